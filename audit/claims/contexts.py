@@ -1,0 +1,143 @@
+"""What the symbols of a claim mean, and what is assumed of them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from audit.claims.positions import NOWHERE, Span
+from audit.terms import Term, definedness, ops, substitute
+
+
+class Variable(NamedTuple):
+    """A symbol that runs over a set, which may mention the variables before it."""
+
+    symbol: Term
+    domain: Term
+
+
+def for_all(variables: Iterable[Variable], formula: Term) -> Term:
+    for variable in reversed(list(variables)):
+        formula = ops.forall(*variable, formula)
+    return formula
+
+
+def symbols_of(*terms: Term) -> set[Term]:
+    """The free symbols, with those that give their sizes."""
+    found = {symbol for term in terms for symbol in term.free}
+    return found | {size for symbol in found for dimension in symbol.type.dimensions() for size in dimension.free}
+
+
+@dataclass(frozen=True)
+class Declaration:
+    """One symbol. With parameters it is a family or a function, and `body` holds for each value of them.
+
+    The body of a free symbol is the set that it lies in; of a defined one, its value; of a random one, its law.
+    A recursion is one definition by cases: x_t = if_else(t = 0, w, x_{t-1} - g_{t-1}).
+    """
+
+    symbol: Term
+    kind: Literal["free", "defined", "random"]
+    body: Term
+    parameters: tuple[Variable, ...] = ()
+    # A random symbol's law holds given the past. A free one may depend on the draws of smaller index.
+    adaptive: bool = False
+    guessed: bool = False  # drafted by `init` and not yet confirmed
+    span: Span = field(default=NOWHERE, compare=False)
+
+    def body_at(self, *arguments: Term) -> Term:
+        return substitute(self.body, self._bind(arguments))
+
+    def in_range(self, *arguments: Term) -> Term:
+        """The formula "the symbol is declared at these arguments"."""
+        values = self._bind(arguments)
+        return ops.all_of(*(ops.membership(values[p.symbol], substitute(p.domain, values)) for p in self.parameters))
+
+    def _bind(self, arguments: tuple[Term, ...]) -> dict[Term, Term]:
+        return {p.symbol: argument for p, argument in zip(self.parameters, arguments, strict=True)}
+
+    @cached_property
+    def mentions(self) -> frozenset[Term]:
+        """The symbols that this declaration is written in."""
+        found = symbols_of(self.body, *(p.domain for p in self.parameters), *self.symbol.type.dimensions())
+        return frozenset(found - {p.symbol for p in self.parameters})
+
+
+@dataclass(frozen=True)
+class Hypothesis:
+    """A formula in declared symbols alone: any index is quantified inside it."""
+
+    formula: Term
+    guessed: bool = False
+    span: Span = field(default=NOWHERE, compare=False)
+
+
+@dataclass(frozen=True)
+class Context:
+    """Declarations, hypotheses, and the limits in which orders of growth are meant."""
+
+    declarations: tuple[Declaration, ...] = ()
+    hypotheses: tuple[Hypothesis, ...] = ()
+    limits: tuple[tuple[Term, Term], ...] = ()  # a symbol, and ops.INFINITY or the number that it tends to
+
+    @cached_property
+    def declared(self) -> dict[Term, Declaration]:
+        return {declaration.symbol: declaration for declaration in self.declarations}
+
+    def declaration_of(self, use: Term) -> Declaration | None:
+        """The declaration of `x`, or of the family in `x_t`. A family without its index has none."""
+        found = self.declared.get(use.args[0] if use.op is ops.apply else use)
+        return found if found and len(found.parameters) == len(use.args[1:]) else None
+
+    def unfold(self, use: Term) -> Term | None:
+        """What a defined symbol, at its arguments if it takes any, stands for."""
+        if use.op is ops.apply and (function := self.unfold(use.args[0]) or use.args[0]).op is ops.mapsto:
+            return function.at(use.args[1])
+        found = self.declaration_of(use)
+        return found.body_at(*use.args[1:]) if found and found.kind == "defined" else None
+
+    def defined_when(self, use: Term) -> tuple[Term, ...] | None:
+        """`is_defined(use)` spelt out one level, for a declared symbol or an application; None if it cannot be."""
+        if found := self.declaration_of(use):
+            body = definedness(found.body_at(*use.args[1:])) if found.kind != "free" else ()
+            return (*ops.conjuncts(found.in_range(*use.args[1:])), *body)
+        if use.op is not ops.apply:
+            return None
+        function, argument = self.unfold(use.args[0]) or use.args[0], use.args[1]
+        if function.op is ops.mapsto:
+            return (ops.membership(argument, function.args[1]), *definedness(function.at(argument)))
+        if (found := self.declaration_of(function)) and found.body.op is ops.functions:
+            return tuple(ops.conjuncts(ops.membership(argument, found.body_at(*function.args[1:]).args[0])))
+        return None
+
+    def reach(self, symbols: Iterable[Term]) -> set[Term]:
+        """The symbols, and all that their declarations mention, and so on."""
+        found, stack = set[Term](), list(symbols)
+        while stack:
+            if (symbol := stack.pop()) not in found:
+                found.add(symbol)
+                stack += self.declared[symbol].mentions if symbol in self.declared else ()
+        return found
+
+    def is_recursive(self, symbol: Term) -> bool:
+        return symbol in self.declared and symbol in self.reach(self.declared[symbol].mentions)
+
+    def is_random(self, term: Term) -> bool:
+        """Whether the term mentions a draw, or something that may depend on one."""
+        found = (self.declared.get(symbol) for symbol in self.reach(term.free))
+        return any(d is not None and (d.kind == "random" or d.adaptive) for d in found)
+
+    def about(self, *terms: Term) -> Context:
+        """Only what bears on the terms, so that an edit elsewhere leaves it the same."""
+        needed = self.reach(symbols_of(*terms))
+        waiting = {h: self.reach(symbols_of(h.formula)) for h in self.hypotheses}
+        while joined := [h for h, symbols in waiting.items() if not symbols or symbols & needed]:
+            needed = needed.union(*(waiting.pop(h) for h in joined))
+        return replace(
+            self,
+            declarations=tuple(d for d in self.declarations if d.symbol in needed),
+            hypotheses=tuple(h for h in self.hypotheses if h not in waiting),
+            limits=tuple(limit for limit in self.limits if limit[0] in needed),
+        )

@@ -1,0 +1,1 @@
+"""What the engines return. Plain data without positions, so that it can be cached and shown without loading them."""

@@ -1,0 +1,97 @@
+"""Terms and types as LaTeX."""
+
+from __future__ import annotations
+
+import re
+from fractions import Fraction
+from itertools import count
+
+from audit.terms.core import ONE, Term, Type, is_bound, substitute, symbol
+
+QUANTIFIER, LOGIC, RELATION, SUM, BINDER, PRODUCT, POWER, ATOM = range(1, 9)
+_PLACEHOLDER = re.compile(r"#([1-9*])")
+
+
+def latex(term: Term, *, bracketed: bool = False) -> str:
+    """The term as an author would write it; `bracketed` puts every compound operand in parentheses."""
+
+    def operand(node: Term, needed: int) -> str:
+        needed = max(needed, POWER) if bracketed and needed else needed
+        text, precedence = show(node)
+        return f"({text})" if precedence < needed else text
+
+    def show(node: Term) -> tuple[str, int]:
+        if node.is_symbol:
+            return (f"x_{{{node.data[1]}}}" if is_bound(node) else node.name), POWER if "^" in node.name else ATOM
+        if node.is_number:
+            return _number(node.rational), SUM if node.rational < 0 else ATOM if node.type.kind == "integer" else POWER
+        template, args = _spelling(node)
+        precedence, *needs = node.op.binding or (ATOM,)
+        texts = [operand(a, needs[min(i, len(needs) - 1)] if needs else 0) for i, a in enumerate(args)]
+        if node.op.name == "mul" and texts[1][0].isdigit():
+            template = r"#1 \cdot #2"
+        return _PLACEHOLDER.sub(
+            lambda m: ", ".join(texts) if m[1] == "*" else texts[int(m[1]) - 1], template
+        ), precedence
+
+    return show(term)[0]
+
+
+def _spelling(term: Term) -> tuple[str, tuple[Term, ...]]:
+    """The template and its operands, with the shorter forms that authors use."""
+    name, args, template = term.op.name, term.args, term.op.latex
+    if term.op.binds:
+        variable, domain = _readable_variable(term), args[1]
+        args = (variable, domain, substitute(args[2], {args[0]: variable}))
+        if domain.op.name == "integer_range" and "_{#1 \\in #2}" in template:
+            return template.replace("_{#1 \\in #2}", "_{#1=#2}^{#4}"), (
+                variable,
+                domain.args[0],
+                args[2],
+                domain.args[1],
+            )
+    elif name == "add" and (args[1].op.name == "neg" or (args[1].is_number and args[1].rational < 0)):
+        return "#1 - #2", (args[0], args[1].args[0] if args[1].args else -args[1])
+    elif name == "apply":
+        places = ", ".join(f"#{i}" for i in range(2, len(args) + 1))
+        indexed = args[0].is_symbol and all(part.kind == "integer" for part in args[0].type.parts[:-1])
+        head = args[0].name.replace("#", "") if args[0].is_symbol else "#1"
+        return (f"{head}_{{{places}}}" if indexed and "_" not in head else f"{head}({places})"), args
+    elif name == "entry" and args[2] is ONE and args[0].type.is_vector:
+        return "#1_{#2}", args
+    elif name == "matrices" and args[1] is ONE:
+        return r"\mathbb{R}^{#1}", args
+    return template, args
+
+
+def _readable_variable(binder: Term) -> Term:
+    variable = binder.args[0]
+    taken = {other.name for other in binder.free}
+    letters = "stijkl" if variable.type.kind == "integer" else "xyzuvw"
+    names = (letter + "'" * primes for primes in count() for letter in letters)
+    return symbol(next(name for name in names if name not in taken), variable.type, "shown")
+
+
+def _number(value: Fraction) -> str:
+    if value.denominator == 1:
+        return str(value.numerator)
+    sign, size = "-" if value < 0 else "", abs(value)
+    places = next((k for k in range(2, 40) if 10**k % size.denominator == 0), None)
+    if places is None or size.denominator < 10:
+        return rf"{sign}\frac{{{size.numerator}}}{{{size.denominator}}}"
+    digits = str(int(size * 10**places)).rjust(places + 1, "0")
+    return f"{sign}{digits[:-places]}.{digits[-places:]}".rstrip("0")
+
+
+def describe(type: Type) -> str:
+    """A type in words, for messages."""
+    match type.kind:
+        case "matrix":
+            rows, columns = map(latex, type.sizes)
+            return f"vector of size {rows}" if type.is_vector else f"{rows} × {columns} matrix"
+        case "set" | "law":
+            return f"{type.kind} of ({describe(type.element)})"
+        case "function":
+            return f"function ({', '.join(map(describe, type.parts[:-1]))}) → {describe(type.element)}"
+        case _:
+            return {"bool": "statement", "real": "real number"}.get(type.kind, type.kind)
