@@ -1,0 +1,87 @@
+"""From a file to a flat sequence of pieces, each with the position that its author would edit."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from audit.claims import InputError, Span
+from audit.reading.documents.builder import Builder
+from audit.reading.documents.expansion import Expander
+from audit.reading.documents.files import NO_CONTENTS, Contents, Project, read_file, start_of
+from audit.reading.documents.latex import LatexScanner
+from audit.reading.documents.markdown import MarkdownScanner
+from audit.reading.documents.outline import outline
+from audit.reading.documents.pieces import (
+    Begin,
+    BlockKind,
+    Break,
+    Citation,
+    Comment,
+    End,
+    Formula,
+    Heading,
+    Label,
+    Piece,
+    Prose,
+    Reference,
+)
+from audit.reading.documents.text import File, Text, join
+
+__all__ = [
+    "SUFFIXES",
+    "Begin",
+    "BlockKind",
+    "Break",
+    "Citation",
+    "Comment",
+    "End",
+    "File",
+    "Formula",
+    "Heading",
+    "Label",
+    "Piece",
+    "Prose",
+    "Reference",
+    "Source",
+    "Text",
+    "join",
+    "load",
+    "read_file",
+]
+
+SUFFIXES = (".tex", ".md", ".markdown", ".qmd", ".txt")
+
+
+@dataclass(frozen=True)
+class Source:
+    """A document with everything that it includes."""
+
+    path: str
+    pieces: tuple[Piece, ...]
+    files: Mapping[str, File]  # every file that was read, by the name that spans use
+    warnings: tuple[tuple[Span, str], ...]
+    expand: Callable[[Text], Text] = field(repr=False, compare=False)  # with the macros that stand at the end
+
+
+def load(path: str | Path, macro_files: Iterable[str | Path] = (), *, contents: Contents = NO_CONTENTS) -> Source:
+    """Read a document. `contents` gives text to use in place of some files, which then need not exist."""
+    suffix = Path(path).suffix.lower()
+    project = Project(path, contents)
+    if suffix not in SUFFIXES:
+        raise InputError(start_of(path), "this kind of file is not read", f"give one of {', '.join(SUFFIXES)}")
+    if not project.main.content.strip():
+        raise InputError(start_of(path), "the file is empty", "write the proof in it, or name another file")
+    expander, builder = Expander(project), Builder()
+    for macro_file in macro_files:
+        expander.take_macros(Path(macro_file), start_of(path))
+    if suffix == ".tex":
+        scanner = LatexScanner(builder, expander.known.theorems)
+        for text in expander.document():
+            scanner.scan(text)
+        scanner.finish()
+    else:
+        MarkdownScanner(builder, expander, project.main.whole(), plain=suffix == ".txt").scan()
+    pieces = outline(builder.pieces, plain=suffix == ".txt")
+    return Source(str(path), pieces, project.files, tuple(project.warnings), expander.expand)

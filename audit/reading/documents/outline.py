@@ -1,0 +1,285 @@
+"""Finds the blocks that an author announces in words alone: "Claim", "**Lemma 2** (Title).", "Proof.", "Step 1: …"."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from audit.claims import Span
+from audit.reading.documents.builder import Closing
+from audit.reading.documents.pieces import (
+    Begin,
+    Break,
+    Citation,
+    Comment,
+    End,
+    Formula,
+    Heading,
+    Label,
+    Piece,
+    Prose,
+    Reference,
+)
+from audit.reading.documents.vocabulary import PRINTED
+
+STEP_LEVEL = 6
+
+_OTHER = "\ufffc"  # stands for a formula, a reference or a citation among words
+_NUMBER = r"(?:[A-Z]\.?)?\d+(?:[.-]\d+)*[a-z']?|[A-Z]\b(?=[.:]| \(|$)|[IVX]+\b"
+_TITLE = r"\((?P<title>(?:[^()]|\([^()]*\))*)\)|（(?P<wide>[^（）]*)）"
+_OPENING = re.compile(
+    rf"(?:\d[\d.]* )?(?P<name>(?:Main |Key )?(?P<word>(?i:{'|'.join(PRINTED)}))s?(?![a-zé])(?: ?(?P<number>{_NUMBER}))?)"
+    rf"(?: (?P<of>[Ss]ketch|[Oo]utline|[Ii]dea|of (?:[^.:]|[.:](?=\S)){{1,80}}))?(?: ?(?:{_TITLE}))?(?P<stop> ?[.:：。—–]+)? ?"
+)
+_STEP = re.compile(r"(?P<name>(?P<word>Step|Case|Part) (?P<number>\d+|[IVX]+|[A-Za-z])\b) ?(?:[.:—–)-]+ ?|(?=\()|$)")
+_SECTION = re.compile(
+    r"(?:\d[\d.]* )?(?:References|Bibliography|Abstract|Introduction|Set-?up|Setting|Notation|Preliminaries|Background"
+    r"|Discussion|Conclusions?|Notes|Appendix(?: \w)?|Acknowledge?ments)"
+)
+_RELATION = re.compile(r"[=<>≤≥∈]|\\(?:[lg]eq?|in|sim|prec|succ|subset)")
+
+
+@dataclass(frozen=True, slots=True)
+class _Announced:
+    """A block that has no marked end. `level` is that of the heading which announced it."""
+
+    begin: Begin
+    level: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class _Step:
+    heading: Heading
+    is_first: bool
+
+
+_Item = Piece | Closing | _Announced | _Step
+
+
+def title_of(pieces: Iterable[Piece | Closing]) -> str:
+    """The pieces as one line, with formulas between dollar signs."""
+    return " ".join("".join(map(_spelled, pieces)).split())
+
+
+def outline(pieces: Sequence[Piece | Closing], *, plain: bool) -> tuple[Piece, ...]:
+    """The pieces with a Begin and an End for each announced block. In plain text, headings are found too."""
+    items: list[_Item] = []
+    paragraphs = list(_paragraphs(pieces))
+    for index, paragraph in enumerate(paragraphs):
+        found = _announcement(paragraph)
+        if found is None and plain and _is_title(paragraph, paragraphs[index + 1 : index + 3], first=not items):
+            found = [Heading(paragraph[0].span, 2 if items else 1, title_of(paragraph)), *paragraph]
+        if items or not isinstance(paragraph[0], Break):
+            items += paragraph if found is None else found
+    return tuple(_Nesting(items).pieces)
+
+
+def _spelled(piece: Piece | Closing) -> str:
+    match piece:
+        case Prose():
+            return piece.text.string
+        case Formula():
+            return f"${piece.text.string}$"
+        case Reference():
+            return piece.name
+        case Citation():
+            return f"[{', '.join(filter(None, (*piece.keys, piece.note)))}]"
+    return ""
+
+
+def _paragraphs(pieces: Iterable[Piece | Closing]) -> Iterator[list[Piece | Closing]]:
+    """Runs of text, each with its heading if it is a title; every other piece is a run by itself."""
+    run: list[Piece | Closing] = []
+    for piece in pieces:
+        inline = isinstance(piece, Prose | Formula | Reference | Citation) or (
+            run and isinstance(piece, Label | Comment)
+        )
+        if run and not inline:
+            yield run
+            run = []
+        if inline or isinstance(piece, Heading):
+            run.append(piece)
+        else:
+            yield [piece]
+    if run:
+        yield run
+
+
+def _words(pieces: Sequence[Piece | Closing]) -> str:
+    return "".join(
+        piece.text.string if isinstance(piece, Prose) else "" if isinstance(piece, Label | Comment) else _OTHER
+        for piece in pieces
+    )
+
+
+def _split(pieces: Sequence[Piece | Closing], at: int) -> tuple[list[Piece | Closing], list[Piece | Closing]]:
+    """The pieces before and after index `at` of their `_words`."""
+    for index, piece in enumerate(pieces):
+        size = len(_words([piece]))
+        if at < size:
+            if not isinstance(piece, Prose) or at == 0:
+                return list(pieces[:index]), list(pieces[index:])
+            before, after = Prose(piece.text.slice(0, at)), Prose(piece.text.slice(at, size))
+            return [*pieces[:index], before], [after, *pieces[index + 1 :]]
+        at -= size
+    return list(pieces), []
+
+
+def _has_relation(pieces: Sequence[Piece | Closing]) -> bool:
+    return any(isinstance(p, Formula) and (p.display or p.problem or _RELATION.search(p.text.string)) for p in pieces)
+
+
+def _is_title(paragraph: list[Piece | Closing], following: list[list[Piece | Closing]], *, first: bool) -> bool:
+    if not isinstance(paragraph[0], Prose) or _has_relation(paragraph):
+        return False
+    words = _words(paragraph)
+    leads_on = any(isinstance(run[0], Formula) for run in following)
+    return bool(_SECTION.fullmatch(words)) or (first and len(words) < 100 and words[-1] not in ".:,;" and not leads_on)
+
+
+def _announcement(paragraph: list[Piece | Closing]) -> list[_Item] | None:
+    """What takes the paragraph's place, if it starts by announcing a block or a step."""
+    heading = paragraph[0] if isinstance(paragraph[0], Heading) else None
+    text = paragraph[1:] if heading else paragraph
+    if not text or not isinstance(text[0], Prose):
+        return None
+    words, span = _words(text).rstrip(), text[0].span
+    if step := _STEP.match(words):
+        is_line = heading is not None or (len(words) < 100 and not _has_relation(text) and words[-1] not in ".:,")
+        title, rest = _split(text, len(words) if is_line else step.end())
+        marker = _Step(Heading(span, STEP_LEVEL, title_of(title).rstrip(".: ")), step["number"] in "01IAa")
+        return [marker, *title, *([Break(span), *rest] if rest else [])]
+    match = _OPENING.match(words[:400])
+    if match is None or not _is_announced(match, words[match.end() :], heading is not None):
+        return None
+    kind = PRINTED.get(match["word"].lower())
+    if kind is None:
+        return None
+    lead, rest = _split(text, match.end())
+    group = next((name for name in ("of", "title", "wide") if match[name]), None)
+    title = _split(_split(text, match.end(group))[0], match.start(group))[1] if group else []
+    if heading and not _has_relation(rest):
+        lead, title, rest = text, title or rest, []
+    labels = tuple(piece.name for piece in lead if isinstance(piece, Reference))
+    begin = _Announced(Begin(span, kind, match["name"], title_of(title), labels), heading.level if heading else None)
+    kept = [piece for piece in lead if isinstance(piece, Label | Comment | Citation)]
+    if heading and match["of"] and match["of"].startswith("of"):  # such a proof is a section too
+        return [
+            heading,
+            *(piece for piece in text if not isinstance(piece, Label | Comment)),
+            Break(span),
+            begin,
+            *kept,
+        ]
+    return [begin, *kept, *rest]
+
+
+def _is_announced(match: re.Match[str], rest: str, is_heading: bool) -> bool:
+    """Whether the words name a block, unlike "Theorem 2 shows" or "Proof techniques"."""
+    if match["word"][0].islower():
+        return False
+    if match["stop"] or not rest.strip(_OTHER + " "):
+        return True
+    starts_sentence = rest[0].isalpha() and not rest[0].islower()
+    is_marked = match["number"] or match["title"] or (not is_heading and match["word"] in ("Proof", "Claim", "Theorem"))
+    return starts_sentence and bool(is_marked)
+
+
+class _Nesting:
+    """Gives each announced block its end: the next block, a heading, ∎, or the end of what encloses it."""
+
+    def __init__(self, items: list[_Item]) -> None:
+        self.pieces: list[Piece] = []
+        self._open: list[_Announced | Begin | None] = []  # None: a marked proof that repeats the announced one
+        self._last_closed = ""
+        for item, continues in zip(items, _steps_continue(items), strict=True):
+            self._add(item, continues)
+        if self.pieces:
+            self._close_announced(self.pieces[-1].span)
+
+    def _add(self, item: _Item, steps_continue: bool) -> None:
+        match item:
+            case _Announced():
+                self._announce(item, steps_continue)
+            case _Step():
+                self._step(item)
+            case Heading():
+                self._close_announced(item.span, level=item.level)
+                self._last_closed = ""
+                self.pieces.append(item)
+            case Begin():
+                self._begin(item)
+            case End():
+                self._close_announced(item.span)
+                if self._open:
+                    self._close(item.span)
+            case Closing():
+                top = self._top()
+                if top and top.level is None and (top.begin.kind == "proof") <= item.ends_proof:
+                    self._close(item.span)
+                elif top and item.ends_proof and top.begin.kind == "proof":
+                    self._close(item.span)
+                else:
+                    self._add(Break(item.span), steps_continue)
+            case Break() if not self.pieces or isinstance(self.pieces[-1], Break):
+                self.pieces[-1:] = [item] if self.pieces and item.kind != "paragraph" else self.pieces[-1:]
+            case _:
+                self.pieces.append(item)
+
+    def _top(self) -> _Announced | None:
+        return self._open[-1] if self._open and isinstance(self._open[-1], _Announced) else None
+
+    def _announce(self, item: _Announced, steps_continue: bool) -> None:
+        while top := self._top():
+            is_outer_proof = top.begin.kind == "proof" and len(self._open) == 1
+            is_section = top.level is not None and top.begin.title.startswith("of") and (item.level or 9) > top.level
+            if is_outer_proof and (steps_continue or is_section):
+                break
+            self._close(item.begin.span)
+        self._open.append(item)
+        self.pieces.append(item.begin)
+
+    def _step(self, step: _Step) -> None:
+        """Steps belong to a proof; after a theorem, they start one."""
+        span = step.heading.span
+        while (top := self._top()) and top.begin.kind == "theorem":
+            self._close(span)
+        if not step.is_first and len(self._open) > 1 and self._top() and isinstance(self._open[-2], _Announced):
+            self._close(span)
+        if not self._open and self._last_closed == "theorem":
+            self._announce(_Announced(Begin(span, "proof", "Proof")), steps_continue=False)
+        self.pieces.append(step.heading)
+
+    def _begin(self, begin: Begin) -> None:
+        while (top := self._top()) and not (top.begin.kind == "proof" and top.level is not None):
+            self._close(begin.span)
+        if top and begin.kind == "proof" and self._last_closed != "theorem" and not begin.refers_to:
+            self._open.append(None)
+        else:
+            self._open.append(begin)
+            self.pieces.append(begin)
+
+    def _close_announced(self, span: Span, level: int = 0) -> None:
+        while (top := self._top()) and (top.level is None or top.level >= level):
+            self._close(span)
+
+    def _close(self, span: Span) -> None:
+        block = self._open.pop()
+        if block is not None:
+            kind = block.begin.kind if isinstance(block, _Announced) else block.kind
+            if isinstance(block, _Announced):  # it ends where its text does
+                span = next((p.span for p in reversed(self.pieces) if not isinstance(p, Break)), span)
+                span = replace(span, line=span.end_line, start=span.end)
+            self._last_closed = kind if kind in ("theorem", "proof") else self._last_closed
+            self.pieces.append(End(span, kind))
+
+
+def _steps_continue(items: list[_Item]) -> list[bool]:
+    """For each item, whether the next step carries on a count, so that a lemma here stands inside a proof."""
+    answers, continues = [], False
+    for item in reversed(items):
+        answers.append(continues)
+        if isinstance(item, _Step | Heading):
+            continues = isinstance(item, _Step) and not item.is_first
+    return answers[::-1]

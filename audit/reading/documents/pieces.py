@@ -1,0 +1,116 @@
+"""What a document is made of once its markup is gone: a flat sequence of pieces in reading order."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+from audit.claims import Span
+from audit.reading.documents.text import Text
+
+BlockKind = Literal["theorem", "proof", "definition", "assumption", "remark", "example", "algorithm"]
+
+
+@dataclass(frozen=True, slots=True)
+class Prose:
+    """Plain words, with each run of white space as one space. It keeps the space next to a formula."""
+
+    text: Text
+
+    @property
+    def span(self) -> Span:
+        """Where the words stand."""
+        return self.text.locate()
+
+
+@dataclass(frozen=True, slots=True)
+class Formula:
+    """Mathematics without its delimiters, with macros expanded and comments removed."""
+
+    text: Text
+    display: bool
+    environment: str | None = None  # the outermost one, such as "align*", whose \begin and \end are not in `text`
+    problem: str | None = None  # why the text may not be what the author meant; such a formula is never understood
+
+    @property
+    def span(self) -> Span:
+        """Where the formula stands."""
+        return self.text.locate()
+
+
+@dataclass(frozen=True, slots=True)
+class Break:
+    """The end of a paragraph, or the start of a list item or a table cell."""
+
+    span: Span
+    kind: Literal["paragraph", "item", "cell"] = "paragraph"
+    marker: str = ""  # an item's bullet or number
+
+
+@dataclass(frozen=True, slots=True)
+class Heading:
+    """The start of a section; 1 is the outermost level. The title's own pieces follow, up to the next Break."""
+
+    span: Span
+    level: int
+    title: str
+
+
+@dataclass(frozen=True, slots=True)
+class Begin:
+    """The start of a theorem, a proof or a like block. Every Begin has its End, and blocks nest."""
+
+    span: Span
+    kind: BlockKind  # lemmas, propositions, corollaries and claims are all "theorem"
+    name: str  # as printed: "Lemma", "Theorem 6.1"
+    title: str = ""  # "Elliptical potential", or a proof's "of Theorem 2"
+    refers_to: tuple[str, ...] = ()  # the labels that the title mentions
+
+
+@dataclass(frozen=True, slots=True)
+class End:
+    """The end of the innermost open block."""
+
+    span: Span
+    kind: BlockKind
+
+
+@dataclass(frozen=True, slots=True)
+class Label:
+    """A name for the enclosing block or section. One inside a formula comes just before that formula."""
+
+    span: Span
+    name: str
+    of_formula: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Reference:
+    """A mention of a label in the prose."""
+
+    span: Span
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Citation:
+    """A mention of other work by its bibliography keys."""
+
+    span: Span
+    keys: tuple[str, ...]
+    note: str = ""  # "Theorem 1"
+
+
+@dataclass(frozen=True, slots=True)
+class Comment:
+    """One context line from an `audit:` comment. One inside a formula comes just before that formula."""
+
+    text: Text
+
+    @property
+    def span(self) -> Span:
+        """Where the line stands."""
+        return self.text.locate()
+
+
+Piece = Prose | Formula | Break | Heading | Begin | End | Label | Reference | Citation | Comment

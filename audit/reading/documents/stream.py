@@ -1,0 +1,116 @@
+"""A cursor over TeX text that reads tokens and arguments, and can have text put back in front of it."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+from audit.reading.documents.text import Text
+
+# An `audit:` comment travels through expansion between two NULs, which no file may contain.
+NOTE = r"\x00[^\x00]*\x00"
+COMMAND = r"\\(?:[A-Za-z@]+|[\s\S])"
+
+_TOKEN = re.compile(rf"{NOTE}|{COMMAND}|[\s\S]")
+_SPACE = re.compile(r"\s*")
+_BRACE = re.compile(rf"{NOTE}|\\[\s\S]|[{{}}]")
+_MARK = re.compile(rf"{NOTE}|{COMMAND}|[^\w\s]|\n[ \t]*\n")
+
+
+class Unclosed(Exception):
+    """An argument has no end."""
+
+
+class Frame(NamedTuple):
+    """What is left to read: `text` from `position`, and then the frame below."""
+
+    text: Text
+    position: int
+    below: Frame | None = None
+
+
+class Stream:
+    """Frames are immutable, so keeping `frame` and assigning it again undoes any reading."""
+
+    def __init__(self, text: Text, position: int = 0) -> None:
+        self.frame = Frame(text, position)
+        self.scanned = 0  # characters looked at in search of an argument's end
+
+    def push(self, text: Text) -> None:
+        """Put `text` in front of what is left."""
+        self.settle()
+        self.frame = Frame(text, 0, self.frame)
+
+    def move(self, position: int) -> None:
+        """Go on from `position` of the current frame."""
+        self.frame = Frame(self.frame.text, position, self.frame.below)
+
+    def settle(self) -> bool:
+        """Drop the frames that are used up, and say whether anything is left."""
+        while self.frame.position >= len(self.frame.text.string):
+            if self.frame.below is None:
+                return False
+            self.frame = self.frame.below
+        return True
+
+    def skip_space(self) -> None:
+        """Move past white space."""
+        while self.match(_SPACE) and self.frame.below and self.frame.position == len(self.frame.text.string):
+            pass
+
+    def match(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+        """Move past `pattern` if it comes next."""
+        self.settle()
+        match = pattern.match(self.frame.text.string, self.frame.position)
+        if match:
+            self.move(match.end())
+        return match
+
+    def token(self) -> Text:
+        """The next command or character after any space; empty at the end."""
+        self.skip_space()
+        match = self.match(_TOKEN)
+        return self.frame.text.slice(*(match.span() if match else (self.frame.position,) * 2))
+
+    def accept(self, literal: str) -> bool:
+        """Move past `literal` if it comes next, after any space."""
+        before = self.frame
+        self.skip_space()
+        if self.frame.text.string.startswith(literal, self.frame.position):
+            self.move(self.frame.position + len(literal))
+            return True
+        self.frame = before
+        return False
+
+    def argument(self) -> Text:
+        """The next group without its braces, or the next token."""
+        group = self.optional("{", "}")
+        if group is not None:
+            return group
+        token = self.token()
+        if token.string in ("", "}"):
+            raise Unclosed
+        return token
+
+    def optional(self, opening: str = "[", closing: str = "]") -> Text | None:
+        """The text between the two delimiters, if the first comes next."""
+        return self.until(closing, opening) if self.accept(opening) else None
+
+    def until(self, closing: str, opening: str = "") -> Text:
+        """The text up to the first `closing` outside braces, which is passed too."""
+        text, start, _ = self.frame
+        depth = nested = 0
+        pattern = _BRACE if closing == "}" else _MARK if opening else _TOKEN
+        for match in pattern.finditer(text.string, start):
+            if depth == 0 and text.string.startswith(closing, match.start()) and len(match[0]) <= len(closing):
+                if nested == 0:
+                    self.scanned += match.start() - start
+                    self.move(match.start() + len(closing))
+                    return text.slice(start, match.start())
+                nested -= 1
+            elif match[0] in "{}":
+                depth += 1 if match[0] == "{" else -1
+            elif depth == 0 and match[0] == opening:
+                nested += 1
+        self.scanned += len(text.string) - start
+        raise Unclosed

@@ -1,0 +1,123 @@
+"""Text that remembers, character by character, where in which file it came from."""
+
+from __future__ import annotations
+
+import re
+from array import array
+from bisect import bisect_right
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from audit.claims import Span
+
+
+@dataclass(frozen=True)
+class File:
+    """A file's name and its decoded content, in which every line ends with a single newline."""
+
+    name: str
+    content: str = field(repr=False)
+
+    @cached_property
+    def _line_starts(self) -> array[int]:
+        return array("l", [0, *(match.end() for match in re.finditer("\n", self.content))])
+
+    def span(self, start: int, end: int) -> Span:
+        """The position of `content[start:end]`."""
+        line = bisect_right(self._line_starts, start)
+        end_line = bisect_right(self._line_starts, max(start, end - 1))
+        return Span(file=self.name, line=line, end_line=end_line, start=start, end=end)
+
+    def whole(self) -> Text:
+        """The content as a Text."""
+        return Text(self.content, self, (Run(0, 0, len(self.content), True),))
+
+
+class Run(NamedTuple):
+    """The characters from index `at` up to the next run came from `start:end` of the file."""
+
+    at: int
+    start: int
+    end: int
+    copied: bool  # one for one; otherwise each character stands for all of start:end, as a macro's body does
+
+
+@dataclass(frozen=True, slots=True)
+class Text:
+    """A string made from stretches of one file, by copying them or by standing in for them."""
+
+    string: str
+    file: File
+    runs: tuple[Run, ...] = field(repr=False)
+
+    def locate(self, start: int = 0, end: int | None = None) -> Span:
+        """The stretch of the file that the author would edit to change `string[start:end]`."""
+        return self.file.span(*self.slice(start, len(self.string) if end is None else end).extent())
+
+    def written(self, start: int = 0, end: int | None = None) -> str:
+        """What the author typed for `string[start:end]`."""
+        span = self.locate(start, end)
+        return self.file.content[span.start : span.end]
+
+    def extent(self) -> tuple[int, int]:
+        """The least range of offsets in the file that covers the whole text."""
+        return min(run.start for run in self.runs), max(run.end for run in self.runs)
+
+    def slice(self, start: int, end: int) -> Text:
+        """`string[start:end]` with its positions. An empty slice still has a position."""
+        runs = self.runs
+        end = min(end, len(self.string))
+        start = min(start, end)
+        first = max(bisect_right(runs, start, key=_at) - 1, 0)
+        last = max(bisect_right(runs, end - 1, key=_at), first + 1)
+        kept = []
+        for at, source, source_end, copied in runs[first:last]:
+            if copied:
+                source, source_end = source + max(start - at, 0), min(source_end, source + end - at)
+            kept.append(Run(max(at - start, 0), source, source_end, copied))
+        return Text(self.string[start:end], self.file, tuple(kept))
+
+    def strip(self) -> Text:
+        """The text without white space at either end."""
+        start = len(self.string) - len(self.string.lstrip())
+        return self.slice(start, max(start, len(self.string.rstrip())))
+
+    def replaced(self, string: str) -> Text:
+        """Another string that stands in for this whole text."""
+        return Text(string, self.file, (Run(0, *self.extent(), False),))
+
+    def substitute(self, pattern: re.Pattern[str], replacement: str) -> Text:
+        """The text with every match of `pattern` replaced."""
+        return self.edited((*match.span(), replacement) for match in pattern.finditer(self.string))
+
+    def edited(self, edits: Iterable[tuple[int, int, str]]) -> Text:
+        """The text with each `string[start:end]` replaced, from left to right."""
+        parts, position = [], 0
+        for start, end, replacement in edits:
+            parts += [self.slice(position, start), self.slice(start, end).replaced(replacement)]
+            position = end
+        return join([*parts, self.slice(position, len(self.string))]) if parts else self
+
+
+def join(parts: Iterable[Text]) -> Text:
+    """Concatenate one or more texts of the same file."""
+    texts = list(parts)
+    filled = [text for text in texts if text.string]
+    if len(filled) <= 1:
+        return (filled or texts)[0]
+    runs: list[Run] = []
+    length = 0
+    for text in filled:
+        for at, start, end, copied in text.runs:
+            if copied and runs and runs[-1].copied and runs[-1].end == start:
+                runs[-1] = runs[-1]._replace(end=end)
+            else:
+                runs.append(Run(length + at, start, end, copied))
+        length += len(text.string)
+    return Text("".join(text.string for text in filled), filled[0].file, tuple(runs))
+
+
+def _at(run: Run) -> int:
+    return run.at
