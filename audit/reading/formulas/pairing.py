@@ -1,0 +1,257 @@
+"""Decide, before the grammar runs, what the signs with several jobs are doing: above all, which bars pair up."""
+
+import re
+
+from audit.reading.formulas.tokens import MAX_DEPTH, FormulaError, Token, too_deep
+
+OPENERS = {"OPEN", "LBRACE", "BEGIN"}
+CLOSERS = {"CLOSE", "RBRACE", "END"}
+BARS = {"BAR", "OPEN_BAR", "CLOSE_BAR"}
+ENDS_OPERAND = CLOSERS | {"NAME", "NUMBER", "TEXT", "DOTS", "MARK", "POSTFIX", "BLANK"}
+NEEDS_OPERAND = {"REL", "SIGN", "ADD", "MUL", "LOGIC", "QUANT"}
+_PARTNERS = {r"\{": r"\}", r"\langle": r"\rangle", r"\lfloor": r"\rfloor", r"\lceil": r"\rceil", "{": "}"}
+_PARTNERS |= {r"\llbracket": r"\rrbracket", "(": ")", "[": "]"}
+_SEPARATORS = {"COMMA", "SEP", "LOGIC", "QUANT", "AMP", "ROW"}
+_BAR_STEPS = 20
+_CONNECTIVES = [
+    (re.compile(pattern, re.IGNORECASE), kind, text)
+    for pattern, kind, text in [
+        ("and", "LOGIC", r"\wedge"),
+        ("or", "LOGIC", r"\vee"),
+        ("for (all|every|each|any)|for", "QUANT", r"\forall"),
+        ("for some|there (exists?|is)|exists", "QUANT", r"\exists"),
+        (r"s\.? ?t\.?|such that|with|where|subject to", "SEP", ":"),
+        ("given", "SEP", r"\mid"),
+    ]
+]
+_CASE_WORDS = re.compile(r"[,;]? ?(if|when|whenever|for)", re.IGNORECASE)
+
+# A run of tokens in which each bracket, with its content, is one nested list.
+Nest = list["Token | Nest"]
+
+
+def nested(tokens: list[Token]) -> Nest:
+    """Match the brackets. Round and square ones may close each other, as intervals do."""
+    stack: list[Nest] = [[]]
+    for i, token in enumerate(tokens):
+        opener = first(stack[-1]) if len(stack) > 1 else None
+        token = _reversed_interval(token, tokens[i - 1] if i else None, tokens[i + 1 : i + 2], opener)
+        if token.kind == "NULL":
+            if opener and opener.text == r"\{" and len(stack[-1]) == 2 and first(stack[-1][1]).kind == "BEGIN":
+                table = stack.pop()[1]
+                assert isinstance(table, list)
+                stack[-1].append([opener.become("BEGIN", "cases"), *table[1:-1], token.become("END", "cases")])
+        elif token.kind in OPENERS:
+            if len(stack) > MAX_DEPTH:
+                raise too_deep(token.start, token.end)
+            stack.append([token])
+        elif token.kind in CLOSERS:
+            if opener is None:
+                raise token.error(f"this `{spelling(token)}` closes nothing; remove it, or open it")
+            if token.text != _PARTNERS.get(opener.text, opener.text) and not {opener.text, token.text} <= set("()[]"):
+                raise _unclosed(opener)
+            group = stack.pop()
+            stack[-1].append([*group, token])
+        else:
+            stack[-1].append(token)
+    if len(stack) > 1:
+        raise _unclosed(first(stack[-1]))
+    return stack[0]
+
+
+def _reversed_interval(token: Token, before: Token | None, after: list[Token], opener: Token | None) -> Token:
+    """The French `]0,1[`."""
+    if token.text == "]" and before and before.text in (r"\in", r"\subset"):
+        return token.become("OPEN", "(")
+    if token.text == "[" and opener and opener.text in "([" and all(t.kind in ("COMMA", "STOP", "GAP") for t in after):
+        return token.become("CLOSE", ")")
+    return token
+
+
+def _unclosed(opener: Token) -> FormulaError:
+    closer = _PARTNERS.get(opener.text, rf"\end{{{opener.text}}}")
+    return opener.error(f"this `{spelling(opener)}` is never closed; add `{closer}`")
+
+
+def spelling(token: Token) -> str:
+    return rf"\{token.kind.lower()}{{{token.text}}}" if token.kind in ("BEGIN", "END") else token.text
+
+
+def first(item: Token | Nest) -> Token:
+    return item if isinstance(item, Token) else first(item[0])
+
+
+def last(item: Token | Nest) -> Token:
+    return item if isinstance(item, Token) else last(item[-1])
+
+
+def has_relation(items: Nest) -> bool:
+    return any(first(item).kind == "REL" for item in items)
+
+
+def resolved(items: Nest, *, script: bool = False, table: bool = False) -> list[Token]:
+    """The tokens that the grammar takes."""
+    items = _table_cells(items) if table else [item for item in items if first(item).kind not in ("AMP", "ROW")]
+    items = logical_wedges(_paired(_with_connectives(items)))
+    result: list[Token] = []
+    for i, item in enumerate(items):
+        before = result[-1] if result else None
+        if isinstance(item, Token):
+            result += _in_place(item, before, first(items[i + 1]) if i + 1 < len(items) else None, script)
+        elif before and before.kind == "SCRIPT":
+            result[-1:] = _scripts(before, item)
+        else:
+            result += [first(item), *resolved(item[1:-1], table=first(item).kind == "BEGIN"), last(item)]
+    return result
+
+
+def _in_place(token: Token, before: Token | None, after: Token | None, script: bool) -> list[Token]:
+    at_start = before is None or before.kind in _SEPARATORS | {"OPEN"}
+    at_end = after is None or after.kind in _SEPARATORS | {"CLOSE"}
+    blank = token.become("BLANK", "")
+    if token.text in (r"\cdot", r"\bullet", "*") and (at_start or (before and before.kind == "SIGN" and at_end)):
+        return [token.become("BLANK")] if at_end or script or (after and after.kind == "SIGN") else [token]
+    if token.kind == "MARK" and not script:
+        return [token.become("SCRIPT", "^"), token.become("LBRACE", "{"), token, token.become("RBRACE", "}")]
+    if token.kind == "QUANT" and before and before.kind in ENDS_OPERAND:
+        return [token.become("COMMA", ","), token]
+    if token.kind == "SIGN" and script and after is None and before:
+        return [token.become("POSTFIX")]
+    if token.kind in ("REL", "SEP") and script:
+        return [*[blank] * at_start, token, *[blank] * (at_end and token.kind == "SEP")]
+    return [] if token.kind == "COMMA" and after is None else [token]
+
+
+def _scripts(sign: Token, group: Nest) -> list[Token]:
+    """Split the marks off a script: `^{*2}` is `^{*}^{2}`, and `^{(k)\\top}` is `^{(k)}^{\\top}`."""
+    content = group[1:-1]
+    if content and all(first(item).text in ("+", "-") for item in content):
+        content = [last(content).become("MARK", "".join(first(item).text for item in content))]
+    parts: list[Nest] = [[]]
+    for i, item in enumerate(content):
+        token = first(item)
+        at_edge = i == len(content) - 1 or not parts[-1]
+        if token.kind == "MARK" or (token.text in ("*", r"\perp", r"\circ", r"\bullet") and at_edge):
+            negated = [first(part).text for part in parts[-1]] == ["-"]
+            parts += [[*(parts.pop() if negated else []), token.become("MARK")], []]
+        elif token.kind != "COMMA" or parts[-1]:
+            parts[-1].append(item)
+    return [
+        token for part in parts if part for token in (sign, first(group), *resolved(part, script=True), last(group))
+    ]
+
+
+def _table_cells(items: Nest) -> Nest:
+    """Drop the punctuation and the "if" of each cell, and put a blank in an empty one."""
+    result: Nest = []
+    for item in [*items, Token("ROW", r"\\", last(items).end, last(items).end)] if items else []:
+        token = first(item)
+        if token.kind == "TEXT" and _CASE_WORDS.fullmatch(token.text.strip()):
+            if result and first(result[-1]).kind == "AMP":
+                continue
+            token = item = token.become("AMP", "&")
+        if token.kind in ("AMP", "ROW"):
+            while result and first(result[-1]).kind in ("COMMA", "STOP", "SEP", "GAP", "TAG"):
+                result.pop()
+            empty = not result or first(result[-1]).kind in ("AMP", "ROW")
+            if empty and token.kind == "ROW" and (not result or first(result[-1]).kind == "ROW"):
+                continue
+            result += [token.become("BLANK", "")] * empty
+        elif token.kind == "REL" and result and first(result[-1]).kind == "AMP":
+            result.pop()
+        result.append(item)
+    return result[:-1]
+
+
+def _with_connectives(items: Nest) -> Nest:
+    """Words inside brackets that join relations; a gap ends the range of a quantifier and is otherwise nothing."""
+    result: Nest = []
+    quantifying = False
+    for item in items:
+        token = first(item)
+        if token.kind == "TEXT" and result + items[1:]:
+            words = token.text.strip(" ,")
+            item = token = next((token.become(k, t) for p, k, t in _CONNECTIVES if p.fullmatch(words)), token)
+            if token.kind in ("LOGIC", "SEP") and result and first(result[-1]).kind == "COMMA":
+                result.pop()
+        if token.kind == "GAP" and quantifying and last(result[-1]).kind in ENDS_OPERAND:
+            item = token = token.become("COMMA", ",")
+        if token.kind in _SEPARATORS:
+            quantifying = token.kind == "QUANT"
+            if token.kind in ("COMMA", "SEP") and result and first(result[-1]).kind == "COMMA":
+                result.pop()
+        if token.kind not in ("GAP", "TAG", "NOTE"):
+            result.append(item)
+    return result
+
+
+def logical_wedges(items: Nest) -> Nest:
+    """`\\wedge` joins relations where each side has one, and is a minimum otherwise; so too `\\vee` and `\\cap`."""
+    result = list(items)
+    since = 0
+    for i, item in enumerate(items):
+        if first(item).kind in _SEPARATORS:
+            since = i + 1
+        elif first(item).kind == "ADD" and first(item).text in (r"\wedge", r"\vee") and has_relation(items[since:i]):
+            until = next((j for j in range(i, len(items)) if first(items[j]).kind in _SEPARATORS), len(items))
+            if has_relation(items[i:until]):
+                result[i], since = first(item).become("LOGIC"), i + 1
+    return result
+
+
+def _paired(items: Nest) -> Nest:
+    bars = [i for i, item in enumerate(items) if first(item).kind in BARS]
+    if not bars:
+        return items
+    for lone in range(3):
+        if kinds := _bar_roles(items, bars, lone):
+            break
+    else:
+        token = first(items[bars[-1]])
+        raise token.error(f"the bar `{token.text}` has no partner; write `\\lvert … \\rvert` or `\\mid`")
+    result = list(items)
+    for i, kind in zip(bars, kinds, strict=True):
+        token = first(items[i])
+        result[i] = token.become(kind, r"\mid" if kind == "SEP" and token.text == "|" else token.text)
+    for i in reversed(bars[1:]):
+        if first(result[i]).text == first(result[i - 1]).text == r"\mid":
+            result[i - 1 : i + 1] = [first(result[i]).become("SEP", r"\|")]
+    return result
+
+
+def _bar_roles(items: Nest, bars: list[int], lone: int) -> tuple[str, ...] | None:
+    """A role for each bar with at most `lone` unpaired, closing as early as possible; a bounded depth-first search."""
+    pending: list[tuple[tuple[str, ...], tuple[str, ...]]] = [((), ())]
+    for _ in range(_BAR_STEPS * len(bars) + 200):
+        if not pending:
+            break
+        roles, opened = pending.pop()
+        if len(roles) == len(bars):
+            if opened or (bars[-1] == len(items) - 1 and roles[-1] != "CLOSE"):
+                continue
+            return roles
+        i = bars[len(roles)]
+        previous = bars[len(roles) - 1] if roles else -1
+        if opened and any(first(item).kind in ("REL", "SEP") for item in items[previous + 1 : i]):
+            continue
+        for role in reversed(_possible_roles(items, i, roles[-1] if previous == i - 1 and roles else "", opened)):
+            if role in ("OPEN", "CLOSE") or len(roles) - roles.count("OPEN") - roles.count("CLOSE") < lone:
+                stack = {"OPEN": (*opened, first(items[i]).text), "CLOSE": opened[:-1]}.get(role, opened)
+                pending.append(((*roles, role), stack))
+    return None
+
+
+def _possible_roles(items: Nest, i: int, role_before: str, opened: tuple[str, ...]) -> list[str]:
+    bar = first(items[i])
+    before = role_before or (last(items[i - 1]).kind if i else "")
+    placeholder = before == "MUL" and (i == 1 or first(items[i - 2]).kind in BARS)
+    after_operand = before in ENDS_OPERAND or placeholder
+    after = first(items[i + 1]) if i + 1 < len(items) else None
+    roles = []
+    if after_operand and opened[-1:] == (bar.text,) and bar.kind != "OPEN_BAR":
+        roles.append("CLOSE")
+    if after and after.kind not in ("SCRIPT", "REL", "COMMA") and bar.kind != "CLOSE_BAR" and len(opened) < MAX_DEPTH:
+        roles.append("OPEN")
+    if after and not opened and (after_operand or before == "SEP"):
+        roles.append("POSTFIX" if after.kind == "SCRIPT" else "SEP")
+    return roles

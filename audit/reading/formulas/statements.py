@@ -1,0 +1,257 @@
+"""From the pieces of a formula to its statements, their conditions, and the links of their chains."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from audit.reading.formulas.grammar import parse_tokens
+from audit.reading.formulas.layout import Piece, lay_out
+from audit.reading.formulas.nodes import Node
+from audit.reading.formulas.pairing import first, resolved
+from audit.reading.formulas.rules import Rule, rewrite
+from audit.reading.formulas.tokens import Token, tokenise
+from audit.reading.formulas.typesetting import typeset
+
+_BOUNDS = {r"\le": "below", "<": "below", r"\ge": "above", ">": "above"}
+_DECORATION = re.compile(r"\\(?:label|tag\*?)\{[^{}]*\}|\\(?:nonumber|notag|q?quad)\b|(?<!\\)%[^\n]*")
+_ALIGNMENT = re.compile(r"\\\\\*?(?:\[[^\]]*\d\s*[a-z]{2}\])?|(?<!\\)&")
+# Words after a relation that change what it says, unlike a reason.
+_QUALIFYING = re.compile(
+    r"probab|\bw\.? ?(?:h\.? ?)?p\b|for |if |when|unless|otherwise|else|enough|sufficiently|large|small|in (?:dist|law|exp)"
+    r"|eventually|often|up to|\bon\b|under",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Link:
+    """One relation of a chain. `at` is the offset of its sign.
+
+    `conditions` are those written in its own formula. A `qualifier` is words there that limit it in some other way.
+    """
+
+    left: Node
+    relation: str
+    right: Node
+    latex: str
+    start: int = 0
+    end: int = 0
+    at: int = 0
+    reason: str = ""
+    tag: str = ""
+    conditions: tuple["Link", ...] = ()
+    qualifier: str = ""
+
+    @classmethod
+    def of(cls, left: Node, relation: str, right: Node, latex: str = "") -> "Link":
+        return cls(left, relation, right, latex or f"{left} {relation} {right}", left.start, right.end, right.start)
+
+    @property
+    def tree(self) -> Node:
+        return Node("chain", "", (self.left, Node("sign", self.relation), self.right), self.start, self.end)
+
+    def __str__(self) -> str:
+        return str(self.tree)
+
+
+@dataclass
+class Statement:
+    """A chain or a bare expression. `cue` joins it to the statement before; `quantified` are under a bare "for all"."""
+
+    tree: Node
+    links: tuple[Link, ...]
+    cue: str = ""
+    conditions: tuple[Link, ...] = ()
+    quantified: tuple[str, ...] = ()
+    qualifier: str = ""
+
+    @property
+    def start(self) -> int:
+        return self.tree.start
+
+    @property
+    def end(self) -> int:
+        return self.tree.end
+
+
+@dataclass(frozen=True)
+class Formula:
+    latex: str
+    statements: tuple[Statement, ...] = field(default=())
+
+    @property
+    def links(self) -> tuple[Link, ...]:
+        return tuple(link for statement in self.statements for link in statement.links)
+
+
+@dataclass
+class _Part:
+    tree: Node
+    cue: str
+    joint: str
+
+
+def parse(latex: str, rules: Sequence[Rule] = ()) -> Formula:
+    """Read one formula, whose macros are already expanded. Raises `FormulaError`."""
+    layout = lay_out(latex, typeset(rewrite(tokenise(latex), rules)))
+    parts = _regrouped([_Part(_tree(piece), piece.cue, piece.joint) for piece in layout.pieces])
+    statements = _statements(latex, parts)
+    for statement in statements:
+        statement.links = tuple(_annotated(link, statement, layout.remarks) for link in statement.links)
+    return Formula(latex, tuple(statements))
+
+
+def _tree(piece: Piece) -> Node:
+    start = first(piece.items)
+    blank = [Token("BLANK", "", start.start, start.start)] if start.kind == "REL" else []
+    return parse_tokens([*blank, *resolved(piece.items)])
+
+
+def _regrouped(parts: list[_Part]) -> list[_Part]:
+    """Undo the cuts at commas that were inside a list: `x, y \\in S` and `t = 1, \\dots, T`."""
+    result: list[_Part] = []
+    run: list[_Part] = []
+    for part in [*parts, None]:
+        tight = part is not None and part.joint == "comma" and not part.cue
+        if run and not (tight and part and part.tree.kind != "chain"):
+            if part and tight and run[0].tree.kind != "chain" and not _quantifies(run, part):
+                head, *rest = part.tree.children
+                names = Node.over("list", *(other.tree for other in run), head)
+                part = replace(run[0], tree=Node.over("chain", names, *rest))
+            elif part and tight and len(run) == 1 and _share_bounds(run[0].tree, part.tree):
+                names = Node.over("list", run[0].tree.children[2], part.tree.children[0])
+                part = replace(run[0], tree=Node.over("chain", *run[0].tree.children[:2], names, *part.tree.children[1:]))
+            else:
+                result += _listed(run)
+            run = []
+        run += [part] if part else []
+    return result
+
+
+def _quantifies(run: list[_Part], part: _Part) -> bool:
+    """In `\\forall x, f(x) \\ge 0` the comma ends the quantifier; in `\\forall x, y \\ge 0` it does not."""
+    subject = part.tree.children[0]
+    return run[0].cue in ("for", "exists") and (subject.kind != "name" or run[0].tree.text in letters(part.tree))
+
+
+def letters(node: Node) -> set[str]:
+    return {part.text for part in node.walk() if part.kind == "name"}
+
+
+def _share_bounds(one: Node, other: Node) -> bool:
+    """`0 \\le x, y \\le 1`."""
+    if len(one.children) != 3 or one.kind != "chain" or len(other.children) != 3:
+        return False
+    signs = {_BOUNDS.get(one.children[1].text), _BOUNDS.get(other.children[1].text)}
+    names = one.children[2].kind == other.children[0].kind == "name"
+    return names and signs == {"below"} and one.children[0].kind == "number"
+
+
+def _listed(run: list[_Part]) -> list[_Part]:
+    head, rest = run[0].tree, [part.tree for part in run[1:]]
+    if head.kind != "chain":
+        return [replace(run[0], tree=Node.over("list", head, *rest) if rest else head)]
+    *before, sign, value = head.children
+    values = [value, *rest] if rest or len(value.factors) != 3 else list(value.factors)
+    if sign.text in ("=", r"\in") and len(before) == 1 and len(values) > 1 and _enumerates(before[0], values, run):
+        members = Node.over("bracket", Node.over("list", *values), text=r"\{ \}")
+        return [replace(run[0], tree=Node.over("chain", *before, replace(sign, text=r"\in"), members))]
+    return run
+
+
+def _enumerates(subject: Node, values: list[Node], run: list[_Part]) -> bool:
+    names = all(item.kind == "name" for item in subject.items)
+    if len(run) == 1:
+        return names and values[1].kind == "dots" and values[0].kind == "number"
+    return names and (any(part.kind == "dots" for v in values for part in v.factors) or values[0].kind == "number")
+
+
+def _statements(latex: str, parts: list[_Part]) -> list[Statement]:
+    result: list[Statement] = []
+    row: list[Statement] = []
+    leading: list[_Part] = []
+    mode = ""
+    for i, part in enumerate(parts):
+        following = parts[i + 1] if i + 1 < len(parts) else None
+        row_ends = following is None or following.joint == "row"
+        opens = part.cue in ("for", "if", "exists")
+        if part.joint == "row" and not (opens and row_ends and result and not (following and following.cue == "implies")):
+            row, mode = [], ""
+        goes_on = part.cue in ("and", "such that") or (not part.cue and part.joint in ("comma", "gap"))
+        if opens or (row and not part.cue and _ranges_over(part.tree, row[-1].tree)):
+            mode = part.cue or "for"
+        elif not goes_on or (leading and (row_ends or part.joint == "gap")):
+            mode = ""
+        if mode and row:
+            for statement in row if mode != "if" else row[-1:]:
+                _condition(statement, latex, replace(part, cue=mode))
+        elif mode and following:
+            leading.append(replace(part, cue=mode))
+        else:
+            cue = leading[0].cue if leading and part.cue == "such that" else part.cue
+            statement = Statement(part.tree, _links(latex, part.tree), "" if leading else cue)
+            for condition in leading:
+                _condition(statement, latex, condition)
+            if row and _QUALIFYING.search(f"{part.cue} ") and part.cue != "iff":
+                row[-1].qualifier = f"{part.cue} {_clean(latex, part.tree.start, part.tree.end)}"
+            leading = []
+            row.append(statement)
+            result.append(statement)
+    return result
+
+
+def _ranges_over(tree: Node, statement: Node) -> bool:
+    """Whether `tree`, with no word before it, gives the range of letters of `statement`: `f(x) \\ge 0, x \\in S`."""
+    subjects = _subjects(tree)
+    return bool(subjects) and subjects <= letters(statement) and statement.kind == "chain" and not _subjects(statement)
+
+
+def _subjects(tree: Node) -> set[str]:
+    """The bare letters that a chain bounds or places in a set."""
+    if tree.kind != "chain" or not all(sign.text in _BOUNDS or sign.text == r"\in" for sign in tree.children[1::2]):
+        return set()
+    subject = tree.children[2 if len(tree.children) == 5 else 0]
+    return {item.text for item in subject.items} if all(item.kind == "name" for item in subject.items) else set()
+
+
+def _condition(statement: Statement, latex: str, part: _Part) -> None:
+    names = [item.text for item in part.tree.items if item.kind == "name"]
+    if part.cue != "exists" and part.tree.kind == "chain":
+        statement.conditions += _links(latex, part.tree)
+    elif part.cue == "for" and len(names) == len(part.tree.items):
+        statement.quantified += tuple(names)
+    else:
+        words = "for some" if part.cue == "exists" else part.cue
+        statement.qualifier = f"{words} {_clean(latex, part.tree.start, part.tree.end)}"
+
+
+def _links(latex: str, tree: Node) -> tuple[Link, ...]:
+    if tree.kind != "chain":
+        return ()
+    links = []
+    for lefts, sign, rights in zip(tree.children[::2], tree.children[1::2], tree.children[2::2], strict=False):
+        for left in lefts.items:
+            for right in rights.items:
+                written = " ".join(_clean(latex, node.start, node.end) for node in (left, sign, right)).strip()
+                if sign.text == r"\in" and latex[sign.start : sign.end] == "=":
+                    written = _clean(latex, left.start, right.end)
+                a, relation, b = (right, ":=", left) if sign.text == "=:" else (left, sign.text, right)
+                links.append(Link(a, relation, b, written, left.start, right.end, sign.start))
+    return tuple(links)
+
+
+def _clean(latex: str, start: int, end: int) -> str:
+    text = _DECORATION.sub(" ", latex[start:end])
+    return " ".join((text if r"\begin" in text else _ALIGNMENT.sub(" ", text)).split())
+
+
+def _annotated(link: Link, statement: Statement, remarks: list[Token]) -> Link:
+    mine = [remark for remark in remarks if remark.start <= link.at < remark.end]
+    words = [remark.text for remark in mine if remark.kind == "WORDS" and _QUALIFYING.search(remark.text + " ")]
+    return replace(
+        link,
+        reason="; ".join(remark.text for remark in mine if remark.kind != "TAG"),
+        tag=next((remark.text for remark in mine if remark.kind == "TAG" and remark.text), ""),
+        conditions=statement.conditions,
+        qualifier=statement.qualifier or "; ".join(words),
+    )

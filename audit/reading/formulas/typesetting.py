@@ -1,0 +1,283 @@
+"""What TeX would print: commands take their arguments, decoration goes, and each name becomes one token.
+
+Braces that remain enclose an argument (of a script, a fraction, a root); all others print nothing and are dropped.
+"""
+
+from audit.reading.formulas import symbols
+from audit.reading.formulas.tokens import MAX_DEPTH, Token, too_deep
+
+_DEFINITION_MARKS = {"def", r"\mathrm{def}", r"\mathrm{df}", r"\Delta", r"\triangle", r"\vartriangle", "."}
+_TABLE_OPTIONS = {"array", "subarray", "alignat", "alignedat", "IEEEeqnarray", "tabular"}
+_INFIX = {r"\over": r"\frac", r"\choose": r"\binom"}
+
+
+def typeset(tokens: list[Token]) -> list[Token]:
+    return _joined(_Typesetter(tokens).run(None))
+
+
+def named(word: str, at: Token) -> Token:
+    """The token for an upright word: a known function or operator, or else a name."""
+    word = symbols.WORD_SYNONYMS.get(word, word)
+    if word in symbols.OPERATORS or word in symbols.FUNCTIONS or word == "arg":
+        return at.become("FUNCTION" if word in symbols.FUNCTIONS else "OPERATOR", "\\" + word)
+    if word in ("Pr", "Prob"):
+        return at.become("NAME", r"\mathbb{P}")
+    return at.become("NAME", word if word in ("d", "e") else rf"\mathrm{{{word}}}")
+
+
+def _enclosed(tokens: list[Token], at: Token) -> list[Token]:
+    first, last = (tokens[0], tokens[-1]) if tokens else (at, at)
+    return [first.become("LBRACE", "{"), *tokens, Token("RBRACE", "}", last.start, max(last.end, at.end))]
+
+
+class _Typesetter:
+    def __init__(self, tokens: list[Token]) -> None:
+        self.pending = tokens[::-1]
+        self.last = Token("", "", 0, 0)
+        self.depth = 0
+
+    def take(self) -> Token:
+        self.last = self.pending.pop()
+        return self.last
+
+    def next_is(self, text: str) -> bool:
+        return bool(self.pending) and self.pending[-1].text == text
+
+    def run(self, opener: Token | None, closer: str = "}") -> list[Token]:
+        """Everything up to the `closer` of `opener`, or to the end."""
+        result: list[Token] = []
+        while self.pending:
+            token = self.take()
+            if opener and token.text == closer:
+                return result
+            if token.text in symbols.FONT_SWITCHES:
+                return result + _in_font(symbols.FONT_SWITCHES[token.text], self.nested(opener, closer), token)
+            if token.text in _INFIX:
+                below = _enclosed(self.nested(opener, closer), self.last)
+                return [token.become("FRACTION", _INFIX[token.text]), *_enclosed(result, token), *below]
+            if token.kind == "{" and result and result[-1].kind == "FUNCTION":
+                argument = self.nested(token)
+                compound = any(part.kind in ("SIGN", "MUL") for part in argument) and argument[0].kind != "OPEN"
+                result += _enclosed(argument, self.last) if compound else argument
+            else:
+                result += self.unit(token)
+        if opener:
+            raise opener.error(f"this `{opener.text}` is never closed; add `{closer}`")
+        return result
+
+    def nested(self, opener: Token | None, closer: str = "}") -> list[Token]:
+        self.descend()
+        result = self.run(opener, closer)
+        self.depth -= 1
+        return result
+
+    def descend(self) -> None:
+        self.depth += 1
+        if self.depth > 2 * MAX_DEPTH:
+            raise too_deep(self.last.start, self.last.end)
+
+    def argument(self, command: Token) -> list[Token]:
+        if not self.pending or self.pending[-1].kind == "}":
+            raise command.error(f"`{command.text}` lacks its argument")
+        self.descend()
+        result = self.unit(self.take())
+        self.depth -= 1
+        return result
+
+    def enclosed_argument(self, command: Token) -> list[Token]:
+        return _enclosed(self.argument(command), self.last)
+
+    def optional(self) -> list[Token]:
+        return self.nested(self.take(), "]") if self.next_is("[") else []
+
+    def unit(self, token: Token) -> list[Token]:
+        match token.kind:
+            case "LETTER":
+                return [token.become("NAME")]
+            case "{":
+                return self.widened(token, self.nested(token))
+            case "}":
+                raise token.error("this `}` closes nothing; remove it, or add `{`")
+            case "SCRIPT":
+                script = self.enclosed_argument(token)
+                return [token, *script] if len(script) > 2 else []
+            case "COMMAND":
+                return self.command(token)
+            case "BEGIN":
+                if token.text in _TABLE_OPTIONS | {"aligned"} and [t.text for t in self.pending[-3::2]] == ["]", "["]:
+                    self.optional()
+                if token.text in _TABLE_OPTIONS and self.next_is("{"):
+                    self.skip_argument(token)
+        return [token]
+
+    def skip_argument(self, command: Token) -> None:
+        depth = 0
+        while self.pending:
+            depth += {"{": 1, "}": -1}.get(self.take().kind, 0)
+            if depth <= 0:
+                return
+        raise command.error(f"`{command.text}` lacks its argument")
+
+    def command(self, token: Token) -> list[Token]:
+        text = token.text
+        if text in symbols.SIZES:
+            return self.sized(token)
+        if text in symbols.FONTS:
+            return _in_font(text, self.argument(token), self.span(token))
+        if text in symbols.ACCENTS:
+            return _accented(self.argument(token), self.span(token))
+        if text in (r"\frac", r"\binom"):
+            return [token.become("FRACTION"), *self.enclosed_argument(token), *self.enclosed_argument(token)]
+        if text == r"\sqrt":
+            if degree := self.optional():
+                return [token.become("FRACTION", r"\root"), *_enclosed(degree, token), *self.enclosed_argument(token)]
+            return [token.become("ACCENT"), *([] if self.next_is("(") else self.enclosed_argument(token))]
+        if text in symbols.FENCES:
+            opener, closer = symbols.FENCES[text]
+            self.optional()
+            return [token.become("OPEN", opener), *self.argument(token), self.last.become("CLOSE", closer)]
+        if text[1:] in symbols.OPERATORS | symbols.FUNCTIONS | symbols.WORD_SYNONYMS.keys() | {"arg"}:
+            return [named(text[1:], token)]
+        return self.widened(token, self.decoration(token))
+
+    def decoration(self, token: Token) -> list[Token]:
+        text = token.text
+        if text in symbols.HIDDEN:
+            self.optional()
+            self.skip_argument(token)
+            return []
+        if text in symbols.TRANSPARENT:
+            return self.argument(token)
+        if text in (r"\underbrace", r"\overbrace", r"\underbracket", r"\overbracket"):
+            body = self.argument(token)
+            if self.next_is("_" if "under" in text else "^"):
+                self.skip_argument(self.take())
+            return body
+        if text in (r"\overset", r"\underset"):
+            return self.stacked(token)
+        if text in (r"\xrightarrow", r"\xlongrightarrow", r"\xlongequal"):
+            self.optional()
+            self.skip_argument(token)
+            return [token.become("REL", "=" if "equal" in text else r"\to")]
+        if text == r"\substack":
+            return [part.become("COMMA", ",") if part.kind == "ROW" else part for part in self.argument(token)]
+        if text == r"\not" and self.pending and self.pending[-1].kind == "REL":
+            negated = self.take().text
+            return [self.span(token).become("REL", {"=": r"\ne", r"\in": r"\notin"}.get(negated, text + negated))]
+        if text == r"\pmod":
+            return [token.become("ADD", r"\bmod"), *self.argument(token)]
+        return [token.become("NAME")]
+
+    def span(self, first: Token) -> Token:
+        return Token(first.kind, first.text, first.start, max(first.end, self.last.end))
+
+    def widened(self, opener: Token, tokens: list[Token]) -> list[Token]:
+        """Stretch `tokens` over the markup that was dropped around them, so that a quoted span is balanced."""
+        if tokens:
+            tokens[0] = tokens[0]._replace(start=opener.start)
+            tokens[-1] = self.span(tokens[-1])
+        return tokens
+
+    def sized(self, size: Token) -> list[Token]:
+        """The delimiter after `\\left`, `\\bigr` or the like, which may tell on which side a bar stands."""
+        delimiter = self.argument(size)
+        if len(delimiter) != 1:
+            return delimiter
+        token = self.span(size).become(delimiter[0].kind, delimiter[0].text)
+        if token.text == ".":
+            return [token.become("NULL", "")] if "right" in size.text else []
+        if token.text in ("<", ">"):
+            return [token.become("OPEN", r"\langle") if token.text == "<" else token.become("CLOSE", r"\rangle")]
+        if size.text in (r"\left", r"\right") and token.kind in ("OPEN", "CLOSE") and token.text in "[]":
+            return [token.become("OPEN" if size.text == r"\left" else "CLOSE")]
+        return [token]
+
+    def stacked(self, token: Token) -> list[Token]:
+        """`\\overset{note}{base}`: a reason over a relation, limits under an operator, or an accent."""
+        note, base = self.argument(token), self.argument(token)
+        words = "".join(part.text for part in note).strip()
+        if len(base) == 1 and base[0].kind in ("REL", "LOGIC"):
+            defines = base[0].text == "=" and words.removesuffix(".") in _DEFINITION_MARKS | {""} and words
+            relation = self.span(token).become(base[0].kind, ":=" if defines else base[0].text)
+            in_law = base[0].text == "=" and words in ("d", "D", r"\mathcal{D}", r"\mathcal{L}", "?")
+            return [token.become("NOTE", words), relation.become("REL", rf"\overset{{{words}}}{{=}}") if in_law else relation]
+        if token.text == r"\overset" and words in (r"\sim", r"\wedge", "-", r"\circ"):
+            accent = {r"\sim": r"\tilde", r"\wedge": r"\hat", "-": r"\bar", r"\circ": r"\mathring"}[words]
+            return _accented(base, self.span(token).become("ACCENT", accent))
+        return [*base, token.become("SCRIPT", "^" if token.text == r"\overset" else "_"), *_enclosed(note, self.last)]
+
+
+def _in_font(font: str, tokens: list[Token], at: Token) -> list[Token]:
+    """Upright letters run together into a word; in other fonts each letter is its own name."""
+    size = next((i for i, t in enumerate(tokens) if not _is_word_part(t, i)), len(tokens))
+    while size and not tokens[size - 1].text[-1].isalnum():
+        size -= 1
+    word = "".join(token.text.lstrip("\\") for token in tokens[:size])
+    if size and (font == r"\mathrm" or len(word) > 2 or word in ("tr", "Tr", "Pr", "KL")):
+        return [named(word, at if size == len(tokens) else tokens[0]), *tokens[size:]]
+    if font == r"\mathrm":
+        return tokens
+    result, depth = [], 0
+    for token in tokens:
+        depth += {"LBRACE": 1, "RBRACE": -1}.get(token.kind, 0)
+        styled = not depth and (token.kind == "NAME" or (token.kind == "DIGIT" and len(tokens) == 1))
+        result.append((at if len(tokens) == 1 else token).become("NAME", _styled(font, token.text)) if styled else token)
+    return result
+
+
+def _is_word_part(token: Token, position: int) -> bool:
+    if token.kind in ("OPERATOR", "FUNCTION"):
+        return True
+    return (token.text.isalpha() and token.text.isascii()) or (position > 0 and token.text in "-.0123456789")
+
+
+def _styled(font: str, name: str) -> str:
+    """Accents go outside fonts, so that both orders of writing give one name."""
+    accent, brace, rest = name.partition("{")
+    if brace and accent in symbols.ACCENTS:
+        return f"{accent}{{{_styled(font, rest[:-1])}}}"
+    return name if accent == font else f"{font}{{{name}}}"
+
+
+def _accented(tokens: list[Token], accent: Token) -> list[Token]:
+    """An accent over a name, with or without its scripts, belongs to the name."""
+    if len(tokens) == 1 and tokens[0].kind == "TEXT":
+        tokens = [named(tokens[0].text.strip(), tokens[0])]
+    depth, one_name = 0, bool(tokens) and tokens[0].kind == "NAME"
+    for token in tokens[1:]:
+        depth += {"LBRACE": 1, "RBRACE": -1}.get(token.kind, 0)
+        one_name &= depth > 0 or token.kind in ("RBRACE", "SCRIPT", "MARK")
+    if one_name:
+        return [accent.become("NAME", f"{accent.text}{{{tokens[0].text}}}"), *tokens[1:]]
+    return [accent.become("ACCENT"), *_enclosed(tokens, accent)]
+
+
+def _joined(tokens: list[Token]) -> list[Token]:
+    """Join what is written as several signs and read as one: numbers, `\\arg\\max`, `: =`, runs of text."""
+    result: list[Token] = []
+    for i, token in enumerate(tokens):
+        before = result[-1] if result else Token("", "", 0, 0)
+        following = tokens[i + 1] if i + 1 < len(tokens) else before
+        touching = before.end >= token.start or (before.kind == "NUMBER" and _is_thousands(tokens[i : i + 4]))
+        point = token.text == "." and following.kind == "DIGIT" and following.start <= token.end
+        joint: tuple[str, str] | None = None
+        if token.kind == "DIGIT" or point:
+            token = token.become("NUMBER")
+            if before.kind == "NUMBER" and touching and not (point and "." in before.text):
+                joint = "NUMBER", before.text + token.text
+        elif before.text in (r"\arg", r"\lim", r"\mathrm{ess}") and token.text in (r"\max", r"\min", r"\sup", r"\inf"):
+            joint = "OPERATOR", named(before.text.strip("\\}").removeprefix("mathrm{") + token.text[1:], token).text
+        elif before.kind == token.kind == "TEXT":
+            joint = "TEXT", before.text + token.text
+        elif before.text + token.text in (":=", "=:", "..", "+=", "-=", "==", "<<", ">>") and token.kind != "TEXT":
+            pair = before.text + token.text
+            joint = ("DOTS", r"\dots") if pair == ".." else ("REL", {"==": "=", "<<": r"\ll", ">>": r"\gg"}.get(pair, pair))
+        if joint:
+            result[-1] = Token(*joint, before.start, token.end)
+        else:
+            result.append(token)
+    return result
+
+
+def _is_thousands(tokens: list[Token]) -> bool:
+    return [token.kind == "DIGIT" for token in tokens] in ([True] * 3, [True] * 3 + [False])
