@@ -68,9 +68,10 @@ class Source:
 def load(path: str | Path, macro_files: Iterable[str | Path] = (), *, contents: Contents = NO_CONTENTS) -> Source:
     """Read a document. `contents` gives text to use in place of some files, which then need not exist."""
     suffix = Path(path).suffix.lower()
-    project = Project(path, contents)
+
     if suffix not in SUFFIXES:
         raise InputError(start_of(path), "this kind of file is not read", f"give one of {', '.join(SUFFIXES)}")
+    project = Project(path, contents)
     if not project.main.content.strip():
         raise InputError(start_of(path), "the file is empty", "write the proof in it, or name another file")
     expander, builder = Expander(project), Builder()

@@ -98,7 +98,7 @@ class Builder:
                 self.add(Label(text.locate(*aside.span()), aside["label"].strip(), of_formula=True))
         text, unbalanced = _balanced(text.substitute(_ASIDE, " ").substitute(_ODD_SPACE, " "))
         text, environment = _unwrapped(text.strip(), environment)
-        end = _QED_SIGN.search(text.string, max(len(text.string) - 30, 0))
+        end = None if problem else _QED_SIGN.search(text.string, max(len(text.string) - 30, 0))
         closing = Closing(text.locate(*end.span())) if end else None
         text = text.slice(0, end.start()).strip() if end else text
         if len(text.string) > MAX_FORMULA:
@@ -119,7 +119,7 @@ class Builder:
                     break
                 if isinstance(piece, Formula):
                     self.pieces[index] = replace(piece, problem=problem)
-        self.formula(text if text.string.strip() else opening, display, problem=problem)
+        self.formula(text if _ASIDE.sub("", text.string).strip() else opening, display, problem=problem)
 
 
 def _balanced(text: Text) -> tuple[Text, str | None]:

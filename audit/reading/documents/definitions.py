@@ -23,7 +23,7 @@ _DISPLAY_AS_COMMAND = re.compile(rf"\\(end)?({'|'.join(sorted(DISPLAYS))})(?![A-
 
 
 class Definitions:
-    """Everything that a document has defined so far. Environments are macros named `\\begin{name}` and `\\end{name}`."""
+    """What a document has defined so far. Environments are macros named `\\begin{name}` and `\\end{name}`."""
 
     def __init__(self) -> None:
         self.macros = dict(BUILT_IN)

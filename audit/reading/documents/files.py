@@ -87,7 +87,7 @@ class Project:
         self._size = len(self.main.content)
 
     def find(self, names: Iterable[str], at: Span) -> Path | None:
-        """The first of `names` that exists beside a file being read, or in a folder of the project above the document."""
+        """The first of `names` that exists beside a file being read, or further up in the project."""
         folders = [Path(file.name).parent for file in self._open]
         above = folders[0]
         while self._holds(above := Path(os.path.normpath(above / ".."))) and len(folders) < 2 * MAX_INCLUDE_DEPTH:
@@ -107,7 +107,7 @@ class Project:
         if not self._holds(path):
             raise self._outside(str(path), at)
         if any(os.path.realpath(file.name) == os.path.realpath(path) for file in self._open):
-            cycle = " → ".join(Path(name).name for name in (*(file.name for file in self._open), path))
+            cycle = " → ".join(Path(name).name for name in (*(file.name for file in self._open), str(path)))
             raise InputError(at, f"the files include each other: {cycle}", "remove this include")
         file = self.files.get(str(path)) or read_file(path, self._contents)
         self._includes += 1

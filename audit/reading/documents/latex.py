@@ -23,9 +23,10 @@ _EVENT = re.compile(rf"{NOTE}|\\(?:begin|end)\{{[^{{}}]*\}}|{COMMAND}|\$\$?|\n\s
 _SIGNS = {"~": " ", "--": "–", "---": "—", "``": "“", "''": "”", r"\ldots": "…", r"\dots": "…", r"\S": "§"}
 _SIGNS |= {f"\\{sign}": sign for sign in "%&$#_{}"} | {r"\ss": "ß", r"\o": "ø", r"\l": "ł", r"\i": "i"}
 _SIGNS |= dict.fromkeys((r"\ ", "\\\n", r"\,", r"\;", r"\:", r"\quad", r"\qquad", r"\newline", r"\hfill"), " ")
-_ACCENTS = dict(
-    zip(r"\' \` \^ \" \~ \c \v \H".split(), "\u0301\u0300\u0302\u0308\u0303\u0327\u030c\u030b", strict=True)
-)
+_ACCENTS = {
+    f"\\{name}": mark
+    for name, mark in zip("'`^\"~cvH", "\u0301\u0300\u0302\u0308\u0303\u0327\u030c\u030b", strict=True)
+}
 _NOT_WORDS = table(  # commands and environments whose arguments are not part of the text
     ("vspace hspace includegraphics bibliography bibliographystyle graphicspath pagestyle thispagestyle", "s o m", ""),
     ("title author date thanks email address keywords nocite lstinputlisting lstset hypersetup cline", "o m", ""),

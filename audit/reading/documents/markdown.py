@@ -38,7 +38,8 @@ _LINE = re.compile(
     r"|(?P<item>[-*+•◦]|\(?(?:\d{1,3}|[a-z]|[ivx]{2,4})\)|\d{1,3}\.)[^\S\n]++"
     r"|:(?:label|name):[ \t]++(?P<name>[^\s`]+)[ \t]*$|\((?P<target>[\w:.-]+)\)=[ \t]*$"
     r"|(?:!!!|\?\?\?\+?)[ \t]+(?P<callout>\w+)(?:[ \t]+\"(?P<caption>[^\n]*)\")?"
-    r"|(?P<nothing>:[\w-]+:(?:[ \t][^\n]*)?$|\[[^\]^\n]+\]:[ \t]+\S+$|\|?(?:[ \t]*+:?-++:?[ \t]*+\|)++[-: \t]*$|\[!\w+\])"
+    r"|(?P<nothing>:[\w-]+:(?:[ \t][^\n]*)?$|\[[^\]^\n]+\]:[ \t]+\S+$|\|?(?:[ \t]*+:?-++:?[ \t]*+\|)++[-: \t]*$"
+    r"|\[!\w+\])"
     rf"|(?=(?P<lead>(?:\*\*?|__?)(?i:{'|'.join(PRINTED)}|step|case)|(?:Proof[.:]|Step \d+[.:])))",
     re.MULTILINE,
 )
@@ -177,11 +178,10 @@ class MarkdownScanner:
         """A code block, a display, or the start or end of a MyST directive or a Quarto div."""
         directive = re.match(r"\{(?:prf:)?([\w-]+)\}\s*", info.string)
         name = directive[1] if directive else info.string
-        if not name and self._containers and fence[0] == self._containers[-1][0][0]:
-            if fence[0] == ":" or len(fence) >= len(self._containers[-1][0]):
-                self._close(token)
-                return
-        if name == "math":
+        opened = self._containers[-1][0] if self._containers else "none"
+        if not name and (fence.startswith(opened) or fence[0] == opened[0] == ":"):
+            self._close(token)
+        elif name == "math":
             self._fenced_formula(self._skip_to_fence(token, fence))
         elif directive and (block_kind(name) or name in ("admonition", "tip", "important", "warning", "dropdown")):
             self._open(token, fence, name if name != "note" else "", info.string[directive.end() :])

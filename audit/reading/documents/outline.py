@@ -29,10 +29,12 @@ _OTHER = "\ufffc"  # stands for a formula, a reference or a citation among words
 _NUMBER = r"(?:[A-Z]\.?)?\d+(?:[.-]\d+)*[a-z']?|[A-Z]\b(?=[.:]| \(|$)|[IVX]+\b"
 _TITLE = r"\((?P<title>(?:[^()]|\([^()]*\))*)\)|（(?P<wide>[^（）]*)）"
 _OPENING = re.compile(
-    rf"(?:\d[\d.]* )?(?P<name>(?:Main |Key )?(?P<word>(?i:{'|'.join(PRINTED)}))s?(?![a-zé])(?: ?(?P<number>{_NUMBER}))?)"
-    rf"(?: (?P<of>[Ss]ketch|[Oo]utline|[Ii]dea|of (?:[^.:]|[.:](?=\S)){{1,80}}))?(?: ?(?:{_TITLE}))?(?P<stop> ?[.:：。—–]+)? ?"
+    rf"(?:\d[\d.]* )?(?P<name>(?:Main |Key )?(?P<word>(?i:{'|'.join(PRINTED)}))(?P<plural>s)?(?![a-zé])"
+    rf"(?: ?(?P<number>{_NUMBER}))?)(?: (?P<of>[Ss]ketch|[Oo]utline|[Ii]dea|of (?:[^.:]|[.:](?=\S)){{1,80}}))?"
+    rf"(?: ?(?:{_TITLE}))?(?P<stop> ?[.:：。—–]+)? ?"
 )
-_STEP = re.compile(r"(?P<name>(?P<word>Step|Case|Part) (?P<number>\d+|[IVX]+|[A-Za-z])\b) ?(?:[.:—–)-]+ ?|(?=\()|$)")
+_STEP = re.compile(r"(?:Step|Case) (?P<number>\d+|[IVX]+|[A-Za-z])\b ?(?:[.:—–)-]+ ?|(?=\()|$)")
+_GOES_ON = re.compile(r"Then|Here|Moreover|Further|Also|In addition|Assume|Suppose|Let|Define|[^A-Z]")
 _SECTION = re.compile(
     r"(?:\d[\d.]* )?(?:References|Bibliography|Abstract|Introduction|Set-?up|Setting|Notation|Preliminaries|Background"
     r"|Discussion|Conclusions?|Notes|Appendix(?: \w)?|Acknowledge?ments)"
@@ -177,7 +179,7 @@ def _announcement(paragraph: list[Piece | Closing]) -> list[_Item] | None:
 
 def _is_announced(match: re.Match[str], rest: str, is_heading: bool) -> bool:
     """Whether the words name a block, unlike "Theorem 2 shows" or "Proof techniques"."""
-    if match["word"][0].islower():
+    if match["word"][0].islower() or (match["plural"] and match["word"] in ("Proof", "Theorem", "Lemma")):
         return False
     if match["stop"] or not rest.strip(_OTHER + " "):
         return True
@@ -193,15 +195,15 @@ class _Nesting:
         self.pieces: list[Piece] = []
         self._open: list[_Announced | Begin | None] = []  # None: a marked proof that repeats the announced one
         self._last_closed = ""
-        for item, continues in zip(items, _steps_continue(items), strict=True):
+        for item, continues in zip(items, _proof_continues(items), strict=True):
             self._add(item, continues)
         if self.pieces:
             self._close_announced(self.pieces[-1].span)
 
-    def _add(self, item: _Item, steps_continue: bool) -> None:
+    def _add(self, item: _Item, continues: bool) -> None:
         match item:
             case _Announced():
-                self._announce(item, steps_continue)
+                self._announce(item, continues)
             case _Step():
                 self._step(item)
             case Heading():
@@ -215,13 +217,10 @@ class _Nesting:
                 if self._open:
                     self._close(item.span)
             case Closing():
-                top = self._top()
-                if top and top.level is None and (top.begin.kind == "proof") <= item.ends_proof:
-                    self._close(item.span)
-                elif top and item.ends_proof and top.begin.kind == "proof":
-                    self._close(item.span)
-                else:
-                    self._add(Break(item.span), steps_continue)
+                self._closing(item)
+            case Prose() if self._is_complete(item):
+                self._close(item.span)
+                self.pieces.append(item)
             case Break() if not self.pieces or isinstance(self.pieces[-1], Break):
                 self.pieces[-1:] = [item] if self.pieces and item.kind != "paragraph" else self.pieces[-1:]
             case _:
@@ -230,11 +229,32 @@ class _Nesting:
     def _top(self) -> _Announced | None:
         return self._open[-1] if self._open and isinstance(self._open[-1], _Announced) else None
 
-    def _announce(self, item: _Announced, steps_continue: bool) -> None:
+    def _closing(self, sign: Closing) -> None:
+        announced = [block for block in self._open[-2:] if isinstance(block, _Announced)] if self._top() else []
+        proofs = [block for block in announced if block.begin.kind == "proof"]
+        if sign.ends_proof and proofs:
+            while any(block is proofs[-1] for block in self._open):
+                self._close(sign.span)
+        elif announced and announced[-1].level is None and announced[-1].begin.kind != "proof":
+            self._close(sign.span)
+        else:
+            self._add(Break(sign.span), continues=False)
+
+    def _is_complete(self, following: Prose) -> bool:
+        """Whether an assumption or the like ends before these words, lest it swallow the claims that follow it."""
+        top = self._top()
+        if not top or top.level is not None or top.begin.kind not in ("assumption", "definition", "algorithm"):
+            return False
+        before, last = self.pieces[-2:] if len(self.pieces) > 1 else (None, None)
+        after_sentence = isinstance(before, Prose | Formula) and before.text.string.endswith(".")
+        after_break = isinstance(last, Break) and last.kind == "paragraph"
+        return after_sentence and after_break and not _GOES_ON.match(following.text.string)
+
+    def _announce(self, item: _Announced, continues: bool) -> None:
         while top := self._top():
             is_outer_proof = top.begin.kind == "proof" and len(self._open) == 1
             is_section = top.level is not None and top.begin.title.startswith("of") and (item.level or 9) > top.level
-            if is_outer_proof and (steps_continue or is_section):
+            if is_outer_proof and (continues or is_section):
                 break
             self._close(item.begin.span)
         self._open.append(item)
@@ -248,7 +268,7 @@ class _Nesting:
         if not step.is_first and len(self._open) > 1 and self._top() and isinstance(self._open[-2], _Announced):
             self._close(span)
         if not self._open and self._last_closed == "theorem":
-            self._announce(_Announced(Begin(span, "proof", "Proof")), steps_continue=False)
+            self._announce(_Announced(Begin(span, "proof", "Proof")), continues=False)
         self.pieces.append(step.heading)
 
     def _begin(self, begin: Begin) -> None:
@@ -275,11 +295,15 @@ class _Nesting:
             self.pieces.append(End(span, kind))
 
 
-def _steps_continue(items: list[_Item]) -> list[bool]:
-    """For each item, whether the next step carries on a count, so that a lemma here stands inside a proof."""
-    answers, continues = [], False
+def _proof_continues(items: list[_Item]) -> list[bool]:
+    """For each item, whether a later step or a ∎ of no later proof shows that a proof runs on past it."""
+    answers, steps, sign = [], False, False
     for item in reversed(items):
-        answers.append(continues)
+        answers.append(steps or sign)
         if isinstance(item, _Step | Heading):
-            continues = isinstance(item, _Step) and not item.is_first
+            steps = isinstance(item, _Step) and not item.is_first
+        if isinstance(item, Closing):
+            sign |= item.ends_proof
+        elif isinstance(item, Heading | End) or (isinstance(item, _Announced) and item.begin.kind == "proof"):
+            sign = False
     return answers[::-1]
