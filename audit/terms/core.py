@@ -79,6 +79,7 @@ class Operator:
     on_integers: Callable[..., int] | None = None  # the same on Python integers, which keeps indices cheap
     meaning: Callable[..., Term] | None = None  # an equal term in simpler operators, wherever this one is defined
     domain: Callable[..., Iterable[Term]] | None = None  # the formulas that must hold for it to be defined
+    doubtful: Callable[..., Term] | None = None  # where, outside that domain, an author may still mean something by it
     sign: Literal["positive", "nonnegative"] | None = None
     monotone: tuple[int, ...] = ()  # on its domain, per operand: 1 non-decreasing, -1 non-increasing, 0 unknown
     contains: Callable[..., Term] | None = None  # for a set: the formula "x belongs", from x and the operands

@@ -70,6 +70,10 @@ def is_definite(a: Term) -> Term:
     return loewner_lt(zero_like(a), a)
 
 
+def _asymmetric(a: Term, *others: Term) -> Term:
+    return ne(a.T, a)
+
+
 def _power_domain(a: Term, exponent: Term) -> list[Term]:
     whole = exponent.type == INTEGER
     negative, otherwise = (ne(det(a), 0), []) if whole else (is_definite(a), [is_semidefinite(a)])
@@ -85,6 +89,7 @@ matrix_power = Operator(
     _RAISED,
     value=lambda n, a, exponent: n.matrix_power(a, exponent),
     domain=_power_domain,
+    doubtful=_asymmetric,
 )
 matrix_exp = Operator("matrix_exp", square, r"\exp(#1)", value=lambda n, a: n.matrix_exp(a))
 matrix_log = Operator(
@@ -93,6 +98,7 @@ matrix_log = Operator(
     r"\log(#1)",
     value=lambda n, a: n.spectral(a, lambda x: n.elementary("log", x)),
     domain=lambda a: [is_definite(a)],
+    doubtful=_asymmetric,
 )
 
 
@@ -153,6 +159,7 @@ eigenvalue = Operator(
     r"\lambda_{#2}(#1)",
     value=lambda n, a, i: n.pick(n.eigenvalues(a), i, axis=-2),
     domain=lambda a, i: [is_symmetric(a), membership(i, positions(shape(a)[0]))],
+    doubtful=_asymmetric,
 )
 
 
@@ -163,6 +170,7 @@ def _extreme_eigenvalue(name: str, position: Callable[[Term], Term]) -> Operator
         rf"\lambda_{{\{name}}}(#1)",
         meaning=lambda a: eigenvalue(a, position(a)),
         domain=lambda a: [is_symmetric(a)],
+        doubtful=_asymmetric,
     )
 
 

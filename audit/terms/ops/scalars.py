@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from audit.terms.core import BOOL, INTEGER, REAL, Operator, Term, Type
-from audit.terms.ops.logic import any_of, conjunction, eq, if_else, le, lt, ne
+from audit.terms.ops.logic import TRUE, any_of, conjunction, eq, if_else, le, lt, ne
 from audit.terms.ops.signatures import numeric, real_function, require, rounding, scalars, takes
 from audit.terms.printing import ATOM, BINDER, POWER, PRODUCT, SUM
 
@@ -48,6 +48,11 @@ def _power_domain(base: Term, exponent: Term) -> list[Term]:
     ]
 
 
+def _real_root_exists(base: Term, exponent: Term) -> Term:
+    odd_root = exponent.op is div and exponent.args[1].is_number and exponent.args[1].rational % 2 == 1
+    return conjunction(lt(base, 0), TRUE if odd_root else is_whole(exponent))
+
+
 add = Operator(
     "add",
     numeric,
@@ -66,7 +71,13 @@ div = Operator(
     "div", _quotient, r"\frac{#1}{#2}", (POWER,), value=lambda n, a, b: n.divide(a, b), domain=lambda a, b: [ne(b, 0)]
 )
 power = Operator(
-    "power", _power_type, "#1^{#2}", (POWER, ATOM, 0), value=lambda n, a, b: n.power(a, b), domain=_power_domain
+    "power",
+    _power_type,
+    "#1^{#2}",
+    (POWER, ATOM, 0),
+    value=lambda n, a, b: n.power(a, b),
+    domain=_power_domain,
+    doubtful=_real_root_exists,
 )
 sqrt = Operator(
     "sqrt",
@@ -110,7 +121,13 @@ signum = Operator(
 )
 
 gamma = Operator(
-    "gamma", real_function, r"\Gamma(#1)", value=_elementary("gamma"), domain=lambda x: [lt(0, x)], sign="positive"
+    "gamma",
+    real_function,
+    r"\Gamma(#1)",
+    value=_elementary("gamma"),
+    doubtful=lambda x: ne(floor(x), x),
+    domain=lambda x: [lt(0, x)],
+    sign="positive",
 )
 factorial = Operator(
     "factorial",

@@ -1,0 +1,113 @@
+"""Closed forms for the extremum of an affine function over an ellipsoid or the simplex."""
+
+from functools import cache
+from typing import NamedTuple
+
+from audit.terms import ops
+from audit.terms.core import ONE, Term, fresh, number
+
+MINIMISING = (ops.minimum, ops.infimum, ops.argmin)
+
+
+class ClosedForm(NamedTuple):
+    value: Term
+    non_empty: Term  # where this fails, the extremum is undefined
+    applies: Term  # where this fails, the formula says nothing
+
+
+class Ellipsoid(NamedTuple):
+    """The points x with ‖x - centre‖ ≤ radius, in the norm that `weight` gives, or the Euclidean one."""
+
+    centre: Term
+    weight: Term | None
+    radius: Term
+    non_empty: Term
+
+
+def slope(term: Term, x: Term, weight: Term = ONE) -> Term | None:
+    """The gradient in x of ⟨weight, term⟩, if the term is affine in x as written."""
+    if term is x:
+        return weight
+    if x not in term.free:
+        return ops.zero_like(x)
+    varies = [x in operand.free for operand in term.args]
+    match term, varies:
+        case Term(ops.add, operands), _:
+            slopes = [slope(operand, x, weight) for operand in operands if x in operand.free]
+            return None if None in slopes else slopes[0] if len(slopes) == 1 else ops.add(*slopes)  # type: ignore[arg-type]
+        case Term(ops.neg, (a,)), _:
+            return slope(a, x, -weight)
+        case Term(ops.transpose, (a,)), _:
+            return slope(a, x, weight.T)
+        case Term(ops.div, (a, b)), [True, False]:
+            return slope(a, x, weight / b)
+        case (Term(ops.mul, (a, b)), [True, False]) | (Term(ops.mul, (b, a)), [False, True]) if b.type.is_scalar:
+            return slope(a, x, b * weight)
+        case Term(ops.matmul, (a, b)), [False, True]:
+            return slope(b, x, a.T if weight is ONE else a.T * weight)
+        case Term(ops.matmul, (a, b)), [True, False]:
+            return slope(a, x, b.T if weight is ONE else weight * b.T)
+    return None
+
+
+def as_ellipsoid(collection: Term) -> Ellipsoid | None:
+    if collection.op is not ops.set_builder or collection.args[1].op is not ops.matrices:
+        return None
+    x = fresh("x", collection.type.element, collection)
+    condition = collection.at(x)
+    if condition.op is not ops.le or x in condition.args[1].free:
+        return None
+    size, bound = condition.args
+    radius = ops.sqrt(bound)
+    match size:
+        case Term(ops.power, (root, exponent)) if exponent is number(2):
+            size = root
+        case Term(ops.sqrt, (square,)):
+            size, radius = square, bound
+        case Term(ops.norm | ops.weighted_norm):
+            radius = bound
+    weight: Term | None
+    match size:
+        case Term(ops.norm, (offset,)):
+            weight = None
+        case Term(ops.weighted_norm, (offset, weight)):
+            pass
+        case Term(ops.matmul, (Term(ops.matmul, (row, weight)), offset)) if row is offset.T and size.type.is_scalar:
+            pass
+        case _:
+            return None
+    centre = _centre(offset, x)
+    if centre is None or x in centre.free or (weight is not None and x in weight.free):
+        return None
+    return Ellipsoid(centre, weight, radius, ops.le(0, bound))
+
+
+def _centre(offset: Term, x: Term) -> Term | None:
+    match offset:
+        case Term(ops.add, (a, Term(ops.neg, (b,)))) if x in (a, b):
+            return b if a is x else a
+    return ops.zero_like(x) if offset is x else None
+
+
+@cache
+def closed_form(extremum: Term) -> ClosedForm | None:
+    """For a maximum, minimum, supremum, infimum, argmax or argmin whose set is written out."""
+    variable, collection, _ = extremum.args
+    x = fresh("x", variable.type, extremum)
+    if not x.type.is_vector or (direction := slope(extremum.at(x), x)) is None:
+        return None
+    lowest, picks = extremum.op in MINIMISING, extremum.op in (ops.argmax, ops.argmin)
+    if collection.op is ops.simplex and not picks:
+        corner = ops.over_entries(ops.minimum if lowest else ops.maximum, direction, lambda y: y)
+        return ClosedForm(extremum.at(ops.zero_like(x)) + corner, ops.TRUE, ops.TRUE)
+    if (found := as_ellipsoid(collection)) is None:
+        return None
+    centre, weight, radius, non_empty = found
+    reach = ops.norm(direction) if weight is None else ops.weighted_norm(direction, weight**-1)
+    radius = -radius if lowest else radius
+    if picks:
+        step = radius / reach * (direction if weight is None else weight**-1 * direction)
+        value = ops.if_else(ops.lt(0, reach), centre + step, centre)
+    else:
+        value = extremum.at(centre) + radius * reach
+    return ClosedForm(value, non_empty, ops.TRUE if weight is None else ops.is_definite(weight))

@@ -1,0 +1,81 @@
+"""Connectives, cases and indicators, which protect what they guard; membership; definedness."""
+
+import numpy as np
+
+from audit.terms import ops
+from audit.terms.core import Term, fresh
+from audit.terms.definedness import guards
+from audit.terms.evaluation.evaluator import Scope, form
+from audit.terms.evaluation.values import Undefined, Value
+
+
+@form(ops.conjunction, ops.disjunction)
+def _connective(scope: Scope, term: Term) -> Value:
+    settling = int(term.op is ops.disjunction)
+    first, second = scope.value(term.args[0]), term.args[1]
+    if isinstance(first, int):
+        return first if first == settling else scope.value(second)  # type: ignore[no-any-return]
+    if np.all(first == settling):
+        return np.asarray(first)
+    both = (np.maximum if settling else np.minimum)(first, scope.lenient(second))
+    return np.where(first == settling, first, both)
+
+
+@form(ops.if_else)
+def _cases(scope: Scope, term: Term) -> Value:
+    condition, then, otherwise = term.args
+    if (holds := scope.decide(condition)) is not None:
+        return scope.value(then if holds else otherwise)  # type: ignore[no-any-return]
+    truth = scope.array(condition)
+    return np.where(truth == 1, scope.lenient(then), np.where(truth == 0, scope.lenient(otherwise), np.nan))
+
+
+@form(ops.mul)
+def _guarded_product(scope: Scope, term: Term) -> Value | None:
+    if not (conditions := guards(term)):
+        return None
+    guard = ops.all_of(*conditions)
+    if scope.decide(guard) is False:
+        return scope.array(ops.zero_like(term))
+    product = scope.lenient(term.args[0]) * scope.lenient(term.args[1])
+    return np.asarray(product) if scope.numbers.strict else np.where(scope.array(guard) == 0, 0, product)
+
+
+@form(ops.member)
+def _member(scope: Scope, term: Term) -> Value:
+    x, collection = term.args[0], scope.unfolded(term.args[1])
+    if collection.op.contains:
+        return scope.value(ops.membership(x, collection))  # type: ignore[no-any-return]
+    y = fresh("y", collection.type.element, term)
+    if collection.op is ops.finite_subsets:
+        return scope.array(ops.subset(x, collection.args[0]))
+    return scope.array(ops.exists(y, collection, ops.eq(x, y)))
+
+
+@form(ops.is_defined)
+def _is_defined(scope: Scope, term: Term) -> Value:
+    try:
+        found = scope.value(scope.unfolded(term.args[0]) if term.args[0].type.kind == "set" else term.args[0])
+    except Undefined:
+        return False
+    if scope.numbers.strict or not isinstance(found, np.ndarray):
+        return True
+    return np.asarray(~np.isnan(found).any(axis=(-2, -1), keepdims=True), dtype=float)
+
+
+@form(ops.eq)
+def _symmetry(scope: Scope, term: Term) -> Value | None:
+    a = term.args[1]
+    return (
+        scope.numbers.symmetric(scope.array(a))
+        if a.type.kind == "matrix" and term.args[0].args == (a,) and term.args[0].op is ops.transpose
+        else None
+    )
+
+
+@form(ops.log)
+def _log_of_factorial(scope: Scope, term: Term) -> Value | None:
+    """Floats overflow at 171!, long before its logarithm does."""
+    if term.args[0].op is not ops.factorial or scope.numbers.strict:
+        return None
+    return scope.numbers.elementary("lgamma", scope.array(term.args[0].args[0] + 1))

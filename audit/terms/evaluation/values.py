@@ -1,0 +1,67 @@
+"""What terms evaluate to, and the ways in which evaluation can end without a value."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from audit.terms.core import Term
+
+# Of shape (…, batch, rows, columns). Axes in front belong to bound variables; any axis but the last two may be 1.
+Array = NDArray[Any]
+
+
+class Undefined(Exception):
+    """The term certainly has no value: `condition`, where it is known, is false."""
+
+    def __init__(self, term: Term, condition: Term | None = None) -> None:
+        super().__init__(term, condition)
+        self.term, self.condition = term, condition
+
+    def __str__(self) -> str:
+        return f"{self.term} is undefined" + (f": it needs {self.condition}" if self.condition else "")
+
+
+class Unevaluable(Exception):
+    """The term may well have a value, but this evaluator cannot compute it."""
+
+
+class Undecided(Unevaluable):
+    """A comparison on which the value depends could not be settled at this precision."""
+
+
+@dataclass(frozen=True)
+class Table:
+    """A family with one index: `values[0]` belongs to index `first`."""
+
+    first: int
+    values: Array
+
+
+@dataclass(frozen=True)
+class Finite:
+    """A finite set. Where sets differ in size across the batch, `present` is true for each row's own members."""
+
+    elements: Sequence[Any] | Array
+    present: Array | None = None
+
+
+Value = int | Array | Table | Finite | Callable[..., Any]
+
+
+def stacked(arrays: Sequence[Array]) -> Array:
+    return np.stack(np.broadcast_arrays(*arrays))
+
+
+def align(stack: Array, dimensions: int) -> Array:
+    """The stack with enough axes after its first that each layer has that many dimensions."""
+    return stack.reshape(stack.shape[:1] + (1,) * (dimensions + 1 - stack.ndim) + stack.shape[1:])
+
+
+def take(stack: Array, positions: Array) -> Array:
+    """For each row of the batch, the layer of the stack at that row's position, counted from 0."""
+    dimensions = max(stack.ndim - 1, positions.ndim)
+    chosen = align(positions[None].astype(np.intp), dimensions)
+    return np.asarray(np.take_along_axis(align(stack, dimensions), chosen, axis=0)[0])
