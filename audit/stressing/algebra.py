@@ -1,0 +1,118 @@
+"""Solving a relation for one unknown, and how a term scales with it."""
+
+from fractions import Fraction
+
+from audit.terms import ONE, ZERO, Term, fresh, ops, substitute
+
+_NORMS = (
+    ops.absolute, ops.norm, ops.one_norm, ops.max_norm, ops.p_norm, ops.frobenius_norm, ops.spectral_norm,
+    ops.nuclear_norm, ops.lambda_max, ops.lambda_min, ops.eigenvalue,
+)  # fmt: skip
+_LINEAR = (ops.neg, ops.transpose, ops.trace, ops.entry, ops.diagonal)
+
+
+def isolate(side: Term, other: Term, unknown: Term) -> tuple[Term, Term] | None:
+    """Solve `side = other`, where the unknown occurs once in `side`, taking positive roots.
+
+    Returns the solution, and a term that is positive if `side` rises with the unknown there and negative if it falls.
+    """
+    slope = ONE
+    while side is not unknown:
+        holders = [operand for operand in side.args if unknown in operand.free]
+        undone = _undo(side, holders[0], other) if len(holders) == 1 else None
+        if undone is None:
+            return None
+        side, other, slope = holders[0], undone[0], slope if undone[1] is ONE else slope * undone[1]
+    return other, slope
+
+
+def _undo(term: Term, inner: Term, value: Term) -> tuple[Term, Term] | None:
+    """What one operand must be for the term to have a value, and the sign of the term's slope in it."""
+    rest = next((operand for operand in term.args if operand is not inner), ONE)
+    first = term.args[0] is inner
+    match term.op:
+        case ops.add:
+            return value - rest, ONE
+        case ops.neg:
+            return -value, -ONE
+        case ops.mul if rest.type.is_scalar:
+            return value / rest, rest
+        case ops.div if first:
+            return value * rest, rest
+        case ops.div if rest.type.is_scalar:
+            return rest / value, -rest
+        case ops.sqrt:
+            return value**2, ONE
+        case ops.exp:
+            return ops.log(value), ONE
+        case ops.log:
+            return ops.exp(value), ONE
+        case ops.power if first:
+            return value ** (1 / rest), rest
+        case ops.power:
+            return ops.log(value) / ops.log(rest), ops.log(rest)
+    return None
+
+
+def solve_affine(difference: Term, unknown: Term) -> tuple[Term, Term] | None:
+    """As `isolate`, for `difference = 0` where a number occurs several times, always linearly."""
+    if not (unknown.type.is_scalar and difference.type.is_scalar and is_affine(difference, unknown)):
+        return None
+    offset = substitute(difference, {unknown: ZERO})
+    slope = substitute(difference, {unknown: ONE}) - offset
+    return -offset / slope, slope
+
+
+def is_affine(term: Term, unknown: Term) -> bool:
+    holders = [operand for operand in term.args if unknown in operand.free]
+    if term is unknown or not holders:
+        return True
+    linear = (
+        term.op is ops.add
+        or (term.op in (ops.mul, ops.matmul) and len(holders) == 1)
+        or (term.op in (*_LINEAR, ops.div) and holders == [term.args[0]])
+        or (term.op is ops.total and holders == [term.args[2]])
+    )
+    return linear and all(is_affine(operand, unknown) for operand in holders)
+
+
+def slope_vector(term: Term, unknown: Term) -> Term:
+    """The gradient of a number that is affine in a vector."""
+    size = unknown.type.sizes[0]
+    i = fresh("i", size.type, term)
+    j = fresh("j", size.type, term)
+    axis = ops.tabulate(j, ops.positions(size), ops.indicator(ops.eq(i, j)))
+    rise = substitute(term, {unknown: axis}) - substitute(term, {unknown: ops.zero_like(unknown)})
+    return ops.tabulate(i, ops.positions(size), rise)
+
+
+def degree(term: Term, unknown: Term) -> Fraction | None:
+    """The k for which multiplying the unknown by c > 0 multiplies the term by c^k, if there plainly is one."""
+    if unknown not in term.free:
+        return Fraction(0)
+    if term is unknown:
+        return Fraction(1)
+    found = [degree(operand, unknown) for operand in term.args]
+    degrees = [k for k in found if k is not None]
+    if len(degrees) < len(found):
+        return None
+    match term.op:
+        case ops.add | ops.greater | ops.lesser:
+            return degrees[0] if degrees[0] == degrees[1] else None
+        case ops.mul | ops.matmul:
+            return degrees[0] + degrees[1]
+        case ops.div:
+            return degrees[0] - degrees[1]
+        case ops.sqrt:
+            return degrees[0] / 2
+        case ops.inverse:
+            return -degrees[0]
+        case ops.weighted_norm:
+            return degrees[0] + degrees[1] / 2
+        case ops.power | ops.matrix_power if term.args[1].is_number:
+            return degrees[0] * term.args[1].rational
+        case ops.total | ops.maximum | ops.minimum if not degrees[1]:
+            return degrees[2]
+    return degrees[0] if term.op in _NORMS + _LINEAR and not any(degrees[1:]) else None
+
+

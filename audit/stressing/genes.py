@@ -1,0 +1,120 @@
+"""Raw numbers, from which instances are built. Any finite values will do: the builder maps them inside the limits."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from audit.terms import Term
+from audit.terms.evaluation import Array
+
+_SPREADS = np.array([0, 0, 0.3, 0.3, 0.7, 1.5, 3, 5])  # of the decimal logarithm of a row's scales
+_EXTREME = 8
+_ROUND_ROWS, _ECHOES = 0.3, 0.25
+
+
+class Key(NamedTuple):
+    """One block of genes: a symbol, its index if it is built one at a time, and which of its parts."""
+
+    symbol: Term
+    at: tuple[int, ...] = ()
+    part: str = ""
+
+
+@dataclass
+class Genes:
+    """Blocks of shape (batch, layers, rows, columns), drawn when first asked for. Without a generator they are 1."""
+
+    rng: np.random.Generator | None
+    batch: int
+    period: int | None = None  # families repeat with this period
+    boundary: bool = False  # vectors lie uniformly on the boundary of their constraint
+    blocks: dict[Key, Array] = field(default_factory=dict)
+    digits: Array | None = None  # per row: round what is built to so many significant digits
+    _scales: dict[Term, Array] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if self.rng:
+            self._spread = self.rng.choice(_SPREADS, (self.batch, 1, 1, 1))
+            self._round = self.rng.random((self.batch, 1, 1, 1)) < _ROUND_ROWS
+            self._steady = self.rng.random((self.batch, 1, 1, 1)) < _ECHOES
+
+    def take(self, key: Key, shape: tuple[int, int, int]) -> Array:
+        known = self.blocks.get(key)
+        if known is None:
+            known = self._draw(self.rng, key, shape) if self.rng else np.ones((self.batch, *shape))
+        elif known.shape[1:] != shape:  # they were drawn for other sizes: crop them, or repeat the last
+            known = known[:, : shape[0], : shape[1], : shape[2]]
+            missing = [(0, 0), *((0, want - have) for want, have in zip(shape, known.shape[1:], strict=True))]
+            known = np.pad(known, missing, "edge") if known.size else np.ones((self.batch, *shape))
+        self.blocks[key] = known
+        return known
+
+    def _draw(self, rng: np.random.Generator, key: Key, shape: tuple[int, int, int]) -> Array:
+        if self.boundary and not key.symbol.type.is_scalar:
+            return rng.standard_normal((self.batch, *shape))
+        if key.symbol not in self._scales:
+            exponent = np.clip(self._spread * rng.standard_normal(self._spread.shape), -_EXTREME, _EXTREME)
+            self._scales[key.symbol] = 10.0 ** np.where(self._round, np.round(exponent), exponent)
+        block = self._pattern(rng, shape) * self._scales[key.symbol]
+        alike = (k for k in reversed(self.blocks) if self.blocks[k].shape == block.shape and k.part == key.part)
+        if (other := next(alike, None)) is None:
+            return block
+        earlier = self.blocks[other]
+        if other.symbol is key.symbol:
+            return np.where(self._steady, earlier, block)
+        # Two symbols that are equal, opposite or nearly so sit at the equality case of most inequalities.
+        luck, nudge = rng.random((2, self.batch, 1, 1, 1))
+        near = earlier * np.where(luck < 0.03, -1, 1) + np.where(self._round, 0, 10 ** (-5 * nudge) * block)
+        return np.where(luck < 0.12, near, block)
+
+    def _pattern(self, rng: np.random.Generator, shape: tuple[int, int, int]) -> Array:
+        """Entries of size about 1: generic, or with the ties, zeros and lost rank that generic ones never have."""
+        x = rng.standard_normal((self.batch, *shape))
+        if x[0].size == 1:
+            return np.where(self._round, np.round(2.4 * x) / 2, x)
+        style = rng.integers(12, size=self.batch)
+        for number, restyle in enumerate(_STYLES):
+            rows = style == number
+            x[rows] = restyle(x[rows], rng)
+        return np.where(self._round, np.round(1.4 * x), x)
+
+
+def _sparse(x: Array, rng: np.random.Generator) -> Array:
+    density = rng.random((len(x), 1, 1, 1)) ** 2 + 1 / np.prod(x.shape[1:])
+    return np.where(rng.random(x.shape) < density, x, 0)
+
+
+def _spike(x: Array, rng: np.random.Generator) -> Array:
+    """One value at the first or the last place, and another everywhere else."""
+    flat = x.reshape(len(x), int(np.prod(x.shape[1:])))
+    flat[:, 1:] = flat[:, 1:2] * rng.choice([0, 0.1, 1], (len(x), 1))
+    return np.where(rng.random((len(x), 1)) < 0.7, flat, flat[:, ::-1]).reshape(x.shape)
+
+
+def _axes(x: Array, _: np.random.Generator) -> Array:
+    """A diagonal matrix, or vectors that take the axes in turn."""
+    layers, rows, columns = np.ogrid[: x.shape[1], : x.shape[2], : x.shape[3]]
+    return np.where(rows == (columns if x.shape[3] > 1 else layers % x.shape[2]), x, 0)
+
+
+def _geometric(x: Array, rng: np.random.Generator) -> Array:
+    axis = 1 if x.shape[1] > 1 else 2
+    places = np.arange(x.shape[axis]).reshape((-1,) + (1,) * (3 - axis))
+    rate = rng.standard_normal((len(x), 1, 1, 1)) * min(1.5, 12 / x.shape[axis])
+    return np.asarray(x.take([0], axis) * np.exp(rate * places))
+
+
+_STYLES = (
+    lambda x, rng: np.sign(x),
+    lambda x, rng: np.sign(x[:, :1, :1, :1]) + 0 * x,
+    lambda x, rng: x[:, :1] + 0 * x,
+    lambda x, rng: x * 10 ** (2 * rng.standard_normal(x.shape)),
+    lambda x, rng: x * (rng.random((len(x), 1, 1, x.shape[3])) < 0.5) if x.shape[3] > 1 else np.abs(x),
+    _sparse,
+    _spike,
+    _axes,
+    _geometric,
+)

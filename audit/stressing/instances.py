@@ -1,0 +1,188 @@
+"""Values for the free and random symbols of a context, built when they are first read."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping
+from functools import partial
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from audit.claims.instances import evaluator
+from audit.stressing.genes import Genes, Key
+from audit.stressing.limits import Limit
+from audit.stressing.margins import margin
+from audit.stressing.plans import Plan, Recipe, Sizes
+from audit.stressing.shaping import Shaper
+from audit.terms import Operator, Term, ops
+from audit.terms.evaluation import Array, Finite, Floats, Form, Numbers, Scope, Table, Undefined, Unevaluable, Value
+
+TOLERANCE = 1e-13  # by which floats may miss a boundary that they were built on
+
+
+class _Circular(Unevaluable):
+    """A limit on a member of a family needs that member."""
+
+
+class Valuation(Mapping[Term, Value]):
+    """What built and replayed instances share: lazy families, and equations met by construction."""
+
+    def __init__(
+        self,
+        plan: Plan,
+        numbers: Numbers,
+        given: Mapping[Term, Value],
+        extensions: Mapping[Operator, Form] | None = None,
+        batch: int = 1,
+    ) -> None:
+        self.plan, self._known = plan, dict(given)
+        self.evaluator = evaluator(plan.context, numbers, self, extensions=extensions, batch=batch)
+        self.value = self.evaluator.value
+        self.made: dict[Key, Array] = {}  # of shape (layers, batch, rows, columns)
+        self._making: set[Key] = set()
+
+    @abstractmethod
+    def _shaped(self, recipe: Recipe, key: Key, scope: Scope, limits: list[Limit]) -> Array:
+        """The layers of a value before any equation is imposed."""
+
+    def __getitem__(self, symbol: Term) -> Value:
+        if symbol not in self._known:
+            recipe = self.plan.recipes[symbol]
+            self._known[symbol] = self._family(recipe) if recipe.declaration.parameters else self._member(recipe)
+        return self._known[symbol]
+
+    def __iter__(self) -> Iterator[Term]:
+        return iter(self.plan.recipes)
+
+    def __len__(self) -> int:
+        return len(self.plan.recipes)
+
+    def _family(self, recipe: Recipe) -> Value:
+        return partial(self._member, recipe)
+
+    def _member(self, recipe: Recipe, *index: int) -> Value:
+        if recipe.slot.type.kind == "function" or not all(isinstance(i, int) for i in index):
+            raise Unevaluable(f"there is no way to choose the function {recipe.declaration.symbol}")
+        layers = self._make(recipe, Key(recipe.declaration.symbol, index))
+        return Finite(layers) if recipe.is_set else layers[0]
+
+    def _make(self, recipe: Recipe, key: Key) -> Array:
+        if key not in self.made:
+            if key in self._making:
+                raise _Circular(f"{key.symbol} is bounded by itself")
+            self._making.add(key)
+            try:
+                scope = self.scope_at(key)
+                limits = [limit for limit in recipe.limits if self._applies(scope, recipe, key, limit)]
+                equations = [limit.terms[0] for limit in limits if limit.kind == "exact"]
+                if equations and recipe.slot not in equations[-1].free:
+                    layers = scope.lenient(equations[-1])[None]
+                else:
+                    layers = self._shaped(recipe, key, scope, limits)
+                    for equation in equations:
+                        layers = np.stack([scope.binding({recipe.slot: x}).lenient(equation) for x in layers])
+            finally:
+                self._making.discard(key)
+            self.made[key] = layers
+        return self.made[key]
+
+    def _applies(self, scope: Scope, recipe: Recipe, key: Key, limit: Limit) -> bool:
+        try:
+            if limit.when is not ops.TRUE and not scope.decide(limit.when):
+                return False
+            for term in limit.terms if key.at else ():
+                if recipe.slot not in term.free and term.type.kind != "set":
+                    scope.lenient(term)
+        except (_Circular, Undefined):
+            return False
+        return True
+
+    def scope_at(self, key: Key) -> Scope:
+        parameters = self.plan.recipes[key.symbol].declaration.parameters
+        root = self.evaluator.root
+        return root.binding({p.symbol: i for p, i in zip(parameters, key.at, strict=True)}) if key.at else root
+
+    def complete(self, *, random: bool = False) -> None:
+        """Build every free symbol at all its indices, as far as they are finite, and so in ascending order."""
+        with self.evaluator.numbers.active():
+            for symbol, recipe in self.plan.recipes.items():
+                if (recipe.declaration.kind == "free" or random) and callable(family := self[symbol]):
+                    for index in product(*self._ranges(recipe)):
+                        self.evaluator.spend(1)
+                        family(*index)
+
+    def _ranges(self, recipe: Recipe) -> list[range]:
+        """The range of each index; empty unless all are finite and independent."""
+        found, root = [], self.evaluator.root
+        for _, domain in recipe.declaration.parameters:
+            if domain.op is not ops.integer_range or not ops.is_plainly_finite(domain):
+                return [range(0)]
+            if not domain.free <= self.plan.context.declared.keys():
+                return [range(0)]
+            found.append(range(root.integer(domain.args[0]), root.integer(domain.args[1]) + 1))
+        return found
+
+
+class Instances(Valuation):
+    """A batch in floats, built from genes."""
+
+    def __init__(
+        self,
+        plan: Plan,
+        sizes: Sizes,
+        genes: Genes,
+        pinned: Mapping[Term, Any] = {},
+        extensions: Mapping[Operator, Form] | None = None,
+    ) -> None:
+        given = {s: np.full((1, 1, 1), float(x)) if isinstance(x, int | float) else x for s, x in pinned.items()}
+        super().__init__(plan, Floats(TOLERANCE), given | sizes.integers, extensions, genes.batch)
+        self.sizes, self.genes, self._pinned = sizes, genes, given
+        self.leaves: dict[Key, Array] = {}  # what a witness records, from which `made` follows
+
+    def _family(self, recipe: Recipe) -> Value:
+        """A family whose members all have the same limits is built in one go."""
+        parameters = {parameter.symbol for parameter in recipe.declaration.parameters}
+        terms = [recipe.requirement, *(term for limit in recipe.limits for term in (*limit.terms, limit.when))]
+        uniform = all(term.free.isdisjoint({*parameters, recipe.declaration.symbol}) for term in terms)
+        at_once = uniform and not recipe.is_set and all(limit.kind != "exact" for limit in recipe.limits)
+        if at_once and not self.genes.period and len(parameters) == 1 and (indices := self._ranges(recipe)[0]):
+            return Table(indices.start, self._make(recipe, Key(recipe.declaration.symbol)))
+        if period := self.genes.period:
+            return lambda *index: self._member(recipe, *(i if i <= period else (i - 1) % period + 1 for i in index))
+        return super()._family(recipe)
+
+    def _shaped(self, recipe: Recipe, key: Key, scope: Scope, limits: list[Limit]) -> Array:
+        whole_family = bool(recipe.declaration.parameters) and not key.at
+        layers = self.sizes.members if recipe.is_set else len(self._ranges(recipe)[0]) if whole_family else 1
+        rows, columns = [scope.integer(size) for size in recipe.slot.type.sizes] or (1, 1)
+        self.evaluator.spend(10 + layers * rows * columns * self.genes.batch // 100)
+
+        def draw(part: str) -> Array:
+            shape = (layers, 1, 1) if part else (layers, rows, columns)
+            return self.genes.take(key._replace(part=part), shape).swapaxes(0, 1)
+
+        with np.errstate(all="ignore"):
+            shaper = Shaper(scope, recipe.slot, limits, draw, self.genes.digits, self.genes.boundary)
+            self.leaves[key] = np.broadcast_to(shaper.value(), (layers, self.genes.batch, rows, columns))
+        return self.leaves[key]
+
+    def violation(self, further: tuple[Term, ...] = ()) -> Array:
+        """Per row: 0 where the declarations, the hypotheses and these formulas hold, and else by how much they fail."""
+        total = np.zeros(self.genes.batch)
+        for formula in (*(atom.formula for atom in self.plan.atoms), *further):
+            total += self._failure(self.evaluator.root, formula)
+        given = [(Key(s), self.value(s)[None]) for s in self.sizes.integers | self._pinned if s.type.is_scalar]
+        for key, layers in [*given, *self.made.items()]:
+            recipe = self.plan.recipes.get(key.symbol)
+            if recipe and (not recipe.plain or key.symbol in self._pinned):
+                total += self._failure(self.scope_at(key).binding({recipe.slot: layers}), recipe.requirement)
+        return total
+
+    def _failure(self, scope: Scope, formula: Term) -> Array | float:
+        with np.errstate(all="ignore"):
+            if np.all(holds := scope.lenient(formula) == 1):
+                return 0.0
+            failure = np.where(holds, 0, np.fmin(np.abs(scope.lenient(margin(formula))), 1) + 1e-9)
+        return np.asarray(failure.reshape(-1, failure.shape[-3]).max(axis=0))

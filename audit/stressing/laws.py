@@ -1,0 +1,52 @@
+"""The values that a draw can take."""
+
+from audit.terms import ZERO, Term, ops
+
+# No single value of these has a chance, so a witness must survive a small change in such a draw.
+CONTINUOUS = (ops.normal, ops.uniform, ops.exponential, ops.multivariate_normal)
+
+
+def in_support(x: Term, law: Term) -> Term:
+    """A formula that implies that the law, or some member of a class of laws, can give x."""
+    match law:
+        case Term(ops.normal, (_, spread)):
+            return ops.lt(0, spread)
+        case Term(ops.multivariate_normal, (_, covariance)):
+            return ops.is_definite(covariance)
+        case Term(ops.sub_gaussian, (scale,)):
+            return ops.any_of(ops.lt(0, scale), ops.eq(x, 0))
+        case Term(ops.uniform, ends):
+            return ops.member(x, ops.open_interval(*ends))
+        case Term(ops.exponential, _):
+            return ops.lt(0, x)
+        case Term(ops.rademacher, _):
+            return ops.member(x, ops.finite_set(1, -1))
+        case Term(ops.bernoulli, (p,)):
+            return in_support(x, ops.binomial(1, p))
+        case Term(ops.binomial, (n, p)):
+            sure = [ops.any_of(ops.lt(0, p), ops.eq(x, 0)), ops.any_of(ops.lt(p, 1), ops.eq(x, n))]
+            return ops.all_of(ops.le(0, x), ops.le(x, n), *sure)
+        case Term(ops.poisson, (rate,)):
+            return ops.all_of(ops.le(0, x), ops.any_of(ops.lt(0, rate), ops.eq(x, 0)))
+        case Term(ops.categorical, (p,)):
+            return ops.all_of(ops.member(x, ops.positions(p.type.sizes[0])), ops.lt(0, ops.entry(p, x, 1)))
+        case Term(ops.uniform_on, (collection,)):
+            return ops.member(x, collection)
+        case Term(ops.bounded, (low, high, mean)):
+            room = ops.all_of(ops.lt(low, mean), ops.lt(mean, high))
+            return ops.all_of(ops.le(low, x), ops.le(x, high), ops.any_of(room, ops.eq(x, mean)))
+    return ops.FALSE
+
+
+def is_continuous(law: Term) -> bool:
+    return law.op in CONTINUOUS or (law.op is ops.uniform_on and law.type.element.kind != "integer" and _solid(law))
+
+
+def _solid(law: Term) -> bool:
+    collection = law.args[0]
+    return not (ops.is_plainly_finite(collection) or collection.is_symbol or collection.op is ops.apply)
+
+
+def constant_member(law: Term) -> Term | None:
+    """For a class of laws, the constant that belongs to it."""
+    return ZERO if law.op is ops.sub_gaussian else law.args[2] if law.op is ops.bounded else None

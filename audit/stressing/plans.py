@@ -1,0 +1,163 @@
+"""Which symbol carries each hypothesis of a context, and the integers that a batch of instances shares."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from audit.claims import Context, Declaration
+from audit.claims.instances import evaluator
+from audit.stressing.laws import in_support
+from audit.stressing.limits import Atom, Limit, atoms, belongs, candidates, slot
+from audit.terms import INTEGER, Term, ops, substitute
+from audit.terms.evaluation import Floats, Unevaluable
+
+
+class Sizes(NamedTuple):
+    """What a whole batch shares: dimensions, horizons and indices, and how many members a finite set has."""
+
+    integers: dict[Term, int]
+    members: int = 2
+
+
+@dataclass
+class Recipe:
+    """How one free or random symbol is built."""
+
+    declaration: Declaration
+    slot: Term
+    requirement: Term  # what its declaration asks of the slot
+    limits: list[Limit] = field(default_factory=list)
+    plain: bool = True  # its limits are constants from its declaration, which building cannot fail to meet
+
+    @property
+    def is_set(self) -> bool:
+        type = self.declaration.symbol.type
+        return (type.element if self.declaration.parameters else type).kind == "set"
+
+
+class Plan:
+    """`fixed` symbols will be given, so they carry nothing. `batched` integers may differ between the rows."""
+
+    def __init__(self, context: Context, fixed: Iterable[Term] = (), batched: Iterable[Term] = ()) -> None:
+        self.context, self._fixed, unshared = context, set(fixed), set(batched)
+        self.recipes = {d.symbol: _recipe(context, d) for d in context.declarations if d.kind != "defined"}
+        self.integers = _in_order(
+            context,
+            [s for s, r in self.recipes.items() if s.type == INTEGER and r.declaration.kind == "free"],
+            unshared,
+        )
+        self._needs = {d.symbol: set(d.mentions) for d in context.declarations}
+        self.carriers: dict[Atom, tuple[Term, Limit]] = {}
+        self.atoms = list(dict.fromkeys(a for h in context.hypotheses for a in atoms(context, Atom(h.formula))))
+        for atom in sorted(self.atoms, key=lambda atom: atom.relation.op is not ops.eq):
+            self._place(atom)
+
+    def _place(self, atom: Atom) -> None:
+        position = {symbol: i for i, symbol in enumerate(self.recipes)}
+        options = sorted(
+            candidates(self.context, atom),
+            key=lambda option: (option[1].cost + self._crowding(*option), -position[option[0].symbol]),
+        )
+        for declaration, limit in options:
+            symbol, recipe = declaration.symbol, self.recipes[declaration.symbol]
+            mentions = {s for term in (*limit.terms, limit.when) for s in term.free if s in self._needs}
+            if symbol in self._fixed or not self._can_wait_for(symbol, mentions):
+                continue
+            self._needs[symbol] |= mentions
+            recipe.limits.append(limit)
+            recipe.plain = False
+            self.carriers[atom] = symbol, limit
+            if limit.kind == "gauge" and limit.terms[0].op.sign and limit.terms[4].rational > 0:
+                self._place(Atom(ops.le(0, limit.terms[1])))
+            return
+
+    def _crowding(self, declaration: Declaration, limit: Limit) -> int:
+        """A symbol that an equation fixes, or that is bounded on both sides, has little room for one more limit."""
+        others = [other for other in self.recipes[declaration.symbol].limits if other.when is limit.when]
+        if any(other.kind == "exact" and slot(declaration) not in other.terms[0].free for other in others):
+            return 30
+        return 2 * (limit.cost > 2 and len(others) > 1) + 20 * (limit.kind == "exact" and any(o.kind == "exact" for o in others))
+
+    def _can_wait_for(self, symbol: Term, mentions: set[Term]) -> bool:
+        """Whether the symbol can be built after these. A family may wait for its own earlier members."""
+        reached, stack = set[Term](), list(mentions)
+        while stack:
+            if (other := stack.pop()) not in reached:
+                reached.add(other)
+                stack += self._needs.get(other, ())
+        if symbol in self.integers:
+            earlier = self.integers[: self.integers.index(symbol)]
+            return all(other in earlier or other not in self.recipes for other in reached)
+        return symbol not in reached or symbol.type.kind == "function"
+
+    def ends(self, symbol: Term, earlier: Mapping[Term, int]) -> tuple[float, float]:
+        """The least and the greatest value of a shared integer, given those before it."""
+        known = evaluator(self.context, Floats(), earlier)
+        low, high = -np.inf, np.inf
+        for limit in self.recipes[symbol].limits:
+            try:
+                if limit.kind == "choice" and limit.terms[0].op is ops.finite_set:
+                    listed = [known.value(x).item() for x in limit.terms[0].args]
+                    low, high = max(low, min(listed)), min(high, max(listed))
+                elif limit.kind in ("bound", "exact"):
+                    at = known.value(limit.terms[0]).item()
+                    slope = known.value(limit.terms[1]).item() if limit.kind == "bound" else 0
+                    step = 1e-9 * (1 if limit.strict else -1)
+                    low = max(low, np.ceil(at + step)) if slope <= 0 else low
+                    high = min(high, np.floor(at - step)) if slope >= 0 else high
+            except Unevaluable:
+                continue
+        return low, high
+
+    def sizes(
+        self, rng: np.random.Generator, pinned: Mapping[Term, int] = {}, largest: int = 4, members: int = 10
+    ) -> Sizes | None:
+        """Random integers within their limits, each less than `largest` above its least value."""
+        for attempt in range(20):
+            steps = {symbol: int(rng.integers(largest + attempt // 2)) for symbol in self.integers}
+            if (found := self.sizes_at(steps, members, pinned)) is not None:
+                return found
+        return None
+
+    def sizes_at(self, steps: Mapping[Term, int], members: int, pinned: Mapping[Term, int] = {}) -> Sizes | None:
+        """Each integer so many steps above its least value, and no further than its greatest."""
+        chosen: dict[Term, int] = {}
+        for symbol in self.integers:
+            low, high = (pinned[symbol],) * 2 if symbol in pinned else self.ends(symbol, chosen)
+            if low > high or low == np.inf or high == -np.inf:
+                return None
+            step = steps[symbol]
+            unbounded = min(high, 0) - step if np.isfinite(high) else (step + 1) // 2 * (1 if step % 2 else -1)
+            chosen[symbol] = int(min(low + step, high) if np.isfinite(low) else unbounded)
+        return Sizes(chosen, members)
+
+
+def _in_order(context: Context, integers: list[Term], unshared: set[Term]) -> list[Term]:
+    """The shared integers, each after those that its declaration mentions."""
+    return sorted((s for s in integers if s not in unshared), key=lambda symbol: len(context.reach([symbol])))
+
+
+def _recipe(context: Context, declaration: Declaration) -> Recipe:
+    value, body = slot(declaration), declaration.body
+    if declaration.kind == "random":
+        requirement = in_support(value, body)
+    elif value.type.kind == "function":
+        requirement = ops.TRUE
+    else:
+        requirement = belongs(value, body.args[0] if body.op is ops.finite_subsets else body)
+    recipe = Recipe(declaration, value, requirement)
+    # The slot is declared for a moment as a symbol of its own, so that its set is read like any hypothesis.
+    alone = replace(context, declarations=(*context.declarations, Declaration(value, "free", body)))
+    for atom in atoms(alone, Atom(requirement)):
+        own = [limit for d, limit in candidates(alone, atom) if d.symbol is value]
+        if own:
+            limit = min(own, key=lambda limit: limit.cost)
+            inner = {slot(alone.declared[value]): value}
+            recipe.limits.append(replace(limit, terms=tuple(substitute(term, inner) for term in limit.terms)))
+        recipe.plain &= bool(own) and all(not t.free or t.op is ops.zeros for t in recipe.limits[-1].terms)
+    recipe.plain &= not any(limit.kind in ("exact", "gauge") or (limit.kind == "above" and limit.strict) for limit in recipe.limits)
+    return recipe
