@@ -40,7 +40,7 @@ def test_how_a_file_was_saved_makes_no_difference(tmp_path, name, text):
         ("a.md", "one".encode("utf-16-le"), "not UTF-8"),
         ("a.md", b" \n", "empty"),
         ("a.md", None, "no such file"),
-        ("a.pdf", b"%PDF\xff", "give one of .tex"),
+        ("a.pdf", b"%PDF\xff", "Give one of .tex"),
         ("a.md", b"a" * (files.MAX_BYTES + 1), "larger than"),
     ],
     ids=range(7),
@@ -99,7 +99,8 @@ def test_a_formula_nested_too_deeply_is_marked():
     assert "nested more than" in formula.problem
 
 
-FRAGMENTS = r"""$ $ $$ \( \) \[ \] { { } } [ ] x x=1 \a \a \b #1 ## % & \\ \ ~ * ** _ ` ``` ::: > - | : --- <!-- --> ∎ é 1 ( ) .
+FRAGMENTS = r"""$ $ $$ \( \) \[ \] { { } } [ ] x x=1 \a \a \b #1 ## % & \\ \ ~ * ** _ ` ``` :::
+> - | : --- <!-- --> ∎ é 1 ( ) .
 \def \def\a \newcommand \newcommand{\b}[1] \let \edef \newenvironment \NewDocumentCommand \DeclarePairedDelimiter \newif
 \ifx \iffalse \else \fi \csname \endcsname \expandafter \foreach in \frac \ensuremath \input \usepackage \gls \" \verb
 \begin \end \begin{proof} \end{proof} \begin{align} \end{align} \begin{alignat} \begin{document} \section \item \label

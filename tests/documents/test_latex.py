@@ -171,7 +171,7 @@ def test_a_broken_formula_is_reported_and_the_next_is_still_read(text, line, wor
     "text", [r"\begin{proof} a", r"\newcommand{\a}{b", r"\begin{verbatim}", r"\iffalse", r"\section{a"]
 )
 def test_broken_structure_is_an_error_with_its_line(text):
-    with pytest.raises(InputError, match=r"paper\.tex:2: .*never closed\. add"):
+    with pytest.raises(InputError, match=r"paper\.tex:2: .*never closed\. Add"):
         read("one\n" + text)
 
 

@@ -70,10 +70,10 @@ def load(path: str | Path, macro_files: Iterable[str | Path] = (), *, contents: 
     suffix = Path(path).suffix.lower()
 
     if suffix not in SUFFIXES:
-        raise InputError(start_of(path), "this kind of file is not read", f"give one of {', '.join(SUFFIXES)}")
+        raise InputError(start_of(path), "this kind of file is not read", f"Give one of {', '.join(SUFFIXES)}")
     project = Project(path, contents)
     if not project.main.content.strip():
-        raise InputError(start_of(path), "the file is empty", "write the proof in it, or name another file")
+        raise InputError(start_of(path), "the file is empty", "Write the proof in it, or name another file")
     expander, builder = Expander(project), Builder()
     for macro_file in macro_files:
         expander.take_macros(Path(macro_file), start_of(path))

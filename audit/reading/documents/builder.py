@@ -6,24 +6,26 @@ import re
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from audit.claims import Span
+from audit.claims import InputError, Span
 from audit.reading.documents.pieces import Break, Citation, Comment, Formula, Label, Piece, Prose, Reference
-from audit.reading.documents.stream import NOTE
+from audit.reading.documents.stream import NOTE, noted
 from audit.reading.documents.text import Text, join
 from audit.reading.documents.vocabulary import DISPLAYS
 
+MAX_PIECES = 400_000
 MAX_FORMULA = 50_000  # characters
 MAX_BRACES = 60  # open at once
+_MAX_TEXT = 300  # characters of a `\text` that holds formulas
 
 _SPACES = re.compile(r"[\s\u200b\ufeff]{2,}|[^\S ]|[\u200b\ufeff]")
 _ODD_SPACE = re.compile(r"[^\S \n]|[\u200b\ufeff]")
-_ASIDE = re.compile(rf"(?P<note>{NOTE})|\\label\s*\{{(?P<label>[^{{}}]*)\}}")
+_ASIDE = re.compile(rf"(?P<note>{NOTE})|\\label\s*\{{(?P<label>[^{{}}{NOTE}]*)\}}")
 _BRACE = re.compile(r"\\ensuremath\s*\{|\\[\s\S]|[{}]")
 _OUTER = re.compile(rf"\\begin\s*\{{((?:{'|'.join(sorted(DISPLAYS))})\*?)\}}")
 _COLUMNS = re.compile(r"\s*(?:\[[^\]]*\])?\s*\{[^{}]*\}")
 _QED_SIGN = re.compile(r"(?:\\tag\*?\{\$?)?(?:\\(?:blacksquare|square|Box|qed|qedhere|qedsymbol)|[∎□■])(?:\$?\})?\Z")
 _ONLY_SPACING = re.compile(r"(?:\s|\\(?:q?quad|hfill|[,;: ]))*+")
-_ENDING = re.compile(rf"{NOTE}|\\[\s\S]|[${{}}]|\n[^\S\n]*(?=\n)")
+_ENDING = re.compile(r"\\[\s\S]|[${}]|\n\s*(?=\n)")
 _PARAGRAPH_OF_WORDS = re.compile(
     r"\s*+(?:#+ |[*_]*[^\W\d_]{3,}[,:.*_]*\s+(?:[^\W\d_]{2}|\$)|[^\W\d_]{4,}[,:.]?\n\s*\$\$)"
 )
@@ -55,7 +57,7 @@ class Builder:
     def add(self, piece: Piece | Closing) -> None:
         """Add anything but prose or a break."""
         self.flush(ends=not isinstance(piece, Formula | Reference | Citation | Label | Comment))
-        self.pieces.append(piece)
+        self._append(piece)
 
     def pause(self, span: Span, kind: Literal["paragraph", "item", "cell"] = "paragraph", marker: str = "") -> None:
         """Add a break; of several in a row, the most telling one stays."""
@@ -64,7 +66,13 @@ class Builder:
             if kind == "paragraph":
                 return
             self.pieces.pop()
-        self.pieces.append(Break(span, kind, marker))
+        self._append(Break(span, kind, marker))
+
+    def _append(self, piece: Piece | Closing) -> None:
+        if len(self.pieces) >= MAX_PIECES:
+            cause = f"the document has more than {MAX_PIECES:,} formulas and runs of words"
+            raise InputError(piece.span, cause, "Audit one part at a time")
+        self.pieces.append(piece)
 
     def flush(self, *, ends: bool = False) -> None:
         """Turn the words held back into a piece."""
@@ -76,7 +84,7 @@ class Builder:
         start = 0 if follows else len(text.string) - len(text.string.lstrip())
         for sign in _QED_WORD.finditer(text.string):
             self._prose(text, start, len(text.string[: sign.start()].rstrip()))
-            self.pieces.append(Closing(text.locate(*sign.span())))
+            self._append(Closing(text.locate(*sign.span())))
             start = sign.end()
         self._prose(text, start, len(text.string.rstrip()) if ends else len(text.string))
 
@@ -93,7 +101,7 @@ class Builder:
         """Add a formula whose macros are expanded, after the labels and context lines that it holds."""
         for aside in _ASIDE.finditer(text.string):
             if aside["note"]:
-                self.comment(text.slice(aside.start() + 1, aside.end() - 1))
+                self.comment(noted(text.slice(*aside.span())))
             else:
                 self.add(Label(text.locate(*aside.span()), aside["label"].strip(), of_formula=True))
         text, unbalanced = _balanced(text.substitute(_ASIDE, " ").substitute(_ODD_SPACE, " "))
@@ -167,8 +175,11 @@ def formula_end(string: str, start: int, closing: str, opening: str) -> tuple[in
             if depth <= 0 or closing != "$":
                 return match.start(), True
             inner = inner or match.start()
+            if match.start() > inner + _MAX_TEXT:
+                break
         elif match[0] in "{}":
             depth += 1 if match[0] == "{" else -1
+            inner = inner if depth else None
         elif match[0].startswith("\n"):
             blank = blank or match.start()
             if closing in ("$", r"\)", r"\\)") or (closing == "$$" and _PARAGRAPH_OF_WORDS.match(string, match.end())):

@@ -10,7 +10,7 @@ from audit.claims import InputError, Span
 from audit.reading.documents.definitions import DEFINERS, Definitions, read_def
 from audit.reading.documents.files import Project
 from audit.reading.documents.macros import Macro, splice
-from audit.reading.documents.stream import COMMAND, NOTE, Stream, Unclosed
+from audit.reading.documents.stream import COMMAND, NOTE, Stream, Unclosed, noted
 from audit.reading.documents.text import Text, join
 
 MAX_STEPS_OF_A_CALL = 20_000
@@ -25,7 +25,7 @@ _UNREAD_SOURCE = re.compile(
     r"(?P<code>\\(?:verb\*?|lstinline(?:\[[^\]\n]{0,200}\])?|mintinline\{\w+\})"
     r"(?:\{[^}\n]{0,500}\}|(?P<fence>[^A-Za-z\s{])[^\n]{0,500}?(?P=fence))|\\url\{[^}\n]{0,2000}\})"
     r"|(?P<link>\\href\{[^}\n]{0,2000}\})|\\[\\%]"
-    r"|%+[ \t]*audit:(?P<note>[^\n]*)\n?|(?P<comment>%[^\n]*(?:\n[ \t]*+(?!\n))?)"
+    r"|%+[ \t]*(?P<note>audit:[^\n]*)|(?P<comment>%[^\n]*(?:\n[ \t]*+(?!\n))?)"
 )
 _CONDITIONAL = re.compile(r"\\(?:if(?!f$|thenelse|str|blank|empty|toggle|bool|def$|undef|cs(?!name))[A-Za-z@]*)")
 _NAME = re.compile(r"\s*\{([^{}\\]{1,100})\}")
@@ -34,6 +34,7 @@ _EMPTINESS = re.compile(r"\s*\\(?:isempty\s*\{(.*)\}|equal\s*\{(.*)\}\s*\{(.*)\}
 _ARITY = {f"\\{name}": 2 for name in ("frac", "tfrac", "dfrac", "binom", "nicefrac")} | {
     f"\\{name}": 1 for name in ("sqrt", "hat", "widehat", "bar", "overline", "tilde", "widetilde", "mathbf", "bm")
 }
+_ALREADY_BRACED = {1: re.compile(r"\s*[{[]"), 2: re.compile(r"\s*\{(?:[^{}]|\{[^{}]*+\})*+\}\s*\{")}
 
 
 def without_comments(text: Text) -> Text:
@@ -44,8 +45,7 @@ def without_comments(text: Text) -> Text:
             parts.append(text.slice(position, match.start()))
             position = match.end()
             if match["note"] is not None:
-                line = text.slice(*match.span("note"))
-                parts += [line.replaced("\0"), line, line.replaced("\0 ")]
+                parts.append(text.slice(*match.span("note")).replaced(NOTE))
             elif match["link"]:
                 parts.append(text.slice(*match.span()).replaced(r"\href{}"))
     return splice([*parts, text.slice(position, len(text.string))])
@@ -117,7 +117,7 @@ class Expander:
         if match:
             path = self.project.find([match[1].strip()], line.locate())
             if path is None:
-                raise InputError(line.locate(), f"there is no file {match[1]}", "give its path from this file's folder")
+                raise InputError(line.locate(), f"there is no file {match[1]}", "Give its path from this file's folder")
             self.take_macros(path, line.locate())
         return bool(match)
 
@@ -144,7 +144,13 @@ class Expander:
                 known.depth += 1
             elif word == "}":
                 known.close_group()
-            elif word in known.macros or word in self._commands or word[0] == "\0" or _CONDITIONAL.fullmatch(word):
+            elif (
+                word in _ARITY
+                and word not in known.macros
+                and _ALREADY_BRACED[_ARITY[word]].match(text.string, match.end())
+            ):
+                continue
+            elif word in known.macros or word in self._commands or word == NOTE or _CONDITIONAL.fullmatch(word):
                 if match.start() > start:
                     self._output.append(text.slice(start, match.start()))
                 self._stream.move(match.end())
@@ -166,11 +172,11 @@ class Expander:
                 self._commands[token.string](token)
             elif _CONDITIONAL.fullmatch(token.string):
                 self._test(token)
-            elif not (token.string.startswith("\0") and self.obey(token.slice(1, len(token.string) - 1))):
+            elif not (token.string == NOTE and self.obey(noted(token))):
                 self._output.append(token)
         except Unclosed:
             if token.string in DEFINERS and not self._in_style:
-                raise InputError(token.locate(), f"a brace of this {token.string} is never closed", "add }") from None
+                raise InputError(token.locate(), f"a brace of this {token.string} is never closed", "Add }") from None
             stream.frame = before
             self._output.append(token)
         self._spend(token, stream.scanned)
@@ -188,7 +194,7 @@ class Expander:
         ):
             if value > limit:
                 cause = f"expanding {token.string} does not end within {limit:,} {unit}"
-                raise InputError(token.locate(), cause, "look for a macro that uses itself, or a brace left open")
+                raise InputError(token.locate(), cause, "Look for a macro that uses itself, or a brace left open")
 
     def _call(self, macro: Macro, token: Text) -> None:
         text = macro.apply(token, self._stream, lambda size: self._spend(token, size, steps=1))
@@ -247,7 +253,7 @@ class Expander:
             if match:
                 return
         if before.below is None and not self._in_style:
-            raise InputError(token.locate(), f"{token.string} is never closed", rf"add \end{{{name}}}")
+            raise InputError(token.locate(), f"{token.string} is never closed", rf"Add \end{{{name}}}")
         self._spend(token, len(self._stream.frame.text.string))
         self._stream.frame = before  # a wrapper opened it, and another wrapper will close it
 
@@ -256,7 +262,7 @@ class Expander:
         self._package(token)
 
     def _drop_preamble(self) -> None:
-        self._output[self._preamble :] = [part for part in self._output[self._preamble :] if part.string[:1] == "\0"]
+        self._output[self._preamble :] = [part for part in self._output[self._preamble :] if part.string == NOTE]
         self._preamble = len(self._output)
         self.known.depth = 0
 
@@ -336,7 +342,7 @@ class Expander:
             self._stream.move(len(text.string))
         if self._in_style:
             return False
-        raise InputError(token.locate(), f"{token.string} is never closed", r"add \fi")
+        raise InputError(token.locate(), f"{token.string} is never closed", r"Add \fi")
 
     def _choose(self, token: Text) -> None:
         before = self._stream.frame

@@ -15,6 +15,8 @@ MAX_BYTES = 10_000_000  # of one document with all that it includes; about 3,000
 MAX_INCLUDES = 2_000
 MAX_INCLUDE_DEPTH = 30
 
+_SAVE_AS = "Save it with the encoding UTF-8"
+
 Contents = Mapping[str, str] | Mapping[Path, str] | Mapping[str | Path, str]
 NO_CONTENTS: Mapping[str, str] = MappingProxyType({})
 
@@ -26,7 +28,8 @@ def read_file(path: str | Path, contents: Contents = NO_CONTENTS) -> File:
         text = _decode(path)
     file = File(str(path), re.sub("\r\n?", "\n", text.removeprefix("\ufeff")))
     if "\0" in file.content:
-        raise _not_utf8(path, file.content.count("\n", 0, file.content.index("\0")) + 1)
+        at = file.content.index("\0")
+        raise InputError(file.span(at, at + 1), "the file is not UTF-8 text: it holds a NUL byte", _SAVE_AS)
     return file
 
 
@@ -42,23 +45,20 @@ def _stand_in(path: Path, contents: Contents) -> str | None:
 def _decode(path: str | Path) -> str:
     try:
         if not Path(path).is_file():
-            raise InputError(start_of(path), "there is no such file", "check its name")
+            raise InputError(start_of(path), "there is no such file", "Check its name")
         with Path(path).open("rb") as stream:
             data = stream.read(MAX_BYTES + 1)
     except OSError as error:
         raise InputError(
-            start_of(path), f"the file cannot be read: {error.strerror}", "check its permissions"
+            start_of(path), f"the file cannot be read: {error.strerror}", "Check its permissions"
         ) from None
     if len(data) > MAX_BYTES:
-        raise InputError(start_of(path), f"the file is larger than {MAX_BYTES:,} bytes", "audit one part at a time")
+        raise InputError(start_of(path), f"the file is larger than {MAX_BYTES:,} bytes", "Audit one part at a time")
     try:
         return data.decode()
     except UnicodeDecodeError as error:
-        raise _not_utf8(path, data.count(b"\n", 0, error.start) + 1) from None
-
-
-def _not_utf8(path: str | Path, line: int) -> InputError:
-    return InputError(start_of(path, line), "the file is not UTF-8 text", "save it with the encoding UTF-8")
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(start_of(path, line), "the file is not UTF-8 text", _SAVE_AS) from None
 
 
 def project_folder(document: Path) -> Path:
@@ -93,6 +93,8 @@ class Project:
         while self._holds(above := Path(os.path.normpath(above / ".."))) and len(folders) < 2 * MAX_INCLUDE_DEPTH:
             folders.append(above)
         for name in names:
+            if not name.isprintable():
+                continue
             paths = [Path(os.path.normpath(folder / name)) for folder in folders]
             inside = [path for path in paths if self._holds(path)]
             if not inside:
@@ -108,7 +110,7 @@ class Project:
             raise self._outside(str(path), at)
         if any(os.path.realpath(file.name) == os.path.realpath(path) for file in self._open):
             cycle = " → ".join(Path(name).name for name in (*(file.name for file in self._open), str(path)))
-            raise InputError(at, f"the files include each other: {cycle}", "remove this include")
+            raise InputError(at, f"the files include each other: {cycle}", "Remove this include")
         file = self.files.get(str(path)) or read_file(path, self._contents)
         self._includes += 1
         self._size += len(file.content)
@@ -118,7 +120,7 @@ class Project:
             (self._size, MAX_BYTES, "characters with its includes"),
         ):
             if value > limit:
-                raise InputError(at, f"the document has more than {limit:,} {unit}", "audit one part at a time")
+                raise InputError(at, f"the document has more than {limit:,} {unit}", "Audit one part at a time")
         self.files[file.name] = file
         self._open.append(file)
         return file
@@ -135,5 +137,5 @@ class Project:
         return Path(os.path.realpath(path)).is_relative_to(self._root)
 
     def _outside(self, name: str, at: Span) -> InputError:
-        fix = "copy the file into the project, or run the command from a folder that holds both"
+        fix = "Copy the file into the project, or run the command from a folder that holds both"
         return InputError(at, f"{name} lies outside the project's folder, {self._root}", fix)

@@ -11,7 +11,7 @@ from audit.reading.documents.expansion import MAX_CHARACTERS, MISSING
 from audit.reading.documents.macros import table
 from audit.reading.documents.outline import title_of
 from audit.reading.documents.pieces import Begin, BlockKind, Citation, End, Heading, Label, Reference
-from audit.reading.documents.stream import COMMAND, NOTE, Stream, Unclosed
+from audit.reading.documents.stream import COMMAND, NOTE, Stream, Unclosed, noted
 from audit.reading.documents.text import Text
 from audit.reading.documents.vocabulary import CITATIONS, DISPLAYS, REFERENCES, SECTIONS, block_kind, printed_name
 
@@ -62,16 +62,16 @@ class LatexScanner:
             try:
                 self._act(token, stream)
             except Unclosed:
-                raise InputError(token.locate(), f"the argument of {match[0]} is never closed", "add } or ]") from None
+                raise InputError(token.locate(), f"the argument of {match[0]} is never closed", "Add } or ]") from None
             if stream.scanned > MAX_CHARACTERS:
-                raise InputError(token.locate(), "arguments are nested too deeply", "look for a brace left open")
+                raise InputError(token.locate(), "arguments are nested too deeply", "Look for a brace left open")
         self._out.words(text.slice(position, len(text.string)))
 
     def finish(self) -> None:
         """Check that every block was closed, and add what was held back."""
         if self._blocks:
             token, name, _ = self._blocks[-1]
-            raise InputError(token.locate(), f"{token.string} is never closed", rf"add \end{{{name}}}")
+            raise InputError(token.locate(), f"{token.string} is never closed", rf"Add \end{{{name}}}")
         self._add_footnotes()
         self._out.flush(ends=True)
 
@@ -83,8 +83,8 @@ class LatexScanner:
             self._formula(token, stream, DELIMITERS[word])
         elif word in _SIGNS:
             out.words(token.replaced(_SIGNS[word]))
-        elif word[0] == "\0":
-            out.comment(token.slice(1, len(word) - 1))
+        elif word == NOTE:
+            out.comment(noted(token))
         elif word[0] == "\n" or word[1:].lower() in _MARKS:
             self._pause(token)
         elif word == "&":
@@ -142,7 +142,7 @@ class LatexScanner:
             out.formula(token.replaced(rf"\input{{{file}}}"), False, problem=problem)
         elif token.string in _ACCENTS:
             letter = stream.argument()
-            accented = letter.string.lstrip("\\")[:1] + _ACCENTS[token.string]
+            accented = letter.string.lstrip("\\\0")[:1] + _ACCENTS[token.string]
             out.words(letter.replaced(unicodedata.normalize("NFC", accented)))
 
     def _formula(self, token: Text, stream: Stream, closing: str, environment: str | None = None) -> None:
@@ -218,5 +218,5 @@ class LatexScanner:
     def _check_depth(self, token: Text, depth: int) -> None:
         if depth > MAX_DEPTH:
             raise InputError(
-                token.locate(), f"the text is nested more than {MAX_DEPTH} deep", "close what is left open"
+                token.locate(), f"the text is nested more than {MAX_DEPTH} deep", "Close what is left open"
             )

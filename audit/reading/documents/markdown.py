@@ -12,13 +12,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from audit.claims import InputError
-from audit.reading.documents.builder import Builder, Closing, formula_end
+from audit.reading.documents.builder import MAX_FORMULA, Builder, Closing, formula_end
 from audit.reading.documents.expansion import Expander
 from audit.reading.documents.latex import DELIMITERS, MAX_DEPTH
 from audit.reading.documents.outline import title_of
 from audit.reading.documents.pieces import Begin, BlockKind, Citation, End, Heading, Label, Reference
 from audit.reading.documents.stream import Stream, Unclosed
-from audit.reading.documents.text import Text
+from audit.reading.documents.text import Text, join
 from audit.reading.documents.vocabulary import DISPLAYS, PRINTED, block_kind, printed_name
 
 _DELIMITERS = DELIMITERS | {r"\\(": r"\\)", r"\\[": r"\\]"}
@@ -31,7 +31,7 @@ _FRONT_MATTER = re.compile(
 _FRONT_MACRO = re.compile(r"""^\s+['"]?(\\[A-Za-z]+)['"]?:\s*(['"]?)(.*)\2$""", re.MULTILINE)
 _MARGIN = re.compile(r"(?:[^\S\n]*+>)*+[^\S\n]*+")
 _LINE = re.compile(
-    r"(?P<blank>$)"
+    r"(?P<blank>$)(?:\s*(?=\n))?"
     r"|(?P<fence>`{3,}+(?![^\n]*`)|~{3,}+|:{3,}+)[ \t]*(?P<info>[^\n]*)"
     r"|(?P<hashes>#{1,6})[ \t]++"
     r"|(?P<rule>(?:[-*_=][ \t]*+){3,}+$)"
@@ -199,7 +199,7 @@ class MarkdownScanner:
         start = self._position
         end = re.compile(rf"^[ \t>]*+{fence}{fence[0]}*[ \t]*$", re.MULTILINE).search(self._string, start)
         if end is None and "$" in self._string[start:]:
-            raise InputError(token.locate(), "this code block is never closed", f"add a line {fence} where it ends")
+            raise InputError(token.locate(), "this code block is never closed", f"Add a line {fence} where it ends")
         self._position = end.end() if end else len(self._string)
         return self._text.slice(start, end.start() if end else self._position)
 
@@ -215,7 +215,7 @@ class MarkdownScanner:
         kind = block_kind(name)
         self._containers.append((closing, kind))
         if len(self._containers) > MAX_DEPTH:
-            raise InputError(token.locate(), f"blocks are nested more than {MAX_DEPTH} deep", "close those left open")
+            raise InputError(token.locate(), f"blocks are nested more than {MAX_DEPTH} deep", "Close those left open")
         if kind:
             self._out.add(Begin(token.locate(), kind, printed_name(name), title))
         else:
@@ -270,7 +270,7 @@ class MarkdownScanner:
     def _comment(self, token: Text) -> None:
         end = self._string.find("-->", self._position)
         if end < 0:
-            raise InputError(token.locate(), "this comment is never closed", "add -->")
+            raise InputError(token.locate(), "this comment is never closed", "Add -->")
         body = self._text.slice(self._position, end).strip()
         self._position = end + 3
         if body.string.startswith("audit:"):
@@ -288,7 +288,7 @@ class MarkdownScanner:
             name = re.sub(r"\W", "", word)
             match = re.compile(rf"</{name}>|end{name}\s*-?%\}}").search(self._string, self._position)
             if match is None:
-                raise InputError(token.locate(), f"this {word} is never closed", f"close it, or write `{word}`")
+                raise InputError(token.locate(), f"this {word} is never closed", f"Close it, or write `{word}`")
         if match:
             self._position = match.end()
 
@@ -317,13 +317,13 @@ class MarkdownScanner:
 
     def _definition(self, start: int) -> None:
         """A definition outside any formula, as Pandoc allows. It runs to the first line end outside braces."""
-        stream = Stream(self._text, start)
+        text = self._text.slice(start, start + MAX_FORMULA)
         try:
-            self._expander.expand(stream.until("\n"))
-            self._position = stream.frame.position - 1
+            text = Stream(join([text, text.replaced("\n")])).until("\n")
         except Unclosed:
-            self._expander.expand(self._text.slice(start, len(self._string)))
-            self._position = len(self._string)
+            raise InputError(text.locate(0, 1), "a brace of this definition is never closed", "Add }") from None
+        self._expander.expand(text)
+        self._position = start + len(text.string)
 
     def _formula(self, token: Text, at: int) -> None:
         opening, string, start = token.string, self._string, self._position

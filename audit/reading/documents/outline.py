@@ -197,6 +197,8 @@ class _Nesting:
         self._last_closed = ""
         for item, continues in zip(items, _proof_continues(items), strict=True):
             self._add(item, continues)
+        if self.pieces and isinstance(self.pieces[-1], Break):
+            self.pieces.pop()
         if self.pieces:
             self._close_announced(self.pieces[-1].span)
 

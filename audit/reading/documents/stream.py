@@ -7,14 +7,22 @@ from typing import NamedTuple
 
 from audit.reading.documents.text import Text
 
-# An `audit:` comment travels through expansion between two NULs, which no file may contain.
-NOTE = r"\x00[^\x00]*\x00"
+NOTE = "\0"  # stands for an `audit:` comment while macros are expanded; no file may contain it
 COMMAND = r"\\(?:[A-Za-z@]+|[\s\S])"
 
-_TOKEN = re.compile(rf"{NOTE}|{COMMAND}|[\s\S]")
+MAX_ARGUMENT = 300_000  # characters
+_COST_OF_FAILURE = 25  # so that a text full of open braces is refused soon
+
+_TOKEN = re.compile(rf"{COMMAND}|[\s\S]")
 _SPACE = re.compile(r"\s*")
-_BRACE = re.compile(rf"{NOTE}|\\[\s\S]|[{{}}]")
-_MARK = re.compile(rf"{NOTE}|{COMMAND}|[^\w\s]|\n[ \t]*\n")
+_BRACE = re.compile(r"\\[\s\S]|[{}]")
+_MARK = re.compile(rf"{COMMAND}|[^\w\s]")
+
+
+def noted(note: Text) -> Text:
+    """The context line that a NOTE stands for. It is empty for one that came out of a macro's body."""
+    comment = note.file.whole().slice(*note.extent())
+    return comment.slice(len("audit:"), len(comment.string) if comment.string.startswith("audit:") else 0)
 
 
 class Unclosed(Exception):
@@ -101,7 +109,7 @@ class Stream:
         text, start, _ = self.frame
         depth = nested = 0
         pattern = _BRACE if closing == "}" else _MARK if opening else _TOKEN
-        for match in pattern.finditer(text.string, start):
+        for match in pattern.finditer(text.string, start, start + MAX_ARGUMENT):
             if depth == 0 and text.string.startswith(closing, match.start()) and len(match[0]) <= len(closing):
                 if nested == 0:
                     self.scanned += match.start() - start
@@ -112,5 +120,5 @@ class Stream:
                 depth += 1 if match[0] == "{" else -1
             elif depth == 0 and match[0] == opening:
                 nested += 1
-        self.scanned += len(text.string) - start
+        self.scanned += _COST_OF_FAILURE * min(len(text.string) - start, MAX_ARGUMENT)
         raise Unclosed

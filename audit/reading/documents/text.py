@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import re
 from array import array
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
 
 from audit.claims import Span
 
@@ -32,16 +31,12 @@ class File:
 
     def whole(self) -> Text:
         """The content as a Text."""
-        return Text(self.content, self, (Run(0, 0, len(self.content), True),))
+        return Text(self.content, self, ((0, 0, len(self.content), True),))
 
 
-class Run(NamedTuple):
-    """The characters from index `at` up to the next run came from `start:end` of the file."""
-
-    at: int
-    start: int
-    end: int
-    copied: bool  # one for one; otherwise each character stands for all of start:end, as a macro's body does
+# (at, start, end, copied): the characters from index `at` up to the next run came from `start:end` of the file, either
+# one for one, or each standing for all of it, as a macro's body does. Plain tuples, as there are very many.
+Run = tuple[int, int, int, bool]
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,20 +58,27 @@ class Text:
 
     def extent(self) -> tuple[int, int]:
         """The least range of offsets in the file that covers the whole text."""
-        return min(run.start for run in self.runs), max(run.end for run in self.runs)
+        if len(self.runs) == 1:
+            return self.runs[0][1:3]
+        return min(run[1] for run in self.runs), max(run[2] for run in self.runs)
 
     def slice(self, start: int, end: int) -> Text:
         """`string[start:end]` with its positions. An empty slice still has a position."""
-        runs = self.runs
-        end = min(end, len(self.string))
-        start = min(start, end)
-        first = max(bisect_right(runs, start, key=_at) - 1, 0)
-        last = max(bisect_right(runs, end - 1, key=_at), first + 1)
+        runs, size = self.runs, len(self.string)
+        if end >= size:
+            if start == 0:
+                return self
+            end = size
+        if start > end:
+            start = end
+        first = bisect_left(runs, (start + 1,), 1) - 1
         kept = []
-        for at, source, source_end, copied in runs[first:last]:
+        for at, source, source_end, copied in runs[first : bisect_left(runs, (end,), first + 1)]:
             if copied:
-                source, source_end = source + max(start - at, 0), min(source_end, source + end - at)
-            kept.append(Run(max(at - start, 0), source, source_end, copied))
+                source_end = min(source_end, source + end - at)
+                if at < start:
+                    source += start - at
+            kept.append((at - start if at > start else 0, source, source_end, copied))
         return Text(self.string[start:end], self.file, tuple(kept))
 
     def strip(self) -> Text:
@@ -86,7 +88,7 @@ class Text:
 
     def replaced(self, string: str) -> Text:
         """Another string that stands in for this whole text."""
-        return Text(string, self.file, (Run(0, *self.extent(), False),))
+        return Text(string, self.file, ((0, *self.extent(), False),))
 
     def substitute(self, pattern: re.Pattern[str], replacement: str) -> Text:
         """The text with every match of `pattern` replaced."""
@@ -111,13 +113,9 @@ def join(parts: Iterable[Text]) -> Text:
     length = 0
     for text in filled:
         for at, start, end, copied in text.runs:
-            if copied and runs and runs[-1].copied and runs[-1].end == start:
-                runs[-1] = runs[-1]._replace(end=end)
+            if copied and runs and runs[-1][3] and runs[-1][2] == start:
+                runs[-1] = (*runs[-1][:2], end, True)
             else:
-                runs.append(Run(length + at, start, end, copied))
+                runs.append((length + at, start, end, copied))
         length += len(text.string)
     return Text("".join(text.string for text in filled), filled[0].file, tuple(runs))
-
-
-def _at(run: Run) -> int:
-    return run.at
