@@ -77,6 +77,7 @@ class Claim:
     expected: str | None = field(default=None, compare=False)  # a failing verdict that the author expects
     theorem: str | None = field(default=None, compare=False)  # the name of the theorem that it states or helps prove
     headline: bool = field(default=False, compare=False)  # it is in that theorem's statement
+    rivals: tuple[Judgement, ...] = field(default=(), compare=False)  # other readings; `doubt` asks which is meant
     doubt: str | None = field(default=None, compare=False)  # if it fails, this question is asked in place of `refuted`
 
 

@@ -27,5 +27,9 @@ class InputError(Exception):
         super().__init__(span, cause, fix)
         self.span, self.cause, self.fix = span, cause, fix
 
+    @property
+    def message(self) -> str:
+        return f"{self.cause.rstrip('.')}. {self.fix}" if self.fix else self.cause
+
     def __str__(self) -> str:
-        return f"{self.span}: {self.cause.rstrip('.')}. {self.fix}" if self.fix else f"{self.span}: {self.cause}"
+        return f"{self.span}: {self.message}"

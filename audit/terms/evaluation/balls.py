@@ -163,7 +163,7 @@ class Balls(Numbers):
         So ‖f(A)u - f(d)u‖ is at most the range of f within η of d, plus 2 max|f| ε/η. Here η = √ε.
         """
         if (diagonal := self._exact_diagonal(a)) is not None:
-            return np.asarray(function(diagonal) * self.array(np.eye(a.shape[-1])))
+            return np.asarray(function(diagonal) * self.identity(a.shape[-1]))
         values, vectors, error = self._diagonalise(a)
         near = error.sqrt().abs_upper()
         images = function(self.greater(values + arb(0, 2 * near), self.constant(0)))
@@ -185,7 +185,7 @@ class Balls(Numbers):
             raise Undecided("a matrix that overflowed")
         middle = each(lambda x: precise.mp.mpf(tuple(map(int, arb(x).mid().man_exp()))), a)
         values, vectors = (each(lambda x: arb(x).mid(), part) for part in precise.eigensystem(middle))
-        skew = _frobenius(vectors.swapaxes(-1, -2) @ vectors - self.array(np.eye(a.shape[-1])))
+        skew = _frobenius(vectors.swapaxes(-1, -2) @ vectors - self.identity(a.shape[-1]))
         if not skew < 0.5:
             raise Undecided("the eigenvectors of a matrix")
         vectors = vectors + arb(0, skew)

@@ -145,7 +145,7 @@ def _tabulate(scope: Scope, term: Term) -> Value:
         for _, values, _ in _chunks(scope, term, Finite(range(1, scope.integer(term.args[1].args[1]) + 1)))
         for row in values
     ]
-    return np.concatenate(np.broadcast_arrays(*rows), axis=-2)
+    return scope.numbers.rows(rows)
 
 
 @form(ops.maximum, ops.minimum, ops.supremum, ops.infimum, ops.argmax, ops.argmin)

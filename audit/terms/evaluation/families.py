@@ -49,6 +49,7 @@ def _apply(scope: Scope, term: Term) -> Any:
     if definition and not definition.parameters:
         definition = None
     indexed = all(part == INTEGER for part in head.type.parts[:-1])
+    arguments: list[Any]
     if not indexed:
         arguments = [
             scope.value(x) if part == INTEGER else scope.array(x)

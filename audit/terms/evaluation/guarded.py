@@ -1,5 +1,7 @@
 """Connectives, cases and indicators, which protect what they guard; membership; definedness."""
 
+from typing import Any
+
 import numpy as np
 
 from audit.terms import ops
@@ -10,11 +12,11 @@ from audit.terms.evaluation.values import Undefined, Value
 
 
 @form(ops.conjunction, ops.disjunction)
-def _connective(scope: Scope, term: Term) -> Value:
+def _connective(scope: Scope, term: Term) -> Any:
     settling = int(term.op is ops.disjunction)
     first, second = scope.value(term.args[0]), term.args[1]
     if isinstance(first, int):
-        return first if first == settling else scope.value(second)  # type: ignore[no-any-return]
+        return first if first == settling else scope.value(second)
     if np.all(first == settling):
         return np.asarray(first)
     both = (np.maximum if settling else np.minimum)(first, scope.lenient(second))
@@ -22,10 +24,10 @@ def _connective(scope: Scope, term: Term) -> Value:
 
 
 @form(ops.if_else)
-def _cases(scope: Scope, term: Term) -> Value:
+def _cases(scope: Scope, term: Term) -> Any:
     condition, then, otherwise = term.args
     if (holds := scope.decide(condition)) is not None:
-        return scope.value(then if holds else otherwise)  # type: ignore[no-any-return]
+        return scope.value(then if holds else otherwise)
     truth = scope.array(condition)
     return np.where(truth == 1, scope.lenient(then), np.where(truth == 0, scope.lenient(otherwise), np.nan))
 
@@ -42,10 +44,10 @@ def _guarded_product(scope: Scope, term: Term) -> Value | None:
 
 
 @form(ops.member)
-def _member(scope: Scope, term: Term) -> Value:
+def _member(scope: Scope, term: Term) -> Any:
     x, collection = term.args[0], scope.unfolded(term.args[1])
     if collection.op.contains:
-        return scope.value(ops.membership(x, collection))  # type: ignore[no-any-return]
+        return scope.value(ops.membership(x, collection))
     y = fresh("y", collection.type.element, term)
     if collection.op is ops.finite_subsets:
         return scope.array(ops.subset(x, collection.args[0]))

@@ -1,7 +1,7 @@
 """What an operator may ask of a number system."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from fractions import Fraction
 from typing import Any
@@ -78,6 +78,12 @@ class Numbers(ABC):
     def constant(self, value: int | Fraction) -> Array:
         return self.array([[[value]]])
 
+    def identity(self, size: int) -> Array:
+        return self.array(np.eye(size, dtype=int)[None])
+
+    def rows(self, rows: Sequence[Array]) -> Array:
+        return np.concatenate(np.broadcast_arrays(*rows), axis=-2)
+
     def lt(self, a: Array, b: Array) -> Array:
         return 1 - self.le(b, a)
 
@@ -113,7 +119,7 @@ class Numbers(ABC):
         except Unevaluable:
             return self.spectral(a, lambda x: self.power(x, exponent))
         square = self.inverse(a) if remaining < 0 else a
-        result = self.array(np.eye(a.shape[-1], dtype=int)[None])
+        result = self.identity(a.shape[-1])
         for bit in bin(abs(remaining))[2:]:
             result = result @ result @ square if bit == "1" else result @ result
         return result

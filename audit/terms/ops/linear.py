@@ -2,8 +2,6 @@
 
 from collections.abc import Callable
 
-import numpy as np
-
 from audit.terms.core import INTEGER, ONE, REAL, Operator, Term, Type, fresh, matrix_type, number, set_type
 from audit.terms.ops.binders import maximum, total
 from audit.terms.ops.logic import all_of, any_of, eq, forall, le, loewner_le, loewner_lt, ne
@@ -23,12 +21,10 @@ def _sized(rows: Term, columns: Term) -> Type:
 
 
 def _filled(entry: int) -> Callable[..., object]:
-    return lambda n, rows, columns: n.array(np.full((1, n.integer(rows), n.integer(columns)), entry))
+    return lambda n, rows, columns: n.array([[[entry] * n.integer(columns)] * n.integer(rows)])
 
 
-identity = Operator(
-    "identity", lambda d: _sized(d, d), "I", value=lambda n, d: n.array(np.eye(n.integer(d), dtype=int)[None])
-)
+identity = Operator("identity", lambda d: _sized(d, d), "I", value=lambda n, d: n.identity(n.integer(d)))
 zeros = Operator("zeros", _sized, "0", value=_filled(0))
 ones = Operator("ones", _sized, r"\mathbf{1}", value=_filled(1))
 
@@ -137,12 +133,12 @@ def _stacked(*rows: Term) -> Type:
 
 
 # The same, listed: stack(a, b) is a vector, and stack(stack(a, b).T, stack(c, d).T) a matrix.
-stack = Operator("stack", _stacked, "(#*)", value=lambda n, *rows: np.concatenate(np.broadcast_arrays(*rows), axis=-2))
+stack = Operator("stack", _stacked, "(#*)", value=lambda n, *rows: n.rows(rows))
 diagonal = Operator(
     "diagonal",
     lambda x: matrix_type(length(x), length(x)),
     r"\operatorname{diag}(#1)",
-    value=lambda n, x: x * n.array(np.eye(x.shape[-2], dtype=int)[None]),
+    value=lambda n, x: x * n.identity(x.shape[-2]),
 )
 
 

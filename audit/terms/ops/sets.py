@@ -76,7 +76,7 @@ def _selection_type(variable: Term, domain: Term, condition: Term) -> Type:
     return takes(BOOL, gives=domain.type)(condition)
 
 
-set_builder = Operator(
+set_builder: Operator = Operator(
     "set_builder",
     _selection_type,
     r"\{#1 \in #2 : #3\}",

@@ -1,0 +1,1 @@
+"""What pytest runs: the plugin that collects proofs, and the tests of `pytest audit/`."""

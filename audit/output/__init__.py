@@ -1,0 +1,1 @@
+"""Audits as people and programs read them: terminal, JSON, GitHub annotations, HTML."""

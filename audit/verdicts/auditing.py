@@ -1,0 +1,94 @@
+"""The audit of whole documents: every link's verdict, and repairs for the causes of failure."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import replace
+
+from audit.claims import Claim, Hypothesis, InputError, Span, Unread, symbols_of
+from audit.reading import Document
+from audit.settings import Settings
+from audit.terms import Term
+from audit.verdicts import engines
+from audit.verdicts.baselines import read_baseline, with_known
+from audit.verdicts.cache import fingerprint
+from audit.verdicts.findings import FAILING, Audit, Finding, Repair
+from audit.verdicts.inquiry import Inquiry
+from audit.verdicts.ruling import rule, rule_unchecked
+from audit.verdicts.witnesses import SavedWitnesses
+from audit.verdicts.workers import EngineFault, Workers
+
+_REPAIRS_TRIED = 3
+_CAUSES_REPAIRED = 5  # a document with more has a misread context more often than that many slips
+
+
+async def _audit(document: Document, settings: Settings, workers: Workers) -> Audit:
+    wanted = [link for link in document.links if _is_wanted(link, settings.only)]
+    if not wanted:
+        names = ", ".join(dict.fromkeys(link.theorem for link in document.links if link.theorem)) or "none"
+        cause = f"no theorem here is called {settings.only!r}"
+        return Audit(document.path, document, error=InputError(Span(document.path, 1, 1), cause, f"It has: {names}."))
+    ids = {link.id for link in wanted}
+    claims = [c for c in document.claims if c.skipped is None and (c.id in ids or c.headline)]
+    folder = settings.root / ".proof-audit" / "witnesses" / fingerprint([settings.relative(document.path)])[:12]
+    saved = SavedWitnesses(folder, settings.seed) if settings.cache and settings.saves_witnesses else None
+    inquiry = Inquiry(claims, workers, settings.seed, saved)
+    await inquiry.run(thorough=settings.thorough)
+    await inquiry.trace_causes()
+    findings = _findings(inquiry)
+    if settings.repairs:
+        causes = [f for f in findings.values() if f.verdict == "refuted" and not f.causes][:_CAUSES_REPAIRED]
+        for cause, repairs in zip(
+            causes, await asyncio.gather(*(_repairs(f.id, inquiry) for f in causes)), strict=True
+        ):
+            findings[cause.id] = replace(cause, repairs=repairs)
+    ruled = (findings.get(link.id) or rule_unchecked(link) for link in wanted)
+    return Audit(document.path, document, tuple(replace(f, strict=settings.require == "proved") for f in ruled))
+
+
+def _is_wanted(link: Claim | Unread, theorem: str | None) -> bool:
+    return theorem is None or f" {theorem.lower()} " in f" {link.theorem or ''} ".lower().replace("(", "").replace(
+        ")", ""
+    )
+
+
+def _findings(inquiry: Inquiry) -> dict[str, Finding]:
+    settled = inquiry.settled()
+    return {name: rule(record, inquiry, settled) for name, record in inquiry.records.items()}
+
+
+async def _repairs(name: str, inquiry: Inquiry) -> tuple[Repair, ...]:
+    """The first proposed change under which the claim passes a fresh audit."""
+    refuted = [other for other, record in inquiry.records.items() if record.witness and other != name]
+    try:
+        proposals = await inquiry.workers.call(engines.propose_repairs, inquiry.records[name].claim, inquiry.seed)
+    except EngineFault:
+        return ()
+    for description, changed, hypothesis in proposals[:_REPAIRS_TRIED]:
+        claims = {other: record.claim for other, record in inquiry.records.items()}
+        claims |= {other: _assuming(claims[other], hypothesis) for other in refuted if hypothesis}
+        claims[name] = replace(claims[name], judgement=changed.judgement, mirrored=changed.mirrored)
+        retrial = inquiry.again(list(claims.values()))
+        await retrial.run()
+        findings = _findings(retrial)
+        if findings[name].verdict not in FAILING:
+            also = tuple(other for other in refuted if findings[other].verdict not in FAILING)
+            return (Repair(description, findings[name].verdict, also),)
+    return ()
+
+
+def _assuming(claim: Claim, hypothesis: Term) -> Claim:
+    context = claim.judgement.context
+    if not symbols_of(hypothesis) <= context.declared.keys():
+        return claim
+    context = replace(context, hypotheses=(*context.hypotheses, Hypothesis(hypothesis)))
+    return replace(claim, judgement=replace(claim.judgement, context=context))
+
+
+async def audit_documents(documents: Sequence[Document | Audit], settings: Settings, workers: Workers) -> list[Audit]:
+    """An entry that is already an Audit is a document that could not be read."""
+
+    async def one(document: Document | Audit) -> Audit:
+        return document if isinstance(document, Audit) else await _audit(document, settings, workers)
+
+    baseline = read_baseline(settings.baseline) if settings.baseline else {}
+    return [with_known(audit, baseline, settings) for audit in await asyncio.gather(*map(one, documents))]

@@ -1,0 +1,53 @@
+"""The pure calls that an audit makes. Each loads its engine only when it runs, so a cached audit loads none."""
+
+from __future__ import annotations
+
+import json
+from typing import TYPE_CHECKING, Literal
+
+from audit.claims import Claim
+from audit.claims.results.experiments import Experiment
+from audit.claims.results.proofs import Proof, Stuck
+from audit.claims.results.searches import Stress
+from audit.terms import Term
+
+if TYPE_CHECKING:
+    from audit.lemmas.checkers import Evidence
+    from audit.simulating import Picture
+
+
+def search(claim: Claim, seed: int, effort: Literal["quick", "full"], saved: str | None = None) -> Stress:
+    from audit.stressing import stress
+
+    return stress(claim, seed=seed, effort=effort, replay=(json.loads(saved),) if saved else ())
+
+
+def derive(claim: Claim, premises: tuple[Claim, ...]) -> Proof | Stuck:
+    from audit.proving import prove
+
+    return prove(claim, premises)
+
+
+def experiment(claim: Claim, seed: int) -> Experiment | None:
+    from audit.simulating import hunt
+
+    return hunt(claim, seed=seed)
+
+
+def propose_repairs(claim: Claim, seed: int) -> list[tuple[str, Claim, Term | None]]:
+    """Each change in words, the changed claim, and the hypothesis that it adds, if any."""
+    from audit.stressing import repairs
+
+    return [(repair.description, repair.claim, repair.hypothesis) for repair in repairs(claim, seed=seed)]
+
+
+def plots(claims: tuple[Claim, ...], seed: int) -> list[Picture]:
+    from audit.simulating import pictures
+
+    return pictures(claims, seed=seed)
+
+
+def lemma_evidence(name: str) -> Evidence:
+    from audit.lemmas.checkers import evidence
+
+    return evidence(name)

@@ -1,0 +1,189 @@
+"""Runs the engines on the claims of one document, until nothing more can be settled."""
+
+import asyncio
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from audit.claims import Claim
+from audit.claims.results.experiments import Experiment
+from audit.claims.results.proofs import Proof, Stuck
+from audit.claims.results.searches import Stress, Witness
+from audit.proving import select_premises
+from audit.terms import ops, subterms
+from audit.verdicts import engines
+from audit.verdicts.witnesses import SavedWitnesses
+from audit.verdicts.workers import EngineFault, Workers
+
+_AVERAGES = (ops.probability, ops.expectation, ops.expectation_given)
+
+
+@dataclass
+class Record:
+    """What the engines have said of one claim so far."""
+
+    claim: Claim
+    search: Stress = field(default_factory=Stress)
+    experiment: Experiment | None = None
+    proof: Proof | None = None
+    stuck: Stuck | None = None
+    tried: list[set[Claim]] = field(default_factory=list)  # the premises of each attempt that failed
+    rivals_refuted: list[bool] = field(default_factory=list)
+    closed: bool = False  # no engine runs on it again
+
+    @property
+    def wants_proof(self) -> bool:
+        return self.stands and not self.closed and self.claim.cited is None
+
+    @property
+    def witness(self) -> Witness | None:
+        return self.search.witness or (self.experiment.witness if self.experiment else None)
+
+    @property
+    def stands(self) -> bool:
+        return not self.witness and not self.search.unsatisfiable
+
+    @property
+    def needs(self) -> tuple[str, ...]:
+        return self.proof.premises + self.proof.events if self.proof else ()
+
+    def as_premise(self) -> Claim:
+        """The claim on just the events that its derivation needs."""
+        if not self.proof:
+            return self.claim
+        events = tuple(event for event in self.claim.judgement.events if event.claim in self.proof.events)
+        return replace(self.claim, judgement=replace(self.claim.judgement, events=events))
+
+
+def logical_order(claims: Sequence[Claim]) -> list[Claim]:
+    """Reading order, except that a theorem's statement follows its proof."""
+    last = {claim.theorem: position for position, claim in enumerate(claims) if not claim.headline}
+    place = {c.id: (max(i, last.get(c.theorem, i)) if c.headline else i, c.headline) for i, c in enumerate(claims)}
+    return sorted(claims, key=lambda claim: place[claim.id])
+
+
+class Inquiry:
+    """A claim is first derived from whatever still stands before it, and counts as settled once all of that is.
+
+    What is left is tried again from the settled claims, wherever they stand. Neither step can close a cycle.
+    """
+
+    def __init__(
+        self, claims: Sequence[Claim], workers: Workers, seed: int, saved: SavedWitnesses | None = None
+    ) -> None:
+        self.records = {claim.id: Record(claim) for claim in logical_order(claims)}
+        self.workers, self.seed, self.saved = workers, seed, saved
+
+    def again(self, claims: Sequence[Claim]) -> "Inquiry":
+        """An inquiry into changed claims, which takes the rest as this one left them."""
+        other = Inquiry(claims, self.workers, self.seed)
+        other.records |= {c.id: replace(old, closed=True) for c in claims if (old := self.records[c.id]).claim == c}
+        return other
+
+    async def run(self, *, thorough: bool = False) -> None:
+        records = [record for record in self.records.values() if not record.closed]
+        await asyncio.gather(*(self._search(record, "quick") for record in records))
+        standing = [record for record in records if record.stands]
+        await asyncio.gather(
+            self._simulate(record for record in standing if record.claim.judgement.chance),
+            self._derive_in_order([record for record in self.records.values() if record.stands]),
+        )
+        while await self._retry(stuck=True) or await self._retry(stuck=False):
+            pass
+        settled = self.settled()
+        doubted = [r for r in standing if r.stands and (thorough or not r.proof or r.claim.id not in settled)]
+        await asyncio.gather(*map(self._search_fully, doubted), *map(self._search_rivals, records))
+        for record in records:
+            if self.saved and record.search.witness:
+                self.saved.save(record.claim, record.search.witness)
+
+    async def trace_causes(self) -> None:
+        """Try to derive each refuted claim from the refuted claims before it."""
+        records = [record for record in self.records.values() if not record.search.unsatisfiable]
+
+        async def trace(position: int, record: Record) -> None:
+            premises = self._select(record, records[:position])
+            if any(premise.witness for premise in premises):
+                await self._derive(record, premises)
+
+        await asyncio.gather(
+            *(trace(i, record) for i, record in enumerate(records) if record.witness and not record.proof)
+        )
+
+    def settled(self) -> set[str]:
+        """The claims that stand, and are cited or derived from settled claims."""
+        found: set[str] = set()
+        waiting = [r for r in self.records.values() if r.stands and (r.proof or r.claim.cited is not None)]
+        while ready := {r.claim.id for r in waiting if r.claim.id not in found and found.issuperset(r.needs)}:
+            found |= ready
+        return found
+
+    def behind(self, record: Record) -> list[Record]:
+        """All that a claim's derivation rests on, at any remove."""
+        seen, stack = set[str](), list(record.needs)
+        while stack:
+            if (name := stack.pop()) not in seen and name in self.records:
+                seen.add(name)
+                stack += self.records[name].needs
+        return [other for name, other in self.records.items() if name in seen and other is not record]
+
+    async def _search(self, record: Record, effort: Literal["quick", "full"]) -> None:
+        saved = self.saved.recall(record.claim) if self.saved and effort == "quick" else None
+        try:
+            record.search = await self.workers.call(engines.search, record.claim, self.seed, effort, saved)
+        except EngineFault as fault:
+            record.search = Stress(note=str(fault))
+
+    async def _search_fully(self, record: Record) -> None:
+        await self._search(record, "full")
+        if record.stands and any(part.op in _AVERAGES for part in subterms(record.claim.judgement.conclusion)):
+            await self._simulate([record])
+
+    async def _search_rivals(self, record: Record) -> None:
+        for judgement in record.claim.rivals:
+            await self._search(rival := Record(replace(record.claim, judgement=judgement)), "full")
+            record.rivals_refuted.append(rival.witness is not None)
+
+    async def _simulate(self, records: Iterable[Record]) -> None:
+        for record in records:  # one at a time, which leaves a worker free for the chain of derivations
+            try:
+                record.experiment = await self.workers.call(engines.experiment, record.claim, self.seed)
+            except EngineFault as fault:
+                record.search = replace(record.search, admissible=0, note=str(fault))
+
+    async def _derive_in_order(self, records: list[Record]) -> None:
+        attempts: dict[str, asyncio.Task[None]] = {}
+
+        async def attempt(position: int, record: Record) -> None:
+            if record.wants_proof:
+                premises = self._select(record, records[:position])
+                await asyncio.gather(*(attempts[premise.claim.id] for premise in premises))
+                await self._derive(record, premises)
+
+        attempts.update({record.claim.id: asyncio.create_task(attempt(i, record)) for i, record in enumerate(records)})
+        await asyncio.gather(*attempts.values())
+
+    async def _retry(self, *, stuck: bool) -> bool:
+        """From settled claims alone: those without a derivation, or those whose derivation needs more."""
+        before = self.settled()
+        settled = [record for name, record in self.records.items() if name in before]
+        open_ones = [r for name, r in self.records.items() if name not in before and r.wants_proof]
+        await asyncio.gather(*(self._derive(r, self._select(r, settled)) for r in open_ones if stuck == (not r.proof)))
+        return self.settled() != before
+
+    def _select(self, record: Record, candidates: list[Record]) -> list[Record]:
+        return [self.records[claim.id] for claim in select_premises(record.claim, [c.claim for c in candidates])]
+
+    async def _derive(self, record: Record, records: list[Record]) -> None:
+        premises = tuple(other.as_premise() for other in records)
+        if any(earlier.issuperset(premises) for earlier in record.tried):
+            return
+        try:
+            outcome = await self.workers.call(engines.derive, record.claim, premises)
+        except EngineFault as fault:
+            outcome = Stuck(str(fault))
+        if isinstance(outcome, Proof):
+            record.proof = outcome
+        else:
+            record.tried.append(set(premises))
+            record.stuck = record.stuck if record.stuck and record.stuck.unsupported else outcome

@@ -1,0 +1,93 @@
+"""From what the engines said to a verdict, and the line that explains it."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from audit.claims import Claim, Span, Unread
+from audit.verdicts.findings import Finding, Verdict
+from audit.verdicts.inquiry import Inquiry, Record
+
+
+def lines(spans: Iterable[Span], here: Span) -> str:
+    """ "line 7", or "lines 7, 9 and other.tex:3"."""
+    places = [
+        str(line) if file == here.file else f"{file}:{line}" for file, line in sorted({(s.file, s.line) for s in spans})
+    ]
+    return f"lines {', '.join(places[:-1])} and {places[-1]}" if len(places) > 1 else f"line {''.join(places)}"
+
+
+def rule_unchecked(link: Claim | Unread) -> Finding:
+    """The finding on a link that goes to no engine."""
+    if link.skipped is not None or isinstance(link, Claim):
+        return Finding(link, "skipped", link.skipped or "")
+    if link.ill_shaped:
+        return Finding(link, "refuted", f"a side is ill-shaped: {link.cause}")
+    return Finding(link, "unread", f"{link.cause.rstrip('.')}. {link.fix}".strip())
+
+
+def rule(record: Record, inquiry: Inquiry, settled: set[str]) -> Finding:
+    behind = inquiry.behind(record)
+    verdict, message = _on_refuted(record) if record.witness else _on_standing(record, inquiry, settled)
+    finding = Finding(
+        record.claim,
+        verdict,
+        message,
+        witness=record.witness,
+        search=record.search,
+        experiment=record.experiment,
+        proof=record.proof,
+        missing=record.stuck.missing if record.stuck and not record.proof else "",
+        sources=tuple(other.claim.id for other in behind if other.claim.cited is not None),
+        causes=tuple(other.claim.id for other in _causes(behind, inquiry)) if verdict == "refuted" else (),
+    )
+    if record.witness and record.proof and settled.issuperset(record.needs) and not finding.sources:
+        message = f"the auditor both derived and refuted this; please report it. {record.witness.message}"
+        return replace(finding, verdict="unread", message=message, contradicted=True)
+    return finding
+
+
+def _causes(behind: list[Record], inquiry: Inquiry) -> list[Record]:
+    return [r for r in behind if r.witness and not any(earlier.witness for earlier in inquiry.behind(r))]
+
+
+def _on_refuted(record: Record) -> tuple[Verdict, str]:
+    assert record.witness
+    claim, context = record.claim, record.claim.judgement.context
+    guesses = [d.span for d in context.declarations if d.guessed] + [h.span for h in context.hypotheses if h.guessed]
+    if claim.doubt and not (claim.rivals and all(record.rivals_refuted)):
+        return "unread", f"{claim.doubt} As read here it fails: {record.witness.message}"
+    if guesses:
+        question = f"Are the guesses on {lines(guesses, claim.span)} right? Confirm or correct them."
+        return "unread", f"{question} Under them it fails: {record.witness.message}"
+    return "refuted", record.witness.message
+
+
+def _on_standing(record: Record, inquiry: Inquiry, settled: set[str]) -> tuple[Verdict, str]:
+    claim, search = record.claim, record.search
+
+    def at(names: Iterable[str]) -> str:
+        return lines((inquiry.records[name].claim.span for name in names if name in inquiry.records), claim.span)
+
+    if search.unsatisfiable:
+        spans = [hypothesis.span for hypothesis in claim.judgement.context.hypotheses] or [claim.span]
+        cause = f"nothing satisfies the hypotheses ({lines(spans, claim.span)}), so anything would follow from them"
+        return "unread", f"{cause}. Correct or remove one. {search.note}".strip()
+    if any(record.rivals_refuted):
+        return "unread", f"{claim.doubt} It fails under another reading."
+    if record.proof and claim.id in settled:
+        cited = [other.claim.id for other in inquiry.behind(record) if other.claim.cited is not None]
+        notes = [f"on the event of {at(record.proof.events)}"] if record.proof.events else []
+        return "proved", "; ".join(notes + ([f"rests on the citation on {at(cited)}"] if cited else []))
+    if not record.proof and record.stuck and record.stuck.unsupported:
+        return "unsupported", record.stuck.missing
+    evidence = [f"no counterexample in {search.admissible:,} instances"] if search.admissible else []
+    evidence += [record.experiment.summary] if record.experiment and record.experiment.runs else []
+    if claim.cited is not None:
+        return "cited", "; ".join([claim.cited, *(evidence or [f"not tested: {search.note}"])])
+    if not evidence:
+        return (
+            "unread",
+            f"neither derived nor tested: {search.note.rstrip('.')}. Add `cite SOURCE` or `skip REASON` for it.",
+        )
+    unsettled = [name for name in record.needs if name not in settled and name in inquiry.records]
+    return "tested", "; ".join([f"follows from {at(unsettled)}", *evidence] if unsettled else evidence)
