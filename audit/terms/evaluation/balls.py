@@ -107,6 +107,11 @@ class Balls(Numbers):
             raise Unevaluable("not an integer")
         return int(x.p)
 
+    def shortened(self, value: Any) -> Any:
+        if not isinstance(value, np.ndarray) or value.dtype != object:
+            return value
+        return each(lambda x: arb(x) if isinstance(x, fmpq) and x.height_bits() > 16 * self.bits else x, value)
+
     def le(self, a: Array, b: Array) -> Array:
         return each(_le, a, b).astype(float)
 

@@ -46,6 +46,7 @@ class Evaluator:
         self.members: dict[Term, dict[tuple[int, ...], Value]] = {}  # of each family, by index
         self.partial: dict[tuple[Term, int], dict[int, Array]] = {}  # sums and products, by their upper end
         self.reached: dict[Term, int] = {}  # how far each recursion has run
+        self.computed = self.entries = 0  # terms, and numbers in their values: what a budget counts
 
     def value(self, term: Term, bound: Mapping[Term, Value] | None = None) -> Array:
         """A number, matrix or truth value, with `bound` giving values to further symbols."""
@@ -98,6 +99,8 @@ class Scope:
         home = self.home(term.free)
         if (found := home.known.get(term)) is None:
             found = home.known[term] = home._compute(term)
+            self.evaluator.computed += 1
+            self.evaluator.entries += getattr(found, "size", 0)
         return found
 
     def array(self, term: Term) -> Array:

@@ -105,7 +105,7 @@ def _member(scope: Scope, term: Term, definition: Definition | None, index: tupl
                 evaluator.reached[family] = earlier + 1
                 with suppress(Undefined):
                     _member(scope, term, definition, (earlier,))
-        known[index] = _call(scope, term, definition, index)
+        known[index] = scope.numbers.shortened(_call(scope, term, definition, index))
     return known[index]
 
 

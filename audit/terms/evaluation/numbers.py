@@ -84,6 +84,10 @@ class Numbers(ABC):
     def rows(self, rows: Sequence[Array]) -> Array:
         return np.concatenate(np.broadcast_arrays(*rows), axis=-2)
 
+    def shortened(self, value: Any) -> Any:
+        """A member of a family, in a form that a recursion cannot make ever longer."""
+        return value
+
     def lt(self, a: Array, b: Array) -> Array:
         return 1 - self.le(b, a)
 
