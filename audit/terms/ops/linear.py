@@ -197,14 +197,18 @@ p_norm = Operator(
     sign="nonnegative",
 )
 frobenius_norm = Operator(
-    "frobenius_norm", _of_matrix, r"\|#1\|_F", meaning=lambda a: sqrt(trace(a.T * a)), sign="nonnegative"
+    "frobenius_norm",
+    _of_matrix,
+    r"\|#1\|_F",
+    meaning=lambda a: norm(a) if a.type.is_vector else sqrt(trace(a.T * a)),
+    sign="nonnegative",
 )
 spectral_norm = Operator(
     "spectral_norm",
     _of_matrix,
     r"\|#1\|",
     value=lambda n, a: n.singular_values(a)[..., :1, :],
-    meaning=lambda a: sqrt(lambda_max(a.T * a)),
+    meaning=lambda a: norm(a) if a.type.is_vector else sqrt(lambda_max(a.T * a)),
     sign="nonnegative",
 )
 nuclear_norm = Operator(
