@@ -114,5 +114,3 @@ def degree(term: Term, unknown: Term) -> Fraction | None:
         case ops.total | ops.maximum | ops.minimum if not degrees[1]:
             return degrees[2]
     return degrees[0] if term.op in _NORMS + _LINEAR and not any(degrees[1:]) else None
-
-

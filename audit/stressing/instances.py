@@ -16,6 +16,7 @@ from audit.stressing.limits import Limit
 from audit.stressing.margins import margin
 from audit.stressing.plans import Plan, Recipe, Sizes
 from audit.stressing.shaping import Shaper
+from audit.stressing.tails import LAST, cut, endless
 from audit.terms import Operator, Term, ops
 from audit.terms.evaluation import Array, Finite, Floats, Form, Numbers, Scope, Table, Undefined, Unevaluable, Value
 
@@ -41,6 +42,8 @@ class Valuation(Mapping[Term, Value]):
         self.evaluator = evaluator(plan.context, numbers, self, extensions=extensions, batch=batch)
         self.value = self.evaluator.value
         self.made: dict[Key, Array] = {}  # of shape (layers, batch, rows, columns)
+        self.overruled: set[tuple[Term, Limit]] = set()  # equations that some value was not built to meet
+        self.blind = False  # reading a draw is an error
         self._making: set[Key] = set()
 
     @abstractmethod
@@ -72,11 +75,14 @@ class Valuation(Mapping[Term, Value]):
         if key not in self.made:
             if key in self._making:
                 raise _Circular(f"{key.symbol} is bounded by itself")
+            if self.blind and recipe.declaration.kind == "random":
+                raise Unevaluable(f"the outcome depends on {key.symbol}")
             self._making.add(key)
             try:
                 scope = self.scope_at(key)
                 limits = [limit for limit in recipe.limits if self._applies(scope, recipe, key, limit)]
                 equations = [limit.terms[0] for limit in limits if limit.kind == "exact"]
+                self.overruled.update([(key.symbol, limit) for limit in limits if limit.kind == "exact"][:-1])
                 if equations and recipe.slot not in equations[-1].free:
                     layers = scope.lenient(equations[-1])[None]
                 else:
@@ -96,24 +102,30 @@ class Valuation(Mapping[Term, Value]):
                 if recipe.slot not in term.free and term.type.kind != "set":
                     scope.lenient(term)
         except (_Circular, Undefined):
+            self.overruled.add((key.symbol, limit))
             return False
         return True
+
+    @property
+    def last_index(self) -> int:
+        """The furthest that any family has been read."""
+        return max([1, *(index for key in self.made for index in key.at)])
 
     def scope_at(self, key: Key) -> Scope:
         parameters = self.plan.recipes[key.symbol].declaration.parameters
         root = self.evaluator.root
         return root.binding({p.symbol: i for p, i in zip(parameters, key.at, strict=True)}) if key.at else root
 
-    def complete(self, *, random: bool = False) -> None:
+    def complete(self) -> None:
         """Build every free symbol at all its indices, as far as they are finite, and so in ascending order."""
         with self.evaluator.numbers.active():
             for symbol, recipe in self.plan.recipes.items():
-                if (recipe.declaration.kind == "free" or random) and callable(family := self[symbol]):
-                    for index in product(*self._ranges(recipe)):
+                if recipe.declaration.kind == "free" and callable(family := self[symbol]):
+                    for index in product(*self.ranges(recipe)):
                         self.evaluator.spend(1)
                         family(*index)
 
-    def _ranges(self, recipe: Recipe) -> list[range]:
+    def ranges(self, recipe: Recipe) -> list[range]:
         """The range of each index; empty unless all are finite and independent."""
         found, root = [], self.evaluator.root
         for _, domain in recipe.declaration.parameters:
@@ -147,7 +159,7 @@ class Instances(Valuation):
         terms = [recipe.requirement, *(term for limit in recipe.limits for term in (*limit.terms, limit.when))]
         uniform = all(term.free.isdisjoint({*parameters, recipe.declaration.symbol}) for term in terms)
         at_once = uniform and not recipe.is_set and all(limit.kind != "exact" for limit in recipe.limits)
-        if at_once and not self.genes.period and len(parameters) == 1 and (indices := self._ranges(recipe)[0]):
+        if at_once and not self.genes.period and len(parameters) == 1 and (indices := self.ranges(recipe)[0]):
             return Table(indices.start, self._make(recipe, Key(recipe.declaration.symbol)))
         if period := self.genes.period:
             return lambda *index: self._member(recipe, *(i if i <= period else (i - 1) % period + 1 for i in index))
@@ -155,7 +167,7 @@ class Instances(Valuation):
 
     def _shaped(self, recipe: Recipe, key: Key, scope: Scope, limits: list[Limit]) -> Array:
         whole_family = bool(recipe.declaration.parameters) and not key.at
-        layers = self.sizes.members if recipe.is_set else len(self._ranges(recipe)[0]) if whole_family else 1
+        layers = self.sizes.members if recipe.is_set else len(self.ranges(recipe)[0]) if whole_family else 1
         rows, columns = [scope.integer(size) for size in recipe.slot.type.sizes] or (1, 1)
         self.evaluator.spend(10 + layers * rows * columns * self.genes.batch // 100)
 
@@ -168,11 +180,15 @@ class Instances(Valuation):
             self.leaves[key] = np.broadcast_to(shaper.value(), (layers, self.genes.batch, rows, columns))
         return self.leaves[key]
 
-    def violation(self, further: tuple[Term, ...] = ()) -> Array:
-        """Per row: 0 where the declarations, the hypotheses and these formulas hold, and else by how much they fail."""
+    def violation(self) -> Array:
+        """Per row: 0 where the declarations and the hypotheses hold, and otherwise by how much they fail."""
         total = np.zeros(self.genes.batch)
-        for formula in (*(atom.formula for atom in self.plan.atoms), *further):
-            total += self._failure(self.evaluator.root, formula)
+        for atom in self.plan.atoms:
+            if not endless(atom):
+                total += self._failure(self.evaluator.root, atom.formula)
+        listed = self.evaluator.root.binding({LAST: self.last_index})
+        for atom in filter(endless, self.plan.atoms):
+            total += self._failure(listed, cut(atom))
         given = [(Key(s), self.value(s)[None]) for s in self.sizes.integers | self._pinned if s.type.is_scalar]
         for key, layers in [*given, *self.made.items()]:
             recipe = self.plan.recipes.get(key.symbol)

@@ -9,7 +9,20 @@ from typing import Literal, NamedTuple
 
 from audit.claims import Context, Declaration, Variable, for_all
 from audit.stressing.algebra import degree, is_affine, isolate, slope_vector, solve_affine
-from audit.terms import INTEGER, ONE, ZERO, Term, fresh, is_bound, number, ops, rewrite, substitute, subterms
+from audit.terms import (
+    INTEGER,
+    ONE,
+    ZERO,
+    ShapeError,
+    Term,
+    fresh,
+    is_bound,
+    number,
+    ops,
+    rewrite,
+    substitute,
+    subterms,
+)
 
 
 class Atom(NamedTuple):
@@ -136,7 +149,10 @@ def _carried_by(context: Context, use: Term, atom: Atom) -> Iterator[tuple[Decla
     if declaration is None or declaration.kind == "defined" or use.type.kind not in ("integer", "real", "matrix"):
         return
     unknown = fresh("x", use.type, use) if use.op is ops.entry else slot(declaration)
-    relation = _swapped(atom.relation, use, unknown)
+    try:
+        relation = _swapped(atom.relation, use, unknown)
+    except ShapeError:  # it is a dimension
+        return
     if unknown.type != use.type or unknown not in relation.free:
         return
     domains.pop(use.args[0] if use.op is ops.entry else use, None)

@@ -22,6 +22,10 @@ class Sizes(NamedTuple):
     integers: dict[Term, int]
     members: int = 2
 
+    @property
+    def key(self) -> tuple[int, ...]:
+        return (*self.integers.values(), self.members)
+
 
 @dataclass
 class Recipe:
@@ -40,9 +44,14 @@ class Recipe:
 
 
 class Plan:
-    """`fixed` symbols will be given, so they carry nothing. `batched` integers may differ between the rows."""
+    """`fixed` symbols will be given, so they carry nothing. `batched` integers may differ between the rows.
 
-    def __init__(self, context: Context, fixed: Iterable[Term] = (), batched: Iterable[Term] = ()) -> None:
+    `checked` formulas must hold too, but nothing is built to meet them.
+    """
+
+    def __init__(
+        self, context: Context, fixed: Iterable[Term] = (), batched: Iterable[Term] = (), checked: Iterable[Term] = ()
+    ) -> None:
         self.context, self._fixed, unshared = context, set(fixed), set(batched)
         self.recipes = {d.symbol: _recipe(context, d) for d in context.declarations if d.kind != "defined"}
         self.integers = _in_order(
@@ -55,6 +64,7 @@ class Plan:
         self.atoms = list(dict.fromkeys(a for h in context.hypotheses for a in atoms(context, Atom(h.formula))))
         for atom in sorted(self.atoms, key=lambda atom: atom.relation.op is not ops.eq):
             self._place(atom)
+        self.atoms += [atom for formula in checked for atom in atoms(context, Atom(formula))]
 
     def _place(self, atom: Atom) -> None:
         position = {symbol: i for i, symbol in enumerate(self.recipes)}
@@ -80,7 +90,9 @@ class Plan:
         others = [other for other in self.recipes[declaration.symbol].limits if other.when is limit.when]
         if any(other.kind == "exact" and slot(declaration) not in other.terms[0].free for other in others):
             return 30
-        return 2 * (limit.cost > 2 and len(others) > 1) + 20 * (limit.kind == "exact" and any(o.kind == "exact" for o in others))
+        return 2 * (limit.cost > 2 and len(others) > 1) + 20 * (
+            limit.kind == "exact" and any(o.kind == "exact" for o in others)
+        )
 
     def _can_wait_for(self, symbol: Term, mentions: set[Term]) -> bool:
         """Whether the symbol can be built after these. A family may wait for its own earlier members."""
@@ -135,6 +147,16 @@ class Plan:
             chosen[symbol] = int(min(low + step, high) if np.isfinite(low) else unbounded)
         return Sizes(chosen, members)
 
+    def sizes_near(self, wanted: Mapping[Term, int], members: int) -> Sizes | None:
+        """The integers, each moved inside its limits."""
+        chosen: dict[Term, int] = {}
+        for symbol in self.integers:
+            low, high = self.ends(symbol, chosen)
+            if low > high or low == np.inf or high == -np.inf:
+                return None
+            chosen[symbol] = int(min(max(wanted[symbol], low), high))
+        return Sizes(chosen, members)
+
 
 def _in_order(context: Context, integers: list[Term], unshared: set[Term]) -> list[Term]:
     """The shared integers, each after those that its declaration mentions."""
@@ -159,5 +181,7 @@ def _recipe(context: Context, declaration: Declaration) -> Recipe:
             inner = {slot(alone.declared[value]): value}
             recipe.limits.append(replace(limit, terms=tuple(substitute(term, inner) for term in limit.terms)))
         recipe.plain &= bool(own) and all(not t.free or t.op is ops.zeros for t in recipe.limits[-1].terms)
-    recipe.plain &= not any(limit.kind in ("exact", "gauge") or (limit.kind == "above" and limit.strict) for limit in recipe.limits)
+    recipe.plain &= not any(
+        limit.kind in ("exact", "gauge") or (limit.kind == "above" and limit.strict) for limit in recipe.limits
+    )
     return recipe

@@ -1,0 +1,103 @@
+"""Populations of genes, and the moves that make new rows from good ones."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from audit.stressing.genes import Genes, Key
+from audit.stressing.plans import Sizes
+from audit.terms.evaluation import Array
+
+_WIDEST = 1e40
+
+
+@dataclass(frozen=True)
+class Population:
+    """Rows of genes for one choice of sizes, with the blocks laid side by side."""
+
+    sizes: Sizes
+    layout: tuple[tuple[Key, tuple[int, ...]], ...]
+    rows: Array
+
+    @staticmethod
+    def of(sizes: Sizes, genes: Genes) -> Population:
+        flat = [block.reshape(genes.batch, -1) for block in genes.blocks.values()]
+        layout = tuple((key, block.shape[1:]) for key, block in genes.blocks.items())
+        return Population(sizes, layout, np.concatenate([np.empty((genes.batch, 0)), *flat], axis=1))
+
+    @cached_property
+    def owners(self) -> Array:
+        """For each column, the number of its block."""
+        return np.repeat(np.arange(len(self.layout)), [int(np.prod(shape)) for _, shape in self.layout])
+
+    def with_rows(self, rows: Array) -> Population:
+        return replace(self, rows=rows)
+
+    def genes(self, rng: np.random.Generator | None = None, digits: Array | None = None) -> Genes:
+        blocks, start = {}, 0
+        for key, shape in self.layout:
+            stop = start + int(np.prod(shape))
+            blocks[key], start = self.rows[:, start:stop].reshape(-1, *shape), stop
+        return Genes(rng, len(self.rows), blocks=blocks, digits=digits)
+
+    def refitted(self, other: Population) -> Array:
+        """These rows, cropped or padded to another population's layout."""
+        genes = self.genes()
+        blocks = [genes.take(key, (a, b, c)).reshape(genes.batch, -1) for key, (a, b, c) in other.layout]
+        return np.concatenate([np.empty((genes.batch, 0)), *blocks], axis=1)
+
+
+def offspring(elite: Array, owners: Array, strangers: Array, count: int, rng: np.random.Generator) -> Array:
+    """From islands of rows, best first, of shape (islands, rows, genes): `count` new rows for each island.
+
+    Half follow the island's own spread, which learns the shape of a narrow valley; half jump.
+    """
+    islands, size, width = elite.shape
+    half = count // 2
+    parents = elite[np.arange(islands)[:, None], (size * rng.random((islands, count)) ** 3).astype(int)]
+    spread = elite - elite[:, : size // 2].mean(axis=1, keepdims=True)
+    mixing = rng.standard_normal((islands, half, size)) * 10 ** rng.uniform(-0.7, 0.6, (islands, half, 1)) / size**0.5
+    stepped = parents[:, :half] + mixing @ spread
+    jumped = jumps(parents[:, half:].reshape(-1, width), owners, strangers, rng).reshape(islands, -1, width)
+    return np.clip(np.concatenate([stepped, jumped], axis=1), -_WIDEST, _WIDEST)
+
+
+def _some(x: Array, owners: Array, rng: np.random.Generator) -> Array:
+    """Per row: one gene, a few, one block, or all of them."""
+    count, width = x.shape
+    kind, chosen = rng.random((count, 1)), rng.integers(width, size=(count, 1))
+    few = (np.arange(width) == chosen) | ((kind < 0.25) & (rng.random(x.shape) < 0.3))
+    return np.asarray(np.where(kind < 0.55, few, (owners == owners[chosen]) | (kind > 0.8)))
+
+
+def _block_sizes(x: Array, owners: Array) -> Array:
+    """For each gene, the largest size in its block, or 1 if that is 0."""
+    largest = np.maximum.reduceat(np.abs(x), np.flatnonzero(np.diff(owners, prepend=-1)), axis=1)[:, owners]
+    return np.where(largest == 0, 1, largest)
+
+
+def jumps(x: Array, owners: Array, strangers: Array, rng: np.random.Generator) -> Array:
+    """Nudge, rescale, zero, flip, tie or redraw some genes of each row."""
+    count, width = x.shape
+    move, size = rng.integers(12, size=(count, 1)), _block_sizes(x, owners)
+    noise = rng.standard_normal(x.shape) * 10 ** (0.3 - 7 * rng.random((count, 1)) ** 3)
+    factor = np.exp(rng.standard_normal((count, 1)) * 10 ** rng.uniform(-1.5, 0.8, (count, 1)))
+    twin = np.take_along_axis(x, rng.integers(width, size=(count, 1)), axis=1)
+    stranger = strangers[rng.integers(len(strangers), size=count)]
+    options = [x + size * noise, x * np.exp(noise), x * factor, 0 * x, -x, np.copysign(size, x), twin, stranger]
+    moved = np.choose(np.array([0, 0, 0, 1, 2, 2, 2, 3, 4, 5, 6, 7])[move], options)
+    return np.where(_some(x, owners, rng), moved, x)
+
+
+def simplified(x: Array, owners: Array, rng: np.random.Generator) -> Array:
+    """Move some genes of each row towards 0, 1 and one another."""
+    count = len(x)
+    move, size = rng.integers(7, size=(count, 1)), _block_sizes(x, owners)
+    tamer = size ** -rng.choice([0.25, 0.5, 1], (count, 1))
+    decade = 10.0 ** np.round(np.log10(size))
+    coarse = np.round(x / decade * rng.choice([1, 2, 4], (count, 1))) * decade
+    options = [0 * x, np.sign(x), np.abs(x), x * tamer, x / decade, coarse, x * 10.0 ** rng.integers(-2, 3, (count, 1))]
+    return np.where(_some(x, owners, rng), np.choose(move, options), x)

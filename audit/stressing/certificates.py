@@ -1,0 +1,188 @@
+"""Certifying a stored instance in exact or ball arithmetic. Nothing else in the search can refute a claim."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from audit.stressing.genes import Key
+from audit.stressing.instances import Instances, Valuation
+from audit.stressing.laws import is_continuous
+from audit.stressing.limits import Atom, Limit
+from audit.stressing.plans import Recipe
+from audit.stressing.problems import Problem
+from audit.stressing.tails import LAST, LOOKS_AHEAD, Tail, cut, endless, is_always_met, is_steady
+from audit.stressing.trials import work_of
+from audit.terms import INTEGER, Term, ops
+from audit.terms.evaluation import Array, Balls, Finite, Scope, Undecided, Undefined, Unevaluable, Value
+
+VERSION = 1
+_PRECISIONS = (192, 1536)
+_STEPS = 300_000
+Stored = dict[str, Any]
+
+
+def names(problem: Problem) -> dict[Term, str]:
+    """A name for each symbol, primed where two share one."""
+    found: dict[Term, str] = {}
+    for symbol in problem.plan.recipes:
+        name = symbol.name
+        while name in found.values():
+            name += "'"
+        found[symbol] = name
+    return found
+
+
+def short_rational(x: float) -> str:
+    """The simplest decimal or fraction that a float stands for."""
+    decimal = f"{x:.15g}"
+    if len(decimal) > 12 and 1e-3 < abs(x) < 1e6:
+        fraction = Fraction(x).limit_denominator(1000)
+        if abs(fraction - x) <= 4 * math.ulp(x):
+            return str(fraction)
+    return "0" if x == 0 else decimal
+
+
+def store(problem: Problem, instances: Instances, row: int) -> Stored:
+    """One row as JSON: for each name and each index, a list of matrices. Only a finite set lists more than one."""
+    named = names(problem)
+    values: dict[str, dict[str, Any]] = {named[s]: {"": [[[str(n)]]]} for s, n in instances.sizes.integers.items()}
+    for key, layers in instances.leaves.items():
+        written = [[[short_rational(x) for x in line] for line in layer] for layer in layers[:, row].tolist()]
+        entry = values.setdefault(named[key.symbol], {})
+        if problem.plan.recipes[key.symbol].declaration.parameters and not key.at:
+            first = instances.ranges(problem.plan.recipes[key.symbol])[0].start
+            entry.update({str(first + i): [layer] for i, layer in enumerate(written)})
+        else:
+            entry[",".join(map(str, key.at))] = [x for i, x in enumerate(written) if x not in written[:i]]
+    return {"version": VERSION, "problem": problem.name, "values": values}
+
+
+class Replayed(Valuation):
+    """One stored instance. It trusts nothing in the store: `admitted` checks all that the context asks."""
+
+    def __init__(self, problem: Problem, stored: Stored, bits: int, tail: Tail = "repeat") -> None:
+        super().__init__(problem.plan, Balls(bits), {}, problem.extensions)
+        self.problem, self._tail = problem, tail
+        self.evaluator.steps_left, self.blind = _STEPS, problem.certainty is not None
+        self._stored: Mapping[Term, Any] = {s: stored["values"].get(name, {}) for s, name in names(problem).items()}
+
+    def _shaped(self, recipe: Recipe, key: Key, scope: Scope, limits: list[Limit]) -> Array:
+        shape = tuple([scope.integer(size) for size in recipe.slot.type.sizes] or (1, 1))
+        written = self._stored[key.symbol].get(",".join(map(str, key.at))) or self._beyond(key, shape)
+        try:
+            exact = [[[_rational(x) for x in line] for line in layer] for layer in written]
+            layers = scope.numbers.array(exact)[:, None]
+        except (TypeError, ValueError, ZeroDivisionError, IndexError) as error:
+            raise Unevaluable(f"no value is stored for {key.symbol}") from error
+        repeats = any(x in exact[:i] for i, x in enumerate(exact))
+        if layers.shape[2:] != shape or repeats or (len(layers) > 1 and not recipe.is_set):
+            raise Unevaluable(f"the stored value of {key.symbol} has another shape")
+        if recipe.declaration.kind == "random" and is_continuous(recipe.declaration.body):
+            from flint import arb
+
+            return np.asarray(layers + arb(0, 2.0**-150))
+        return layers
+
+    def _listed_to(self, family: Term) -> int:
+        return max((int(index) for index in self._stored[family] if index.isdecimal()), default=0)
+
+    def _beyond(self, key: Key, shape: tuple[int, ...]) -> Any:
+        """A family's members after the last that is stored."""
+        if len(key.at) != 1 or key.at[0] <= (last := self._listed_to(key.symbol)):
+            return None
+        return self._stored[key.symbol].get(str(last)) if self._tail == "repeat" else [[["0"] * shape[1]] * shape[0]]
+
+    def _member(self, recipe: Recipe, *index: int) -> Value:
+        found = super()._member(recipe, *index)
+        whole = recipe.slot.type == INTEGER
+        if isinstance(found, Finite) and whole:
+            return Finite([self.evaluator.numbers.integer(x) for x in found.elements])
+        return self.evaluator.numbers.integer(found) if whole and isinstance(found, np.ndarray) else found
+
+    def admitted(self) -> bool:
+        """Whether every declaration, hypothesis and event certainly holds."""
+        self.complete()
+        for atom in sorted(self.plan.atoms, key=lambda atom: bool(endless(atom))):
+            if not self._holds(atom):
+                return False
+        checked: set[Key] = set()
+        while waiting := [key for key in self.made if key not in checked]:  # a check may read further symbols
+            checked.update(waiting)
+            for key in waiting:
+                recipe, scope = self.plan.recipes[key.symbol], self.scope_at(key)
+                if any(scope.binding({recipe.slot: x}).array(recipe.requirement).item() != 1 for x in self.made[key]):
+                    return False
+        return True
+
+    def _holds(self, atom: Atom) -> bool:
+        last = self.last_index
+        if endless(atom) and is_steady(self.plan, atom):
+            last = max(map(self._listed_to, self._stored)) + LOOKS_AHEAD + 1
+            last += max(abs(self.evaluator.root.integer(d.args[0])) for v, d in atom.variables if v in endless(atom))
+        elif endless(atom) and not is_always_met(self.plan, atom):
+            return False
+        truth = self.evaluator.root.binding({LAST: last}).array(cut(atom)).item()
+        return bool(truth == 1 or (truth > 0 and self._by_construction(atom)))
+
+    def _by_construction(self, atom: Atom) -> bool:
+        """Balls cannot show two irrational numbers equal. An equation that was solved for a symbol needs no showing."""
+        symbol, limit = self.plan.carriers.get(atom, (None, None))
+        return limit is not None and limit.kind == "exact" and (symbol, limit) not in self.overruled
+
+
+def _rational(written: Any) -> Fraction:
+    if not isinstance(written, str) or len(written) > 60 or len(written.lower().partition("e")[2]) > 4:
+        raise ValueError(written)
+    return Fraction(written)
+
+
+class Certificate(NamedTuple):
+    """`instance` is None unless the claim is refuted. `near` says that only a hypothesis stood in the way."""
+
+    instance: Replayed | None
+    undefined: Undefined | None = None
+    near: bool = False
+    work: int = 0
+
+
+def certify(problem: Problem, stored: Stored) -> Certificate:
+    work, near = 0, False
+    tails: list[Tail] = ["repeat", "zero"] if any(map(endless, problem.plan.atoms)) else ["repeat"]
+    for tail in tails:
+        for bits in _PRECISIONS:
+            instance, undefined = Replayed(problem, stored, bits, tail), None
+            try:
+                with instance.evaluator.numbers.active():
+                    try:
+                        truth = instance.value(problem.conclusion).item()
+                    except Undefined as error:
+                        truth, undefined = 0, error
+                    if truth == 0.5 and _is_a_tie(instance):
+                        break
+                    if truth == 0.5:
+                        continue
+                    near = truth == 0
+                    if near and instance.admitted():
+                        return Certificate(instance, undefined, work=work)
+                    break
+            except Undecided:
+                continue
+            except (Unevaluable, Undefined, RecursionError):
+                break
+            finally:
+                work += 30 + 2 * work_of(instance.evaluator)
+    return Certificate(None, near=near, work=work)
+
+
+def _is_a_tie(instance: Replayed) -> bool:
+    """Whether the sides agree to so many digits that more precision would be wasted on them."""
+    conclusion = instance.problem.conclusion
+    if conclusion.op not in (ops.le, ops.lt, ops.eq):
+        return False
+    left, right = (instance.value(side) for side in conclusion.args)
+    return all(abs(a - b) <= abs(a) / 2**120 for a, b in zip(left.flat, right.flat, strict=True))

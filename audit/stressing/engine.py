@@ -1,0 +1,125 @@
+"""The search for a counterexample to one claim, from start to finish."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Literal
+
+import numpy as np
+
+from audit.claims import Claim, Judgement
+from audit.claims.results.searches import Stress, Tightness, Witness
+from audit.stressing import schedule
+from audit.stressing.certificates import VERSION, Replayed, Stored, certify, store
+from audit.stressing.margins import INEQUALITIES
+from audit.stressing.problems import Problem, problems
+from audit.stressing.search import Found, Search
+from audit.stressing.shrinking import shrink
+from audit.stressing.trials import INADMISSIBLE
+from audit.stressing.witnesses import shown, witness
+from audit.terms import ops
+from audit.terms.evaluation import Undefined, Unevaluable
+
+Effort = Literal["quick", "full"]
+BUDGETS = {"quick": 5_000, "full": 240_000}  # steps, each about one operation on a small array
+
+
+def stress(claim: Claim, *, seed: int, effort: Effort = "full", replay: Iterable[Stored] = ()) -> Stress:
+    """Look for values that meet every hypothesis and break the claim. Stored witnesses are tried first."""
+    if claim.judgement.conclusion.op in ops.ORDERS:
+        from audit.stressing.growth import stress_growth
+
+        return stress_growth(claim)
+    if replayed := _replayed(claim, replay):
+        return Stress(replayed, 1, 1, note="a stored witness")
+    searches = [Search(problem, np.random.default_rng(abs(seed))) for problem in problems(claim.judgement)]
+    for search in searches:
+        if found := explore(search, BUDGETS[effort] // len(searches), thorough=effort == "full"):
+            found = shrink(search, found)
+            refutation = witness(found.certificate, found.stored, mirrored=claim.mirrored)
+            return Stress(refutation, *_counts(searches), note=_note(searches))
+    return Stress(
+        None, *_counts(searches), _unsatisfiable(claim.judgement, searches), _tightness(searches), _note(searches)
+    )
+
+
+def explore(search: Search, steps: int, *, thorough: bool) -> Found | None:
+    if not thorough:
+        found = schedule.survey(search, steps, 128)
+        if found or search.admissible or not search.visits:
+            return found
+        return schedule.ladders(search, 3 * steps) or schedule.climbs(search, 6 * steps)
+    found = schedule.survey(search, steps // 8, 256)
+    if found or not search.visits:
+        return found
+    varied = any(visit.row.layout for visit in search.visits.values())
+    return (
+        schedule.ladders(search, steps // (4 if varied else 2))
+        or schedule.neighbours(search, steps // (12 if varied else 3))
+        or (schedule.climbs(search, steps - search.work) if varied else None)
+    )
+
+
+def _replayed(claim: Claim, replay: Iterable[Stored]) -> Witness | None:
+    for stored in replay:
+        values = stored.get("values") if isinstance(stored, dict) and stored.get("version") == VERSION else None
+        if not isinstance(values, dict) or not all(isinstance(entry, dict) for entry in values.values()):
+            continue
+        for problem in problems(claim.judgement):
+            if problem.name == stored.get("problem") and (certificate := certify(problem, stored)).instance:
+                return witness(certificate, stored, mirrored=claim.mirrored)
+    return None
+
+
+def _counts(searches: list[Search]) -> tuple[int, int]:
+    return sum(search.evaluations for search in searches), sum(search.admissible for search in searches)
+
+
+def _note(searches: list[Search]) -> str:
+    if not any(search.admissible for search in searches):
+        obstacle = next((search.obstacle for search in searches if search.obstacle), "")
+        return obstacle or "no instance was found that meets every hypothesis and condition"
+    largest = {s.name: max(x.largest.get(s, 0) for x in searches) for search in searches for s in search.largest}
+    parts = [f"{name} up to {n}" for name, n in largest.items()]
+    if any(visit.row.layout for search in searches for visit in search.visits.values()):
+        parts.append("scales from 1e-8 to 1e8")
+    return ", ".join([*parts, f"{sum(search.work for search in searches):,} steps"])
+
+
+def _tightness(searches: list[Search]) -> Tightness | None:
+    ranked = [s for s in searches if s.closest and s.problem.conclusion.op in INEQUALITIES and not s.problem.certainty]
+    search = max(ranked, key=lambda s: s.closest[0] if s.closest else -1, default=None)
+    if search is None or search.closest is None:
+        return None
+    fitness, row = search.closest
+    copies = row.with_rows(np.repeat(row.rows, 4, axis=0))
+    trial = search.evaluate(row.sizes, copies.genes(digits=np.array([1, 2, 3, 16]).reshape(-1, 1, 1)))
+    if trial is None:
+        return None
+    simplest = int(np.argmax((trial.fitness >= 1.05 * fitness - 1e-9) | (np.arange(4) == 3)))
+    margin = max(-float(trial.gap[simplest] / trial.scale[simplest]), 0.0) if trial.scale[simplest] else 0.0
+    instance = Replayed(search.problem, store(search.problem, trial.instances, simplest), 64)
+    with suppress(Unevaluable, Undefined):
+        instance.complete()
+        instance.value(search.problem.conclusion)
+    return Tightness(2 * margin / (1 + margin) if margin > 1e-11 else 0.0, shown(instance))
+
+
+def _unsatisfiable(judgement: Judgement, searches: list[Search]) -> bool:
+    """Whether the context by itself is all but certainly empty, and not merely hard to build in."""
+    if any(search.admissible for search in searches):
+        return False
+    problem = Problem(judgement.trimmed().context, ops.TRUE)
+    if any(term.is_number and term.rational and not 1e-5 < abs(term.rational) < 1e5 for term in problem.terms):
+        return False
+    search = Search(problem, np.random.default_rng(0))
+    explore(search, BUDGETS["quick"], thorough=False)
+    if search.admissible or explore(search, BUDGETS["full"] // 2, thorough=True) or search.admissible:
+        return False
+    if search.obstacle or not search.visits:
+        return not search.obstacle
+    nearest = max(search.visits.values(), key=lambda visit: round(visit.fitness, 6))
+    still_nearing = any(n > 15 for n in nearest.row.sizes.integers.values())
+    unsolved = any(atom.relation.op is ops.eq and atom not in problem.plan.carriers for atom in problem.plan.atoms)
+    return not still_nearing and not (unsolved and nearest.fitness > INADMISSIBLE - 0.05)

@@ -1,0 +1,143 @@
+"""A claim restated for search: every quantity that a counterexample may choose is a free symbol."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from typing import Literal
+
+from audit.claims import Context, Declaration, Hypothesis, Judgement, symbols_of
+from audit.stressing.functions import with_formulas
+from audit.stressing.laws import constant_member
+from audit.stressing.plans import Plan
+from audit.terms import INTEGER, ONE, Operator, Term, fresh, ops, subterms
+from audit.terms.evaluation import Form
+
+_PROPERTIES = (ops.convex, ops.concave, ops.strongly_convex, ops.lipschitz, ops.smooth, ops.non_decreasing)
+_OF_LAWS = (ops.probability, ops.expectation, ops.expectation_given)
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Find values that the context admits, where the events hold and the conclusion does not."""
+
+    context: Context
+    conclusion: Term
+    events: tuple[Term, ...] = ()
+    name: str = ""  # tells it from the other problems of its claim
+    remarks: tuple[tuple[str, str], ...] = ()  # what was chosen in restating it, for the witness
+    member: int = 0  # of each class of laws, inside a probability or an expectation
+    certainty: Literal["fails", "holds"] | None = None  # the claim has a chance, and its event surely does this
+
+    @cached_property
+    def terms(self) -> list[Term]:
+        """Every subterm of the problem."""
+        context = self.context
+        roots = [self.conclusion, *self.events, *(h.formula for h in context.hypotheses)]
+        roots += [d.body for d in context.declarations] + [p.domain for d in context.declarations for p in d.parameters]
+        return list(dict.fromkeys(part for root in roots for part in subterms(root)))
+
+    @cached_property
+    def dimensions(self) -> set[Term]:
+        """The symbols that size a vector or a matrix."""
+        return self.context.reach(s for term in self.terms for size in term.type.dimensions() for s in size.free)
+
+    @cached_property
+    def has_matrices(self) -> bool:
+        return any(term.type.kind == "matrix" and ONE not in term.type.sizes for term in self.terms)
+
+    @cached_property
+    def plan(self) -> Plan:
+        """An integer that sizes nothing and indexes nothing is searched like a real number."""
+        shaping = [term for term in self.terms if term.op in (ops.integer_range, ops.binomial)]
+        shaping += [x for term in self.terms if term.op in (ops.apply, ops.matrix_power) for x in term.args[1:]]
+        shared = self.dimensions | self.context.reach(symbols_of(*shaping))
+        batched = [d.symbol for d in self.context.declarations if d.symbol not in shared]
+        return Plan(self.context, batched=batched, checked=self.events)
+
+    @cached_property
+    def extensions(self) -> Mapping[Operator, Form]:
+        from audit.terms.integration import extensions
+
+        return extensions(self.context, self.member)
+
+
+@lru_cache(maxsize=64)
+def problems(judgement: Judgement) -> tuple[Problem, ...]:
+    """Problems of which any one solution refutes the judgement."""
+    found = []
+    for problem in _without_chance(judgement.trimmed()):
+        context, (conclusion, *events), remarks = with_formulas(problem.context, (problem.conclusion, *problem.events))
+        found.append(
+            replace(
+                problem, context=context, conclusion=conclusion, events=tuple(events), remarks=problem.remarks + remarks
+            )
+        )
+    return tuple(found)
+
+
+def _without_chance(judgement: Judgement) -> Iterator[Problem]:
+    chance, context = judgement.chance, judgement.context
+    if chance is None:
+        problem = replace(_opened(judgement), events=tuple(event.formula for event in judgement.events))
+        yield from _for_each_law(problem) if any(term.op in _OF_LAWS for term in problem.terms) else [problem]
+        return
+    at_least, probability = chance.direction == "at least", ops.probability(judgement.conclusion)
+    constants = {
+        d: x for d in context.declarations if d.kind == "random" and (x := constant_member(d.body)) is not None
+    }
+    quiet = [replace(d, kind="defined", body=constants[d]) if d in constants else d for d in context.declarations]
+    sure = replace(
+        judgement,
+        context=replace(context, declarations=tuple(quiet)),
+        conclusion=judgement.conclusion if at_least else ops.negation(judgement.conclusion),
+    )
+    yield replace(
+        _opened(sure),
+        events=(ops.lt(0, chance.bound) if at_least else ops.lt(chance.bound, 1),),
+        name="certain",
+        remarks=tuple((d.symbol.name, f"always {x}") for d, x in constants.items()),
+        certainty="fails" if at_least else "holds",
+    )
+    if not any(d.adaptive for d in context.declarations):
+        bounded = ops.le(chance.bound, probability) if at_least else ops.le(probability, chance.bound)
+        yield from _for_each_law(_opened(replace(judgement, conclusion=bounded)))
+
+
+def _for_each_law(problem: Problem) -> Iterator[Problem]:
+    from audit.terms.integration import members
+
+    for member, description in enumerate(members(problem.context)):
+        remarks = ((r"\text{law}", description),) if description else ()
+        yield replace(problem, name=f"law {member}", member=member, remarks=remarks)
+
+
+def _opened(judgement: Judgement) -> Problem:
+    """Variables and the conclusion's own outer quantifiers become declarations; conditions become hypotheses."""
+    context, conclusion, conditions = judgement.context, judgement.conclusion, list(judgement.conditions)
+    declarations = [*context.declarations, *(Declaration(v, "free", domain) for v, domain in judgement.variables)]
+    while conclusion.op in (ops.forall, ops.implies, ops.subset, ops.member, *_PROPERTIES):
+        if conclusion.op is ops.forall:
+            type, taken = conclusion.args[0].type, {d.symbol.name for d in declarations}
+            letters = "tskij" if type == INTEGER else "xyzuv"
+            variable = fresh(next((x for x in letters if x not in taken), letters[0]), type, conclusion)
+            declarations.append(Declaration(variable, "free", conclusion.args[1]))
+            conclusion = conclusion.at(variable)
+        elif conclusion.op is ops.implies:
+            conditions.append(conclusion.args[0])
+            conclusion = conclusion.args[1]
+        elif (spelt := _spelt_out(context, conclusion)) is conclusion:
+            break
+        else:
+            conclusion = spelt
+    hypotheses = (*context.hypotheses, *map(Hypothesis, conditions))
+    return Problem(replace(context, declarations=tuple(declarations), hypotheses=hypotheses), conclusion)
+
+
+def _spelt_out(context: Context, relation: Term) -> Term:
+    """Membership, inclusion or a function's property as the inequality that it comes to."""
+    if relation.op.meaning:
+        return relation.op.meaning(*relation.args)
+    x, collection = relation.args
+    return ops.membership(x, context.unfold(collection) or collection)

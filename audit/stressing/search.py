@@ -1,0 +1,201 @@
+"""The search for one problem's counterexample: random batches over many sizes, then climbing on the slack."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from audit.stressing.breeding import Population, jumps, offspring, simplified
+from audit.stressing.certificates import Certificate, Stored, certify, store
+from audit.stressing.genes import Genes
+from audit.stressing.plans import Sizes
+from audit.stressing.problems import Problem
+from audit.stressing.trials import INADMISSIBLE, Trial, run
+from audit.terms import Term
+from audit.terms.evaluation import Array, Unevaluable
+
+_ISLANDS, _ELITE, _BROOD = 4, 12, 48
+_PATIENCE = 8  # generations without progress before an island starts afresh
+_DIGITS = np.array([1, 1, 1, 2, 2, 3, 4, 6, 9, 13, 16, 16])
+
+
+class Found(NamedTuple):
+    """A certified counterexample, with the genes that it came from."""
+
+    row: Population
+    stored: Stored
+    certificate: Certificate
+    intricacy: float
+
+
+class Visit(NamedTuple):
+    """The best row so far at some sizes, and what a batch costs there."""
+
+    fitness: float
+    row: Population
+    work: int
+
+
+def intricacy(trial: Trial) -> Array:
+    """Per row, how much a reader must take in: digits, and distance from 1."""
+    batch = len(trial.gap)
+    flat = [layers.swapaxes(0, 1).reshape(batch, -1) for layers in trial.instances.leaves.values()]
+    x = np.concatenate([np.zeros((batch, 1)), *flat], axis=1)
+    with np.errstate(all="ignore"):
+        exponent = np.log10(np.where(x == 0, 1, np.abs(x)))
+        lead = np.abs(x) / 10 ** np.floor(exponent + 1e-12)
+        digits = sum(np.abs(lead * 10**k - np.round(lead * 10**k)) > 10.0 ** (k - 14) for k in range(14))
+        digits = np.where(np.abs(x * 2520 - np.round(x * 2520)) < 1e-11 * np.abs(x), np.minimum(digits, 1.5), digits)
+    cost = (x != 0) * (0.3 + 0.1 * (x < 0) + 0.03 * lead) + 1.5 * digits + 0.6 * np.abs(exponent)
+    return np.asarray(np.nan_to_num(cost.sum(axis=1), nan=np.inf))
+
+
+@dataclass
+class Search:
+    """Counts its own steps, and keeps what a report needs if nothing is found."""
+
+    problem: Problem
+    rng: np.random.Generator
+    work: int = 0
+    evaluations: int = 0
+    admissible: int = 0
+    obstacle: str = ""  # why some sizes could not be evaluated
+    visits: dict[tuple[int, ...], Visit] = field(default_factory=dict)
+    largest: dict[Term, int] = field(default_factory=dict)  # of each integer, among admissible instances
+    closest: tuple[float, Population] | None = None  # to equality, with sides that are not both 0
+    wasted: Counter[str] = field(default_factory=Counter)  # steps on suspects of each kind that proved innocent
+    failed: set[tuple[int, ...]] = field(default_factory=set)  # sizes that shrinking has tried
+    most_evaluations: float = np.inf
+
+    def evaluate(self, sizes: Sizes, genes: Genes) -> Trial | None:
+        if self.evaluations + genes.batch > self.most_evaluations:
+            self.work += 10**9
+            return None
+        try:
+            trial = run(self.problem, sizes, genes)
+        except Unevaluable as error:
+            self.obstacle, self.work = self.obstacle or str(error), self.work + 1000
+            return None
+        self.work += trial.work
+        self.evaluations += genes.batch
+        if admitted := int(trial.admissible.sum()):
+            self.admissible += admitted
+            self.largest.update({s: max(n, self.largest.get(s, n)) for s, n in sizes.integers.items()})
+        return trial
+
+    def try_rows(self, sizes: Sizes, genes: Genes) -> tuple[Population, Array, Found | None] | None:
+        """Evaluate a batch, note its best rows, and certify its suspects. None if it cannot be evaluated."""
+        if (trial := self.evaluate(sizes, genes)) is None:
+            return None
+        population, fitness = Population.of(sizes, genes), trial.fitness
+        best, key = int(fitness.argmax()), sizes.key
+        row = population.with_rows(population.rows[[best]])
+        if key not in self.visits or fitness[best] > self.visits[key].fitness:
+            self.visits[key] = Visit(float(fitness[best]), row, trial.work)
+        found = self._examine(trial, population)
+        fitness = np.where(trial.broken, -1, fitness)  # had they been, they would have been certified
+        if fitness.max() > (self.closest[0] + 1e-9 if self.closest else -1):
+            self.closest = float(fitness.max()), population.with_rows(population.rows[[fitness.argmax()]])
+        return population, fitness, found
+
+    def _examine(self, trial: Trial, population: Population) -> Found | None:
+        """Certify a few suspects of each kind, for as long as that kind has not wasted its share of the steps."""
+        for kind, share in (("broken", 0.3), ("undefined", 0.05), ("doubtful", 0.2)):
+            rows = np.flatnonzero(getattr(trial, kind))
+            if not len(rows) or self.wasted[kind] > share * self.work + 500:
+                continue
+            with np.errstate(all="ignore"):
+                likely = np.nan_to_num(trial.gap[rows] / trial.noise[rows], nan=-1)
+            cost = intricacy(trial)
+            picks = [rows[cost[rows].argmin()], rows[likely.argmax()], *self.rng.choice(rows, 2)]
+            for row in dict.fromkeys(map(int, picks)):
+                before, single = self.work, population.with_rows(population.rows[[row]])
+                stored = store(self.problem, trial.instances, row)
+                certificate = certify(self.problem, stored)
+                self.work += certificate.work
+                if certificate.instance:
+                    return Found(single, stored, certificate, cost[row])
+                if certificate.near and (found := self.rounded(single, kind, np.inf)):
+                    return found
+                self.wasted[kind] += self.work - before
+                if self.wasted[kind] > share * self.work + 500:
+                    break
+        return None
+
+    def rounded(self, row: Population, kind: str, to_beat: float) -> Found | None:
+        """The simplest certified counterexample among a row's neighbours, each rounded inwards as it is built."""
+        if not row.layout:
+            return None
+        count = self.batch_for(row, 256)
+        rows = np.repeat(row.rows, count, axis=0)
+        for start, move in ((len(_DIGITS), simplified), (count // 2, simplified)):
+            rows[start:] = move(rows[start:], row.owners, self.rng)
+        rows[3 * count // 4 :] = jumps(rows[3 * count // 4 :], row.owners, row.rows, self.rng)
+        digits = np.resize(_DIGITS, count).reshape(-1, 1, 1)
+        if (trial := self.evaluate(row.sizes, row.with_rows(rows).genes(digits=digits))) is None:
+            return None
+        cost = intricacy(trial)
+        suspects = np.flatnonzero((getattr(trial, kind) | trial.broken) & (cost < to_beat - 1e-9))
+        _, distinct = np.unique(cost[suspects], return_index=True)
+        ranked = suspects[distinct]
+        for index in dict.fromkeys([*ranked[:3], *ranked[3 :: max(len(ranked) // 4, 1)]]):
+            stored = store(self.problem, trial.instances, index)
+            certificate = certify(self.problem, stored)
+            self.work += certificate.work
+            if certificate.instance:
+                return Found(row.with_rows(rows[[index]]), stored, certificate, cost[index])
+        return None
+
+    @staticmethod
+    def batch_for(row: Population, most: int) -> int:
+        return int(np.clip(30_000 // max(row.rows.shape[1], 1), 16, most)) if row.layout else 1
+
+    def sample(self, sizes: Sizes, batch: int) -> Found | None:
+        tried = self.try_rows(sizes, Genes(self.rng, batch))
+        return tried[2] if tried else None
+
+    def climb(self, sizes: Sizes, steps: int, seeds: list[Population]) -> Found | None:
+        """Islands of rows evolve side by side in one batch. One that stalls, as at an equality case, starts afresh."""
+        stop = self.work + steps
+        if (
+            (tried := self.try_rows(sizes, Genes(self.rng, _ISLANDS * _BROOD))) is None
+            or tried[2]
+            or not tried[0].layout
+        ):
+            return tried[2] if tried else None
+        strangers, fitness, _ = tried
+        width = strangers.rows.shape[1]
+        brood, scores = strangers.rows.reshape(_ISLANDS, _BROOD, width), _without_ties(fitness).reshape(_ISLANDS, -1)
+        elite, merit = _fittest(brood, scores)
+        idle, inherited = np.zeros(_ISLANDS), [seed.refitted(strangers)[0] for seed in seeds]
+        while self.work < stop:
+            brood = offspring(elite, strangers.owners, strangers.rows, _BROOD, self.rng)
+            if inherited:
+                brood[0, -len(inherited) :], inherited = inherited, []
+            for island in np.flatnonzero(fresh := idle >= _PATIENCE):
+                chosen = strangers.rows[self.rng.integers(len(strangers.rows), size=_BROOD)]
+                brood[island] = jumps(chosen, strangers.owners, strangers.rows, self.rng)
+                merit[island] = -np.inf
+            if (tried := self.try_rows(sizes, strangers.with_rows(brood.reshape(-1, width)).genes())) is None or tried[
+                2
+            ]:
+                return tried[2] if tried else None
+            scores, before = tried[1].reshape(_ISLANDS, -1), merit[:, 0]
+            scores[1:] = _without_ties(scores[1:])
+            elite, merit = _fittest(np.concatenate([brood, elite], axis=1), np.concatenate([scores, merit], axis=1))
+            distance = np.abs(np.where(before < INADMISSIBLE, before - INADMISSIBLE, before))
+            idle = np.where(fresh | (merit[:, 0] - before > 0.01 * distance), 0, idle + 1)
+        return None
+
+
+def _without_ties(fitness: Array) -> Array:
+    """An exact equality case outranks every row that is on its way to a violation, so most islands shun them."""
+    return np.where(fitness > -1e-11, -1, fitness)
+
+
+def _fittest(rows: Array, scores: Array) -> tuple[Array, Array]:
+    order = np.argsort(-scores, axis=1, kind="stable")[:, :_ELITE]
+    return np.take_along_axis(rows, order[..., None], axis=1), np.take_along_axis(scores, order, axis=1)

@@ -1,0 +1,130 @@
+"""One batch of instances, judged in floats: which rows are admissible, and which look like counterexamples."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from audit.claims.instances import evaluator
+from audit.stressing.genes import Genes
+from audit.stressing.instances import TOLERANCE, Instances
+from audit.stressing.margins import gap_and_scale
+from audit.stressing.plans import Sizes
+from audit.stressing.problems import Problem
+from audit.terms.evaluation import Array, Evaluator, Floats, Undefined, Unevaluable
+
+_SHAKE = 2.0**-43  # about a thousand roundings
+_STEPS = 40_000  # of Python loops in one batch
+INADMISSIBLE = -2.0
+
+
+class _Shaken(Floats):
+    """Floats with exaggerated rounding. How far a result moves under them shows how little of it to believe."""
+
+    def __init__(self, seed: int) -> None:
+        super().__init__(TOLERANCE)
+        self._rng = np.random.default_rng(seed)
+
+    def _shake(self, x: Array) -> Array:
+        noise = self._rng.random(x.shape) - 0.5
+        return np.asarray(x * (1 + _SHAKE * (noise + np.copysign(0.5, noise))))
+
+    def elementary(self, name: str, x: Array) -> Array:
+        return super().elementary(name, x) if name == "floor" else self._shake(super().elementary(name, self._shake(x)))
+
+    def power(self, base: Array, exponent: Array) -> Array:
+        return super().power(self._shake(base), exponent)
+
+    def divide(self, a: Array, b: Array) -> Array:
+        return super().divide(self._shake(a), b)
+
+    def matmul(self, a: Array, b: Array) -> Array:
+        return super().matmul(self._shake(a), b)
+
+    def det(self, a: Array) -> Array:
+        return super().det(self._shake(a))
+
+    def inverse(self, a: Array) -> Array:
+        return super().inverse(self._shake(a))
+
+    def eigenvalues(self, a: Array) -> Array:
+        found = super().eigenvalues(a)
+        return np.asarray(found + (self._shake(np.ones_like(found)) - 1) * np.abs(found).max(axis=-2, keepdims=True))
+
+    def spectral(self, a: Array, function: Callable[[Array], Array]) -> Array:
+        return super().spectral(self._shake(a), function)
+
+
+def work_of(evaluator: Evaluator) -> int:
+    """Steps, each about as costly as one operation on a small array."""
+    return evaluator.computed + evaluator.entries // (4 if evaluator.numbers.strict else 400)
+
+
+@dataclass
+class Trial:
+    """Per row: `gap` is by how much the conclusion fails, give or take `noise`, where its sides have size `scale`."""
+
+    instances: Instances
+    violation: Array
+    gap: Array
+    scale: Array
+    noise: Array
+    work: int
+
+    @property
+    def admissible(self) -> Array:
+        return np.asarray((self.violation == 0) & np.isfinite(self.gap + self.scale))
+
+    @property
+    def broken(self) -> Array:
+        return np.asarray(self.admissible & (self.gap > self.noise))
+
+    @property
+    def doubtful(self) -> Array:
+        """Floats cannot tell on which side of the border these rows are."""
+        return np.asarray(self.admissible & (np.abs(self.gap) <= self.noise))
+
+    @property
+    def undefined(self) -> Array:
+        """Or merely overflowed."""
+        return np.asarray((self.violation == 0) & ~np.isfinite(self.gap + self.scale))
+
+    @property
+    def fitness(self) -> Array:
+        """The margin that rounding cannot explain; below every margin, how near a row is to being admissible."""
+        with np.errstate(all="ignore"):
+            sure = np.nan_to_num((self.gap - self.noise) / (self.scale + self.noise), nan=-1)
+        return np.where(self.admissible, np.maximum(sure, -1), INADMISSIBLE - self.violation)
+
+
+def run(problem: Problem, sizes: Sizes, genes: Genes) -> Trial:
+    """Raises Unevaluable where the sizes are too large, or a term has no way of being computed."""
+    instances = Instances(problem.plan, sizes, genes, extensions=problem.extensions)
+    instances.evaluator.steps_left, instances.blind = _STEPS, problem.certainty is not None
+
+    def measure(source: Evaluator, term: Any) -> Array:
+        return np.broadcast_to(source.value(term)[:, 0, 0], (genes.batch,))
+
+    gap_term, scale_term = gap_and_scale(problem.conclusion)
+    with np.errstate(all="ignore"):
+        try:
+            instances.complete()
+            gap, scale = measure(instances.evaluator, gap_term), measure(instances.evaluator, scale_term)
+            violation = instances.violation()
+        except (Undefined, RecursionError) as error:
+            raise Unevaluable(str(error)) from error
+        noise, work = _SHAKE * scale, 0
+        for seed, threshold in enumerate((-1e-6, 0)):  # a second opinion only on what seems broken
+            if np.any((violation == 0) & (gap - seed * noise > threshold * scale)):
+                shaken = evaluator(problem.context, _Shaken(seed), instances, extensions=problem.extensions)
+                shaken.batch = genes.batch
+                try:
+                    noise = np.fmax(noise, np.abs(measure(shaken, gap_term) - gap))
+                except Unevaluable:  # an index or a size came from a shaken number
+                    break
+                work += 2 * work_of(shaken)
+    building = 60 * len(instances.made) + _STEPS - instances.evaluator.steps_left
+    return Trial(instances, violation, gap, scale, noise, work + work_of(instances.evaluator) + building + 40)

@@ -1,0 +1,105 @@
+"""A certified instance, written out for a reader."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from flint import arb, fmpq
+
+from audit.claims.results.searches import Witness
+from audit.stressing.certificates import Certificate, Replayed, Stored, names
+from audit.stressing.margins import INEQUALITIES
+from audit.terms import Term, ops
+from audit.terms.evaluation import Array, Undefined, Unevaluable
+
+_LISTED = 8  # members of a family that are shown; the stored witness has them all
+
+
+def written(x: Any, digits: int = 6, *, exactly: bool = False) -> str:
+    """A number: in full if it is exact and short, and otherwise to so many digits."""
+    if isinstance(x, fmpq):
+        value = Fraction(int(x.p), int(x.q))
+        if x.height_bits() < 200 and Fraction(decimal := f"{float(value):.15g}") == value:
+            if exactly or len(decimal) <= digits + 4:
+                return decimal
+        elif x.height_bits() < (30 if exactly else 7):
+            return str(value)
+    ball = arb(x)
+    if ball.contains(0):
+        return "0"
+    if digits <= 15 and 1e-300 < abs(ball) < 1e300:
+        return f"{float(ball):.{digits}g}"
+    return str(ball.mid().str(digits, radius=False))
+
+
+def _matrix(value: Array, digits: int = 6, *, exactly: bool = False) -> str:
+    lines = [[written(x, digits, exactly=exactly) for x in line] for line in value.reshape(value.shape[-2:])]
+    if len(lines[0]) == 1:
+        return lines[0][0] if len(lines) == 1 else f"({', '.join(line[0] for line in lines)})"
+    return "[" + ", ".join(f"[{', '.join(line)}]" for line in lines) + "]"
+
+
+def shown(instance: Replayed) -> tuple[tuple[str, str], ...]:
+    """Each symbol that the instance has built, in the order of declaration."""
+    with instance.evaluator.numbers.active():
+        return (*_values(instance), *instance.problem.remarks)
+
+
+def _values(instance: Replayed) -> Iterator[tuple[str, str]]:
+    for symbol, name in names(instance.problem).items():
+        members = {}
+        for key in sorted((key for key in instance.made if key.symbol is symbol), key=lambda key: key.at):
+            listed = ", ".join(_matrix(layer, exactly=True) for layer in instance.made[key])
+            members[",".join(map(str, key.at))] = f"{{{listed}}}" if instance.plan.recipes[symbol].is_set else listed
+        indices = list(members)
+        base = f"{{{name}}}" if "_" in name else name
+        if len(members) > 2 and len(set(members.values())) == 1:
+            yield rf"{base}_{{{indices[0]}}}, \dots, {base}_{{{indices[-1]}}}", members[indices[0]]
+            continue
+        yield from ((f"{base}_{{{i}}}" if i else name, members[i]) for i in indices[:_LISTED])
+        if len(indices) > _LISTED:
+            yield rf"\dots, {base}_{{{indices[-1]}}}", f"…, {members[indices[-1]]}"
+
+
+def _culprit(instance: Replayed, formula: Term) -> Term:
+    """The part of a false conjunction that is false."""
+    return next((part for part in ops.conjuncts(formula) if instance.value(part).item() == 0), formula)
+
+
+def _sides(instance: Replayed, relation: Term) -> tuple[str, str]:
+    """With enough digits to tell them apart."""
+    if relation.op not in (*INEQUALITIES, ops.eq, ops.ne):
+        return "", ""
+    left, right = (instance.value(side) for side in relation.args)
+    for digits in (6, 9, 12, 15, 20, 30, 50):
+        if _matrix(left, digits - 1) != _matrix(right, digits - 1):
+            return _matrix(left, digits), _matrix(right, digits)
+    return _matrix(left), _matrix(right)
+
+
+def _is_exact(instance: Replayed) -> bool:
+    known = [*instance.evaluator.root.known.values(), *instance.made.values()]
+    return not any(isinstance(x, arb) for value in known if isinstance(value, np.ndarray) for x in value.flat)
+
+
+def witness(certificate: Certificate, stored: Stored, *, mirrored: bool) -> Witness:
+    instance = certificate.instance
+    assert instance is not None
+    numbers, certainty = instance.evaluator.numbers, instance.problem.certainty
+    how = "exact arithmetic" if _is_exact(instance) else f"ball arithmetic at {numbers.bits} bits"
+    if certificate.undefined:
+        return Witness("undefined", str(certificate.undefined), shown(instance), certificate=how, stored=stored)
+    left = right = ""
+    with numbers.active(), suppress(Unevaluable, Undefined):
+        formula = instance.problem.conclusion
+        relation = formula.args[0] if certainty == "holds" else _culprit(instance, formula)
+        left, right = _sides(instance, relation)[:: -1 if mirrored else 1]
+    message = f"the left side is {left} and the right side is {right}" if left else ""
+    if certainty:
+        message = f"the event {certainty} with probability 1" + (f": {message}" if message else "")
+    kind = "probability" if certainty else "relation"
+    return Witness(kind, message or "the statement is false", shown(instance), left, right, how, stored)
