@@ -27,14 +27,14 @@ def definedness(term: Term) -> tuple[Term, ...]:
         variable, domain = fresh("x", term.args[0].type, term), term.args[1]
         needed += [*definedness(domain), *(ops.forall(variable, domain, c) for c in definedness(term.at(variable)))]
     else:
-        for operand, guard in _guarded_operands(term):
+        for operand, guard in guarded_operands(term):
             needed += [c if guard is ops.TRUE else ops.implies(guard, c) for c in definedness(operand)]
     if term.op.domain:
         needed += [part for condition in term.op.domain(*term.args) for part in ops.conjuncts(condition)]
     return tuple(dict.fromkeys(needed))
 
 
-def _guarded_operands(term: Term) -> list[tuple[Term, Term]]:
+def guarded_operands(term: Term) -> list[tuple[Term, Term]]:
     """Each operand with the condition under which its value is needed, guards first."""
     match term:
         case Term(ops.conjunction | ops.implies, (first, second)):
