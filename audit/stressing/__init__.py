@@ -1,5 +1,7 @@
 """The search for counterexamples, and for the repairs of what it refutes."""
 
 from audit.stressing.engine import stress
+from audit.stressing.repairing import repairs
+from audit.stressing.scripts import script
 
-__all__ = ["stress"]
+__all__ = ["repairs", "script", "stress"]

@@ -76,7 +76,7 @@ class Trial:
 
     @property
     def admissible(self) -> Array:
-        return np.asarray((self.violation == 0) & np.isfinite(self.gap + self.scale))
+        return np.asarray((self.violation == 0) & np.isfinite(self.gap) & np.isfinite(self.scale))
 
     @property
     def broken(self) -> Array:
@@ -90,7 +90,7 @@ class Trial:
     @property
     def undefined(self) -> Array:
         """Or merely overflowed."""
-        return np.asarray((self.violation == 0) & ~np.isfinite(self.gap + self.scale))
+        return np.asarray((self.violation == 0) & ~self.admissible)
 
     @property
     def fitness(self) -> Array:

@@ -1,0 +1,157 @@
+"""The small changes that an author might make to a claim: one more hypothesis, or one edit to its formula."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from fractions import Fraction
+from itertools import combinations, permutations
+from typing import NamedTuple
+
+from audit.claims import Judgement, symbols_of
+from audit.stressing.margins import INEQUALITIES
+from audit.terms import INTEGER, ShapeError, Term, definedness, fresh, number, ops, subterms
+
+_MOST_SYMBOLS = 8
+
+
+class Change(NamedTuple):
+    """A formula to assume, or one to claim instead. Cheaper changes are likelier to be what was meant."""
+
+    description: str
+    formula: Term
+    cost: float
+
+
+def _at_least(large: Term, small: Term | int, cost: float, *, strictly: bool = False) -> Change:
+    small = small if isinstance(small, Term) else number(small)
+    sign = ">" if strictly else r"\ge"
+    return Change(f"assume {large} {sign} {small}", (ops.lt if strictly else ops.le)(small, large), cost)
+
+
+def _assume(formula: Term, cost: float) -> Change:
+    return Change(f"assume {formula}", formula, cost)
+
+
+def hypotheses(judgement: Judgement) -> Iterator[Change]:
+    context = judgement.context
+    reached = context.reach(symbols_of(judgement.formula))
+    free = [d.symbol for d in context.declarations if d.kind == "free" and not d.parameters]
+    symbols = [v.symbol for v in judgement.variables] + sorted(free, key=lambda symbol: symbol not in reached)
+    numbers = [s for s in symbols if s.type.is_scalar][:_MOST_SYMBOLS]
+    squares = [s for s in symbols if s.type.kind == "matrix" and s.type.sizes[0] is s.type.sizes[1]]
+    yield from (_assume(c, 0.3) for c in definedness(judgement.conclusion) if c.op is not ops.is_defined)
+    for known in (part for h in context.hypotheses for part in ops.conjuncts(h.formula)):
+        if known.op is ops.le:
+            yield _assume(ops.lt(*known.args), 0.5)
+    for x in numbers:
+        yield from (_at_least(x, least, 0.2 + least / 10) for least in (0, 1, 2, 3))
+        yield _at_least(x, 0, 0.25, strictly=True)
+        if x.type != INTEGER:
+            bounds = {1: 0.2, 0: 0.4, Fraction(1, 2): 0.5, 2: 0.55}
+            yield from (_assume(ops.le(x, most), cost) for most, cost in bounds.items())
+            yield _assume(ops.lt(x, 1), 0.3)
+    for x, y in permutations(numbers, 2):
+        yield from (_at_least(x, y, 0.3), _at_least(x, y**2, 0.35), _at_least(x, 2 * y, 0.5))
+        yield from (_at_least(x, y, 0.4, strictly=True), _assume(ops.le(x, 1 / y), 0.4))
+    for x in numbers:
+        for y, z in combinations([other for other in numbers if other is not x], 2):
+            yield _at_least(x, y * z, 0.7)
+    yield from (_assume(ops.le(ops.norm(v), 1), 0.5) for v in symbols if v.type.is_vector)
+    for a in squares:
+        yield Change(f"assume that {a} is symmetric", ops.is_symmetric(a), 0.1)
+        yield Change(rf"assume {a} \succeq 0", ops.is_semidefinite(a), 0.1)
+        yield Change(rf"assume {a} \succ 0", ops.is_definite(a), 0.2)
+        yield Change(rf"assume {a} \succeq I", ops.loewner_le(ops.identity(a.type.sizes[0]), a), 0.6)
+
+
+def edits(judgement: Judgement, *, mirrored: bool) -> Iterator[Change]:
+    """Edits to the relation itself, then to each place inside it."""
+    context, conclusion = judgement.context, judgement.conclusion
+    sizes = [d.symbol for d in context.declarations if d.symbol.type == INTEGER and d.kind == "free"][:3]
+    named = [s for s in subterms(conclusion) if s.is_symbol and s in context.declared]
+    seen = {conclusion}
+    for old, new, whole, cost in _everywhere(conclusion, sizes, named):
+        if whole not in seen:
+            seen.add(whole)
+            words = f"write {_as_written(new, mirrored)}" if old.type.kind == "bool" else f"write {new} for {old}"
+            yield Change(words, whole, cost)
+
+
+def _as_written(relation: Term, mirrored: bool) -> str:
+    signs = {ops.le: r"\ge", ops.lt: ">", ops.loewner_le: r"\succeq", ops.loewner_lt: r"\succ"}
+    if mirrored and relation.op in signs:
+        return f"{relation.args[1]} {signs[relation.op]} {relation.args[0]}"
+    return str(relation)
+
+
+def _everywhere(term: Term, sizes: list[Term], named: list[Term]) -> Iterator[tuple[Term, Term, Term, float]]:
+    """A place, what to put there, the whole term with that done, and the cost."""
+    for new, cost in _variants(term, sizes, named):
+        yield term, new, new, cost
+    args = term.args
+    if term.op.binds:
+        variable = fresh("i" if args[0].type == INTEGER else "x", args[0].type, term)
+        args = (variable, args[1], term.at(variable))
+    for position in range(term.op.binds, len(args)):
+        for old, new, operand, cost in _everywhere(args[position], sizes, named):
+            try:
+                whole = term.op(*args[:position], operand, *args[position + 1 :])
+            except ShapeError:
+                continue
+            yield (term, whole, whole, cost) if old.is_number and term.size < 12 else (old, new, whole, cost)
+
+
+def _variants(term: Term, sizes: list[Term], named: list[Term]) -> Iterator[tuple[Term, float]]:
+    if term.op in INEQUALITIES or term.op is ops.eq:
+        yield from _relations(term, sizes)
+    if term.is_number:
+        x = term.rational
+        yield from ((number(y), 0.3 + 0.02 * i) for i, y in enumerate((x + 1, x - 1, 2 * x, x / 2, 4 * x, x / 4)) if y)
+    match term:
+        case Term(ops.add, (a, Term(ops.neg, (b,)))):
+            yield a + b, 0.3
+        case Term(ops.add, (a, b)):
+            yield a - b, 0.3
+        case Term(ops.apply, (family, index)) if index.type == INTEGER:
+            yield from ((family(_shifted(index, step)), 0.3) for step in (1, -1))
+        case Term(ops.integer_range, (low, high)) if ops.is_plainly_finite(term):
+            yield from ((ops.integer_range(low, _shifted(high, step)), 0.4) for step in (1, -1))
+            yield from ((ops.integer_range(_shifted(low, step), high), 0.4) for step in (1, -1))
+        case Term(ops.power | ops.sqrt | ops.inverse | ops.transpose, (inner, *_)):
+            yield inner, 0.4
+        case Term(ops.maximum | ops.minimum, args):
+            yield (ops.minimum if term.op is ops.maximum else ops.maximum)(*args), 0.4
+    if term.type.is_scalar and not term.is_number and (term.op.sign or term.is_symbol):
+        yield from ((term**2, 0.45), (ops.sqrt(term), 0.45))
+    if term.type.kind == "matrix" and term.op in (ops.apply, term.op if term.is_symbol else None):
+        yield term.T, 0.45
+        if term.type.sizes[0] is term.type.sizes[1]:
+            yield term**-1, 0.45
+    if term in named:
+        yield from ((other, 0.8) for other in named if other is not term and other.type == term.type)
+        yield from (
+            (other * term, 0.8)
+            for other in named
+            if other.type.is_scalar and term.type.kind != "function" and term.type.kind != "set"
+        )
+
+
+def _shifted(index: Term, step: int) -> Term:
+    base, offset = index.args if index.op is ops.add and index.args[1].is_number else (index, number(0))
+    total = number(offset.rational + step)
+    return number(base.rational + total.rational) if base.is_number else base + total if total.rational else base
+
+
+def _relations(relation: Term, sizes: list[Term]) -> Iterator[tuple[Term, float]]:
+    a, b = relation.args
+    if relation.op is ops.eq:
+        if a.type.is_scalar:
+            yield from ((ops.le(a, b), 0.9), (ops.le(b, a), 0.9))
+        yield from ((ops.eq(a, factor * b), 0.5) for factor in (2, Fraction(1, 2), -1, *sizes))
+        return
+    weak = ops.le if a.type.is_scalar else ops.loewner_le
+    yield from ((weak(a, b), 0.0), (relation.op(b, a), 0.35))
+    factors = [*map(number, (2, 3, 4, 8)), *map(ops.sqrt, sizes), *sizes]
+    yield from ((relation.op(a, factor * b), 0.5 + 0.02 * i) for i, factor in enumerate(factors))
+    if a.type.is_scalar:
+        yield relation.op(a, b + 1), 0.8

@@ -1,0 +1,151 @@
+"""Repairs for a refuted claim: the small changes that remove every counterexample that the search can find."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from audit.claims import Claim, Hypothesis, symbols_of
+from audit.stressing.changes import Change, edits, hypotheses
+from audit.stressing.engine import BUDGETS, explore
+from audit.stressing.genes import Genes
+from audit.stressing.margins import margin
+from audit.stressing.problems import problems
+from audit.stressing.search import Search
+from audit.stressing.trials import Trial
+from audit.terms import Term, ops
+from audit.terms.evaluation import Array, Undefined, Unevaluable
+
+_OFFERED, _SEARCHED = 3, 12
+_CLEARLY = 1e-7  # a margin that rounding does not explain, on a row with little noise
+_SOFTER = {ops.big_o: ops.soft_o, ops.big_omega: ops.soft_omega, ops.big_theta: ops.soft_theta}
+
+
+@dataclass(frozen=True)
+class Repair:
+    description: str
+    claim: Claim
+    hypothesis: Term | None = None  # if that is what it adds to the context
+
+
+class _Batch(NamedTuple):
+    """Instances that are already evaluated, against which a change costs a few operations to try."""
+
+    trial: Trial
+    failing: Array
+    reliable: Array
+
+    def margins(self, formula: Term) -> Array:
+        instances = self.trial.instances
+        instances.evaluator.steps_left = 10_000
+        try:
+            return np.broadcast_to(instances.value(margin(formula))[:, 0, 0], self.failing.shape)
+        except (Unevaluable, Undefined):
+            return np.full(self.failing.shape, np.nan)
+
+
+def repairs(claim: Claim, *, seed: int) -> list[Repair]:
+    """Best first. Each has survived a search; only an audit of the changed claim can give it a verdict."""
+    judgement = claim.judgement
+    if softer := _SOFTER.get(judgement.conclusion.op):
+        changed = softer(*judgement.conclusion.args)
+        return [Repair(f"write {changed}", replace(claim, judgement=replace(judgement, conclusion=changed)))]
+    if judgement.conclusion.op in ops.ORDERS:
+        return []
+    found: list[Repair] = []
+    for repair in _ranked(claim, _evidence(claim, seed))[:_SEARCHED]:
+        if _survives(repair.claim, seed):
+            found.append(repair)
+        if len(found) == _OFFERED:
+            break
+    return found
+
+
+def _survives(claim: Claim, seed: int) -> bool:
+    searches = [Search(problem, np.random.default_rng(abs(seed))) for problem in problems(claim.judgement)]
+    if any(explore(search, BUDGETS["full"] // (10 * len(searches)), thorough=True) for search in searches):
+        return False
+    return any(search.admissible for search in searches)
+
+
+def _evidence(claim: Claim, seed: int) -> list[_Batch]:
+    """Random batches at small sizes, and one around a certified counterexample; those with most failures first."""
+    for problem in problems(claim.judgement):
+        search = Search(problem, np.random.default_rng(abs(seed)))
+        if found := explore(search, BUDGETS["full"], thorough=True):
+            break
+    else:
+        return []
+    small = (problem.plan.sizes_at(dict.fromkeys(problem.plan.integers, step), 2) for step in range(3))
+    trials = [search.evaluate(sizes, Genes(search.rng, 512)) for sizes in (*small, found.row.sizes) if sizes]
+    trials.append(search.evaluate(found.row.sizes, found.row.genes()))
+    batches = []
+    for trial in filter(None, trials):
+        with np.errstate(all="ignore"):
+            reliable = trial.admissible & (trial.noise < 0.01 * _CLEARLY * trial.scale)
+        failing = trial.undefined if found.certificate.undefined else trial.broken & reliable
+        failing = failing | (trial is trials[-1])
+        batches.append(_Batch(trial, failing, reliable | failing))
+    return sorted(batches, key=lambda batch: -batch.failing.mean())
+
+
+def _ranked(claim: Claim, batches: list[_Batch]) -> list[Repair]:
+    if not batches:
+        return []
+    judgement = claim.judgement.trimmed()
+    scored = [
+        (change.cost + loss, _assuming(claim, change))
+        for change in hypotheses(judgement)
+        if (loss := _excluded(change.formula, batches)) is not None
+    ]
+    scored += _rewritings(claim, batches)
+    return list({repair.claim: repair for _, repair in sorted(scored, key=lambda pair: pair[0])}.values())
+
+
+def _rewritings(claim: Claim, batches: list[_Batch]) -> Iterator[tuple[float, Repair]]:
+    judgement = claim.judgement
+    if judgement.chance and judgement.chance.direction == "at most":
+        turned = replace(judgement, chance=replace(judgement.chance, direction="at least"))
+        yield 0.0, Repair('write "at least" for "at most"', replace(claim, judgement=turned))
+        return
+    for change in edits(judgement.trimmed(), mirrored=claim.mirrored):
+        if (slack := _slack(change.formula, batches)) is not None:
+            changed = replace(claim, judgement=replace(judgement, conclusion=change.formula))
+            yield change.cost + slack, Repair(change.description, changed)
+
+
+def _excluded(hypothesis: Term, batches: list[_Batch]) -> float | None:
+    """The share of the good instances that a hypothesis gives up, or None if it keeps a bad one or no good one."""
+    kept = total = 0
+    for batch in batches:
+        margins = batch.margins(hypothesis)
+        if np.any(batch.failing & (margins < -_CLEARLY)):
+            return None
+        good = batch.reliable & ~batch.failing
+        inside = margins <= 0 if hypothesis.op is not ops.le else margins < 0
+        kept, total = kept + int(np.sum(good & inside)), total + int(good.sum())
+    share = sum(int(batch.failing.sum()) for batch in batches) / max(total, 1)
+    return 0.5 * (1 - kept / total) + 0.1 * min(share, 5) if kept > 0.02 * total else None
+
+
+def _slack(conclusion: Term, batches: list[_Batch]) -> float | None:
+    """How far from equality an edited claim stays, or None if it fails."""
+    worst = -1.0
+    for batch in batches:
+        margins = batch.margins(conclusion)[batch.reliable]
+        if not np.all(margins < _CLEARLY):
+            return None
+        worst = max(worst, margins.max(initial=-1))
+    return min(-2 * worst, 0.6)
+
+
+def _assuming(claim: Claim, change: Change) -> Repair:
+    judgement, context = claim.judgement, claim.judgement.context
+    if not symbols_of(change.formula) <= context.declared.keys():
+        narrowed = replace(judgement, conditions=(*judgement.conditions, change.formula))
+        return Repair(change.description, replace(claim, judgement=narrowed))
+    context = replace(context, hypotheses=(*context.hypotheses, Hypothesis(change.formula)))
+    return Repair(change.description, replace(claim, judgement=replace(judgement, context=context)), change.formula)
