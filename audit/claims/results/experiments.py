@@ -1,6 +1,7 @@
 """What a simulation returns."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from audit.claims.results.searches import Witness
 
@@ -12,3 +13,29 @@ class Experiment:
     summary: str  # one line: the worst rate found, against what is allowed, and what would have been seen
     runs: int = 0
     witness: Witness | None = None
+    rate: float | None = None  # of the event in that regime, if it was ever seen
+    allowed: float | None = None
+    shown: tuple[tuple[str, str], ...] = ()  # the regime: each symbol's LaTeX and its value
+
+
+@dataclass(frozen=True)
+class Series:
+    label: str
+    kind: Literal["measured", "bound", "wrong"]
+    x: tuple[float, ...]
+    y: tuple[float, ...]
+    low: tuple[float, ...] = ()
+    high: tuple[float, ...] = ()
+
+
+@dataclass(frozen=True)
+class Picture:
+    """The data of one plot. Its words are plain text."""
+
+    title: str
+    caption: str
+    x_label: str
+    y_label: str
+    log_axes: bool
+    series: tuple[Series, ...]
+    claim_id: str

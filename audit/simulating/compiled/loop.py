@@ -1,0 +1,232 @@
+"""The compiled loop: ridge regression on actions chosen from a finite pool, for WIDTH runs side by side.
+
+With A = A₀ + Σ a aᵀ and A⁻¹ = R Rᵀ, the loop keeps Rᵀv for each vector v of interest and never forms A or R.
+Norms in A⁻¹ are then sums of squares, a round is one rank-one update of each vector, and rounding errors grow
+only with the square root of the condition number.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from audit.simulating.compiled.draws import log, uniform
+from audit.simulating.compiled.lanes import (
+    Lanes,
+    absolute,
+    entry_point,
+    exp,
+    fill,
+    gather,
+    greater,
+    if_greater,
+    lesser,
+    load,
+    sqrt,
+    store,
+    subroutine,
+)
+from audit.simulating.compiled.programs import (
+    ACTION,
+    BEST_MEAN,
+    ERROR,
+    LOG_WEIGHT,
+    NOISE,
+    PICK,
+    PLAYED_MEAN,
+    RESULTS,
+    WORST_MARGIN,
+    Operation,
+)
+from audit.simulating.noises import Floats
+
+# The rows of a vector v: vᵀθ̂, vᵀθ, then the coordinates of Rᵀv.
+FITTED, MEAN, COORDINATES = range(3)
+# The vectors of a regression: the action being played, A(θ̂ − θ), Σ a η, the pool, and a spare one after it.
+PLAYED, ERROR_VECTOR, NOISE_VECTOR, POOL = range(4)
+
+UNTILTED, GAUSSIAN, TWO_POINTS, UNIFORM = range(4)
+_LARGEST_LEAN = 0.98  # every value must stay possible, or the weights are not those of the true law
+
+
+class Settings(NamedTuple):
+    """What stays the same in every run and round."""
+
+    noise_scale: float
+    menus: int  # action k of the pool is offered in the rounds t with t − 1 ≡ k modulo this
+    margin: int  # the register that is positive when the event happens
+    radius: int  # the optimist's; if negative, an adversary plays the action whose mean is most misjudged
+    first: int  # the event is watched from this round on
+    tilt: int
+    low: float  # the ends of a bounded law of unit scale
+    high: float
+
+
+@subroutine
+def _execute(code: NDArray[np.int64], tables: Floats, step: int, now: int, registers: Floats) -> None:
+    """An undefined value is NaN, and spreads."""
+    for line in range(len(code)):
+        operation = code[line, 0]
+        if operation == Operation.table:
+            store(registers, RESULTS + line, tables[step, code[line, 1]])
+            continue
+        left, right = load(registers, code[line, 1]), load(registers, code[line, 2])
+        if operation == Operation.add:
+            value = left + right
+        elif operation == Operation.mul:
+            value = left * right
+        elif operation == Operation.neg:
+            value = 0.0 - left
+        elif operation == Operation.absolute:
+            value = absolute(left)
+        elif operation == Operation.div:
+            value = left / right
+        elif operation == Operation.sqrt:
+            value = sqrt(left)
+        elif operation == Operation.total:
+            value = load(registers, RESULTS + line) + left if now else fill(0.0)
+        elif operation == Operation.product:
+            value = load(registers, RESULTS + line) * left if now else fill(1.0)
+        elif operation == Operation.guarded:
+            value = if_greater(left, 0.0, right, 0.0 * left)
+        elif operation == Operation.log:
+            value = if_greater(left, 0.0, log(left) + 0.0 * left, math.nan)
+        elif operation == Operation.exp:
+            value = exp(left)
+        else:
+            value = greater(left, right) if operation == Operation.greater else lesser(left, right)
+        store(registers, RESULTS + line, value)
+
+
+@subroutine
+def _play(vectors: Floats, pick: Lanes) -> tuple[Lanes, Lanes]:
+    """Copy each run's chosen action a to PLAYED, and return aᵀA⁻¹a and aᵀ(θ̂ − θ)."""
+    rows = vectors.shape[1]
+    offset, width, misjudged = pick * float(rows), fill(0.0), fill(0.0)
+    for row in range(MEAN, rows):
+        entry = store(vectors, row, gather(vectors, row, offset))
+        if row >= COORDINATES:
+            width += entry * entry
+            misjudged += entry * load(vectors, ERROR_VECTOR * rows + row)
+    return width, misjudged
+
+
+@subroutine
+def _subtract(vectors: Floats, vector: int, step: Lanes) -> tuple[Lanes, Lanes]:
+    """Take a multiple of the played action from a vector. Returns its squared norm, and aᵀA⁻¹v for the vector after
+    it: reading that one while writing this one nearly halves the time that a large pool takes.
+    """
+    rows, norm, following = vectors.shape[1], fill(0.0), fill(0.0)
+    for row in range(COORDINATES, rows):
+        played, own = load(vectors, row), vector * rows + row
+        entry = store(vectors, own, load(vectors, own) - step * played)
+        norm += entry * entry
+        following += load(vectors, own + rows) * played
+    return norm, following
+
+
+@subroutine
+def _learn(vectors: Floats, width: Lanes, misjudged: Lanes, noise: Lanes, registers: Floats) -> tuple[Lanes, Lanes]:
+    """Add this round to the error and to the noise sum. Returns the factor of the rank-one update, and aᵀA⁻¹v for
+    the first of the pool.
+    """
+    shrink = 1.0 / (1.0 + width + sqrt(1.0 + width))
+    along = misjudged
+    for vector in range(ERROR_VECTOR, POOL):
+        norm, along = _subtract(vectors, vector, (along + noise * width) * shrink - noise)
+        store(registers, ERROR + vector - ERROR_VECTOR, norm)
+    return shrink, along
+
+
+@subroutine
+def _lean(mean: Lanes, growth: Lanes, normal: Lanes, coin: Lanes, settings: Settings) -> tuple[Lanes, Lanes]:
+    """A draw from the law, tilted towards `mean`, and the logarithm of its true density over the tilted one."""
+    if settings.tilt == GAUSSIAN:
+        noise = mean + normal * sqrt(growth)
+        return noise, 0.5 * (normal * normal - noise * noise + log(growth))
+    low, high = settings.low, settings.high
+    mean = greater(lesser(mean, _LARGEST_LEAN * high), _LARGEST_LEAN * low)
+    if settings.tilt == TWO_POINTS:
+        top = coin * (high - low) + low
+        return if_greater(mean, top, high, low), log(if_greater(mean, top, low / (low - mean), high / (high - mean)))
+    lean = absolute(mean) / high + 1e-4
+    slope = lean * (3.0 - lean * lean) / (1.0 - lean * lean)  # nearly the exponential tilt that has this mean
+    reach = 1.0 - exp(-2.0 * slope)
+    height = log(1.0 - coin * reach)
+    return if_greater(mean, 0.0, high, low) * (1.0 + height / slope), log(reach / (2.0 * slope)) - height
+
+
+@subroutine
+def _tilted(guide: Floats, registers: Floats, normal: Lanes, coin: Lanes, settings: Settings) -> Lanes:
+    """Draw noise that leans the way that a second regression, of the noise on the actions, predicts.
+
+    For Gaussian noise a run's weight is then the inverse of the mixture martingale with that regression's prior.
+    """
+    width, predicted = _play(guide, load(registers, PICK))
+    noise, log_ratio = _lean(predicted, 1.0 + width, normal, coin, settings)
+    log_ratio = if_greater(load(registers, WORST_MARGIN), 0.0, 0.0, log_ratio)  # the weight stops at the event
+    store(registers, LOG_WEIGHT, load(registers, LOG_WEIGHT) + log_ratio)
+    shrink, along = _learn(guide, width, predicted, noise, registers)
+    for vector in range(POOL, len(guide) - 1):
+        along = _subtract(guide, vector, along * shrink)[1]
+    return noise
+
+
+@subroutine
+def _choose(
+    vectors: Floats, shrink: Lanes, along: Lanes, surprise: Lanes, registers: Floats, menu: int, settings: Settings
+) -> Lanes:
+    """Bring the pool up to date, and return the next round's action; a tie goes to the first."""
+    rows, offered, radius = vectors.shape[1], POOL + menu, load(registers, max(settings.radius, 0))
+    best, pick = fill(-math.inf), fill(float(offered))
+    for vector in range(POOL, len(vectors) - 1):
+        fitted = store(vectors, vector * rows + FITTED, load(vectors, vector * rows + FITTED) + along * surprise)
+        norm, along = _subtract(vectors, vector, along * shrink)
+        if vector == offered:
+            offered += settings.menus
+            if settings.radius < 0:
+                score = absolute(fitted - load(vectors, vector * rows + MEAN))
+            else:
+                score = fitted + radius * sqrt(norm)
+            pick = if_greater(score, best, float(vector), pick)
+            best = if_greater(score, best, score, best)
+    return pick
+
+
+@entry_point
+def advance(
+    vectors: Floats,  # [group, vector, row, lane]
+    guides: Floats,  # the same for the regression that tilts the noise
+    registers: Floats,  # [group, register, lane]
+    best_means: Floats,  # [group, menu, lane]
+    draws: Floats,  # [group, round, lane], of unit scale; tilted ones are written back
+    key: int,
+    code: NDArray[np.int64],
+    tables: Floats,  # [round, column]
+    start: int,
+    settings: Settings,
+) -> None:
+    """Play the rounds from `start` on, one for each draw. Round 0 plays the zero vector, and so only looks."""
+    rounds, menus = draws.shape[1], settings.menus
+    for group in range(len(vectors)):
+        state, own = vectors[group], registers[group]
+        for step in range(rounds):
+            now, position = start + step, group * rounds + step
+            noise = load(draws, position)
+            if settings.tilt != UNTILTED:
+                noise = store(draws, position, _tilted(guides[group], own, noise, uniform(key, position), settings))
+            noise = store(own, NOISE, noise * settings.noise_scale)
+
+            width, misjudged = _play(state, load(own, PICK))
+            shrink, along = _learn(state, width, misjudged, noise, own)
+            store(own, ACTION, width)
+            store(own, PLAYED_MEAN, load(state, MEAN))
+            store(own, BEST_MEAN, load(best_means, group * menus + (now - 1) % menus))
+            _execute(code, tables, step, now, own)
+            if now >= settings.first:
+                worst = load(own, WORST_MARGIN)
+                store(own, WORST_MARGIN, if_greater(worst, 0.0, worst, greater(worst, load(own, settings.margin))))
+
+            surprise = (noise - misjudged) / (1.0 + width)
+            store(own, PICK, _choose(state, shrink, along, surprise, own, now % menus, settings))

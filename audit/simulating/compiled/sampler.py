@@ -1,0 +1,209 @@
+"""Sets the compiled loop up for a block of runs, and feeds it noise until the horizon."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from audit.simulating.blocks import Outcome
+from audit.simulating.compiled import loop, programs
+from audit.simulating.compiled.draws import fill_normal
+from audit.simulating.compiled.lanes import WIDTH
+from audit.simulating.compiled.recognition import ROUND, Plan
+from audit.simulating.noises import Floats, Noise
+from audit.simulating.regimes import Regime
+from audit.terms import Term, number, substitute
+from audit.terms.evaluation import Evaluator, Unevaluable, members
+from audit.terms.evaluation.values import stacked
+
+_DRAWS = 1 << 17  # held at once
+_SEGMENT = 1 << 15  # rounds tabulated at once
+_BLOCK_STEPS = 40_000_000
+
+
+def _aligned(*shape: int) -> Floats:
+    """An array that starts on a cache line, so that no vector straddles two."""
+    spare = np.empty(math.prod(shape) + 8)
+    return spare[-spare.ctypes.data % 64 // 8 :][: math.prod(shape)].reshape(shape)
+
+
+def _into_lanes(runs: Floats, groups: int) -> Floats:
+    """From [run, …], where one run may stand for all, to [group, …, lane]."""
+    result = _aligned(groups, *runs.shape[1:], WIDTH)
+    np.moveaxis(result, -1, 1)[:] = runs if len(runs) == 1 else runs.reshape(groups, WIDTH, *runs.shape[1:])
+    return result
+
+
+@dataclass
+class State:
+    """The runs that are still going, each array as [group, …, lane]."""
+
+    vectors: Floats
+    guides: Floats
+    registers: Floats
+    best_means: Floats
+    past: Floats  # the sum of the normal numbers so far, for a law that adapts
+    numbers: Floats  # each run's place in its block; those beyond the block only fill up the lanes
+
+    def keeping(self, alive: Floats) -> "State":
+        """The runs that are alive, and as few others as fill the lanes."""
+        groups = -(-int(alive.sum()) // WIDTH)
+        group, lane = np.divmod(np.argsort(-alive.ravel(), kind="stable")[: groups * WIDTH], WIDTH)
+        return State(*(_into_lanes(array[group, ..., lane], groups) for array in vars(self).values()))
+
+
+@dataclass(frozen=True)
+class CompiledSampler:
+    plan: Plan
+    regime: Regime
+
+    @property
+    def tilt(self) -> float | None:
+        return self.regime.tilt
+
+    @property
+    def method(self) -> str:
+        return "plain" if self.tilt is None else "importance"
+
+    @cached_property
+    def _constants(self) -> Evaluator:
+        return self.regime.instances().evaluator
+
+    @cached_property
+    def last(self) -> int:
+        return self._constants.root.integer(self.plan.last)
+
+    @property
+    def _law(self) -> Noise:
+        return self.plan.law or self.regime.noise
+
+    @property
+    def _menus(self) -> int:
+        return 1 if self.regime.adversary is not None or not self.plan.roles.action else self.regime.period or 1
+
+    @cached_property
+    def _round_cost(self) -> float:
+        action = self.plan.roles.action
+        dimension = self._constants.root.integer(action.symbol.type.element.sizes[0]) if action else 1
+        pool = (self.regime.period or 1) * (self.regime.sizes.members if self.plan.offered else 1)
+        regression = 2 + dimension / 4 + (pool + 2) * (0.3 + dimension / 12)
+        return len(self.plan.code) / 6 + regression * (1 if self.tilt is None else 2)
+
+    @property
+    def cost(self) -> float:
+        return (self.last + 20) * self._round_cost
+
+    @property
+    def block(self) -> int:
+        return WIDTH * min(max(round(_BLOCK_STEPS / self.cost / WIDTH), 1 if self.tilt is None else 8), 128)
+
+    def _tables(self, start: int) -> Floats:
+        rounds = np.arange(start, min(start + _SEGMENT, self.last + 1), dtype=float).reshape(-1, 1, 1, 1)
+        values = self.regime.instances().evaluator  # a new one, as blocks run in threads
+        columns = [values.value(term, {ROUND: rounds}) for term in self.plan.tables]
+        return np.stack([np.broadcast_to(column, rounds.shape).ravel() for column in columns], axis=1)
+
+    @cached_property
+    def _first_tables(self) -> Floats:
+        return self._tables(0)
+
+    @cached_property
+    def _settings(self) -> loop.Settings:
+        plan, law = self.plan, self._law
+        tilt = loop.GAUSSIAN if law.name == "gaussian" else loop.TWO_POINTS if law.top_chance else loop.UNIFORM
+        return loop.Settings(
+            self._constants.value(plan.scale).item(),
+            self._menus,
+            plan.margin,
+            -1 if plan.radius is None or self.regime.adversary is not None else plan.radius,
+            self._constants.root.integer(plan.first),
+            loop.UNTILTED if self.tilt is None else tilt,
+            *law.ends,
+        )
+
+    def _pool(self, values: Evaluator) -> Floats:
+        """[run, action, coordinate], with the actions of one round `period` places apart."""
+        action, offered = self.plan.roles.action, self.plan.offered
+        if action is None:
+            return np.ones((1, 1, 1))
+
+        def menu(now: Term) -> Floats:
+            listed = members(values.root, substitute(offered, {ROUND: now})) if offered else None
+            return stacked(listed.elements) if listed else values.value(action.symbol(now))[None]  # type: ignore[arg-type]
+
+        rounds = np.arange(self.regime.period or 1) % max(self.last, 1) + 1
+        pool = stacked([menu(number(int(now))) for now in rounds])[..., 0]
+        return pool.transpose(2, 1, 0, 3).reshape(pool.shape[2], -1, pool.shape[3])
+
+    def start(self, values: Evaluator, groups: int) -> State:
+        roles, pool = self.plan.roles, self._pool(values)
+        prior = values.value(roles.prior)[0] if roles.prior else np.ones((1, 1))
+        theta = values.value(roles.parameter)[..., 0] if roles.parameter else np.zeros((1, len(prior)))
+        try:
+            root = np.linalg.cholesky(prior)
+        except np.linalg.LinAlgError:
+            raise Unevaluable(f"{roles.prior} is not positive definite") from None
+        means = np.einsum("nkd,nd->nk", pool, theta)
+        vectors = np.zeros((len(means), loop.POOL + pool.shape[1] + 1, loop.COORDINATES + len(prior)))
+        vectors[:, loop.POOL : -1, loop.COORDINATES :] = np.einsum("nkd,ed->nke", pool, np.linalg.inv(root))
+        guides = np.zeros((1, 1, 1)) if self.tilt is None else vectors / math.sqrt(self.tilt)
+        vectors[:, loop.POOL : -1, loop.MEAN] = means
+        vectors[:, loop.ERROR_VECTOR, loop.COORDINATES :] = -np.einsum("nd,de->ne", theta, root)
+        registers = np.zeros((1, programs.RESULTS + len(self.plan.code)))
+        registers[:, programs.WORST_MARGIN] = -1
+        best_means = means.reshape(len(means), -1, self._menus).max(axis=1)
+        numbers = np.arange(groups * WIDTH, dtype=float)
+        return State(
+            *(_into_lanes(x, groups) for x in (vectors, guides, registers, best_means, np.zeros((1, 1)), numbers))
+        )
+
+    def advance(self, state: State, draws: Floats, start: int, tables: Floats, key: int = 0) -> None:
+        arrays = state.vectors, state.guides, state.registers, state.best_means
+        loop.advance(*arrays, draws, key, np.array(self.plan.code), tables, start, self._settings)
+
+    def _draws(self, state: State, generator: np.random.Generator, rounds: int) -> Floats:
+        shape = len(state.vectors), rounds, WIDTH
+        flat = _aligned(math.prod(shape) + WIDTH)
+        fill_normal(flat, int(generator.integers(2**63)))
+        normal = flat[:-WIDTH].reshape(shape)
+        if self.tilt is not None:
+            return normal
+        draws = self._law.from_normal(normal, state.past, axis=1)
+        if self._law.adapts:
+            state.past += normal.sum(axis=1, keepdims=True)
+        return draws
+
+    def __call__(self, generator: np.random.Generator, runs: int) -> Outcome:
+        groups = -(-runs // WIDTH)
+        state = self.start(self.regime.instances(generator, groups * WIDTH).evaluator, groups)
+        margins, log_weights = np.empty((2, groups * WIDTH))
+        now = played = 0
+        while now <= self.last:
+            if now % _SEGMENT == 0:
+                tables = self._tables(now) if now else self._first_tables
+            ahead = tables[now % _SEGMENT :][: max(_DRAWS // state.numbers.size, 128)]
+            self.advance(state, self._draws(state, generator, len(ahead)), now, ahead, int(generator.integers(2**63)))
+            now, played = now + len(ahead), played + len(ahead) * state.numbers.size
+            places, worst = state.numbers.astype(int), state.registers[:, programs.WORST_MARGIN]
+            margins[places], log_weights[places] = worst, state.registers[:, programs.LOG_WEIGHT]
+            if not (alive := 1.0 * (worst <= 0)).any():
+                break
+            if alive.sum() + WIDTH <= 0.75 * alive.size:  # a run is over once the event has happened
+                state = state.keeping(alive)
+        scores = np.where(margins > 0, np.exp(log_weights.clip(-745, 700)), 0 * margins)
+        return Outcome(scores[:runs], margins[:runs], played * self._round_cost)
+
+    def is_vacuous(self) -> bool:
+        """Whether the event depends only on the actions' means, and not even the worst actions bring it about."""
+        if self.plan.statistics != {programs.PLAYED_MEAN, programs.BEST_MEAN}:
+            return False
+        sampler = replace(self, regime=replace(self.regime, tilt=None))
+        state = sampler.start(self.regime.instances(runs=4 * WIDTH).evaluator, 4)
+        # An optimist that has all its estimates the wrong way round, and never learns.
+        state.vectors[:, :, loop.FITTED] = -state.vectors[:, :, loop.MEAN]
+        state.vectors[:, :, loop.COORDINATES :] = 0
+        for now in range(0, self.last + 1, _SEGMENT):
+            tables = self._tables(now)
+            sampler.advance(state, np.zeros((4, len(tables), WIDTH)), now, tables)
+        return bool((state.registers[:, programs.WORST_MARGIN] <= 0).all())

@@ -1,0 +1,66 @@
+"""Every law as a function of standard normal numbers, which splitting can then move about."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from audit.simulating.noises import Floats, Noise, to_uniform
+from audit.terms import Term, ops
+from audit.terms.evaluation import Scope, Unevaluable, members
+from audit.terms.evaluation.values import stacked, take
+
+
+def draw(scope: Scope, law: Term, normal: Floats, noise: Noise) -> Floats:
+    """Values of the law, as [index, run, row, column]. Where the law is a class, `noise` is the member to take."""
+    if law.op is ops.uniform_on:
+        listed = members(scope, law.args[0])
+        if listed is None or listed.present is not None:
+            raise Unevaluable(f"there is no way to draw from {law}")
+        elements = stacked([scope.lift(element, law) for element in listed.elements])
+        return take(elements, np.minimum(to_uniform(normal[..., :1, :1]) * len(elements), len(elements) - 1))
+    parameters = [scope.array(parameter) for parameter in law.args]
+    if law.op is ops.sub_gaussian:
+        return np.asarray(parameters[0] * noise.from_normal(normal))
+    if law.op is ops.bounded:
+        return _bounded(normal, noise, *parameters)
+    if law.op.name not in _NAMED:
+        raise Unevaluable(f"there is no way to draw from {law}")
+    return np.asarray(_NAMED[law.op.name](normal, *parameters), dtype=float)
+
+
+def _bounded(normal: Floats, noise: Noise, low: Floats, high: Floats, mean: Floats) -> Floats:
+    """The law on the two ends, which is the widest; for uniform noise, the widest uniform law."""
+    if noise.name == "uniform":
+        return mean + np.minimum(high - mean, mean - low) * (2 * to_uniform(normal) - 1)
+    return np.where(to_uniform(-normal) * (high - low) < mean - low, high, low)
+
+
+def _multivariate_normal(normal: Floats, mean: Floats, covariance: Floats) -> Floats:
+    values, vectors = np.linalg.eigh(covariance)
+    return np.asarray(mean + np.einsum("...ij,...jk->...ik", vectors * np.sqrt(values.clip(0))[..., None, :], normal))
+
+
+def _categorical(normal: Floats, chances: Floats) -> Floats:
+    return np.asarray(1 + (chances.cumsum(axis=-2)[..., :-1, :] < to_uniform(normal)).sum(axis=-2, keepdims=True))
+
+
+def _counting(name: str) -> Callable[..., Floats]:
+    def quantile(normal: Floats, *parameters: Floats) -> Floats:
+        from scipy import stats
+
+        return np.asarray(getattr(stats, name).ppf(to_uniform(normal).clip(1e-300, 1 - 1e-16), *parameters))
+
+    return quantile
+
+
+_NAMED: dict[str, Callable[..., Floats]] = {
+    "normal": lambda normal, mean, variance: mean + np.sqrt(variance) * normal,
+    "uniform": lambda normal, low, high: low + (high - low) * to_uniform(normal),
+    "exponential": lambda normal, rate: -np.log(to_uniform(-normal)) / rate,
+    "rademacher": lambda normal: np.where(normal > 0, 1, -1),
+    "bernoulli": lambda normal, chance: to_uniform(-normal) < chance,
+    "binomial": _counting("binom"),
+    "poisson": _counting("poisson"),
+    "multivariate_normal": _multivariate_normal,
+    "categorical": _categorical,
+}

@@ -1,0 +1,201 @@
+"""Hunts for a regime that breaks a relation between probabilities and expectations, each of them estimated."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from audit.claims import Context
+from audit.claims.results.experiments import Experiment
+from audit.claims.results.searches import Witness
+from audit.simulating.blocks import Seed
+from audit.simulating.general import Run
+from audit.simulating.moments import is_nonnegative, moment_bound
+from audit.simulating.noises import Floats
+from audit.simulating.questions import Question, averages, has_draws
+from audit.simulating.regimes import Regime
+from audit.simulating.search import Search
+from audit.simulating.tallies import CERTIFICATE, ERROR_BUDGET
+from audit.terms import Term, ops
+from audit.terms.evaluation import Undefined, Unevaluable
+
+_SEARCH, _CONFIRMATION, _PURSUIT = 300e6, 150e6, 2000e6  # in steps
+_PILOT = 1000  # runs
+_ORDERS = (8, 24)  # of the moments that bound the tails
+_ROUNDING = 1e-9
+
+
+class Interval(NamedTuple):
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class _Mean:
+    """What is known of a mean before the runs that count: the window to which they are clipped, and the most by which
+    what lies below it, or above it, can move the mean.
+    """
+
+    window: Interval
+    beyond: Interval
+    centre: float
+    variance: float
+
+    def bounds(self, runs: float, budget: float) -> Interval:
+        """Maurer and Pontil's empirical Bernstein bound; each end is wrong with probability at most `budget`."""
+        level, (low, high) = math.log(2 / budget), self.window
+        error = math.sqrt(2 * self.variance * level / runs) + 7 * (high - low) * level / (3 * (runs - 1))
+        error += _ROUNDING * max(-low, high)
+        return Interval(
+            max(self.centre - error, low) - self.beyond.low, min(self.centre + error, high) + self.beyond.high
+        )
+
+
+@dataclass(frozen=True)
+class _Trial:
+    regime: Regime
+    means: dict[Term, _Mean]
+    score: tuple[float, ...]  # the margin that many runs would be sure of, and the one estimated
+    cost: float
+
+
+class _Hunt:
+    def __init__(self, context: Context, relation: Term, seed: Seed) -> None:
+        self._context, self._relation, self._generator = context, relation, np.random.default_rng(seed)
+        self._estimated = _outermost(relation)
+        self._budget = ERROR_BUDGET / (2 * len(self._estimated))
+        self.search = Search(context, self._try, self._generator, {}, 2000)
+
+    def _run(self, regime: Regime, runs: int) -> Run:
+        root = regime.instances().evaluator.root
+        times = {root.integer(x.args[1]) if x.op is ops.expectation_given else None for x in self._estimated}
+        if len(times) > 1:
+            raise Unevaluable("the expectations are given different pasts")
+        return Run(regime, self._generator, runs, shared=times.pop())
+
+    def _samples(self, run: Run, average: Term, *, surely: bool = True) -> Floats:
+        term = average.args[0]
+        if average.op is ops.probability:  # the runs in which it surely holds, or else surely does not fail
+            term = Question(self._context, term, surely, None).margin(cautious=True)
+        values = run.per_run(term)
+        if not np.isfinite(values).all():
+            raise Unevaluable(f"{average} is undefined in some runs")
+        return 1.0 * ((values > 0) == surely) if average.op is ops.probability else values
+
+    def _mean(self, run: Run, average: Term) -> _Mean:
+        values, integrand = self._samples(run, average), average.args[0]
+        if average.op is ops.probability:
+            return _Mean(Interval(0, 1), Interval(0, 0), values.mean(), values.var())
+        tails = []  # each: a size, and the most that values beyond it add to the mean
+        for order in (None, *_ORDERS) if average.op is ops.expectation else ():
+            if (bound := moment_bound(self._context, integrand, order)) and math.isfinite(
+                size := run.value(bound).item()
+            ):
+                tails.append((size, 0.0) if order is None else (2 * size, 2 * size / 2**order / order))
+        size, tail = min(tails, key=lambda pair: pair[0] + 1e3 * pair[1], default=(2 * abs(values).max(), math.inf))
+        positive = is_nonnegative(self._context, integrand)
+        window = Interval(0 if positive else -size, size)
+        return _Mean(window, Interval(0 if positive else tail, tail), values.mean(), values.var())
+
+    def _margin(self, run: Run, bounds: Mapping[Term, Interval]) -> tuple[float, Interval, Interval]:
+        """By how much the relation is sure to fail, relatively, and where its sides lie."""
+        left, right = (_enclosure(run, side, bounds) for side in self._relation.args)
+        pairs = [(left.low, right.high), *([(right.low, left.high)] if self._relation.op is ops.eq else [])]
+        gaps = [(a - b) / (abs(a) + abs(b) + 1e-300) if math.isfinite(a - b) else -1 for a, b in pairs]
+        return max(gaps) - _ROUNDING, left, right
+
+    def _try(self, regime: Regime) -> _Trial:
+        run = self._run(regime, _PILOT)
+        means = {average: self._mean(run, average) for average in self._estimated}
+        runs = _PILOT * _PURSUIT / run.cost
+        foreseen = self._margin(run, {x: mean.bounds(runs, self._budget) for x, mean in means.items()})[0]
+        estimated = self._margin(run, {x: Interval(mean.centre, mean.centre) for x, mean in means.items()})[0]
+        return _Trial(regime, means, (foreseen, estimated), run.cost)
+
+    def test(self, trial: _Trial) -> Experiment:
+        """The number of runs is fixed before the first of them."""
+        batch = int(min(max(_PILOT * 5e7 / trial.cost, _PILOT), 50 * _PILOT))
+        batches = math.ceil((_PURSUIT if trial.score[0] > 0 else _CONFIRMATION) / trial.cost * _PILOT / batch)
+        sums = {(x, surely): np.zeros(2) for x in self._estimated for surely in (True, x.op is not ops.probability)}
+        for _ in range(batches):
+            run = self._run(trial.regime, batch)
+            for (average, surely), total in sums.items():
+                mean = trial.means[average]
+                offsets = self._samples(run, average, surely=surely).clip(*mean.window) - mean.centre
+                total += offsets.sum(), offsets @ offsets
+        runs, bounds = batches * batch, dict[Term, Interval]()
+        for (average, _), (first, second) in sums.items():
+            pilot, variance = trial.means[average], max(second - first**2 / runs, 0) / (runs - 1)
+            found = _Mean(pilot.window, pilot.beyond, pilot.centre + first / runs, variance).bounds(runs, self._budget)
+            bounds[average] = Interval(bounds.get(average, found).low, found.high)
+        return self._experiment(trial.regime, runs, *self._margin(run, bounds))
+
+    def _experiment(self, regime: Regime, runs: int, margin: float, *sides: Interval) -> Experiment:
+        left, right = map(_spelt, sides)
+        message = f"after {runs:,} runs, {self._relation.args[0]} is {left} and {self._relation.args[1]} is {right}"
+        if margin > 0:
+            witness = Witness("probability", message, regime.shown(), certificate=CERTIFICATE)
+            return Experiment(message, runs, witness, shown=witness.shown)
+        power = "a violation beyond those bounds would have been seen there"
+        if margin <= -1 and not all(math.isfinite(end) for side in sides for end in side):
+            power = "runs cannot refute it, since nothing bounds the tails"
+        return Experiment(
+            f"in the worst of {len(self.search.trials)} regimes, {message}; {power}", runs, shown=regime.shown()
+        )
+
+
+def _spelt(side: Interval) -> str:
+    if side.low == side.high:
+        return f"{side.low:.6g}"
+    ends = [f"{word} {end:.6g}" for word, end in zip(("above", "below"), side, strict=True) if math.isfinite(end)]
+    return " and ".join(ends) or "unbounded"
+
+
+def _outermost(term: Term) -> list[Term]:
+    if averages(term)[:1] == [term]:
+        return [term]
+    return list(dict.fromkeys(found for part in term.args for found in _outermost(part)))
+
+
+def _enclosure(run: Run, term: Term, bounds: Mapping[Term, Interval]) -> Interval:
+    """Interval arithmetic, for operators whose extremes lie at the ends of their operands' intervals or at 0."""
+    if term in bounds:
+        return bounds[term]
+    if not averages(term):
+        values = run.per_run(term)
+        if not np.all(values == values[0]):
+            raise Unevaluable(f"{term} differs between runs")
+        return Interval(values[0], values[0])
+    op = term.op
+    if not (op.value and (op in (ops.mul, ops.div, ops.power, ops.absolute) or (op.monotone and all(op.monotone)))):
+        raise Unevaluable(f"there is no way to bound {term}")
+    if not all(part.type.is_scalar for part in term.args):
+        raise Unevaluable(f"there is no way to bound {term}")
+    intervals = [_enclosure(run, part, bounds) for part in term.args]
+    points = [{low, high, min(max(0, low), high)} for low, high in intervals]
+    with run.evaluator.numbers.active():
+        corners = [
+            op.value(run.evaluator.numbers, *(np.full((1, 1, 1), x) for x in xs)).item() for xs in product(*points)
+        ]
+    return Interval(-math.inf, math.inf) if np.isnan(corners).any() else Interval(min(corners), max(corners))
+
+
+def hunt_means(context: Context, relation: Term, seed: Seed) -> Experiment | None:
+    estimated = _outermost(relation)
+    if relation.op not in (ops.le, ops.lt, ops.eq) or not all(x.type.is_scalar for x in (*relation.args, *estimated)):
+        return None
+    context = context.about(relation)
+    timeless = any(d.kind == "random" and len(d.parameters) != 1 for d in context.declarations)
+    if not estimated or (timeless and any(x.op is ops.expectation_given for x in estimated)):
+        return None
+    if not any(has_draws(context, x) for x in estimated):
+        return None
+    hunt = _Hunt(context, relation, seed)
+    try:
+        trials = hunt.search.run(_SEARCH)
+        return hunt.test(trials[0]) if trials else None
+    except (Unevaluable, Undefined):
+        return None

@@ -1,0 +1,59 @@
+"""Laws that a hypothesis "sub-Gaussian" allows. Each is centred, with variance proxy exactly 1 where it is largest."""
+
+import math
+from dataclasses import dataclass
+from statistics import NormalDist
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Noise:
+    name: str
+    top_chance: float | None = None  # for a law on two points, the probability of the larger
+
+    @property
+    def ends(self) -> tuple[float, float]:
+        """Of a bounded law. Two points are scaled by a Bernoulli variable's optimal proxy (Kearns and Saul)."""
+        if (p := self.top_chance) is None:
+            return -math.sqrt(3), math.sqrt(3)
+        proxy = 0.5 if p == 0.5 else math.sqrt((0.5 - p) / math.log((1 - p) / p))
+        return -p / proxy, (1 - p) / proxy
+
+    @property
+    def adapts(self) -> bool:
+        """Whether the law depends on the past, which only `given the past` allows."""
+        return self.name == "adaptive"
+
+    def from_normal(self, normal: Floats, past: Floats | float = 0.0, axis: int = 0) -> Floats:
+        """Draws of this law. Rounds lie along the axis, and `past` is the sum of the normal numbers before them."""
+        if self.name == "gaussian":
+            return normal
+        if self.adapts:  # loud while the walk is behind, and quiet once it is ahead
+            return np.where(past + normal.cumsum(axis) - normal > 0, 0.25 * normal, normal)
+        low, high = self.ends
+        if self.top_chance is None:
+            return low + (high - low) * to_uniform(normal)
+        return low + (high - low) * (normal > NormalDist().inv_cdf(1 - self.top_chance))
+
+
+def to_uniform(normal: Floats) -> Floats:
+    from scipy.special import ndtr
+
+    return np.asarray(ndtr(normal))
+
+
+NOISES = {
+    noise.name: noise
+    for noise in (
+        Noise("gaussian"),
+        Noise("rademacher", 0.5),
+        Noise("uniform"),
+        Noise("skewed", 0.1),
+        Noise("skewed-left", 0.9),
+        Noise("adaptive"),
+    )
+}

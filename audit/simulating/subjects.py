@@ -1,0 +1,64 @@
+"""What `simulate` measures in a document: each claim about a probability, or one event of the user's."""
+
+from collections.abc import Iterator, Mapping
+from concurrent.futures import Executor
+from dataclasses import dataclass, replace
+
+from audit.claims import Context, Span
+from audit.reading import Document
+from audit.simulating.estimating import Estimate, Method, estimates
+from audit.simulating.questions import Question, ask, has_draws, question_of
+from audit.simulating.regimes import Regime
+from audit.simulating.settings import CannotSimulate, Given, bare, regime_for, settable
+from audit.simulating.tracing import Trace, trace_of
+from audit.terms import ops
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    span: Span
+    latex: str
+    question: Question
+    regime: Regime
+
+    def estimates(self, runs: int | None, method: Method, seed: int, executor: Executor | None) -> Iterator[Estimate]:
+        return estimates(self.question, self.regime, runs=runs, method=method, seed=seed, executor=executor)
+
+    def trace(self, seed: int) -> Trace:
+        return trace_of(self.question, self.regime, seed)
+
+
+def subjects(
+    document: Document, event: str | None, values: Mapping[str, Given], size: int, noise: str
+) -> list[Subject]:
+    asked = [(c.span, c.latex, question) for c in document.claims if (question := question_of(c.judgement))]
+    contexts = [claim.judgement.context for claim in document.claims]
+    if event is not None:
+        asked = [(Span(document.path, 1, 1), event, _event(document, event, [question for *_, question in asked]))]
+    if not asked:
+        raise CannotSimulate("no claim here bounds a probability", "Name an event to estimate with --event LATEX.")
+    names = {name for context in (*contexts, *(q.context for *_, q in asked)) for name in settable(context)}
+    if unknown := [name for name in values if bare(name) not in names]:
+        raise CannotSimulate(f"there is no free symbol {unknown[0]}", f"--set takes {', '.join(sorted(names))}.")
+    return [Subject(*each, regime_for(each[2].context, values, size, noise)) for each in asked]
+
+
+def _event(document: Document, latex: str, claimed: list[Question]) -> Question:
+    """Its failure is set against what the document's claims allow, if they all allow the same."""
+    judgements = document.judge(latex)
+    if not judgements:
+        raise CannotSimulate("--event has no relation", r"Give one such as 'X_t \le 1'.")
+    if len(judgements) == 1 and (question := question_of(judgements[0])):
+        return question
+    contexts = [judgement.context for judgement in judgements]
+    context = Context(
+        tuple(dict.fromkeys(d for context in contexts for d in context.declarations)),
+        tuple(dict.fromkeys(h for context in contexts for h in context.hypotheses)),
+    )
+    question = ask(context, ops.all_of(*(judgement.formula for judgement in judgements)), False, None)
+    if not has_draws(question.context, question.formula):
+        raise CannotSimulate("nothing in --event is random", "`proof-audit check` tests such a relation.")
+    allowed = {
+        other.allowed for other in claimed if other.allowed and other.allowed.free <= set(question.context.declared)
+    }
+    return replace(question, allowed=allowed.pop()) if len(allowed) == 1 else question

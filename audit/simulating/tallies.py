@@ -1,0 +1,114 @@
+"""What a number of runs shows: estimates, intervals, evidence against a claim, and power."""
+
+import math
+from bisect import bisect_left
+from collections import Counter
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from audit.simulating.noises import Floats
+
+ERROR_BUDGET = 1e-9  # the probability that a whole hunt refutes a true claim
+CERTIFICATE = f"a confidence bound on fresh runs, at level {ERROR_BUDGET:g} over the whole search"
+POWER = 0.99
+_TAIL = 0.025
+_STEPS = 2**11  # a score is rounded down to one of this many steps per binade, so that a tally stays small
+# Fractions of its wealth that a gambler stakes on each run: from very cautious to nearly all.
+_STAKES = 1 / (1 + 2.0 ** np.arange(-4, 44, 1.5))
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Independent scores, none negative, whose mean is the quantity of interest: 0 or 1 for plain sampling.
+
+    Tallies add exactly, so the order in which blocks of runs finish changes nothing.
+    """
+
+    runs: int = 0
+    scores: Counter[float] = field(default_factory=Counter)  # those that are not 0
+    undefined: int = 0  # runs in which the event had no value; they score 0
+
+    @staticmethod
+    def of(scores: Floats) -> "Tally":
+        fraction, power = np.frexp(scores[scores > 0])
+        values, counts = np.unique(np.ldexp(np.floor(fraction * 2 * _STEPS) / (2 * _STEPS), power), return_counts=True)
+        found = Counter(dict(zip(values.tolist(), counts.tolist(), strict=True)))
+        return Tally(len(scores), found, int(np.isnan(scores).sum()))
+
+    def __add__(self, other: "Tally") -> "Tally":
+        return Tally(self.runs + other.runs, self.scores + other.scores, self.undefined + other.undefined)
+
+    def _arrays(self) -> tuple[Floats, Floats]:
+        values, counts = np.array([(0.0, self.runs - self.hits), *sorted(self.scores.items())]).T
+        return values, counts
+
+    @property
+    def hits(self) -> int:
+        return self.scores.total()
+
+    @property
+    def mean(self) -> float:
+        values, counts = self._arrays()
+        return float(values @ counts) / max(self.runs, 1)
+
+    @property
+    def relative_error(self) -> float:
+        """The standard error over the mean."""
+        if not self.hits:
+            return math.inf
+        values, counts = self._arrays()
+        return math.sqrt((values / self.mean - 1) ** 2 @ counts) / self.runs
+
+    def interval(self) -> tuple[float, float]:
+        """95%: Clopper and Pearson's, exact, for scores of 0 and 1; else Fay and Feuer's, which allows for skew."""
+        from scipy.special import betaincinv, gammaincinv
+
+        hits, misses = self.hits, self.runs - self.hits
+        if set(self.scores) <= {1.0}:
+            low = betaincinv(hits, misses + 1, _TAIL) if hits else 0.0
+            return float(low), float(betaincinv(hits + 1, misses, 1 - _TAIL) if misses else 1.0)
+        mean, variance = self.mean, self.relative_error**2 + 1e-12
+
+        def quantile(centre: float, spread: float, level: float) -> float:
+            return float(mean * spread / centre * gammaincinv(centre**2 / spread, level))
+
+        largest = max(self.scores) / (mean * self.runs)  # as if the largest score had come once more
+        return quantile(1, variance, _TAIL), min(1.0, quantile(1 + largest, variance + largest**2, 1 - _TAIL))
+
+    def evidence(self, ceiling: float) -> float:
+        """The logarithm of the wealth of gamblers who bet, run by run, that the mean exceeds `ceiling`.
+
+        If it does not, their wealth is a supermartingale, whatever the law of the scores. By Ville's inequality it
+        then ever reaches 1/ε with probability at most ε, so one may look as often as one likes, and stop at will.
+        """
+        values, counts = self._arrays()
+        gains = np.minimum(values / max(ceiling, 1e-300), 1e300) - 1
+        return float(np.logaddexp.reduce(np.log1p(np.outer(_STAKES, gains)) @ counts) - math.log(len(_STAKES)))
+
+    def exceeds(self, ceiling: float, budget: float) -> bool:
+        return self.evidence(ceiling) >= -math.log(budget)
+
+    def floor(self, budget: float) -> float:
+        """A lower bound on the mean, which is wrong with probability at most `budget`."""
+        low, high = 0.0, self.mean
+        for _ in range(40):
+            middle = (low + high) / 2
+            low, high = (middle, high) if self.exceeds(middle, budget) else (low, middle)
+        return low
+
+
+def detectable(tally: Tally, ceiling: float, budget: float) -> float | None:
+    """The smallest mean that as many runs would have shown to exceed `ceiling`, with probability POWER; exact for
+    plain sampling, and otherwise for scores that are the same multiple of those seen.
+    """
+    from scipy.special import betaincinv, ndtri
+
+    if set(tally.scores) <= {1.0}:
+        runs = tally.runs
+        needed = bisect_left(
+            range(runs + 1), True, key=lambda k: Tally(runs, Counter({1.0: k})).exceeds(ceiling, budget)
+        )
+        return float(betaincinv(needed, runs - needed + 1, POWER)) if 0 < needed <= runs else None
+    margin = tally.floor(budget) / tally.mean - float(ndtri(POWER)) * tally.relative_error
+    return ceiling / margin if ceiling < margin else None

@@ -1,0 +1,91 @@
+"""Follows runs round by round."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from audit.claims import Context
+from audit.simulating.general import Run
+from audit.simulating.noises import Floats
+from audit.simulating.questions import Question
+from audit.simulating.regimes import Regime
+from audit.terms import INTEGER, Term, ops, rewrite, substitute, symbol
+from audit.terms.evaluation import Undefined
+
+NOW = symbol("t", INTEGER, "the round of a trace")
+
+
+class Race(NamedTuple):
+    """The two sides of an event's inequality, as terms in NOW: the claim is that `low` stays below `high`."""
+
+    low: Term
+    high: Term
+    rounds: Term  # in which that is claimed, or else up to the one in which it is
+    throughout: bool
+
+
+@dataclass(frozen=True)
+class Trace:
+    columns: tuple[str, ...]  # as LaTeX; the first is the round
+    rows: tuple[tuple[tuple[float, ...], ...], ...]  # each cell has a number, a vector's entries, or nothing
+
+
+def rounds_of(context: Context) -> Term | None:
+    """The range of the first sequence of draws."""
+    ranges = (d.parameters[0].domain for d in context.declarations if d.kind == "random" and len(d.parameters) == 1)
+    return next(
+        (indices for indices in ranges if indices.op is ops.integer_range and ops.is_plainly_finite(indices)), None
+    )
+
+
+def race_of(question: Question) -> Race | None:
+    context, formula, rounds = question.context, question.formula, rounds_of(question.context)
+    if throughout := formula.op is (ops.exists if question.holds else ops.forall) and formula.args[0].type == INTEGER:
+        rounds, formula = formula.args[1], formula.at(NOW)
+    elif rounds and rounds.args[1].is_symbol:
+        spelt = rewrite(formula, lambda x: (x.is_symbol and x.type.is_scalar and context.unfold(x)) or x)
+        formula = substitute(spelt, {rounds.args[1]: NOW})
+    if formula.op is ops.implies and not context.is_random(formula.args[0]):
+        formula = formula.args[1]
+    if formula.op is ops.member:
+        formula = ops.membership(formula.args[0], context.unfold(formula.args[1]) or formula.args[1])
+    if (
+        formula.op not in (ops.le, ops.lt)
+        or NOW not in formula.free
+        or rounds is None
+        or rounds.op is not ops.integer_range
+    ):
+        return None
+    low, high = formula.args[:: -1 if question.holds else 1]
+    return Race(low, high, rounds, throughout)
+
+
+def indices(run: Run, rounds: Term) -> range:
+    low, high = map(run.evaluator.root.integer, rounds.args)
+    return range(low, high + 1)
+
+
+def along(run: Run, term: Term, rounds: range) -> Floats:
+    """[round, run, entry], NaN where the term is undefined."""
+    values = np.stack(np.broadcast_arrays(*(run.value(term, {NOW: now}) for now in rounds)))
+    return values.reshape(*values.shape[:2], -1)
+
+
+def trace_of(question: Question, regime: Regime, seed: int) -> Trace:
+    """Each sequence of numbers or vectors in one run, and then the sides of the event."""
+    run, race = Run(regime, np.random.default_rng(seed), 1), race_of(question)
+    sequences = [
+        d.symbol(NOW) for d in question.context.declarations if [p.symbol.type for p in d.parameters] == [INTEGER]
+    ]
+    singles = [d.symbol for d in question.context.declarations if d.kind == "random" and not d.parameters]
+    terms = dict.fromkeys(x for x in (*singles, *sequences, *(race or ())[:2]) if x.type.is_scalar or x.type.is_vector)
+    span = race.rounds if race else rounds_of(question.context)
+    rounds, columns = indices(run, span) if span else range(1, 2), {}
+    for term in terms:
+        with suppress(Undefined):
+            columns[str(term)] = [
+                () if np.isnan(x).any() else tuple(x.tolist()) for x in along(run, term, rounds)[:, 0]
+            ]
+    return Trace((NOW.name, *columns), tuple(zip([(float(now),) for now in rounds], *columns.values(), strict=True)))
