@@ -24,7 +24,9 @@ def formulas(text):
         (r"\def\pair#1#2{(#1,#2)}", r"\pair a{bc}", "(a,bc)"),
         (r"\def\upto#1..#2;{[#1,#2]}", r"\upto 1..n;", "[1,n]"),
         (r"\def\a{1}\let\b\a\def\a{2}", r"\a<\b", "2<1"),
-        (r"\let\root\sqrt\renewcommand{\sqrt}[1]{\root{#1}\,}", r"\sqrt x", r"\sqrt{x}\,"),
+        (r"\let\old\log\renewcommand{\log}[1]{\old(#1)}", r"\log x", r"\log(x)"),
+        (r"\def\n{\@ifstar\n@a\n@b}\def\n@a#1{[#1]}\def\n@b#1{|#1|}", r"\n*x+\n{y}", "[x]+|y|"),
+        (r"\renewcommand\small{\@setfontsize\small\@ixpt\@xpt}\small", "x", "x"),
         (r"\newcommand{\a}{1}\providecommand{\a}{2}", r"\a", "1"),
         (r"\DeclareMathOperator*{\amax}{arg\,max}", r"\amax_x", r"\operatorname*{arg\,max}_x"),
         (r"\DeclareMathOperator{\E}{\mathbb{E}}", r"\E X", r"\mathbb{E}X"),
@@ -173,6 +175,13 @@ def test_a_broken_formula_is_reported_and_the_next_is_still_read(text, line, wor
 def test_broken_structure_is_an_error_with_its_line(text):
     with pytest.raises(InputError, match=r"paper\.tex:2: .*never closed\. Add"):
         read("one\n" + text)
+
+
+def test_a_style_file_that_is_beyond_us_still_gives_its_macros():
+    contents = {"paper.tex": r"\usepackage{venue}$\one$", "venue.sty": r"\def\x{\x}\x \def\one{1}"}
+    source = load("paper.tex", contents=contents)
+    assert [formula.text.string for formula in only(Formula, source)] == ["1"]
+    assert [span.file for span, _ in source.warnings] == ["venue.sty"]
 
 
 def test_includes_and_local_styles(tmp_path):

@@ -7,7 +7,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from audit.claims import InputError, Span
+from audit.files import SUFFIXES
 from audit.reading.documents.builder import Builder
+from audit.reading.documents.commands import COMMANDS
 from audit.reading.documents.expansion import Expander
 from audit.reading.documents.files import NO_CONTENTS, Contents, Project, read_file, start_of
 from audit.reading.documents.latex import LatexScanner
@@ -30,7 +32,6 @@ from audit.reading.documents.pieces import (
 from audit.reading.documents.text import File, Text, join
 
 __all__ = [
-    "SUFFIXES",
     "Begin",
     "BlockKind",
     "Break",
@@ -50,8 +51,6 @@ __all__ = [
     "load",
     "read_file",
 ]
-
-SUFFIXES = (".tex", ".md", ".markdown", ".qmd", ".txt")
 
 
 @dataclass(frozen=True)
@@ -74,7 +73,7 @@ def load(path: str | Path, macro_files: Iterable[str | Path] = (), *, contents: 
     project = Project(path, contents)
     if not project.main.content.strip():
         raise InputError(start_of(path), "the file is empty", "Write the proof in it, or name another file")
-    expander, builder = Expander(project), Builder()
+    expander, builder = Expander(project, COMMANDS), Builder()
     for macro_file in macro_files:
         expander.take_macros(Path(macro_file), start_of(path))
     if suffix == ".tex":

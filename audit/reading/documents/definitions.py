@@ -12,10 +12,12 @@ from audit.reading.documents.vocabulary import DISPLAYS, HIDDEN, STRUCTURAL, blo
 
 # A body that draws a sign or programs TeX says nothing about meaning. Its name does, so the name is kept.
 _OPAQUE = re.compile(
-    r"\\(?:[a-z]+_[a-z_]+:|(?:ooalign|[hv]box|vcenter|setbox|sbox|raisebox|rotatebox|reflectbox|rule|[hv]rule|kern"
-    r"|mathpalette|mathaccent|mathchar|stackon|stackinset|tikz|futurelet|loop|ifnum|ifdim|ifcase|ifcat|catcode"
-    r"|@ifnextchar|m@th|z@)(?![A-Za-z]))"
+    r"\\(?:[a-z]*_[a-z_]+:|(?:ooalign|[hv]box|vcenter|setbox|sbox|raisebox|rotatebox|reflectbox|rule|[hv]rule|kern"
+    r"|mathpalette|mathaccent|mathchar|stackon|stackinset|tikz|futurelet|loop|ifnum|ifdim|ifcase|ifcat|catcode|qopname"
+    r")(?![A-Za-z]))"
 )
+_MAX_HELPERS = 30
+_INTERNAL = re.compile(r"\\[A-Za-z]*@[A-Za-z@]*")
 _PARAMETER_TEXT = re.compile(r"[^{}]{0,200}(?=\{)")
 _KEY = re.compile(r"[\s,]*([A-Za-z ]+?)\s*=\s*")
 _BARE_VALUE = re.compile(r"[^,]*")
@@ -36,17 +38,29 @@ class Definitions:
 
     def define(self, name: str, macro: Macro) -> None:
         """Give `name` a meaning. One that it had before comes back when the current group ends."""
-        if name[1:] not in STRUCTURAL and not _OPAQUE.search(macro.body):
+        if name[1:] not in STRUCTURAL and not _OPAQUE.search(macro.body) and not self._spoils(name, macro):
             if self.depth > 0 and not self.is_global and name in self.macros:
                 self._shadowed.append((self.depth, name, self.macros[name]))
             self.macros[name] = macro
         self.is_global = False
+
+    def _spoils(self, name: str, macro: Macro) -> bool:
+        return name in self.macros and self.is_internal(macro)
 
     def close_group(self) -> None:
         """Undo the redefinitions of the group that ends."""
         self.depth = max(self.depth - 1, 0)
         while self._shadowed and self._shadowed[-1][0] > self.depth:
             _, name, self.macros[name] = self._shadowed.pop()  # the targets are assigned from left to right
+
+    def is_internal(self, macro: Macro) -> bool:
+        """Whether it calls a part of LaTeX's own machinery, as a style file's `\\small` does. It is then left alone."""
+        names = _INTERNAL.findall(macro.body) if "@" in macro.body else []
+        for name in names:  # the list grows as we go
+            if name not in self.macros or len(names) > _MAX_HELPERS:
+                return True
+            names += sorted(set(_INTERNAL.findall(self.macros[name].body)).difference(names))
+        return False
 
     def meaning(self, token: str) -> Macro:
         """What `\\let` copies and `\\ifx` compares."""

@@ -7,7 +7,8 @@ import unicodedata
 
 from audit.claims import InputError
 from audit.reading.documents.builder import Builder, Closing, formula_end
-from audit.reading.documents.expansion import MAX_CHARACTERS, MISSING
+from audit.reading.documents.commands import MISSING
+from audit.reading.documents.expansion import MAX_CHARACTERS
 from audit.reading.documents.macros import table
 from audit.reading.documents.outline import title_of
 from audit.reading.documents.pieces import Begin, BlockKind, Citation, End, Heading, Label, Reference
@@ -140,7 +141,7 @@ class LatexScanner:
             file = stream.argument().string
             problem = f"the included file {file} was not found: add it, or remove the include"
             out.formula(token.replaced(rf"\input{{{file}}}"), False, problem=problem)
-        elif token.string in _ACCENTS:
+        elif token.string in _ACCENTS and not stream.accept("}"):
             letter = stream.argument()
             accented = letter.string.lstrip("\\\0")[:1] + _ACCENTS[token.string]
             out.words(letter.replaced(unicodedata.normalize("NFC", accented)))

@@ -24,6 +24,7 @@ CITATIONS = _words("cite citep citet citealp citealt citeauthor Citet Citep pare
 STRUCTURAL = frozenset(
     {*SECTIONS, *REFERENCES, *CITATIONS, "[", "]", "(", ")", "\\"}
     | _words("begin end item label par qed qedhere proof endproof input include footnote caption left right tag")
+    | _words("frac sqrt text operatorname mathbb quad")
 )
 
 # As printed, in the languages that mathematics is most often written in; then as abbreviated in markup.
