@@ -1,6 +1,6 @@
 """The formula grammar: from LaTeX, with its macros expanded, to statements and links over untyped syntax trees."""
 
-from audit.reading.formulas.names import bound_by, defined_name, mentioned, stem
+from audit.reading.formulas.names import bound_by, defined_name, introduced, mentioned, stem
 from audit.reading.formulas.nodes import Node
 from audit.reading.formulas.rules import Rule
 from audit.reading.formulas.statements import Formula, Link, Statement, parse
@@ -15,6 +15,7 @@ __all__ = [
     "Statement",
     "bound_by",
     "defined_name",
+    "introduced",
     "mentioned",
     "parse",
     "stem",

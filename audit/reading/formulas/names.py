@@ -1,5 +1,7 @@
 """Which names a formula mentions, binds, or would define."""
 
+from collections.abc import Callable, Set
+
 from audit.reading.formulas.nodes import Node
 from audit.reading.formulas.statements import Link
 
@@ -22,7 +24,7 @@ def bound_by(script: Node) -> list[str]:
         return list(dict.fromkeys(name for item in script.children for name in bound_by(item)))
     if script.kind == "chain":
         sides = script.children[::2]
-        if len(sides) == 2 and sides[0].kind == "number":
+        if len(sides) == 2 and sides[0].kind in ("number", "signed"):
             sides = sides[1:]
         subjects = sides[1:-1] if len(sides) > 2 else sides[:1]
         return [name for subject in subjects for name in bound_by(subject)]
@@ -33,38 +35,38 @@ def bound_by(script: Node) -> list[str]:
     return [script.text] if script.kind == "name" else []
 
 
-def mentioned(subject: Node | Link) -> tuple[str, ...]:
-    """The names that occur free, in order of appearance."""
+def mentioned(subject: Node | Link, is_family: Callable[[str], bool] | None = None) -> tuple[str, ...]:
+    """The names that occur free, in order of appearance. With `is_family`, `a_t` does not count as an `a`."""
     found: dict[str, None] = {}
-    _collect(subject.tree if isinstance(subject, Link) else subject, frozenset(_KNOWN), found)
+    _collect(subject.tree if isinstance(subject, Link) else subject, _KNOWN, found, is_family)
     return tuple(found)
 
 
-def _collect(node: Node, bound: frozenset[str], found: dict[str, None]) -> None:
-    if not node.children:
-        if (name := stem(node)) and name not in bound:
-            found[name] = None
-        return
+def _collect(node: Node, bound: Set[str], found: dict[str, None], is_family: Callable[[str], bool] | None) -> None:
+    if not node.children and (name := stem(node)) and name not in bound:
+        found[name] = None
     content = node.inside(r"\{ \}")
     if content and content.kind == "given":
-        bound |= set(bound_by(content))
+        bound = bound | set(bound_by(content))
     if node.kind == "product" and any(factor.base.text == r"\int" for factor in node.children):
         pairs = zip(node.children, node.children[1:], strict=False)
-        bound |= {name for d, x in pairs if d.text == "d" for name in ("d", x.text)}
-    for child in node.children:
-        head = child.children[0] if child.kind == "signed" else child
+        bound = bound | {name for d, x in pairs if d.text == "d" for name in ("d", x.text)}
+    indexed = is_family and node.kind == "sub" and node.children[0].kind == "name" and is_family(node.children[0].text)
+    for child in node.children[bool(indexed) :]:
         if child.kind == "quantifier":
-            bound |= set(bound_by(child))
-        elif node.kind == "product" and child.base.kind == "operator":
-            bound |= _introduced(child)
-        _collect(child, bound, found)
+            bound = bound | set(bound_by(child))
+        elif node.kind == "product":
+            bound = bound | introduced(child)
+        _collect(child, bound, found, is_family)
         if node.kind == "sum":  # a sum runs on while its index occurs
-            bound = bound.union(*(_introduced(f) for f in head.factors if f.base.kind == "operator"))
+            factors = (child.children[0] if child.kind == "signed" else child).factors
+            bound = bound | {name for factor in factors for name in introduced(factor)}
 
 
-def _introduced(operator: Node) -> set[str]:
-    below = operator.scripts()[0]
-    return set(bound_by(below)) if below and operator.base.text != r"\int" else set()
+def introduced(node: Node) -> set[str]:
+    """The variables of an operator such as a sum or a maximum; nothing for any other node."""
+    below = node.scripts()[0] if node.base.kind == "operator" and node.base.text != r"\int" else None
+    return set(bound_by(below)) if below else set()
 
 
 def defined_name(link: Link) -> str | None:

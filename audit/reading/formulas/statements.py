@@ -40,6 +40,7 @@ class Link:
     reason: str = ""
     tag: str = ""
     conditions: tuple["Link", ...] = ()
+    quantified: tuple[str, ...] = ()
     qualifier: str = ""
 
     @classmethod
@@ -188,13 +189,12 @@ def _statements(latex: str, parts: list[_Part]) -> list[Statement]:
         elif mode and following:
             leading.append(replace(part, cue=mode))
         else:
-            cue = leading[0].cue if leading and part.cue == "such that" else part.cue
-            statement = Statement(part.tree, _links(latex, part.tree), "" if leading else cue)
+            statement = Statement(part.tree, _links(latex, part.tree), "" if leading and not row else part.cue)
             for condition in leading:
                 _condition(statement, latex, condition)
             if row and _QUALIFYING.search(f"{part.cue} ") and part.cue != "iff":
                 row[-1].qualifier = f"{part.cue} {_clean(latex, part.tree.start, part.tree.end)}"
-            leading = []
+            leading = leading if following and following.cue == "and" and not row_ends else []
             row.append(statement)
             result.append(statement)
     return result
@@ -230,6 +230,10 @@ def _links(latex: str, tree: Node) -> tuple[Link, ...]:
         return ()
     links = []
     for lefts, sign, rights in zip(tree.children[::2], tree.children[1::2], tree.children[2::2], strict=False):
+        if run := _run_of(lefts, tree):
+            written = _clean(latex, lefts.start, rights.end)
+            links.append(Link(run[0], sign.text, rights, written, lefts.start, rights.end, sign.start, conditions=run[1:]))
+            continue
         for left in lefts.items:
             for right in rights.items:
                 written = " ".join(_clean(latex, node.start, node.end) for node in (left, sign, right)).strip()
@@ -238,6 +242,16 @@ def _links(latex: str, tree: Node) -> tuple[Link, ...]:
                 a, relation, b = (right, ":=", left) if sign.text == "=:" else (left, sign.text, right)
                 links.append(Link(a, relation, b, written, left.start, right.end, sign.start))
     return tuple(links)
+
+
+def _run_of(names: Node, whole: Node) -> tuple[Node, Link] | None:
+    """For `x_1, \\dots, x_n`: the general member `x_i`, and the range of i."""
+    members = [item for item in names.items if item.kind != "dots"]
+    if len(members) == len(names.items) or {(m.kind, m.base) for m in members} != {("sub", names.items[0].base)}:
+        return None
+    index = Node("name", next((i for i in "ijklst" if i not in letters(whole)), r"\iota"), (), names.start, names.end)
+    values = Node.over("list", *(item.children[1] if item.children else item for item in names.items))
+    return Node.over("sub", members[0].base, index), Link.of(index, r"\in", Node.over("bracket", values, text=r"\{ \}"))
 
 
 def _clean(latex: str, start: int, end: int) -> str:
@@ -252,6 +266,7 @@ def _annotated(link: Link, statement: Statement, remarks: list[Token]) -> Link:
         link,
         reason="; ".join(remark.text for remark in mine if remark.kind != "TAG"),
         tag=next((remark.text for remark in mine if remark.kind == "TAG" and remark.text), ""),
-        conditions=statement.conditions,
+        conditions=link.conditions + statement.conditions,
+        quantified=statement.quantified,
         qualifier=statement.qualifier or "; ".join(words),
     )

@@ -272,11 +272,19 @@ def _joined(tokens: list[Token]) -> list[Token]:
         elif before.text + token.text in (":=", "=:", "..", "+=", "-=", "==", "<<", ">>") and token.kind != "TEXT":
             pair = before.text + token.text
             joint = ("DOTS", r"\dots") if pair == ".." else ("REL", {"==": "=", "<<": r"\ll", ">>": r"\gg"}.get(pair, pair))
+        elif token.text == "*" and before.kind == "NAME" and touching and _ends_name(before, tokens[i + 1 : i + 2]):
+            token = token.become("MARK")
         if joint:
             result[-1] = Token(*joint, before.start, token.end)
         else:
             result.append(token)
     return result
+
+
+def _ends_name(name: Token, after: list[Token]) -> bool:
+    """Whether a star that is typed straight after a name, as in `θ*`, belongs to it."""
+    typed_in_unicode = name.end - name.start < len(name.text)
+    return all(t.kind in ("CLOSE", "REL", "COMMA") or (typed_in_unicode and t.kind in ("BAR", "SIGN")) for t in after)
 
 
 def _is_thousands(tokens: list[Token]) -> bool:

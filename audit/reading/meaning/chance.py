@@ -1,0 +1,168 @@
+"""Probabilities, expectations, variances and laws."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from audit.reading.formulas import Node, stem
+from audit.reading.meaning import scripts, shapes
+from audit.reading.meaning.clauses import Script, arguments_in, peel, spelled
+from audit.reading.meaning.questions import Question
+from audit.terms import BOOL, INTEGER, ONE, ZERO, Term, ops, substitute
+
+if TYPE_CHECKING:
+    from audit.reading.meaning.products import Factors
+    from audit.reading.meaning.typer import Typer
+
+_BRACKETS = ("( )", "[ ]", r"\{ \}", "{ }")
+_PROBABILITY = {r"\mathbb{P}", r"\mathbf{P}", r"\mathrm{P}", "P"}
+_EXPECTATION = {r"\mathbb{E}", r"\mathbf{E}", r"\mathrm{E}", "E"}
+_FILTRATIONS = {rf"\{font}{{{letter}}}" for font in ("mathcal", "mathscr", "mathfrak") for letter in "FGH"}
+
+
+def is_statement(node: Node) -> bool:
+    content = node.inside(*_BRACKETS)
+    return is_statement(content) if content else node.items[0].kind in ("chain", "logic", "quantifier")
+
+
+def operator(factors: Factors, name: str, attached: list[Script]) -> Term | None:
+    """P or E with its operand. A plain letter P or E must be followed by a bracket."""
+    if not factors.is_adjacent or (len(name) == 1 and not factors.rest[0].base.inside(*_BRACKETS)):
+        return None
+    if name == r"\mathbb{V}":
+        return moment(factors, attached)
+    if name not in _PROBABILITY | _EXPECTATION:
+        return None
+    typer = factors.typer
+    below = attached[0][1] if attached and attached[0][0] == "sub" else None
+    rounded = bool(factors.rest[0].base.inside("( )"))
+    content, later = factors.enclosed(*_BRACKETS) or (_bare_operand(factors), [])
+    if later and rounded and name in _EXPECTATION and typer.prefers_first(f"what is averaged in `{factors.written()}`"):
+        content, later = factors.nodes[factors.at - 1], []
+    content, given = _conditioned(content)
+    if below and given is None and (drawn := _local_draw(typer, below)):
+        i, weights = drawn
+        body = _integrand(typer.binding({i.name: i}), name, content)
+        return ops.total(i, ops.positions(weights.type.sizes[0]), ops.entry(weights, i, 1) * body)
+    result = _mean(typer, _integrand(typer, name, content), given)
+    if below:
+        _check_subscript(typer, name, below, result)
+    return scripts.attach(typer, result, attached[bool(below) :] + later)
+
+
+def _bare_operand(factors: Factors) -> Node:
+    """Without brackets, E takes the factors up to a written sign or the next E."""
+    rest = factors.rest
+    ends = (i for i, node in enumerate(rest) if i and (node.kind == "sign" or stem(node) in _EXPECTATION))
+    count = len(rest) if rest[0].base.kind == "operator" else next(ends, len(rest))
+    factors.at += count
+    return Node.over("product", *rest[:count])
+
+
+def _conditioned(content: Node) -> tuple[Node, Node | None]:
+    if content.kind != "given" or content.children[-2].text != r"\mid":
+        return content, None
+    before = content.children[:-2]
+    return Node.over("given", *before) if before[1:] else before[0], content.children[-1]
+
+
+def _integrand(typer: Typer, name: str, content: Node) -> Term:
+    return ops.indicator(typer.formula(content)) if name in _PROBABILITY else typer.term(content)
+
+
+def _mean(typer: Typer, body: Term, given: Node | None) -> Term:
+    if given is None:
+        return ops.probability(body.args[0]) if body.op is ops.indicator else ops.expectation(body)
+    base, attached = peel(given)
+    if base.text in _FILTRATIONS and len(attached) == 1 and not typer.is_family(base.text):
+        return ops.expectation_given(body, typer.index(attached[0][1]))
+    if not is_statement(given) and typer.term(given).type != BOOL:
+        fix = rf"If it is the past up to round t, type `read {given} as \mathcal{{F}}_t`."
+        raise Question(f"conditioning on `{given}` is not understood: only an event or the past can be given", fix)
+    event = typer.formula(given)
+    joint = ops.indicator(ops.conjunction(event, body.args[0])) if body.op is ops.indicator else None
+    return _mean(typer, joint or ops.indicator(event) * body, None) / ops.probability(event)
+
+
+def _local_draw(typer: Typer, below: Node) -> tuple[Term, Term] | None:
+    """In `E_{i \\sim p}` with a vector p: the new index, and p."""
+    if below.kind != "chain" or below.children[1].text != r"\sim" or below.children[0].kind != "name":
+        return None
+    if typer.knows(below.children[0].text):
+        return None
+    drawn = law(typer, below.children[2])
+    if drawn.op is not ops.categorical:
+        raise Question(f"`{below.children[0]}` is not declared", f"Type `random {below}`.", symbol=below.children[0].text)
+    return typer.new(below.children[0].text, INTEGER), drawn.args[0]
+
+
+def _check_subscript(typer: Typer, name: str, below: Node, mean: Term) -> None:
+    """A subscript may only name all that is random in the operand: anything else is a conditional expectation."""
+    named = {stem(item.children[0] if item.kind == "chain" else item) for item in below.items}
+    drawn = {entry.key.name for entry in typer.scope.symbols.reached(mean.free) if entry.main.kind == "random"}
+    single = not any(entry.is_family for entry in typer.scope.symbols.reached(mean.free) if entry.main.kind == "random")
+    if not (drawn and drawn <= named and single) and not typer.attempt.sketch:
+        written = spelled(name, [("sub", below)])
+        fix = rf"Type `read {written} as {name}`, or `read {written}[#1] as {name}[#1 \mid \mathcal{{F}}_{{t-1}}]`."
+        raise Question(f"it is unclear what `{written}` averages over", fix, symbol=written)
+
+
+def moment(factors: Factors, attached: list[Script]) -> Term:
+    """A variance or a covariance."""
+    typer = factors.typer
+    content, later = factors.enclosed(*_BRACKETS) or (factors.take(), [])
+    content, given = _conditioned(content)
+    centred = [shapes.plus(x, -_mean(typer, x, given)) for x in map(typer.term, content.items)]
+    square = centred[0] ** 2 if len(centred) == 1 and centred[0].type.is_scalar else centred[0] * centred[-1].T
+    return scripts.attach(typer, _mean(typer, square, given), attached + later)
+
+
+def _normal(mean: Term, spread: Term) -> Term:
+    if spread.type.is_scalar and mean.type.is_scalar:
+        return ops.normal(mean, spread)
+    size = (mean if mean.type.is_vector else spread).type.sizes[0]
+    spread = spread * ops.identity(size) if spread.type.is_scalar else spread
+    spread = substitute(spread, {open_size: size for open_size in spread.type.sizes if shapes.is_unsized(open_size)})
+    return ops.multivariate_normal(ops.zeros(size, ONE) if mean is ZERO else mean, spread)
+
+
+def _uniform(*ends: Term) -> Term:
+    if len(ends) == 1 and ends[0].op not in ops.INTERVALS:
+        return ops.uniform_on(ends[0])
+    return ops.uniform(*(ends[0].args if len(ends) == 1 else ends))
+
+
+_LAWS: dict[str, tuple[int, Callable[..., Term]]] = {
+    name: (count, build)
+    for names, count, build in [
+        ("n normal gaussian", 2, _normal),
+        ("u unif uniform", -1, _uniform),
+        ("ber bern bernoulli", 1, ops.bernoulli),
+        ("rad rademacher", 0, ops.rademacher),
+        ("exp exponential", 1, ops.exponential),
+        ("subg sg subgaussian sub-gaussian", 1, ops.sub_gaussian),
+        ("bin binom binomial", 2, ops.binomial),
+        ("poi pois poisson", 1, ops.poisson),
+        ("cat categorical", 1, ops.categorical),
+        ("bounded", 3, ops.bounded),
+    ]
+    for name in names.split()
+}
+
+
+def law(typer: Typer, node: Node) -> Term:
+    """A law by name, or a vector of probabilities to draw a position from."""
+    head, *rest = node.factors
+    name = (stem(head) or head.text).removesuffix("}").rpartition("{")[2].lstrip("\\").lower()
+    if name not in _LAWS or head.children or typer.knows(head.text) or len(rest) > 1:
+        if stem(head) and typer.scope.visible(stem(head) or ""):
+            return ops.categorical(typer.term(node))
+        known = r"\mathcal{N}, \mathrm{Unif}, \mathrm{Ber}, \mathrm{Rad}, \mathrm{Exp}, \mathrm{subG}, \mathrm{Bin}"
+        raise Question(f"`{node}` is not a law that I know", rf"Use one of {known}, or `\in [a,b] with mean m`.")
+    count, build = _LAWS[name]
+    content = rest[0].inside("( )") if rest else None
+    arguments = arguments_in(content) if content else rest
+    if count >= 0 and len(arguments) != count:
+        raise Question(f"the law `{head}` takes {count} parameters, and `{node}` gives {len(arguments)}")
+    return build(*map(typer.term, arguments))

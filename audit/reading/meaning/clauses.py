@@ -1,0 +1,172 @@
+"""Declarations as they were written, and how those of one name are grouped into symbols."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from audit.claims import Span
+from audit.reading.formulas import Link, Node, bound_by, mentioned, stem
+
+if TYPE_CHECKING:
+    from audit.reading.meaning.scopes import Scope
+
+# With nothing else to go by, these letters in a subscript are indices, and others are part of the name.
+INDEX_LETTERS = frozenset("ijknst")
+
+Script = tuple[str, Node]
+
+
+def peel(node: Node) -> tuple[Node, list[Script]]:
+    """The base, and what is attached to it from the inside out: each a `sub`, a `sup`, or a `postfix` sign."""
+    if node.kind not in ("sub", "sup", "postfix"):
+        return node, []
+    base, scripts = peel(node.children[0])
+    return base, [*scripts, (node.kind, node.children[1] if node.kind != "postfix" else Node("sign", node.text))]
+
+
+def split_indices(script: Node) -> tuple[Node, ...]:
+    """The indices of `i,j`, and of `ij` too."""
+    if script.kind == "product" and all(factor.base.kind == "name" for factor in script.children):
+        return script.children
+    return script.items
+
+
+def arguments_in(content: Node) -> tuple[Node, ...]:
+    """The arguments of `f(x, y; z)`."""
+    groups = content.children[::2] if content.kind == "given" else (content,)
+    return tuple(item for group in groups for item in group.items)
+
+
+class Key(NamedTuple):
+    """What tells two symbols apart: `a`, `a_t`, `a_{t,i}` and `a^{(t)}` may all be declared at once."""
+
+    name: str
+    lower: int = 0
+    upper: str = ""  # "( )" for an index written x^{(t)}, and "bare" for x^t
+
+
+class Head(NamedTuple):
+    """The left side of a declaration."""
+
+    stem: str
+    lower: tuple[Node, ...]
+    upper: Node | None
+    arguments: tuple[Node, ...]
+    spelling: str  # of the name with its scripts
+
+    @classmethod
+    def of(cls, node: Node) -> Head | None:
+        first, *rest = node.factors
+        base, scripts = peel(first)
+        name, attached = stem(base), dict(scripts)
+        content = rest[0].inside("( )") if len(rest) == 1 else None
+        if name is None or len(attached) != len(scripts) or "postfix" in attached or (rest and content is None):
+            return None
+        lower = split_indices(attached["sub"]) if "sub" in attached else ()
+        return cls(name, lower, attached.get("sup"), arguments_in(content) if content else (), spelled(name, scripts))
+
+    @property
+    def indices(self) -> tuple[Node, ...]:
+        return (*self.lower, *([self.upper.inside("( )") or self.upper] if self.upper else []))
+
+    @property
+    def key(self) -> Key:
+        upper = "" if not self.upper else "( )" if self.upper.inside("( )") else "bare"
+        return Key(self.stem if self.indices else self.spelling, len(self.lower), upper)
+
+    def covers(self, other: Head) -> bool:
+        """Whether, of two heads with one key, this one already gives the symbol at the other's indices."""
+        if self.spelling == other.spelling:
+            return True
+        general = [any(map(mentioned, head.indices)) for head in (self, other)]
+        starts_later = any(index.kind == "sum" for index in self.indices)
+        return general[0] and (general[1] or not starts_later)
+
+
+def spelled(name: str, scripts: list[Script]) -> str:
+    """A name whose scripts are part of it, as `\\mu_{1}`."""
+    return name + "".join(f"{'_' if kind == 'sub' else '^'}{{{script}}}" for kind, script in scripts)
+
+
+@dataclass(frozen=True, eq=False)
+class Clause:
+    """One `let`, `define` or `random`. `body` is the set, the value or the law.
+
+    An `implied` clause comes from a hypothesis such as `x \\in S`, and counts only where nothing else declares x.
+    """
+
+    kind: Literal["free", "defined", "random"]
+    head: Head
+    body: Node
+    span: Span
+    conditions: tuple[Link, ...] = ()
+    guessed: bool = False
+    implied: bool = False
+    weak: bool = False  # implied by a mere bound
+    timing: str = ""  # "given the past" or "fixed in advance"
+
+    @property
+    def ranged(self) -> set[str]:
+        """The letters that its `for` introduces."""
+        return {name for condition in self.conditions for name in bound_by(condition.tree)}
+
+
+@dataclass(eq=False)
+class Entry:
+    """All the clauses of one symbol in one scope."""
+
+    key: Key
+    scope: Scope
+    clauses: list[Clause] = field(default_factory=list)
+
+    @property
+    def is_family(self) -> bool:
+        return bool(self.key.lower or self.key.upper)
+
+    @property
+    def ruling(self) -> list[Clause]:
+        """The clauses that say what the symbol is. A `let` beside a definition only restricts it."""
+        return [clause for clause in self.clauses if clause.kind != "free"] or self.clauses[:1]
+
+    @property
+    def main(self) -> Clause:
+        """The clause for the general index, not for a starting value."""
+        return max(self.ruling, key=lambda clause: sum(index.kind != "number" for index in clause.head.indices))
+
+
+def grouped(clauses: list[Clause], scope: Scope, kind_of: Callable[[str], str | None]) -> dict[Key, Entry]:
+    """The symbols of one stem. `kind_of` gives the kind of a declared letter."""
+    fixed = {
+        name
+        for clause in clauses
+        if clause.kind != "defined" and not _is_general(clause, kind_of, set())
+        for index in clause.head.indices
+        for name in mentioned(index)
+    }
+    general = [clause for clause in clauses if _is_general(clause, kind_of, fixed)]
+    recursive = {clause.head.key for clause in general if clause.kind == "defined"}
+    entries: dict[Key, Entry] = {}
+    for clause in clauses:
+        head = clause.head
+        starts = clause.kind == "defined" and head.key in recursive and any(i.kind == "number" for i in head.indices)
+        if clause not in general and not starts:
+            clause = replace(clause, head=head._replace(lower=(), upper=None))
+        entries.setdefault(clause.head.key, Entry(clause.head.key, scope)).clauses.append(clause)
+    return entries
+
+
+def _is_general(clause: Clause, kind_of: Callable[[str], str | None], fixed: set[str]) -> bool:
+    """Whether its scripts hold a variable, so that it declares a family."""
+    for index in clause.head.indices:
+        for letter in mentioned(index):
+            if letter in clause.ranged:
+                return True
+            if clause.kind != "defined":
+                if letter in INDEX_LETTERS and index.kind == "name" and kind_of(letter) is None:
+                    return True
+            elif letter not in fixed and kind_of(letter) in (None, "integer") and len(mentioned(index)) == 1:
+                if letter in mentioned(clause.body) or (letter in INDEX_LETTERS and kind_of(letter) is None):
+                    return True
+    return False

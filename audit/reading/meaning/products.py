@@ -1,0 +1,136 @@
+"""A run of factors, read from left to right: what is applied to what, and what is multiplied."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from audit.reading.formulas import Node, stem
+from audit.reading.meaning import binders, brackets, ellipses, known, scripts, shapes, uses
+from audit.reading.meaning.clauses import Script, peel
+from audit.reading.meaning.questions import Question, unknown_notation
+from audit.terms import Term, ops
+
+if TYPE_CHECKING:
+    from audit.reading.meaning.typer import Typer
+
+MAX_FACTORS = 100
+
+
+class Factors:
+    def __init__(self, typer: Typer, nodes: Sequence[Node]) -> None:
+        if len(nodes) > MAX_FACTORS:
+            raise Question(f"a product has more than {MAX_FACTORS} factors", "Name parts of it with `define`.")
+        self.typer, self.nodes, self.at = typer, nodes, 0
+
+    @property
+    def rest(self) -> Sequence[Node]:
+        return self.nodes[self.at :]
+
+    @property
+    def is_adjacent(self) -> bool:
+        """Whether another factor follows with no sign before it."""
+        return bool(self.rest) and self.rest[0].kind != "sign"
+
+    def sign_is(self, *signs: str) -> bool:
+        return bool(self.rest) and self.rest[0].kind == "sign" and self.rest[0].text in signs
+
+    def written(self) -> str:
+        return " ".join(map(str, self.nodes))
+
+    def take(self) -> Node:
+        if not self.is_adjacent:
+            raise Question(f"something must follow `{self.nodes[self.at - 1]}`")
+        self.at += 1
+        return self.nodes[self.at - 1]
+
+    def enclosed(self, *kinds: str) -> tuple[Node, list[Script]] | None:
+        """Take the next factor if it is one of these brackets: its content, and its scripts."""
+        base, attached = peel(self.rest[0]) if self.rest else (Node("blank"), [])
+        if content := base.inside(*kinds):
+            self.at += 1
+            return content, attached
+        return None
+
+    def product(self, stop: int | None = None) -> Term:
+        """The factors that start before `stop`, multiplied; all of them by default."""
+        stop = len(self.nodes) if stop is None else stop
+        if any(node.kind == "dots" for node in self.nodes[self.at : stop]):
+            nodes, self.at = [node for node in self.nodes[self.at : stop] if node.kind != "sign"], stop
+            return ellipses.written_out(self.typer, nodes, [r"\cdot"] * (len(nodes) - 1))
+        result = self.run(stop)
+        while self.at < stop:
+            sign = self.rest[0].text if self.sign_is("/", r"\cdot", r"\times", "*", r"\bullet") else ""
+            if not sign and not self.is_adjacent:
+                raise unknown_notation(self.rest[0])
+            self.at += bool(sign)
+            result = shapes.over(result, self._divisor(stop)) if sign == "/" else _joined(result, sign, self.run(stop))
+        return result
+
+    def run(self, stop: int) -> Term:
+        """Factors side by side. A number that stands between two matrices does not part them."""
+        terms = [self.unit()]
+        while self.at < stop and self.is_adjacent:
+            terms.append(self.unit())
+        return _multiplied(terms)
+
+    def _divisor(self, stop: int) -> Term:
+        first = self.unit()
+        if self.at >= stop or not self.is_adjacent:
+            return first
+        start, serial = self.at, len(self.typer.attempt.ambiguities)
+        rest = self.run(stop)
+        simple = all(peel(node)[0].kind in ("name", "number", "accent") for node in self.nodes[start : self.at])
+        if rest.type.is_scalar:
+            ambiguity = f"how much of `{self.written()}` is divided by"
+            if self.typer.prefers_first(ambiguity) == simple:
+                return shapes.times(first, rest)
+        else:
+            del self.typer.attempt.ambiguities[serial:]
+        self.at = start
+        return first
+
+    def unit(self) -> Term:
+        """One factor, with the arguments or the operand that it takes."""
+        node = self.take()
+        base, attached = peel(node)
+        if base.kind == "operator":
+            return binders.operator(self, node)
+        if name := stem(base):
+            return uses.declared(self, name, attached) or known.name(self, name, attached)
+        if base.kind == "function":
+            return known.function(self, base.text, attached)
+        if base.kind == "number" and base.text == "1" and (found := known.indicator(self, attached)):
+            return found
+        if base.kind == "bracket" and attached:
+            return brackets.scripted(self.typer, base, attached)
+        return scripts.attach(self.typer, self.typer.term(base), attached)
+
+
+def _multiplied(terms: list[Term]) -> Term:
+    """From the left, except that `x^T y` inside a longer product is a number and may scale anything."""
+    result = terms[0]
+    at = 1
+    while at < len(terms):
+        factor, end = terms[at], at + 1
+        if not _fits(result, factor) and factor.type.kind == "matrix":
+            while end < len(terms) and not factor.type.is_scalar and _fits(factor, terms[end]):
+                factor, end = shapes.times(factor, terms[end]), end + 1
+            if not factor.type.is_scalar:
+                factor, end = terms[at], at + 1
+        result, at = shapes.times(result, factor), end
+    return result
+
+
+def _fits(a: Term, b: Term) -> bool:
+    return not a.type.kind == b.type.kind == "matrix" or a.type.sizes[1] is b.type.sizes[0]
+
+
+def _joined(a: Term, sign: str, b: Term) -> Term:
+    if sign == r"\bullet" or (sign == r"\cdot" and a.type.is_vector and b.type.is_vector):
+        return shapes.inner_product(a, b)
+    if sign in (r"\times", "*") and a.type.is_vector and b.type.is_vector:
+        raise unknown_notation(sign, "between two vectors has several meanings")
+    if a.type.kind == b.type.kind == "set" and a is b:
+        return ops.cube(a, 2)
+    return shapes.times(a, b)

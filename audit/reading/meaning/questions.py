@@ -1,0 +1,38 @@
+"""What is raised when a formula has no meaning that we can be sure of."""
+
+from audit.claims import Span
+
+
+class Question(Exception):
+    """Why a formula is not understood, and what to type to settle it.
+
+    `span` is set where the fault lies in a declaration or a hypothesis. `ill_shaped` says that every symbol is
+    declared and the shapes do not fit, which no context line can mend.
+    """
+
+    def __init__(self, cause: str, fix: str = "", *, symbol: str | None = None, ill_shaped: bool = False) -> None:
+        super().__init__(cause)
+        self.cause, self.fix, self.symbol, self.ill_shaped = cause, fix, symbol, ill_shaped
+        self.span: Span | None = None
+
+    def softened(self) -> "Question":
+        """The same question, no longer as a refutation."""
+        question = Question(self.cause, self.fix, symbol=self.symbol)
+        question.span = self.span
+        return question
+
+    def __str__(self) -> str:
+        return f"{self.cause}. {self.fix}" if self.fix else self.cause
+
+
+class Circular(Question):
+    """A definition needs its own shape."""
+
+
+def undeclared(name: str, line: str = "") -> Question:
+    line = line or rf"let {name} \in \mathbb{{R}}"
+    return Question(f"`{name}` is not declared", f"Say what it is, as in `{line}`.", symbol=name)
+
+
+def unknown_notation(written: object, what: str = "is not notation that I know") -> Question:
+    return Question(f"`{written}` {what}", f"Say what it means with `read {written} as …`, or `skip` the step.")

@@ -1,0 +1,242 @@
+"""Relations, connectives and quantifiers; orders of growth; properties stated in words."""
+
+from __future__ import annotations
+
+from functools import reduce
+from typing import TYPE_CHECKING
+
+from audit.claims import for_all
+from audit.reading.formulas import Node, stem
+from audit.reading.meaning import binders, indices, sets, shapes, uses
+from audit.reading.meaning.clauses import peel
+from audit.reading.meaning.questions import Question, undeclared, unknown_notation
+from audit.terms import BOOL, INTEGER, ONE, ZERO, Operator, Term, fresh, ops
+
+if TYPE_CHECKING:
+    from audit.reading.meaning.typer import Typer
+
+KINDS = {"chain", "logic", "quantifier", "list", "given"}
+MIRRORED = {r"\ge": r"\le", ">": "<", r"\succeq": r"\preceq", r"\succ": r"\prec", r"\supset": r"\subset"}
+MIRRORED |= {r"\ni": r"\in", r"\gtrsim": r"\lesssim"}
+_CONNECTIVES = {r"\iff": ops.iff, r"\implies": ops.implies, r"\vee": ops.disjunction, r"\wedge": ops.conjunction}
+_ORDERS = {
+    spelling: order
+    for letters, plain, soft in [
+        (("O", r"\mathcal{O}", r"\mathrm{O}", r"\mathscr{O}", r"\mathbf{O}"), ops.big_o, ops.soft_o),
+        ((r"\Omega",), ops.big_omega, ops.soft_omega),
+        ((r"\Theta",), ops.big_theta, ops.soft_theta),
+    ]
+    for letter in letters
+    for spelling, order in [(letter, plain), (rf"\tilde{{{letter}}}", soft)]
+} | {"o": ops.little_o, r"\mathrm{o}": ops.little_o, r"\omega": ops.little_omega}
+_UPPER_ORDERS = (ops.big_o, ops.soft_o, ops.little_o)
+_LOWER_ORDERS = (ops.big_omega, ops.soft_omega, ops.little_omega)
+OF_FUNCTIONS = {
+    "convex": ops.convex,
+    "concave": ops.concave,
+    "strongly convex": ops.strongly_convex,
+    "lipschitz": ops.lipschitz,
+    "smooth": ops.smooth,
+    "non-decreasing": ops.non_decreasing,
+}
+# What each says of a sequence's term before and its term now.
+OF_SEQUENCES = {
+    "non-decreasing": lambda before, now, time: _ordered(before, now, ops.le),
+    "non-increasing": lambda before, now, time: _ordered(now, before, ops.le),
+    "strictly increasing": lambda before, now, time: _ordered(before, now, ops.lt),
+    "strictly decreasing": lambda before, now, time: _ordered(now, before, ops.lt),
+    "martingale": lambda before, now, time: ops.eq(ops.expectation_given(now, time), before),
+    "supermartingale": lambda before, now, time: ops.le(ops.expectation_given(now, time), before),
+    "submartingale": lambda before, now, time: ops.le(before, ops.expectation_given(now, time)),
+}
+
+
+def formula(typer: Typer, node: Node) -> Term:
+    items = [item for group in node.children[::2] for item in group.items] if node.kind == "given" else node.items
+    at = next((i for i, item in enumerate(items) if item.kind == "quantifier" and item.text != r"\neg"), None)
+    if at is not None:
+        return _quantified(typer, node, list(items), at)
+    if node.kind == "list":
+        return ops.all_of(*map(typer.formula, items))
+    if node.kind == "quantifier":
+        return ops.negation(typer.formula(node.children[0]))
+    if node.kind == "logic":
+        return _connected(typer, node.children)
+    if node.kind != "chain":
+        raise unknown_notation(node)
+    links = zip(node.children[::2], node.children[1::2], node.children[2::2], strict=False)
+    return ops.all_of(*(relation(typer, a, sign.text, b) for x, sign, y in links for a in x.items for b in y.items))
+
+
+def _connected(typer: Typer, parts: tuple[Node, ...]) -> Term:
+    for sign, connective in _CONNECTIVES.items():
+        if at := next((i for i in range(1, len(parts), 2) if parts[i].text == sign), 0):
+            return connective(_connected(typer, parts[:at]), _connected(typer, parts[at + 1 :]))
+    if len(parts) > 1:
+        raise unknown_notation(parts[1])
+    return typer.formula(parts[0])
+
+
+def _quantified(typer: Typer, node: Node, items: list[Node], at: int) -> Term:
+    """A quantifier in front governs all after its colon, or after its comma; one behind governs all before it."""
+    if at:
+        ranges, body = items[at:], items[:at]
+    else:
+        count = len(node.children[0].items) if node.kind == "given" else 1
+        count = next((i for i, item in enumerate(items[:count]) if i and item.kind == "quantifier"), count)
+        ranges, body = items[:count], items[count:]
+    if not body or any(item.kind == "quantifier" for item in ranges[1:]):
+        raise unknown_notation(node, "has a quantifier whose reach is unclear")
+    script = Node.over("list", ranges[0].children[0], *ranges[1:])
+    variables, term = binders.ranged(typer, script, lambda inner: inner.formula(Node.over("list", *body)), body=body)
+    if ranges[0].text == r"\forall":
+        return for_all(variables, term)
+    some = reduce(lambda inner, variable: ops.exists(*variable, inner), reversed(variables), term)
+    return some if ranges[0].text == r"\exists" else ops.negation(some)
+
+
+def relation(typer: Typer, left: Node, sign: str, right: Node) -> Term:
+    if sign == "is":
+        return _property(typer, left, right)
+    if (growth := _growth(typer, left, sign, right)) is not None:
+        return growth
+    if sign in MIRRORED:
+        left, sign, right = right, MIRRORED[sign], left
+    if sign in (r"\in", r"\notin"):
+        inside = _membership(typer, left, right)
+        return inside if sign == r"\in" else ops.negation(inside)
+    if sign.startswith(r"\not"):
+        return ops.negation(relation(typer, left, sign.removeprefix(r"\not"), right))
+    if sign not in ("=", ":=", r"\equiv", r"\ne", r"\le", "<", r"\preceq", r"\prec", r"\subset"):
+        fix = rf"State it with `=` or `\le`, say `read {sign} as …`, or `skip` it."
+        raise Question(f"`{sign}` does not make a claim that can be checked", fix)
+    if sign == r"\subset":
+        a, b = (sets.region(typer, side) if side.inside("( )", "[ ]") else typer.term(side) for side in (left, right))
+        return ops.implies(a, b) if a.type == BOOL else ops.subset(a, b)
+    a, b = shapes.alike(typer.term(left), typer.term(right))
+    if ops.is_infinite(a) or ops.is_infinite(b):
+        return _against_infinity(a, sign, b)
+    if sign in (r"\le", "<", r"\preceq", r"\prec"):
+        return _ordered(a, b, ops.lt if sign in ("<", r"\prec") else ops.le, plain=sign in (r"\le", "<"))
+    if a.type.kind in ("bool", "set") and sign != r"\ne":
+        return ops.iff(a, b) if a.type == BOOL else ops.conjunction(ops.subset(a, b), ops.subset(b, a))
+    return shapes.strictly(ops.ne if sign == r"\ne" else ops.eq, a, b)
+
+
+def _against_infinity(a: Term, sign: str, b: Term) -> Term:
+    """A number is below infinity as soon as it is defined."""
+    if sign not in ("<", r"\le") or a is ops.INFINITY or b is -ops.INFINITY:
+        raise Question("a claim that something is infinite cannot be checked", "`skip` it.")
+    finite = b if a is -ops.INFINITY else a
+    return ops.le(finite, finite)
+
+
+def _ordered(a: Term, b: Term, compare: Operator, *, plain: bool = False) -> Term:
+    """Numbers by size, vectors entry by entry, and square matrices in the Loewner order."""
+    if a.type.is_scalar and b.type.is_scalar:
+        return compare(a, b)
+    squares = [x.type.sizes[0] for x in (a, b) if x.type.kind == "matrix" and x.type.sizes[0] is x.type.sizes[1]]
+    if squares and not plain:
+        a, b = (x * ops.identity(squares[0]) if x.type.is_scalar else x for x in (a, b))
+        return shapes.strictly(ops.loewner_le if compare is ops.le else ops.loewner_lt, a, b)
+    if not (a.is_number or b.is_number):
+        shapes.strictly(ops.eq, a, b)
+    if squares or not all(x.type.is_vector or x.is_number for x in (a, b)):
+        fix = r"Write `\preceq` for the Loewner order, or compare the entries."
+        raise Question(f"it is unclear in which order `{a}` and `{b}` are compared", fix)
+    i = fresh("i", INTEGER, a, b)
+    size = (b if a.is_number else a).type.sizes[0]
+    sides = (x if x.is_number else ZERO if x.op is ops.zeros else ops.entry(x, i, 1) for x in (a, b))
+    return ops.forall(i, ops.positions(size), compare(*sides))
+
+
+def _membership(typer: Typer, left: Node, right: Node) -> Term:
+    member = typer.term(left)
+    if right.factors[0].base.text not in (r"\argmax", r"\argmin"):
+        region = sets.region(typer, right)
+        return ops.member(shapes.alike(member, typer.new("x", region.type.element))[0], region)
+    best = typer.term(right)
+    x, region, objective = best.args
+    extreme = (ops.maximum if best.op is ops.argmax else ops.minimum)(x, region, objective)
+    return ops.conjunction(ops.member(member, region), ops.eq(best.at(member), extreme))
+
+
+def _growth(typer: Typer, left: Node, sign: str, right: Node) -> Term | None:
+    """A relation with O, Ω, Θ, o or Õ on a side, or written with a sign such as ≲."""
+    if sign in (r"\lesssim", r"\gtrsim", r"\asymp"):
+        order = {r"\lesssim": ops.big_o, r"\gtrsim": ops.big_omega, r"\asymp": ops.big_theta}[sign]
+        return order(typer.term(left), typer.term(right))
+    (a, own, own_rate), (b, order, rate) = _split_orders(typer, left), _split_orders(typer, right)
+    if order is None or rate is None:
+        if own:
+            raise Question(f"`{left}` is only an order of growth, so it cannot be compared with `{right}`", "`skip` it.")
+        return None
+    a = a if own else typer.term(left)
+    gap = None if a is None and b is None else a if b is None else -b if a is None else a - b
+    if own and own_rate:
+        if own is not order and not _is_included(own, order):
+            raise Question(f"it is unclear what `{left} {sign} {right}` claims", "`skip` it.")
+        order = {ops.little_o: ops.big_o, ops.little_omega: ops.big_omega}.get(order, order) if own is order else order
+        return order(own_rate if gap is None else ops.absolute(gap) + own_rate, rate)
+    assert gap is not None
+    if sign in ("=", r"\in", ":=") or (sign in (r"\ge", ">") and order in _LOWER_ORDERS and b is None):
+        return order(gap, rate)
+    if sign in (r"\le", "<") and order in _UPPER_ORDERS:
+        return order(ops.greater(gap, 0), rate)
+    if sign in (r"\ge", ">") and order in _UPPER_ORDERS and b is not None:
+        return order(ops.greater(-gap, 0), rate)
+    raise Question(f"it is unclear what `{sign} {right}` claims", "Write `=`, or `skip` it.")
+
+
+def _is_included(own: Operator, order: Operator) -> bool:
+    """Whether "every own(f) is order(g)" comes down to "f is order(g)"."""
+    upper, lower = (ops.big_o, ops.big_theta), (ops.big_omega, ops.big_theta)
+    soft = (own is ops.soft_theta and order in (ops.soft_o, ops.soft_omega)) or own is ops.big_theta
+    return soft or (own in upper and order in _UPPER_ORDERS) or (own in lower and order in _LOWER_ORDERS)
+
+
+def _split_orders(typer: Typer, side: Node) -> tuple[Term | None, Operator | None, Term | None]:
+    """The exact part of a side, and the order and the rate of the rest; all None if it has no such rest."""
+    parts = list(side.children) if side.kind == "sum" else [side]
+    exact: list[Node] = []
+    found: list[tuple[Operator, Term]] = []
+    for sign, part in zip([Node("sign", "+"), *parts[1::2]], parts[::2], strict=True):
+        *scale, name, bracket = [Node("blank"), *part.factors]
+        content = bracket.inside("( )", "[ ]", r"\{ \}")
+        if content and name.kind == "name" and name.text in _ORDERS and not typer.knows(name.text):
+            scale = [node for node in scale[1:] if node.kind != "sign" or node is not scale[-1]]
+            rate = typer.term(content)
+            found.append((_ORDERS[name.text], typer.term(Node.over("product", *scale)) * rate if scale else rate))
+        else:
+            exact += [sign, part]
+    if not found:
+        return None, None, None
+    if len({order for order, _ in found}) > 1:
+        raise Question(f"`{side}` mixes kinds of orders", "Write one order for the whole, or `skip` it.")
+    if exact and exact[0].text == "-":
+        exact[1] = Node.over("signed", exact[1], text="-")
+    known = typer.term(Node.over("sum", *exact[1:])) if exact else None
+    return known, found[0][0], reduce(ops.add, [rate for _, rate in found])
+
+
+def _property(typer: Typer, subject: Node, words: Node) -> Term:
+    """ "f is L-smooth on K", "M_t is a supermartingale": `words` holds the constant and the set, or blanks."""
+    subject = subject.base.inside("( )", r"\{ \}") or subject
+    base, attached = peel(subject)
+    found = uses.resolve(typer, stem(base) or "", attached) if stem(base) else None
+    constant, region = words.children
+    if found and found[3] and found[0].type.kind == "function" and found[0].type.parts[0] != INTEGER:
+        if words.text not in OF_FUNCTIONS:
+            raise Question(f"`{words.text}` is not understood of a function", "State it as an inequality.")
+        domain = typer.scope.symbols.domain_of(found[3]) if region.kind == "blank" else sets.region(typer, region)
+        constants = [] if constant.kind == "blank" else [typer.term(constant)]
+        return OF_FUNCTIONS[words.text](found[0], domain or ops.REALS, *constants)
+    if words.text not in OF_SEQUENCES:
+        raise undeclared(str(subject), rf"let {subject} : \mathbb{{R}}^d \to \mathbb{{R}}")
+    now = typer.term(subject)
+    times = [index for index in (*typer.attempt.free.values(), *typer.bound.values()) if index in now.free]
+    if len(times) != 1 or times[0].type != INTEGER:
+        raise Question(f"`{subject}` must have one running index to be {words.text}", "State it as an inequality.")
+    typer.attempt.narrows = True
+    earlier = times[0] - ONE
+    return OF_SEQUENCES[words.text](indices.shifted(now, {times[0]: earlier}), now, earlier)

@@ -1,0 +1,275 @@
+"""Variables that a script, a `for` or a sentence introduces: their shapes first, and their ranges once all is read."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+from audit.claims import Variable
+from audit.reading.formulas import Node, bound_by, mentioned, stem
+from audit.reading.meaning import indices, sets
+from audit.reading.meaning.clauses import Key, arguments_in, peel
+from audit.reading.meaning.questions import Question, undeclared
+from audit.terms import INTEGER, ONE, REAL, ZERO, Operator, Term, Type, matrix_type, ops, ordered
+
+if TYPE_CHECKING:
+    from audit.reading.meaning.typer import Typer
+
+End = tuple[Term, bool]  # a bound, and whether it is strict
+
+
+@dataclass
+class Draft:
+    """A variable whose range is not yet final. `domain` is the set written for it, if one is."""
+
+    symbol: Term
+    domain: Term | None = None
+    is_limited: bool = False  # an upper end was written
+
+
+class Closed(NamedTuple):
+    """For all the variables that meet the conditions, the body."""
+
+    variables: tuple[Variable, ...]
+    conditions: tuple[Term, ...]
+    body: Term
+
+
+def conditions_in(script: Node) -> list[Node]:
+    """The relations of a script, with `i, j \\in S` and `1 \\le i, j \\le n` each made one."""
+    if script.kind == "given" or (script.kind == "logic" and {s.text for s in script.children[1::2]} == {r"\wedge"}):
+        return [condition for part in script.children[::2] for condition in conditions_in(part)]
+    result: list[Node] = []
+    names: list[Node] = []
+    for item in script.items:
+        if item.kind == "name":
+            names.append(item)
+            continue
+        if item.kind == "chain" and item.children[0].kind == "name":
+            before = result[-1].children if result and result[-1].kind == "chain" else ()
+            start: tuple[Node, ...] = ()
+            if len(before) == 3 and before[0].kind == "number" and item.children[1].text in (r"\le", "<"):
+                start, names = result.pop().children[:2], [before[2], *names]
+            subject = Node.over("list", *names, item.children[0]) if names else item.children[0]
+            item = Node.over("chain", *start, subject, *item.children[1:])
+        result.append(item)
+        names = []
+    return result
+
+
+def introduce(
+    typer: Typer, names: Sequence[str], conditions: Sequence[Node], nodes: Sequence[Node], *, counting: bool = False
+) -> tuple[Typer, list[Draft], list[Term]]:
+    """Bind the names, and read the conditions under them. `nodes` show how the names are used."""
+    written = {name: c for c in reversed(conditions) if _is_membership(c) for name in bound_by(c) if name in names}
+    waiting, drafts = list(names), []
+    while waiting:
+        needs = {name: set(mentioned(written[name].children[2], typer.is_family)) for name in waiting if name in written}
+        name = next((n for n in waiting if (needs.get(n, set()) - {n}).isdisjoint(waiting)), waiting[0])
+        waiting.remove(name)
+        domain = sets.region(typer, written[name].children[2]) if name in written else _domain_by_use(typer, name, nodes)
+        type = domain.type.element if domain else _type_by_use(typer, name, nodes, counting)
+        drafts.append(Draft(typer.new(name, type), domain))
+        typer = typer.binding({name: drafts[-1].symbol})
+    rest = [c for c in conditions if not (_is_membership(c) and all(written.get(n) is c for n in bound_by(c)))]
+    return typer, drafts, [fact for condition in rest for fact in ops.conjuncts(typer.formula(condition))]
+
+
+def _is_membership(node: Node) -> bool:
+    is_member = node.kind == "chain" and [sign.text for sign in node.children[1::2]] == [r"\in"]
+    return is_member and all(item.kind == "name" for item in node.children[0].items)
+
+
+def _parts(nodes: Sequence[Node]) -> Iterator[Node]:
+    return (part for node in nodes for part in node.walk())
+
+
+def _calls(nodes: Sequence[Node]) -> Iterator[tuple[Node, tuple[Node, ...]]]:
+    """Each name that parentheses follow, with what is in them."""
+    for product in (part for part in _parts(nodes) if part.kind == "product"):
+        for head, following in zip(product.children, product.children[1:], strict=False):
+            if stem(head) and (content := peel(following)[0].inside("( )")):
+                yield head, arguments_in(content)
+
+
+def index_letters(nodes: Sequence[Node]) -> set[str]:
+    """The letters that stand where an index can: in a script of a name or an operator, or in parentheses after a name."""
+    places = [argument for _, arguments in _calls(nodes) for argument in arguments]
+    for part in _parts(nodes):
+        if part.kind == "sub" or (part.kind == "sup" and part.base.kind in ("name", "operator")):
+            places.append(part.children[1])
+    return {letter for place in places for letter in mentioned(place) if "{" not in letter}
+
+
+def _domain_by_use(typer: Typer, name: str, nodes: Sequence[Node]) -> Term | None:
+    """A variable with no written range that is the argument of a function runs over its domain."""
+    for head, arguments in _calls(nodes):
+        for entry in typer.scope.visible(stem(head) or "").values():
+            takes_it = arguments == (Node("name", name),) and entry.key.lower == len((head.scripts()[0] or Node("list")).items)
+            if takes_it and (domain := typer.scope.symbols.domain_of(entry)) and domain.type.element != INTEGER:
+                return domain
+    return None
+
+
+def _type_by_use(typer: Typer, name: str, nodes: Sequence[Node], counting: bool) -> Type:
+    if _is_used_as_index(typer, name, nodes) or counting:
+        return INTEGER
+    entry = typer.scope.find(Key(name))
+    if entry and entry.main.kind == "free" and (declared := typer.symbol(entry).type).kind != "function":
+        return declared
+    sizes = typer.scope.sizes()
+    if not any(_is_used_as_vector(name, part) for part in _parts(nodes)) or not sizes:
+        typer.attempt.guessed |= bool(sizes)
+        return REAL
+    if len(sizes) > 1:
+        raise Question(f"the size of `{name}` is not given", rf"Write its range, as in `{name} \in \mathbb{{R}}^n`.")
+    return matrix_type(ordered(sizes)[0], ONE)
+
+
+def _is_used_as_index(typer: Typer, name: str, nodes: Sequence[Node]) -> bool:
+    places: list[Node] = []
+    for part in _parts(nodes):
+        base = stem(part)
+        if part.kind == "sub" and base and base != name and not base.startswith(r"\mathbb"):
+            places.append(part.children[1])
+        elif part.kind == "sup" and (part.base.text in (r"\sum", r"\prod") or (base and _has_upper_index(typer, base))):
+            places.append(part.children[1])
+        elif part.kind == "postfix" or part.text == r"\binom":
+            places += part.children
+    for head, arguments in _calls(nodes):
+        entries = typer.scope.visible(stem(head) or "").values()
+        if Node("name", name) in arguments and any(typer.scope.symbols.takes_integers(entry) for entry in entries):
+            return True
+    return any(name in mentioned(place) for place in places)
+
+
+def _has_upper_index(typer: Typer, name: str) -> bool:
+    return any(key.upper for key in typer.scope.visible(name))
+
+
+def _is_used_as_vector(name: str, node: Node) -> bool:
+    own = Node("name", name)
+    if node.kind == "product":
+        pairs = zip(node.children, node.children[1:], strict=False)
+        return any(b == own and a.kind == "sup" and a.children[1].text in (r"\top", "T") for a, b in pairs)
+    transposed = node.kind == "sup" and node.children[1].text in (r"\top", "T")
+    content = node.children[0].inside("( )") or node.children[0] if transposed else node.inside(r"\| \|", r"\langle \rangle")
+    terms = [term for item in (content.items if content else ()) for term in (item.children if item.kind == "sum" else [item])]
+    return any(term.factors[-1] == own for term in terms)
+
+
+def settle(
+    typer: Typer, drafts: Sequence[Draft], facts: Sequence[Term], terms: Sequence[Term], *, least: Term = ONE
+) -> tuple[list[Variable], list[Term]]:
+    """Each variable with its range, and the facts that no range absorbed.
+
+    An end that is not written is where the declarations of the `terms` end; if none bears on it, it starts at `least`.
+    """
+    left, variables = list(facts), []
+    for i, draft in enumerate(drafts):
+        later = [other.symbol for other in drafts[i + 1 :]]
+        domain = draft.domain or ops.everything(draft.symbol.type)
+        if domain is ops.REALS:
+            domain = _interval(*_ends(draft.symbol, later, left))
+        elif domain.op is ops.integer_range and (typer.attempt.narrows or not ops.is_plainly_finite(domain)):
+            users = [*terms, *facts, *(other.domain for other in drafts if other.domain)]
+            domain = _integer_range(typer, draft, later, left, users, least)
+        variables.append(Variable(draft.symbol, domain))
+    return variables, left
+
+
+def _integer_range(typer: Typer, draft: Draft, later: list[Term], facts: list[Term], users: list[Term], least: Term) -> Term:
+    variable, written = draft.symbol, draft.domain or ops.INTEGERS
+    below, above = _ends(variable, later, facts)
+    lows = [written.args[0], *(_whole(end, is_strict, ops.ceiling, ops.floor, 1) for end, is_strict in below)]
+    highs = [written.args[1], *(_whole(end, is_strict, ops.floor, ops.ceiling, -1) for end, is_strict in above)]
+    draft.is_limited = bool(above)
+    if above and below and not typer.attempt.narrows:
+        return indices.between(lows, highs)
+    found = [use for term in users for use in indices.uses(term, typer.scope.symbols.parameters)]
+    if not below and not draft.domain:
+        from_one = any(indices.needs_positive(variable, term) for term in users)
+        lows.append(ONE if from_one else ZERO if indices.is_index(variable, found) else least)
+    domain, conditions = indices.range_of(variable, found, later, indices.between(lows, highs))
+    facts += conditions
+    return domain
+
+
+def _whole(end: Term, is_strict: bool, inward: Operator, outward: Operator, step: int) -> Term:
+    if end.type == INTEGER or ops.is_infinite(end):
+        return indices.tidy(end + step) if is_strict else end
+    return outward(end) + step if is_strict else inward(end)
+
+
+def _ends(variable: Term, later: Sequence[Term], facts: list[Term]) -> tuple[list[End], list[End]]:
+    """Take from `facts` the plain bounds on the variable from below and above. `i < j \\le n` bounds i by n too."""
+    below: list[End] = []
+    above: list[End] = []
+    bounds = [fact for fact in facts if fact.op in (ops.le, ops.lt)]
+    for fact in bounds:
+        for side, ends in enumerate((above, below)):
+            other = fact.args[1 - side]
+            if fact.args[side] is variable and other.free.isdisjoint([variable, *later]):
+                ends.append((other, fact.op is ops.lt))
+                facts.remove(fact)
+            elif fact.args[side] is variable and other in later:
+                beyond = [f.args[1 - side] for f in bounds if f.args[side] is other]
+                ends += [(end, fact.op is ops.lt) for end in beyond if end.free.isdisjoint([variable, *later])]
+    if variable.type == REAL:
+        facts += [(ops.lt if strict else ops.le)(end, variable) for end, strict in below[1:]]
+        facts += [(ops.lt if strict else ops.le)(variable, end) for end, strict in above[1:]]
+    return below, above
+
+
+def _interval(below: list[End], above: list[End]) -> Term:
+    (low, open_below), (high, open_above) = [*below, (-ops.INFINITY, True)][0], [*above, (ops.INFINITY, True)][0]
+    return sets.INTERVALS[f"{'[('[open_below]} {'])'[open_above]}"](low, high)
+
+
+def restricted(variables: Sequence[Variable], facts: Sequence[Term]) -> list[Variable]:
+    """Fold each fact into the range of the last variable that it mentions."""
+    result, left = [], list(facts)
+    for variable in reversed(variables):
+        own = [fact for fact in left if variable.symbol in fact.free or variable is variables[0]]
+        left = [fact for fact in left if fact not in own]
+        result.append(Variable(variable.symbol, ops.set_builder(*variable, ops.all_of(*own))) if own else variable)
+    return result[::-1]
+
+
+def close(
+    typer: Typer, conditions: Sequence[Node], bare: Sequence[str], read: Callable[[Typer], Term], *, rebinds: bool
+) -> Closed:
+    """Read a statement under its conditions, for all values of its free indices and of the variables they introduce.
+
+    With `rebinds`, a declared letter that a condition places in a set, or that is `bare` under "for all", is a variable.
+    """
+    members = [name for condition in conditions if _is_membership(condition) for name in bound_by(condition)]
+    names = [*(name for condition in conditions if condition.kind == "chain" for name in bound_by(condition)), *bare]
+    names = [name for name in dict.fromkeys(names) if not typer.knows(name) or (rebinds and name in (*members, *bare))]
+    aliases = {c.children[0].text: c for c in conditions if c.children[0].text in names and c.children[1].text in ("=", ":=")}
+    names = [name for name in names if name not in aliases]
+    for name, alias in aliases.items():
+        typer = typer.binding({name: typer.term(alias.children[2])})
+    inner, drafts, facts = introduce(typer, names, [c for c in conditions if c not in aliases.values()], typer.attempt.nodes)
+    body = read(inner)
+    body, facts = inner.finished(body), [inner.finished(fact) for fact in facts]
+    free = list(typer.attempt.free.values())
+    users = [body, *facts, *(draft.domain for draft in drafts if draft.domain)]
+    found = [use for term in users for use in indices.uses(term, typer.scope.symbols.parameters)] if free else []
+    if stray := [index for index in free if not indices.is_index(index, found)]:
+        raise undeclared(stray[0].name)
+    variables, facts = settle(inner, [*map(Draft, free), *drafts], facts, [body])
+    return _without_idle(variables, facts, body)
+
+
+def _without_idle(variables: list[Variable], facts: list[Term], body: Term) -> Closed:
+    """An index that only a condition mentions is that condition's own: "whenever each x_t is at most 1"."""
+    kept: list[Variable] = []
+    for variable in reversed(variables):
+        needed = any(variable.symbol in term.free for term in (body, *(other.domain for other in kept)))
+        if needed or (variable.symbol.type != INTEGER and any(variable.symbol in fact.free for fact in facts)):
+            kept.insert(0, variable)
+        else:
+            facts = [ops.forall(*variable, fact) if variable.symbol in fact.free else fact for fact in facts]
+    return Closed(tuple(kept), tuple(dict.fromkeys(facts)), body)
