@@ -1,0 +1,153 @@
+"""Hypothesis strategies for a statement's variables. Values are fractions, so they lie exactly in their sets."""
+
+from fractions import Fraction
+from itertools import product
+from typing import Any
+
+import numpy as np
+from hypothesis import reject
+from hypothesis import strategies as st
+
+from audit.claims import Declaration
+from audit.lemmas.statement import Statement
+from audit.terms import INTEGER, Term, ops
+from audit.terms.evaluation import Array, Balls, Evaluator, Numbers, Table, Value
+
+TEN = Fraction(10)
+_EIGHTHS = [Fraction(n, 8) for n in (8, 4, 16, 1, 2, 3, 5, 7, 9, 12, 24, 40)]
+_DECADES = [TEN**n for n in (-15, 15, -8, 8, -3, 3, -1, 1)]
+_MAGNITUDES = st.sampled_from(_EIGHTHS + _DECADES)
+_SPECTRA = st.sampled_from([_MAGNITUDES, st.sampled_from(_EIGHTHS), st.sampled_from(_DECADES[:2])])
+_SHARES = st.sampled_from([Fraction(n, 16) for n in range(1, 16)] + [TEN**-15, 1 - TEN**-15, TEN**-3, 1 - TEN**-3])
+_SIGNS = st.sampled_from([1, -1])
+_RARELY = st.sampled_from([False] * 5 + [True])
+_SMALL = st.sampled_from([1, 0, -1, 2, -2, 3])
+_SIZES = st.sampled_from([1, 0, 2, 3, 1, 2])
+_STEPS = st.sampled_from([1, 0, 2, 3, 5, 8])
+_CONES = (ops.symmetric_matrices, ops.semidefinite_matrices, ops.definite_matrices)
+
+
+class Instance:
+    """Values for the variables, drawn in order. A family is a list of arrays from its first index on."""
+
+    def __init__(self, statement: Statement, draw: Any) -> None:
+        self._draw, self._statement = draw, statement
+        self.values: dict[Term, Any] = {}
+        self._first: dict[Term, int] = {}
+        self.condition = Fraction(1)  # the largest condition number of a definite matrix
+        self.degenerate = False  # something is 0, singular, or at the end of its interval
+        for declaration in statement.judgement.context.declarations:
+            self.values[declaration.symbol] = self._declared(declaration)
+        for hypothesis in statement.judgement.context.hypotheses:
+            self._meet(hypothesis.formula)
+
+    def evaluator(self, numbers: Numbers) -> Evaluator:
+        def converted(symbol: Term, value: Any) -> Value:
+            if symbol in self._first:
+                return Table(self._first[symbol], numbers.array(np.array(value, dtype=object)[:, None]))
+            return value if isinstance(value, int) else numbers.array(value[None])
+
+        return Evaluator(numbers, {symbol: converted(symbol, value) for symbol, value in self.values.items()})
+
+    def __str__(self) -> str:
+        def shown(value: Any) -> str:
+            value = np.squeeze(value)
+            return f"{float(value):.6g}" if not value.ndim else f"[{', '.join(map(shown, value))}]"
+
+        return ", ".join(f"{symbol.name} = {shown(value)}" for symbol, value in self.values.items())
+
+    def _exact(self, term: Term) -> Array:
+        return np.vectorize(lambda x: Fraction(str(x)), otypes=[object])(self.evaluator(Balls()).value(term)[0])  # type: ignore[no-any-return]
+
+    def _number(self, term: Term) -> Any:
+        if ops.is_infinite(term):
+            return None
+        return (
+            term.rational
+            if term.is_number
+            else self.values[term]
+            if term.type == INTEGER and term.is_symbol
+            else self._exact(term).item()
+        )
+
+    def _declared(self, declaration: Declaration) -> Any:
+        if not declaration.parameters:
+            sizes = any(declaration.symbol in v.type.dimensions() for v in self._statement.variables)
+            return self._member(declaration.body, _SIZES if sizes else _STEPS)
+        first, last = (int(self._number(end)) for end in declaration.parameters[0].domain.args)
+        self._first[declaration.symbol] = first
+        return [self._member(declaration.body, _STEPS) for _ in range(first, max(first, last) + 1)]
+
+    def _member(self, collection: Term, steps: Any) -> Any:
+        match collection:
+            case Term(ops.integer_range, ends):
+                low, high = map(self._number, ends)
+                value = (-2 if low is None else int(low)) + self._draw(steps)
+                return value if high is None else min(value, int(high))
+            case Term(ops.cube, (entries, size)):
+                return np.array([[self._in_interval(entries)] for _ in range(self._number(size))])
+            case Term(ops.matrices, sizes):
+                return self._matrix(*(int(self._number(size)) for size in sizes))
+            case Term(cone, (size,)) if cone in _CONES:
+                return self._symmetric(self._number(size), cone)
+        return np.array([[self._in_interval(collection)]])
+
+    def _rarely(self) -> bool:
+        happens = bool(self._draw(_RARELY))
+        self.degenerate |= happens
+        return happens
+
+    def _in_interval(self, interval: Term) -> Any:
+        low, high = map(self._number, interval.args)
+        closed = [
+            interval.op in (ops.closed_interval, kind) for kind in (ops.right_open_interval, ops.left_open_interval)
+        ]
+        ends = [end for end, inside in zip((low, high), closed, strict=True) if inside]
+        if low is None and high is None:
+            return Fraction(0) if self._rarely() else self._draw(_SIGNS) * self._draw(_MAGNITUDES)
+        if ends and self._rarely():
+            return self._draw(st.sampled_from(ends))
+        if low is None or high is None:
+            return high - self._draw(_MAGNITUDES) if low is None else low + self._draw(_MAGNITUDES)
+        return low + (high - low) * self._draw(_SHARES)
+
+    def _rotation(self, size: int) -> Array:
+        """A Householder reflection, which is orthogonal without rounding."""
+        v = np.array([[Fraction(self._draw(_SMALL))] for _ in range(size)])
+        return np.asarray(np.eye(size, dtype=int).astype(object) - 2 * (v @ v.T) / ((v.T @ v).item() or 1))
+
+    def _spectrum(self, size: int, *, singular: bool, signed: bool) -> Array:
+        magnitudes = self._draw(_SPECTRA)
+        values = [
+            Fraction(0)
+            if singular and self._rarely()
+            else self._draw(magnitudes) * (self._draw(_SIGNS) if signed else 1)
+            for _ in range(size)
+        ]
+        if not singular:
+            self.condition = max(self.condition, *(a / b for a, b in product(values, values)))
+        return np.array(values)
+
+    def _matrix(self, rows: int, columns: int) -> Array:
+        if columns == 1:
+            return self._spectrum(rows, singular=True, signed=True)[:, None]
+        rank = min(rows, columns)
+        spectrum = self._spectrum(rank, singular=True, signed=True)
+        return np.asarray(self._rotation(rows)[:, :rank] * spectrum @ self._rotation(columns)[:rank])
+
+    def _symmetric(self, size: int, cone: Any) -> Array:
+        spectrum = self._spectrum(
+            size, singular=cone is not ops.definite_matrices, signed=cone is ops.symmetric_matrices
+        )
+        rotation = self._rotation(size)
+        return np.asarray(rotation * spectrum @ rotation.T)
+
+    def _meet(self, hypothesis: Term) -> None:
+        """Build the two kinds of hypothesis that a draw would seldom meet."""
+        match hypothesis:
+            case Term(ops.loewner_le, (low, high)) if high.is_symbol:
+                floor = self._exact(low)
+                self.values[high] = floor + self._symmetric(len(floor), ops.semidefinite_matrices)
+            case Term(ops.eq, (Term(ops.total, (_, _, Term(ops.apply, (family, _)))) as total, wanted)):
+                scale = self._number(total) or reject()
+                self.values[family] = [value * self._number(wanted) / scale for value in self.values[family]]
