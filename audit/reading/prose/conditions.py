@@ -1,0 +1,182 @@
+"""Attaches a sentence's conditions and probabilities to the relations that they govern."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import groupby
+
+from audit.reading.formulas import Link
+from audit.reading.prose import cues
+from audit.reading.prose.steps import Odds, Reading, Run, Step
+
+_SAY_IT = "Say it in a context line, or place `skip REASON` before the formula"
+
+
+def attach(reading: Reading, inherited: Reading | None) -> None:
+    """`inherited` is a sentence whose conditions go on holding: the words before a list, or before "in this case"."""
+    runs = _runs(reading)
+    if inherited:
+        runs += [replace(run, at=-1, leads=True) for run in _runs(inherited) if not run.asserted]
+        reading.odds += [replace(odds, at=-1) for odds in inherited.odds if reading.sentence.lead_in]
+    reading.runs = runs
+    _implications(reading)
+    doubt = _doubt(reading)
+    for step in reading.steps:
+        if step.role != "condition":
+            governing = _governing(step, runs)
+            step.conditions += [condition for run in governing for condition in run.steps]
+            step.doubt = step.doubt or _own_doubt(step) or (doubt if step.cue != "line" else None)
+            _attach_odds(step, reading, governing)
+
+
+def _runs(reading: Reading) -> list[Run]:
+    runs = [replace(run, steps=[step for step in run.steps if step.role == "condition"]) for run in reading.runs]
+    placed = {step for run in runs for step in run.steps}
+    loose = [step for step in reading.steps if step.role == "condition" and step not in placed]
+    return runs + [Run(step.at, "where", False, [step]) for step in loose]
+
+
+def _governing(step: Step, runs: Sequence[Run]) -> list[Run]:
+    """Every run of the sentence, but of two that give cases of one thing, only the step's own."""
+    before = [run for run in runs if run.leads and run.at <= step.at]
+    after = [run for run in runs if not run.leads and run.at >= step.at]
+    earlier = [run for run in runs if not run.leads and run.at < step.at and not run.asserted]
+    if step.cue == "asserted":
+        before = [run for run in before if not run.asserted]
+    chosen: list[Run] = []
+    for run in [*after[:1], *reversed(before), *after[1:], *reversed(earlier)]:
+        if run.asserted and (step.cue == "asserted" or run.at < step.at):
+            continue
+        if not any(_are_cases(run, other) for other in chosen):
+            chosen.append(run)
+    return sorted(chosen, key=lambda run: run.at)
+
+
+def _are_cases(one: Run, other: Run) -> bool:
+    if one.cue != other.cue and {one.cue, other.cue} != {"for", "if"}:
+        return False
+    return any(a.link and b.link and a.link.left == b.link.left for a in one.steps for b in other.steps)
+
+
+def _implications(reading: Reading) -> None:
+    """Read "A implies B" and "A if and only if B", in signs or in words."""
+    steps = [step for step in reading.steps if step.role == "claim"]
+    chains = [list(chain) for _, chain in groupby(steps, lambda step: id(step.statement or step))]
+    for first, second in zip([[], *chains], chains, strict=False):
+        head = second[0]
+        own = head.statement.cue if head.statement and first and first[0].written is head.written else ""
+        between = reading.shape[first[0].at + 1 : head.at] if first else ""
+        joint = own or head.cue
+        if joint in ("iff", "only_if") and "equality" in between:
+            _equality_case(reading, first[-1], second, both_ways=joint == "iff")
+        elif joint in ("iff", "only_if", "impliedby") and first:
+            _depend(second if joint != "impliedby" else [], first)
+            _depend(first if joint != "only_if" else [], second)
+        elif joint in ("iff", "only_if", "or"):
+            reading.doubt = f"one side of an alternative or an equivalence is taken as a claim by itself. {_SAY_IT}"
+        elif first and (own == "implies" or between.strip() in ("implies", "implies that")):
+            _implies(reading, first, second)
+    for run in reading.runs:
+        if "equality" in reading.shape[max(run.at - 20, 0) : run.at] and (
+            earlier := [s for s in steps if s.at < run.at]
+        ):
+            _equality_case(reading, earlier[-1], run.steps, both_ways=False, given=True)
+            run.steps = []
+
+
+def _implies(reading: Reading, first: list[Step], second: list[Step]) -> None:
+    if first[0].cue in ("reason", "line"):
+        return
+    _depend(second, first)
+    is_bare = not reading.shape[: first[0].at].strip()
+    for step in first:
+        if not step.conditions and (is_bare or (step.cue == "none" and any(other.bounded for other in first))):
+            step.role, step.cue = "condition", "implies"
+            reading.runs.append(Run(step.at, "implies", False))
+        else:
+            step.doubt = "is this claimed, or only the premise of an implication? Place `claim` or `assume` before it"
+
+
+def _depend(claims: list[Step], premises: list[Step]) -> None:
+    for claim in claims:
+        claim.conditions += [replace(premise, role="condition", conditions=[]) for premise in premises]
+
+
+def _equality_case(reading: Reading, bound: Step, case: list[Step], *, both_ways: bool, given: bool = False) -> None:
+    """ "…, with equality if x = 1" claims the equation there; "only if" claims the converse."""
+    if bound.link is None or not case:
+        return
+    link = Link.of(bound.link.left, "=", bound.link.right)
+    equation = replace(case[0], link=link, latex=link.latex, statement=None, role="claim", cue="then", conditions=[])
+    if not given:
+        _depend(case, [equation])
+    if given or both_ways:
+        _depend([equation], case)
+        reading.steps.insert(reading.steps.index(case[-1]) + 1, equation)
+
+
+def _attach_odds(step: Step, reading: Reading, governing: Sequence[Run]) -> None:
+    odds = _odds_of(step, reading)
+    if odds is None or step.role == "definition":
+        return
+    if step.role == "hypothesis":
+        step.problem = "a hypothesis about a probability is not read from words", r"Write `assume \mathbb{P}(…) \ge …`"
+    step.odds = odds
+    jointly = bool(cues.SIMULTANEOUS.search(reading.shape))
+    for run in governing:
+        if jointly or (run.at > odds.at if odds.at < step.at else step.at < run.at < odds.at):
+            step.inside += [*run.letters, *(name for condition in run.steps for name in _ranged(condition))]
+    if step.statement:
+        step.inside += step.statement.quantified
+        step.inside += [name for link in step.statement.conditions for name in _ranged(Step.given(link, step))]
+    if jointly and not step.inside:
+        step.inside.append("*")
+
+
+def _ranged(condition: Step) -> tuple[str, ...]:
+    return (condition.bounded,) if condition.bounded and condition.cue != "if" else ()
+
+
+def _odds_of(step: Step, reading: Reading) -> Odds | None:
+    """A probability governs the claims on both sides of it, but not the reasons given for them."""
+    if not reading.odds or step.cue in ("where", "asserted"):
+        return None
+    before = [odds for odds in reading.odds if odds.at <= step.at]
+    after = [odds for odds in reading.odds if odds.at > step.at]
+    if after and not any(step.at < other.at < after[0].at and other.role == "claim" for other in reading.steps):
+        trails = "," not in reading.shape[step.at : after[0].at] or "■" not in reading.shape[after[0].at :]
+        if trails:
+            return after[0]
+    if before:
+        is_next = not any(before[-1].at < other.at < step.at and other.role == "claim" for other in reading.steps)
+        is_only = not any(other.at > step.at and other.role == "claim" for other in reading.steps)
+        return (
+            before[-1]
+            if step.cue != "reason" or (is_next and (is_only or not _reason_between(reading, before[-1], step)))
+            else None
+        )
+    leads_on = any(
+        other.at > after[0].at and other.role == "claim" and other.cue != "reason" for other in reading.steps
+    )
+    return None if step.cue == "reason" or leads_on else after[0]
+
+
+def _reason_between(reading: Reading, odds: Odds, step: Step) -> bool:
+    return any(match.lastgroup == "reason" for match in cues.CUE.finditer(reading.shape, max(odds.at, 0), step.at))
+
+
+def _own_doubt(step: Step) -> str | None:
+    if step.link and step.link.qualifier:
+        return f'the words "{step.link.qualifier}" were not understood. {_SAY_IT}'
+    unread = next((condition for condition in step.conditions if condition.problem), None)
+    return unread and f"its condition `{unread.latex}` was not understood. {_SAY_IT}"
+
+
+def _doubt(reading: Reading) -> str | None:
+    """What in the words may limit the sentence's claims in a way that was not read."""
+    if hedge := cues.HEDGE.search(reading.shape):
+        return f'the words "{hedge[0]}" were not understood. {_SAY_IT}'
+    if any(run.cue == "if" and not run.steps and "equality" not in reading.shape for run in reading.runs):
+        return f"a condition in words was not understood. {_SAY_IT}"
+    return reading.doubt

@@ -1,0 +1,127 @@
+"""What words say of a symbol: "let n be a positive integer", "for any unit vector u", "a convex function f"."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from audit.reading.formulas import Node, parse
+from audit.reading.prose.cues import OF_SOMETHING
+from audit.reading.prose.steps import Description, Reading, Step, bare_name
+
+# Each trait, the words for it, and the relation that it stands for; @ is the symbol.
+_TRAITS = {
+    "semidefinite": (r"positive[- ]semi-?definite|psd", r"@ \succeq 0"),
+    "definite": (r"positive[- ]definite", r"@ \succ 0"),
+    "non-negative": (r"non-?negative", r"@ \ge 0"),
+    "non-positive": (r"non-?positive", r"@ \le 0"),
+    "non-zero": (r"non-?zero", r"@ \ne 0"),
+    "positive": (r"(?:strictly )?positive", "@ > 0"),
+    "negative": (r"(?:strictly )?negative", "@ < 0"),
+    "symmetric": ("symmetric", r"@^\top = @"),
+    "invertible": (r"invertible|non-?singular", r"\det(@) \ne 0"),
+    "unit": ("unit", r"\|@\| = 1"),
+    "natural": (r"natural numbers?", r"@ \in \mathbb{N}"),
+    "integer": (r"integers?|whole numbers?", r"@ \in \mathbb{Z}"),
+    "distribution": (r"probability (?:vectors?|distributions?|mass functions?)", ""),
+    "random": (r"random(?: variables?)?", ""),
+    "vector": ("vectors?", ""),
+    "matrix": ("matri(?:x|ces)", ""),
+    "function": ("functions?", ""),
+    "real": (r"real(?:s| numbers?)?|scalars?", r"@ \in \mathbb{R}"),
+    "convex": ("convex", ""),
+    "concave": ("concave", ""),
+    "any": (r"any|every|each|all|arbitrary|square", ""),
+}
+_TRAIT = re.compile("|".join(f"(?<![\\w-])({words})(?![\\w-])" for words, _ in _TRAITS.values()), re.I)
+_RESTRICTING = (
+    r"orthogonal|orthonormal|diagonal|stochastic|independent|i\.i\.d\.|bounded|smooth|lipschitz|strongly|monotone|increasing"
+    r"|decreasing|even|odd|prime|distinct|optimal|eigen\w+|minimi[sz]er|maximi[sz]er|feasible|normali[sz]ed|sub-?gaussian"
+)
+_IDLE = r"an?|and|two|three|some|given|fixed|numbers?|constants?|parameters?|differentiable|points?|valued|real-valued"
+_WORD = rf"(?:{'|'.join(words for words, _ in _TRAITS.values())}|{_RESTRICTING}|{_IDLE})"
+_SYMBOLS = r"(?P<symbols>[□■](?:(?:,| and|, and) [□■])*)"
+_BEFORE = re.compile(rf"(?<![\w-])(?P<words>(?:{_WORD},? )+){_SYMBOLS}(?!-)", re.I)
+_AFTER = re.compile(
+    rf"{_SYMBOLS} (?:be|is|are|denotes?) (?P<words>(?:[\w.'-]+,? |□(?:-[\w-]+)? )*?(?:[\w-]+|□(?:-[\w-]+)?))"
+    r"(?= *(?:[.;:(]|$|,(?! (?:and )?[a-z-]+(?:[,.]| and|$))|(?<= )(?:with|such|satisfying|where|then|for|and (?:let|[□■]|assume|suppose))|■))",
+    re.I,
+)
+_FILLER = re.compile(rf"(?<![\w-])(?:{_IDLE})(?![\w-])|□(?!-)|[, ]", re.I)
+
+
+def read_descriptions(reading: Reading) -> None:
+    """Note each description, and add the relations that it stands for as steps."""
+    matches = [*_BEFORE.finditer(reading.shape), *_AFTER.finditer(reading.shape)]
+    for match in matches:
+        words = match["words"]
+        about = words if match.re is _BEFORE else re.split(r"\b(?:the|of|in|on|that|which|whose)\b", words)[0]
+        traits = frozenset(list(_TRAITS)[(found.lastindex or 0) - 1] for found in _TRAIT.finditer(about))
+        rest = _FILLER.sub("", _TRAIT.sub("", words))
+        if re.search(r"\b(?:not|no|or)\b", words):
+            traits = frozenset()
+        for at in range(*match.span("symbols")):
+            for name, latex, has_formula in _symbols(reading, at):
+                untranslated = rest or traits & {"distribution", "random", "convex", "concave"}
+                description = Description(name, latex, traits, words.strip(), at, bool(untranslated), has_formula)
+                description.is_predicate = match.re is _AFTER and not OF_SOMETHING.search(
+                    reading.shape[: match.start()][-30:]
+                )
+                if match.re is _AFTER and not description.is_predicate:
+                    continue
+                reading.descriptions.append(description)
+                _add_steps(reading, description)
+
+
+def keep_claimed_descriptions(reading: Reading) -> None:
+    """Outside a hypothesis, "so A is invertible" is a claim, but "the real number x" only names its symbol."""
+    reading.steps = [
+        step
+        for step in reading.steps
+        if not step.described
+        or step.role != "claim"
+        or (step.described.is_predicate and step.cue != "none" and step.link and step.link.relation != r"\in")
+    ]
+    for step in reading.steps:
+        if step.described and step.written:
+            step.described.is_claimed = step.role == "claim"
+            step.written.steps.append(step)
+
+
+def _symbols(reading: Reading, at: int) -> Iterator[tuple[str, str, bool]]:
+    written = reading.formulas.get(at)
+    if written is None:
+        return
+    nodes: list[Node] = list(written.expression.items) if written.expression else []
+    for step in written.steps:
+        if step.link and step.statement and step.bounded:
+            nodes.append(step.link.left if bare_name(step.link.left) == step.bounded else step.link.right)
+    for node in dict.fromkeys(nodes):
+        head = node.factors[0] if len(node.factors) == 2 and node.factors[1].inside("( )") else node
+        if name := bare_name(head):
+            yield name, written.source_of(node), written.expression is None
+
+
+def _add_steps(reading: Reading, description: Description) -> None:
+    traits = set(description.traits)
+    if traits & {"distribution", "random", "function"}:
+        return
+    if traits & {"vector", "matrix", "integer", "natural"} or (description.has_formula and traits == {"real"}):
+        traits -= {"real"}
+    if traits & {"vector", "matrix"}:
+        traits -= {"positive", "negative", "non-negative", "non-positive", "integer"}
+    if traits & {"definite", "semidefinite"}:
+        traits -= {"symmetric"}
+    relations = [relation for trait, (_, relation) in _TRAITS.items() if trait in traits and relation]
+    for trait, numbers in (("positive", r"\mathbb{N}"), ("non-negative", r"\mathbb{N}_0")):
+        if {trait, "integer"} <= traits:
+            relations = [rf"@ \in {numbers}"]
+    written = reading.formulas[description.at]
+    steps = [
+        Step(link, link.latex, written.piece.span, written.position, description.at, written, described=description)
+        for relation in reversed(relations)
+        for link in parse(relation.replace("@", description.latex)).links
+    ]
+    if steps:
+        reading.steps = sorted(steps + reading.steps, key=lambda step: step.at)
+        reading.blank(description.at, description.at + 1, "■")

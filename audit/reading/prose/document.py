@@ -1,0 +1,158 @@
+"""A document as the audit sees it: its claims, what it assumes, and how each formula was understood."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from audit.claims import Assumed, Claim, InputError, Judgement, Span, Unread
+from audit.reading import meaning
+from audit.reading.documents import File, Source, load, read_file
+from audit.reading.formulas import FormulaError, mentioned, parse
+from audit.reading.prose.frames import Frame, Frames
+from audit.reading.prose.gathering import Notation, gather
+from audit.reading.prose.judging import Judge
+from audit.reading.prose.lines import Line, lines_of, placed_lines
+from audit.reading.prose.passages import Passages, passages
+from audit.reading.prose.settling import settle
+from audit.reading.prose.steps import Reading, Step, Written
+from audit.reading.prose.unused import unused
+from audit.terms import describe
+
+
+@dataclass(frozen=True)
+class FormulaReading:
+    """How one formula was understood: fully bracketed, with the shape of each symbol; or why it did not parse."""
+
+    span: Span
+    display: bool
+    latex: str
+    parsed: bool
+    role: str
+    understood: str
+    shapes: tuple[tuple[str, str], ...]
+
+
+@dataclass(frozen=True)
+class Document:
+    path: str
+    source: Source
+    context_file: File | None
+    links: tuple[Claim | Unread, ...]
+    assumed: tuple[Assumed, ...]
+    warnings: tuple[tuple[Span, str], ...]
+    readings: Sequence[Reading] = field(repr=False, compare=False)
+    frame_of: dict[Step, Frame] = field(repr=False, compare=False)
+    root: Frame = field(repr=False, compare=False)
+    notation: Notation = field(repr=False, compare=False)
+
+    @property
+    def claims(self) -> tuple[Claim, ...]:
+        return tuple(link for link in self.links if isinstance(link, Claim))
+
+    @cached_property
+    def formulas(self) -> tuple[FormulaReading, ...]:
+        shapes: dict[Frame, dict[str, str]] = {}
+        return tuple(self._understood(w, shapes) for reading in self.readings for w in reading.formulas.values())
+
+    def judge(self, latex: str) -> tuple[Judgement, ...]:
+        """Each link of a formula, typed where the document's last claim about the most of its names stands."""
+        text = File("<formula>", latex).whole()
+        try:
+            latex = self.source.expand(text).string
+            names = {name for link in parse(latex).links for name in mentioned(link)}
+            frames = [frame for step, frame in self.frame_of.items() if step.role == "claim"]
+            frame = max([*reversed(frames), self.root], key=lambda f: sum(bool(f.origin(name)) for name in names))
+            links = parse(latex, self.notation.at(frame.scope, frame.position)).links
+            return tuple(frame.context.judge(link).judgement for link in links)
+        except FormulaError as error:
+            raise InputError(text.locate(), error.message) from None
+        except meaning.Question as question:
+            raise InputError(question.span or text.locate(), question.cause, question.fix) from None
+
+    def _understood(self, written: Written, shapes: dict[Frame, dict[str, str]]) -> FormulaReading:
+        roles = dict.fromkeys("unread" if step.problem else step.role for step in written.steps)
+        frame = next((self.frame_of[step] for step in written.steps if step in self.frame_of), self.root)
+        if frame not in shapes:
+            shapes[frame] = {d.symbol.name: describe(d.symbol.type) for d in frame.context.context().declarations}
+        trees = [statement.tree for statement in written.tree.statements] if written.tree else []
+        names = dict.fromkeys(name for tree in trees for name in mentioned(tree))
+        return FormulaReading(
+            written.piece.span,
+            written.piece.display,
+            written.latex,
+            written.tree is not None,
+            "+".join(roles) or "mention",
+            written.error[1] if written.error else r" \quad ".join(map(str, trees)),
+            tuple((name, shapes[frame][name]) for name in names if name in shapes[frame]),
+        )
+
+
+def read_document(
+    path: str | Path,
+    context_path: str | Path | None = None,
+    *,
+    text: str | None = None,
+    context_text: str | None = None,
+) -> Document:
+    """Read a document with its context, by default NAME.audit. `text` and `context_text` stand in for the files."""
+    context_file = _context_file(Path(path), context_path, context_text)
+    beside = lines_of(context_file) if context_file else []
+    folder = Path(context_file.name).parent if context_file else Path()
+    macro_files = [folder / line.rest.string for line in beside if line.keyword == "macros"]
+    source = load(path, macro_files, contents={} if text is None else {path: text})
+    outline = passages(source.pieces, Span(str(path), 1, 1))
+    lines = placed_lines(source, outline, beside)
+    notation = Notation(lines)
+    readings = gather(source, outline, lines, notation)
+    frames = Frames(lines, notation.of_line)
+    root = frames.current(outline.root, (0, 0))
+    frame_of = settle(readings, frames)
+    links = _links(readings, outline, lines, Judge(frames, frame_of))
+    warnings = (*source.warnings, *unused(lines, readings, frames, links))
+    return Document(
+        str(path), source, context_file, links, tuple(_assumed(readings)), warnings, readings, frame_of, root, notation
+    )
+
+
+def _context_file(path: Path, named: str | Path | None, text: str | None) -> File | None:
+    context_path = Path(named) if named else path.with_suffix(".audit") if path.name else path
+    if text is not None:
+        return read_file(context_path, {context_path: text})
+    return read_file(context_path) if named or context_path.is_file() else None
+
+
+def _links(
+    readings: Sequence[Reading], outline: Passages, lines: Sequence[Line], judge: Judge
+) -> tuple[Claim | Unread, ...]:
+    for line in lines:
+        if problem := judge.problem_at(line.span):
+            judge.ask((-1, 0), outline.root, line.span, line.body, problem.cause, problem.fix)
+    for reading in readings:
+        judge.take(reading)
+    stating = {scope for _, scope, _ in judge.found}
+    waivers = {line.scope: line for line in lines if line.keyword == "skip" and not line.took_effect}
+    for theorem in outline.theorems:
+        if theorem not in stating:
+            waiver = waivers.get(theorem)
+            fix = "State it with `claim FORMULA`, or place `skip REASON` in it"
+            judge.ask(
+                theorem.position,
+                theorem,
+                theorem.span,
+                rf"\text{{{theorem.name}}}",
+                "no claim was found in this theorem",
+                fix,
+                waiver,
+            )
+    if not judge.found:
+        fix = "Write a relation between dollar signs, or add `claim FORMULA` to its context"
+        judge.ask((0, 0), outline.root, outline.root.span, "", "no claim was found in this document", fix)
+    return tuple(link for _, _, link in sorted(judge.found, key=lambda entry: entry[0][0]))
+
+
+def _assumed(readings: Sequence[Reading]) -> Iterator[Assumed]:
+    for reading in readings:
+        yield from (Assumed(s.span, s.latex, s.role) for s in reading.steps if s.role != "claim" and not s.problem)

@@ -1,0 +1,143 @@
+"""Which declarations and hypotheses are in force at each point of a document."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from audit.claims import Span
+from audit.reading import meaning
+from audit.reading.formulas import Link, Rule
+from audit.reading.prose.lines import Line
+from audit.reading.prose.passages import Position, Scope
+from audit.reading.prose.steps import Description, Step
+
+_OPEN_BLOCKS = ("document", "section", "definition", "algorithm", "assumption")
+
+
+@dataclass(eq=False)
+class Origin:
+    """Where a name comes from: a context line, or else a hypothesis or a definition of the text."""
+
+    frame: Frame
+    kind: str  # "let", "define" or "random"
+    span: Span
+    line: Line | None = None
+    position: Position = (0, 0)
+    clauses: list[Link] = field(default_factory=list)
+
+    @property
+    def is_public(self) -> bool:
+        """Whether it was meant for the rest of the document, not only for one theorem."""
+        return self.frame.scope.kind in _OPEN_BLOCKS
+
+
+class Frame:
+    """A stretch of a scope over which the hypotheses do not change. One that comes after a claim starts another."""
+
+    def __init__(self, frames: Frames, scope: Scope, parent: Frame | None, position: Position) -> None:
+        self.scope, self.parent, self.position = scope, parent, position
+        self.names: dict[str, Origin] = {}
+        self.hypotheses: list[Step] = []
+        self.doubts: list[tuple[frozenset[str], str]] = []  # a question about claims that rest on any of some names
+        self.descriptions: list[Description] = []  # of free symbols, in words that were not understood
+        self.has_claims = False
+        self._frames = frames
+        self.context = meaning.Scope(parent.context if parent else None, self._lender)
+
+    def outwards(self) -> Iterator[Frame]:
+        frame: Frame | None = self
+        while frame:
+            yield frame
+            frame = frame.parent
+
+    def origin(self, name: str) -> Origin | None:
+        return next((frame.names[name] for frame in self.outwards() if name in frame.names), None)
+
+    def borrowed(self, name: str) -> Origin | None:
+        """The text's own meaning for a name that is not in force here: a definition may follow its use."""
+        origins = self._frames.lendable.get(name, [])
+        inner = [origin for origin in origins if self.scope in origin.frame.scope.outwards()]
+        defined = [origin for origin in inner if origin.kind == "define"]
+        fitting = [o for o in origins if o.is_public or (o.kind == "define" and not (len(name) == 1 and _is_bare(o)))]
+        for_lines = [*defined, *inner] if any(origin.line for origin in self.names.values()) else []
+        preferred = (
+            *(origin for origin in defined if origin.frame.scope is self.scope),
+            *(origin for origin in reversed(fitting) if origin.position <= self.position),
+            *for_lines,
+            *(origin for origin in fitting if origin.kind == "define"),
+        )
+        return preferred[0] if preferred else None
+
+    def _lender(self, name: str) -> meaning.Scope | None:
+        origin = self.borrowed(name)
+        return origin.frame.context if origin else None
+
+    def seal(self) -> None:
+        for frame in self.outwards():
+            if frame.has_claims:
+                break
+            frame.has_claims = True
+
+
+def _is_bare(origin: Origin) -> bool:
+    return all(clause.left.kind == "name" for clause in origin.clauses)
+
+
+class Frames:
+    """Keeps the current frame of each scope while the document is read from start to end."""
+
+    def __init__(self, lines: Sequence[Line], rules_of: Callable[[Line], Sequence[Rule]]) -> None:
+        self.lendable: dict[str, list[Origin]] = {}
+        self.all: list[Frame] = []
+        self.declared_by: dict[Line, tuple[str, ...]] = {}
+        self._rules_of = rules_of
+        self._current: dict[Scope, Frame] = {}
+        self._overlays: dict[tuple[Frame | Line, ...], Frame] = {}
+        self._ranged = [line for line in lines if line.is_statement and line.end]
+        self._lines: dict[Scope, list[Line]] = {}
+        for line in lines:
+            if line.is_statement and line.scope and not line.end:
+                self._lines.setdefault(line.scope.holder, []).append(line)
+
+    def current(self, scope: Scope, position: Position) -> Frame:
+        scope = scope.holder
+        if scope not in self._current:
+            parent = self.current(scope.parent, position) if scope.parent else None
+            frame = self._current[scope] = self.child(scope, parent, position)
+            inherited = set(scope.outwards())
+            around = [s for s in scope.written_in.outwards() if s not in inherited] if scope.written_in else []
+            for line in (line for outer in (*around, scope) for line in self._lines.get(outer, ())):
+                self._add(frame, line)
+        return self._current[scope]
+
+    def child(self, scope: Scope, parent: Frame | None, position: Position) -> Frame:
+        self.all.append(Frame(self, scope, parent, position))
+        return self.all[-1]
+
+    def start_stretch(self, parent: Frame, scope: Scope, position: Position) -> Frame:
+        frame = self._current[scope.holder] = self.child(scope.holder, parent, position)
+        return frame
+
+    def within_ranges(self, frame: Frame, position: Position) -> Frame:
+        """The frame with the lines placed `from … to …` around the position."""
+        lines = [line for line in self._ranged if line.covers(position)]
+        if lines and (frame, *lines) not in self._overlays:
+            overlay = self._overlays[frame, *lines] = self.child(frame.scope, frame, position)
+            for line in lines:
+                self._add(overlay, line)
+        return self._overlays.get((frame, *lines), frame)
+
+    def declare(self, name: str, origin: Origin) -> None:
+        origin.frame.names[name] = origin
+        self.lendable.setdefault(name, []).append(origin)
+
+    def _add(self, frame: Frame, line: Line) -> None:
+        try:
+            text = f"{line.keyword} {line.body}"
+            self.declared_by[line] = frame.context.add_line(text, line.span, line.guessed, self._rules_of(line))
+        except meaning.Question as question:
+            raise line.error(question.cause, question.fix) from None
+        for name in self.declared_by[line]:
+            if line.keyword != "assume" or not frame.origin(name):
+                frame.names[name] = Origin(frame, "let" if line.keyword == "assume" else line.keyword, line.span, line)

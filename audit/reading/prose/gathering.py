@@ -1,0 +1,117 @@
+"""From pieces and context lines to sentences whose relations have the roles that the words and the lines give."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from audit.reading.documents import Formula, Source
+from audit.reading.formulas import Rule
+from audit.reading.prose import cues
+from audit.reading.prose.descriptions import keep_claimed_descriptions, read_descriptions
+from audit.reading.prose.directions import add_claim, direct
+from audit.reading.prose.lines import Line
+from audit.reading.prose.passages import Passages, Position, Scope, Sentence
+from audit.reading.prose.roles import assign_roles
+from audit.reading.prose.steps import Reading, Step, Written, steps_of
+from audit.reading.prose.worded import read_odds, read_worded
+
+_STARTING_MODE = {"assumption": "suppose", "definition": "define", "algorithm": "define"}
+
+
+class Notation:
+    """The `read` lines, by where they hold."""
+
+    def __init__(self, lines: Sequence[Line]) -> None:
+        self._lines = [line for line in lines if line.keyword == "read"]
+
+    def at(self, scope: Scope, position: Position | None) -> list[Rule]:
+        around = {*scope.outwards(), *(scope.written_in.outwards() if scope.written_in else ())} if self._lines else ()
+        return [
+            line.rule
+            for line in self._lines
+            if line.rule and line.scope
+            if ((position and line.covers(position)) if line.end else line.scope.holder in around)
+        ]
+
+    def of_line(self, line: Line) -> list[Rule]:
+        assert line.scope
+        return self.at(line.scope, line.start)
+
+
+def gather(source: Source, outline: Passages, lines: Sequence[Line], notation: Notation) -> list[Reading]:
+    gatherer = _Gatherer(source, lines, notation)
+    readings = [gatherer.read(sentence) for sentence in outline.sentences]
+    for line in lines:
+        if line.keyword == "claim" and not line.gives_role:
+            add_claim(line, readings, notation.of_line(line))
+    steps = sorted(((step, reading) for reading in readings for step in reading.steps), key=lambda s: s[0].position)
+    for line in sorted(
+        (line for line in lines if line.gives_role), key=lambda line: line.keyword in ("cite", "expect")
+    ):
+        direct(line, steps, notation.of_line(line))
+    return readings
+
+
+class _Gatherer:
+    def __init__(self, source: Source, lines: Sequence[Line], notation: Notation) -> None:
+        self._pieces, self._notation = source.pieces, notation
+        self._errata = [line for line in lines if line.keyword == "erratum"]
+        self._modes: dict[Sentence, str] = {}
+        self._last: Step | None = None
+
+    def read(self, sentence: Sentence) -> Reading:
+        shape, formulas, steps = list(sentence.words.replace("%", " ").replace("■", " ").replace("□", " ")), {}, []
+        for at, index in sentence.formulas.items():
+            written = formulas[at] = self._written(index, sentence.scope)
+            written.steps = steps_of(written, at)
+            steps += written.steps
+            shape[at] = "■" if written.steps else "□"
+        reading = Reading(sentence, "".join(shape), formulas, steps)
+        mode = self._modes[sentence.lead_in] if sentence.lead_in else ""
+        if formulas or "this" in reading.shape.lower():
+            read_odds(reading)
+            read_worded(reading, self._last)
+            read_descriptions(reading)
+        assign_roles(reading, mode or _STARTING_MODE.get(sentence.scope.kind, ""))
+        self._modes[sentence] = reading.mode
+        keep_claimed_descriptions(reading)
+        self._deny(reading)
+        stated = [
+            step
+            for step in reading.steps
+            if step.role in ("claim", "definition") and step.cue != "where" and not step.described
+        ]
+        self._last = stated[-1] if stated else self._last
+        return reading
+
+    def _written(self, index: int, scope: Scope) -> Written:
+        piece = self._pieces[index]
+        assert isinstance(piece, Formula)
+        position = index, piece.span.end
+        rules = self._notation.at(scope, (index, piece.span.start))
+        errata = [line for line in self._errata if line.start and line.rule and _corrects(line, position)]
+        if not errata:
+            return Written(piece, index, rules)
+        corrections = {line: replace(line.rule, used=False) for line in errata if line.rule}
+        written = Written(piece, index, [*rules, *corrections.values()])
+        for line, rule in corrections.items():
+            if rule.used:
+                line.took_effect, line.place = True, piece.span
+                written.uncorrected = Written(piece, index, rules)
+        return written
+
+    def _deny(self, reading: Reading) -> None:
+        for match in cues.DENIED.finditer(reading.shape):
+            for step in reading.steps:
+                if match.start() <= step.at < match.end():
+                    step.problem = (
+                        "the words deny this relation",
+                        "State what is meant with `claim FORMULA`, and `skip` this",
+                    )
+
+
+def _corrects(line: Line, position: Position) -> bool:
+    """An erratum corrects the first formula after its place in which its tokens occur, or all those of its range."""
+    assert line.start
+    return line.start <= position and (position[0] <= line.end[0] if line.end else not line.took_effect)

@@ -1,0 +1,205 @@
+"""Types each claim in its frame, and gives it its probability, its events and its name."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from hashlib import blake2b
+
+from audit.claims import Claim, Judgement, Span, Unread
+from audit.reading import meaning
+from audit.reading.formulas import Link, mentioned
+from audit.reading.prose import cues
+from audit.reading.prose.doubts import Doubts
+from audit.reading.prose.events import Events
+from audit.reading.prose.frames import Frame, Frames
+from audit.reading.prose.lines import Line
+from audit.reading.prose.objections import objections
+from audit.reading.prose.passages import Position, Scope
+from audit.reading.prose.quantifiers import jointly, monotone, quantified_inside, without_idle_conditions
+from audit.reading.prose.steps import Reading, Step, steps_of
+from audit.terms import ops
+
+
+class Judge:
+    """Collects the claims of a document, and what should have been claims, in `found`."""
+
+    def __init__(self, frames: Frames, frame_of: dict[Step, Frame]) -> None:
+        self.found: list[tuple[Position, Scope, Claim | Unread]] = []
+        self._frames, self._frame_of = frames, frame_of
+        self._doubts, self._events = Doubts(frames), Events()
+        self._names = Counter[str]()
+        self._problems = {p.span: p for frame in frames.all for p in frame.context.problems() if p.span}
+
+    def take(self, reading: Reading) -> None:
+        scope = reading.sentence.scope
+        if reading.descriptions or reading.mode:
+            frame = self._frames.current(scope, reading.sentence.start)
+            for span, latex, cause, fix in objections(reading, frame):
+                self.ask(reading.sentence.start, scope, span, latex, cause, fix)
+        for written in reading.formulas.values():
+            if written.uncorrected:
+                self._report_slip(written.steps, steps_of(written.uncorrected, 0), reading)
+        claims = [step for step in reading.steps if step.role == "claim"]
+        typed = {step: self._typed(step) for step in claims}
+        self._join_events(typed)
+        for step in reading.steps:
+            if step in typed:
+                self._record(step, typed[step], reading)
+            elif step.role != "claim" and (question := _problem(step) or self._problems.get(step.span)):
+                self._record(step, question, reading)
+
+    def problem_at(self, span: Span) -> meaning.Question | None:
+        return self._problems.get(span)
+
+    def ask(
+        self, position: Position, scope: Scope, span: Span, latex: str, cause: str, fix: str, skip: Line | None = None
+    ) -> None:
+        if skip:
+            skip.took_effect = True
+        theorem = scope.theorem
+        unread = Unread(
+            self._name(latex),
+            span,
+            latex,
+            cause,
+            fix,
+            skipped=skip and skip.body,
+            theorem=theorem and theorem.name,
+            headline=theorem is scope,
+        )
+        self.found.append((position, scope, unread))
+
+    def _name(self, latex: str) -> str:
+        name = blake2b("".join(latex.split()).encode(), digest_size=3).hexdigest()
+        self._names[name] += 1
+        return name if self._names[name] == 1 else f"{name}-{self._names[name]}"
+
+    def _typed(self, step: Step) -> meaning.Reading | meaning.Question:
+        if step.link is None or step.problem:
+            return _problem(step) or meaning.Question("this is not understood")
+        scope = self._frame_of[step].context
+        chance = (step.odds.bound, step.odds.direction) if step.odds else None
+        try:
+            typed = scope.judge(_bare(step.link), self._conditions(step), chance=chance)
+            return _each_reading(typed, lambda judgement: _as_worded(judgement, step))
+        except meaning.Question as question:
+            return question
+
+    def _conditions(self, step: Step) -> list[Link]:
+        """Those that bear on it: a letter that only a condition speaks of is another claim's."""
+        frame, names = self._frame_of[step], set(step.names)
+        conditions = [condition for condition in step.conditions if condition.link]
+        mentions = Counter(name for condition in conditions for name in condition.names)
+        names |= set(mentioned(step.odds.bound)) if step.odds else set()
+        return [
+            _bare(c.link)
+            for c in conditions
+            if c.link
+            and not (c.bounded and c.bounded not in names and mentions[c.bounded] == 1 and not frame.origin(c.bounded))
+        ]
+
+    def _join_events(self, typed: dict[Step, meaning.Reading | meaning.Question]) -> None:
+        """Links that one probability governs, with no "so" between them, are one claim about one event."""
+        groups: list[list[tuple[Step, meaning.Reading]]] = []
+        for step, reading in list(typed.items()):
+            if not step.odds or isinstance(reading, meaning.Question):
+                continue
+            judgement = reading.judgement
+            is_chain = step.statement is not None and len(step.statement.links) > 1
+            is_sure = not judgement.context.is_random(judgement.conclusion)
+            if step.odds.direction == "at least" and is_sure and (is_chain or len(typed) > 1):
+                typed[step] = _each_reading(reading, lambda judgement: replace(judgement, chance=None))
+            elif groups and _shares_event(groups[-1][-1][0], step):
+                groups[-1].append((step, reading))
+            else:
+                groups.append([(step, reading)])
+        for group in groups:
+            first, reading = group[0]
+            whole = (
+                jointly([r.judgement for _, r in group], self._frame_of[first].context.context()) if group[1:] else None
+            )
+            for step, _ in group[1:] if whole else ():
+                del typed[step]
+                first.absorb(step)
+            for step, reading in (
+                [(first, replace(reading, judgement=whole, mirrored=False, rivals=()))] if whole else group
+            ):
+                typed[step] = _each_reading(reading, partial(quantified_inside, letters=step.inside))
+
+    def _record(self, step: Step, typed: meaning.Reading | meaning.Question, reading: Reading) -> None:
+        scope = reading.sentence.scope
+        theorem = scope.theorem
+        common = {
+            "id": self._name(step.latex),
+            "span": step.span,
+            "latex": step.latex,
+            "skipped": step.skipped,
+            "expected": step.expected,
+            "theorem": theorem and theorem.name,
+            "headline": theorem is scope,
+        }
+        link: Claim | Unread
+        if isinstance(typed, meaning.Question):
+            cause = typed.cause if typed.span in (None, step.span) else f"{typed.cause} ({typed.span})"
+            is_certain = step.role == "claim" and typed.span is None and self._is_plainly_declared(step, reading)
+            link = Unread(cause=cause, fix=typed.fix, ill_shaped=typed.ill_shaped and is_certain, **common)
+        else:
+            judgement = self._on_events(typed.judgement, reading).trimmed()
+            rivals = tuple(self._on_events(rival, reading).trimmed() for rival in typed.rivals)
+            doubt = typed.doubt or self._doubts.about(step, reading, self._frame_of[step], judgement)
+            link = Claim(
+                judgement=judgement, mirrored=typed.mirrored, cited=step.cited, doubt=doubt, rivals=rivals, **common
+            )
+            self._events.establish(link, scope)
+        self.found.append((step.position, scope, link))
+
+    def _on_events(self, judgement: Judgement, reading: Reading) -> Judgement:
+        return self._events.rely(
+            judgement, reading.sentence.scope, cites_event=bool(cues.SAME_EVENT.search(reading.shape))
+        )
+
+    def _is_plainly_declared(self, step: Step, reading: Reading) -> bool:
+        frame = self._frame_of[step]
+        context = frame.context.context()
+        context = context.about(*(symbol for symbol in context.declared if symbol.name in step.names))
+        return self._doubts.about(step, reading, frame, Judgement(context, ops.TRUE)) is None
+
+    def _report_slip(self, corrected: Sequence[Step], written: Sequence[Step], reading: Reading) -> None:
+        """A claim that an `erratum` changes is checked as it was written too, and is expected to fail."""
+        for good, slip in zip(corrected, written, strict=False):
+            if good.role == "claim" and slip.link and good.link and str(slip.link) != str(good.link):
+                step = replace(good, link=slip.link, expected="refuted")
+                self._frame_of[step] = self._frame_of[good]
+                typed = {step: self._typed(step)}
+                self._join_events(typed)
+                if not isinstance(result := typed[step], meaning.Question) or result.ill_shaped:
+                    self._record(step, result, reading)
+                good.latex = str(good.link)
+
+
+def _each_reading(reading: meaning.Reading, change: Callable[[Judgement], Judgement]) -> meaning.Reading:
+    return replace(reading, judgement=change(reading.judgement), rivals=tuple(map(change, reading.rivals)))
+
+
+def _as_worded(judgement: Judgement, step: Step) -> Judgement:
+    if step.odds and step.odds.of_failure and judgement.chance:
+        judgement = replace(judgement, chance=replace(judgement.chance, bound=1 - judgement.chance.bound))
+    return without_idle_conditions(monotone(judgement, *step.trend) if step.trend else judgement)
+
+
+def _bare(link: Link) -> Link:
+    return replace(link, qualifier="")
+
+
+def _problem(step: Step) -> meaning.Question | None:
+    return meaning.Question(*step.problem) if step.problem else None
+
+
+def _shares_event(before: Step, step: Step) -> bool:
+    is_marked = (
+        any(s.cited or s.skipped or s.expected for s in (before, step)) and before.statement is not step.statement
+    )
+    return before.odds is step.odds and not is_marked and (before.written is step.written or step.is_joined)

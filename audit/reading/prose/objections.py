@@ -1,0 +1,105 @@
+"""Finds words that are at odds with the declaration that a context line gives a symbol."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from audit.claims import Context, Declaration, Span
+from audit.reading.meaning import Question
+from audit.reading.prose.frames import Frame
+from audit.reading.prose.steps import Description, Reading
+from audit.terms import INTEGER, Term, latex, ops
+
+_TAILS = re.compile(r"(?:(?P<scale>□)[- ])?(?P<law>sub-?gaussian|sub-?exponential|heavy[- ]tailed)", re.I)
+_MATRIX_SETS = {
+    ops.symmetric_matrices: "symmetric",
+    ops.semidefinite_matrices: "semidefinite",
+    ops.definite_matrices: "definite",
+}
+_CONES = ("definite", "semidefinite", "symmetric")
+_SIGNS = ("positive", "non-negative", "negative", "non-positive")
+
+
+def objections(reading: Reading, frame: Frame) -> Iterator[tuple[Span, str, str, str]]:
+    """For each: where, the formula, the cause, and what to type."""
+    for description in reading.descriptions:
+        origin = frame.origin(description.name)
+        if origin is None or origin.line is None or origin.kind != "let" or description.is_claimed:
+            continue
+        declared = [d for d in frame.context.context().declarations if d.symbol.name == description.name]
+        is_limited = description.has_formula or any(
+            description.name in s.names for s in reading.steps if s.statement and s.role != "claim"
+        )
+        if len(declared) == 1 and _is_at_odds(description, declared[0], is_limited):
+            cause = f'the words "{description.words}" are at odds with `{origin.line.text.string}` ({origin.span})'
+            yield reading.formulas[description.at].piece.span, description.latex, cause, "Change the words or that line"
+    if reading.mode in ("suppose", "let", "consider") or any(step.role == "hypothesis" for step in reading.steps):
+        for match in _TAILS.finditer(reading.shape):
+            yield from _about_tails(match, reading, frame, frame.context.context())
+
+
+def _is_at_odds(description: Description, declaration: Declaration, is_limited: bool) -> bool:
+    """Words may say less than a line only where they do not name a whole class, as "any real number" does."""
+    traits, domain = description.traits, declaration.body
+    shape = domain.type.element
+    if traits & {"distribution", "random", "function"} or shape.kind in ("function", "set"):
+        return False
+    if "_" in description.latex and not declaration.parameters:  # an entry
+        return False
+    if "vector" in traits:
+        return not shape.is_vector
+    if "matrix" in traits or traits & set(_CONES):
+        said, own = next((cone for cone in _CONES if cone in traits), None), _MATRIX_SETS.get(domain.op)
+        is_wider = own and (_CONES.index(said) > _CONES.index(own) if said else "any" in traits)
+        return shape.kind != "matrix" or bool(is_wider and not is_limited)
+    if not traits & {"real", "integer", "natural", *_SIGNS}:
+        return False
+    if not shape.is_scalar:
+        return bool(traits & {"real", "integer", "natural"})
+    if "real" in traits and shape == INTEGER:
+        return True
+    sign, said = _sign(domain), next((sign for sign in _SIGNS if sign in traits), None)
+    if said and sign:
+        return said != sign and (said, sign) not in (("positive", "non-negative"), ("negative", "non-positive"))
+    return not said and "real" in traits and domain is not ops.REALS and not is_limited
+
+
+def _sign(domain: Term) -> str | None:
+    if domain.op not in (*ops.INTERVALS, ops.integer_range):
+        return None
+    low, high = domain.args
+    if low.is_number and low.rational >= 0:
+        return (
+            "positive" if low.rational or domain.op in (ops.open_interval, ops.left_open_interval) else "non-negative"
+        )
+    if high.is_number and high.rational <= 0:
+        return (
+            "negative" if high.rational or domain.op in (ops.open_interval, ops.right_open_interval) else "non-positive"
+        )
+    return None
+
+
+def _about_tails(
+    match: re.Match[str], reading: Reading, frame: Frame, context: Context
+) -> Iterator[tuple[Span, str, str, str]]:
+    laws = [d for d in context.declarations if d.kind == "random"]
+    written = reading.formulas.get(match.start("scale"))
+    if not laws or any(law.body.op is not ops.sub_gaussian for law in laws):
+        return
+    if match["law"].lower().endswith("gaussian"):
+        try:
+            if not (written and written.expression) or frame.context.term(written.expression) in [
+                law.body.args[0] for law in laws
+            ]:
+                return
+        except Question:
+            pass
+    span = (
+        written.piece.span
+        if written
+        else next((w.piece.span for w in reading.formulas.values()), reading.sentence.scope.span)
+    )
+    words = f"{written.latex}-{match['law']}" if written else match["law"]
+    cause = f'the words "{words}" are at odds with the law `{latex(laws[0].body)}` of {laws[0].span}'
+    yield span, written.latex if written else rf"\text{{{match['law']}}}", cause, "Change the words or that line"

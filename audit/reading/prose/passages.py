@@ -1,0 +1,223 @@
+"""Cuts a document's pieces into sentences, and finds the scope in which each piece stands."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from audit.claims import Span
+from audit.reading.documents import Begin, Break, Citation, End, Formula, Heading, Label, Piece, Prose, Reference
+
+FORMULA = "□"  # stands for a formula among a sentence's words
+Position = tuple[int, int]  # the index of a piece, and an offset in its file
+
+_STOP = re.compile(r"[.!?][)\"”’]?(?= [^a-z]| ?$)|[。！？]")
+_ABBREVIATION = re.compile(r"\b(?:[a-z]\.[a-z]|al|cf|eqn?s?|ineq|resp|thm|lem|prop|def|sec|fig|vs|pp?)$", re.I)
+_FINAL_STOP = re.compile(r"(?<!\\right)(?<!\.)[.。](?:\s|\\[\\,;:! ]|\\q?quad|\\end\{\w+\*?\}|\\tag\*?\{.*?\}|[}&])*$")
+_FINAL_COMMA = re.compile(r"(?<!\\),(?:\s|\\[\\,;:! ]|\\q?quad|\\end\{\w+\*?\})*$")
+_SETTING = re.compile(
+    r"\b(?:set-?up|setting|notations?|preliminaries|assumptions|definitions|the model|problem (?:statement|formulation))\b",
+    re.I,
+)
+
+
+@dataclass(eq=False)
+class Scope:
+    """The document, a section, or a block. A proof lies inside its theorem, wherever it is written."""
+
+    kind: str
+    span: Span
+    parent: Scope | None = None
+    written_in: Scope | None = None
+    name: str = ""
+    level: int = 0
+    position: Position = (0, 0)
+    lasting: bool = False  # what it assumes goes on holding after its end
+
+    def outwards(self) -> Iterator[Scope]:
+        scope: Scope | None = self
+        while scope:
+            yield scope
+            scope = scope.parent
+
+    @property
+    def holder(self) -> Scope:
+        """The scope throughout which this one's hypotheses hold."""
+        return next(scope for scope in self.outwards() if not scope.lasting or not scope.parent)
+
+    @property
+    def theorem(self) -> Scope | None:
+        """The theorem that is stated or proved here."""
+        found = next((scope for scope in self.outwards() if scope.kind in ("theorem", "remark")), None)
+        return found if found and found.kind == "theorem" else None
+
+    @property
+    def proves(self) -> list[Scope]:
+        """The theorems inside whose proofs this scope lies."""
+        return [s.parent for s in self.outwards() if s.kind == "proof" and s.parent and s.parent.kind == "theorem"]
+
+
+@dataclass(eq=False)
+class Sentence:
+    """Words in which each formula is one character. `formulas` maps its index there to its piece's index."""
+
+    scope: Scope
+    start: Position
+    words: str = ""
+    formulas: dict[int, int] = field(default_factory=dict)
+    lead_in: Sentence | None = None  # of a list item: the words that introduce the list
+    is_heading: bool = False
+
+
+@dataclass
+class Passages:
+    root: Scope
+    sentences: list[Sentence]
+    scopes: list[Scope]  # of each piece
+    theorems: list[Scope]
+
+
+def passages(pieces: Sequence[Piece], whole: Span) -> Passages:
+    root = Scope("document", whole)
+    nesting = _Nesting(root)
+    scopes = [nesting.scope_of(piece, index) for index, piece in enumerate(pieces)]
+    return Passages(root, _Sentences(pieces, scopes).found, scopes, nesting.theorems)
+
+
+class _Nesting:
+    def __init__(self, root: Scope) -> None:
+        self.theorems: list[Scope] = []
+        self._open = [root]
+        self._proved: set[Scope] = set()
+        self._named: dict[str, Scope] = {}
+        self._last_theorem: dict[Scope, Scope] = {}  # by the scope in which it is written
+
+    def scope_of(self, piece: Piece, index: int) -> Scope:
+        match piece:
+            case Heading() if self._open[-1].kind in ("document", "section"):
+                while self._open[-1].level >= piece.level:
+                    self._open.pop()
+                outer, lasting = self._open[-1], bool(_SETTING.search(piece.title))
+                self._open.append(Scope("section", piece.span, outer, outer, piece.title, piece.level, lasting=lasting))
+            case Begin():
+                self._open.append(self._block(piece, index))
+            case End():
+                return self._open.pop()
+            case Label() if self._open[-1].kind == "theorem":
+                self._named[piece.name] = self._open[-1]
+        return self._open[-1]
+
+    def _block(self, begin: Begin, index: int) -> Scope:
+        outer = self._open[-1]
+        name = f"{begin.name} ({begin.title})" if begin.title else begin.name
+        scope = Scope(begin.kind, begin.span, outer, outer, name, position=(index, 0))
+        if begin.kind == "theorem":
+            self.theorems.append(scope)
+            self._last_theorem[outer] = self._named[begin.name.lower()] = scope
+        elif begin.kind == "proof":
+            scope.parent = self._proved_by(begin, outer) or outer
+            self._proved.add(scope.parent)
+        elif begin.kind == "remark":
+            scope.parent = self._last_theorem.get(outer, outer)
+        elif begin.kind == "assumption":
+            for holder in scope.outwards():
+                if holder.kind not in ("assumption", "section"):
+                    break
+                holder.lasting = True
+        return scope
+
+    def _proved_by(self, proof: Begin, outer: Scope) -> Scope | None:
+        title = proof.title.lower().removeprefix("of ").removeprefix("the ").rstrip(".")
+        named = [self._named[name] for name in (*proof.refers_to, title) if name in self._named]
+        if named or proof.refers_to:
+            return named[0] if named else None
+        if outer.kind == "theorem":
+            return outer
+        last = self._last_theorem.get(outer)
+        if (last is None or last in self._proved) and outer.name.startswith("Proof of"):
+            subject = outer.name.removeprefix("Proof of ")
+            return self._named.get(subject.lower()) or self._named.get(subject.split()[-1])
+        return last or next((theorem for theorem in self.theorems[-1:] if theorem not in self._proved), None)
+
+
+class _Sentences:
+    """A display stands between blank lines, so a sentence may run on across them."""
+
+    def __init__(self, pieces: Sequence[Piece], scopes: Sequence[Scope]) -> None:
+        self.found: list[Sentence] = []
+        self._current: Sentence | None = None
+        self._lead_in: Sentence | None = None
+        self._in_item = self._in_heading = self._broken = self._after_display = False
+        for index, (piece, scope) in enumerate(zip(pieces, scopes, strict=True)):
+            self._where = scope, index
+            self._add(piece)
+
+    def _add(self, piece: Piece) -> None:
+        match piece:
+            case Prose():
+                self._prose(piece)
+            case Formula():
+                self._formula(piece)
+            case Reference() | Citation():
+                self._sentence(piece.span.start).words += "REF"
+            case Break():
+                self._break(piece)
+            case Heading() | Begin() | End():
+                self._current = self._lead_in = None
+                self._in_heading = isinstance(piece, Heading)
+
+    def _break(self, piece: Break) -> None:
+        current = self._current
+        if piece.kind == "item":
+            if current and current.words.rstrip().endswith((":", "that", "hold", "have")) and not current.lead_in:
+                self._lead_in = current
+            self._in_item = True
+        if piece.kind != "paragraph" or self._in_heading:
+            self._current = None
+        self._broken, self._in_heading = True, False
+
+    def _prose(self, piece: Prose) -> None:
+        string, done = piece.text.string, 0
+        first = string.lstrip()[:1]
+        if first and self._current:
+            runs_on = self._current.words.rstrip().endswith((",", ":")) or self._after_display
+            if (self._broken and not runs_on) or ((self._broken or self._after_display) and first.isupper()):
+                self._current = None
+        stops = [
+            m.end()
+            for m in _STOP.finditer(string)
+            if not _ABBREVIATION.search(string[max(m.start() - 8, 0) : m.start()])
+        ]
+        for end in [*stops, None]:
+            words = string[done:end]
+            if words.strip() or (words and self._current):
+                self._sentence(piece.text.locate(done).start if done else piece.span.start).words += words
+            if end is not None:
+                self._current, done = None, end
+        self._after_display &= not first
+
+    def _formula(self, piece: Formula) -> None:
+        current = self._current
+        if current and self._broken and not piece.display and not current.words.rstrip().endswith((",", ":")):
+            self._current = None
+        sentence = self._sentence(piece.span.start)
+        if piece.display and not sentence.words.endswith(" "):
+            sentence.words += " "
+        sentence.formulas[len(sentence.words)] = self._where[1]
+        ending = piece.text.string[-80:]
+        sentence.words += FORMULA + "," * bool(_FINAL_COMMA.search(ending)) + " " * piece.display
+        self._after_display = piece.display
+        if _FINAL_STOP.search(ending):
+            self._current = None
+
+    def _sentence(self, offset: int) -> Sentence:
+        if self._current is None:
+            if self._broken and not self._in_item:
+                self._lead_in = None
+            scope, index = self._where
+            lead_in = self._lead_in if self._in_item else None
+            self._current = Sentence(scope, (index, offset), lead_in=lead_in, is_heading=self._in_heading)
+            self.found.append(self._current)
+        self._in_item = self._broken = False
+        return self._current

@@ -1,0 +1,210 @@
+"""Gives each relation of a sentence the role that the words around it suggest, knowing nothing of its symbols."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from audit.reading.formulas import defined_name
+from audit.reading.prose import cues
+from audit.reading.prose.steps import Reading, Role, Run, Step, bare_name
+
+_ASSUMING = ("suppose", "let", "consider")
+_OPENS_RUN = ("if", "every", "for", "setting", "with")
+_IS_IT_ASSUMED = "is this claimed, or assumed? If it is assumed, place `assume` before it"
+
+
+@dataclass
+class _State:
+    mode: str  # the kind of the last cue that was not a condition's
+    since: int = 0  # where that cue, or the last formula, ends
+    taken: int = 0  # relations in this mode so far
+    run: Run | None = None
+
+
+def assign_roles(reading: Reading, mode: str = "") -> None:
+    """`mode` is the one in which the sentence starts: that of its block, or of the words that introduce its list."""
+    _Roles(reading, mode).scan()
+
+
+class _Roles:
+    def __init__(self, reading: Reading, mode: str) -> None:
+        self.reading, self.shape = reading, reading.shape
+        self.state = _State(mode)
+        self.outer: list[_State] = []
+        self.last: Step | None = None
+        self.at_index: dict[int, list[Step]] = {}
+        for step in reading.steps:
+            self.at_index.setdefault(step.at, []).append(step)
+
+    def scan(self) -> None:
+        for match in cues.CUE.finditer(self.shape):
+            gap = self.shape[self.state.since : match.start()]
+            if match.lastgroup:
+                if self._cue(match.lastgroup, match[0].lower(), match.start(), gap):
+                    self.state.since = match.end()
+            elif match[0] in "■□":
+                self._formula(match.start(), gap)
+                self.state.since = match.end()
+            else:
+                self._punctuation(match[0], match.end())
+        self.reading.mode = "suppose" if self.state.run and self.state.run.cue == "if" else self.state.mode
+        self._rescue_claim()
+        for run in self.reading.runs:
+            if run.asserted:
+                at = self.reading.steps.index(run.steps[-1]) + 1
+                self.reading.steps[at:at] = [
+                    replace(step, role="claim", cue="asserted", conditions=[]) for step in run.steps
+                ]
+
+    def _punctuation(self, sign: str, end: int) -> None:
+        if sign == "(":
+            self.outer.append(self.state)
+            self.state = replace(self.state, since=end)
+        elif sign == ")" and self.outer:
+            self.state = self.outer.pop()
+        elif sign == ";":
+            self.state.run = None
+            if self.state.mode not in _ASSUMING or not self.reading.sentence.lead_in:
+                self.state = _State(
+                    "suppose" if self.state.mode == "suppose" and "(" in self.shape[end : end + 3] else "", end
+                )
+
+    def _cue(self, kind: str, words: str, at: int, gap: str) -> bool:
+        """Follow one cue; False if it changes nothing here."""
+        state, run = self.state, self.state.run
+        assuming = state.mode in _ASSUMING
+        if kind in _OPENS_RUN:
+            if (kind == "with" and (assuming or (run and "," not in gap))) or (words.startswith("and") and not run):
+                return False
+            has_claim = any(step.at < at and step.cue and step.role != "condition" for step in self.reading.steps)
+            opens_clause = cues.NEW_CLAUSE.search(self.shape, max(at - 12, 0), at) or (run and run.leads)
+            state.run = Run(at, kind, leads=not has_claim or bool(opens_clause))
+            self.reading.runs.append(state.run)
+            return True
+        if kind == "where" and (assuming or (run and run.leads and "," not in gap)):
+            return False
+        if kind in ("have", "so_that") and "," not in gap and (assuming or (run and run.cue == "if")):
+            if not (run.steps if run and not assuming else state.taken) or gap.rstrip().endswith(("and", "that")):
+                return False
+        elif kind == "have" and state.mode == "suppose" and (run or not state.taken):
+            state.run = None
+            return True
+        if (
+            kind == "reason"
+            and words in ("by", "from", "as")
+            and (state.mode == "define" or assuming)
+            and not state.taken
+        ):
+            return False
+        if kind == "define" and assuming and not state.taken:
+            return False
+        self.state = _State(kind)
+        return True
+
+    def _formula(self, at: int, gap: str) -> None:
+        steps, state = self.at_index.get(at, []), self.state
+        if state.run and not self._stays_in(state.run, at, steps, gap):
+            state.run = None
+        if not steps:
+            written = self.reading.formulas.get(at)
+            if state.run and written and written.expression:
+                state.run.letters += filter(None, map(bare_name, written.expression.items))
+            return
+        if run := state.run:
+            for step in steps:
+                step.role, step.cue = "condition", run.cue
+            run.steps += steps
+            run.asserted = bool(cues.ASSERTED.match(self.shape, at + 1))
+        else:
+            self._statements(steps, gap)
+            steps[0].is_joined = bool(state.taken) and not gap.replace("and", "").strip(" ,")
+            state.taken += 1
+        self.last = steps[-1]
+
+    def _stays_in(self, run: Run, at: int, steps: list[Step], gap: str) -> bool:
+        if ":" in gap or "%" in gap:
+            return False
+        is_first = not run.steps and not run.letters
+        has_comma = "," in gap
+        if not steps:
+            return not has_comma or (bool(run.letters) and not gap.strip(", and")) or self._then_follows(run, at)
+        head = steps[0]
+        is_range = any(step.bounded for step in steps) or _assigns(head)
+        if is_first and not has_comma:
+            if run.cue in ("setting", "with"):
+                return is_range and (head.is_inline or run.cue == "setting")
+            is_counted = run.cue != "if" and gap.strip() and not is_range and not cues.QUALIFIES.search(gap)
+            if is_counted:  # "in every round X"
+                return False
+            return head.is_inline or not gap.strip() or bool(cues.QUALIFIES.search(gap)) or self._then_follows(run, at)
+        if self._then_follows(run, at) or (
+            cues.QUALIFIES.search(gap) and not has_comma and self._more_to_come(run, at)
+        ):
+            return True
+        if not run.leads and cues.OWN_CONDITION.match(self.shape, at + 1):
+            return False
+        if not has_comma and (cues.AND.search(gap) or (run.cue == "if" and not run.steps)):
+            return is_range or run.leads or run.cue == "if"
+        return is_range and head.is_inline and not gap.replace("and", "").strip(", ") and self._more_to_come(run, at)
+
+    def _then_follows(self, run: Run, at: int) -> bool:
+        return run.cue == "if" and run.leads and bool(cues.THEN_FOLLOWS.match(self.shape, at))
+
+    def _more_to_come(self, run: Run, at: int) -> bool:
+        """Conditions that lead a sentence leave its last relation to be its claim."""
+        return not run.leads or "■" in self.shape[at + 1 :] or self.state.mode in _ASSUMING
+
+    def _statements(self, steps: list[Step], gap: str) -> None:
+        mode = self.state.mode
+        for step in steps:
+            own = step.statement.cue if step.statement else ""
+            if step.opens_chain and step is not steps[0] and own in ("where", "implies"):
+                mode = "where" if own == "where" else "then" if mode != "suppose" else mode
+            step.role, step.cue = self._role(step, steps, mode, gap)
+
+    def _role(self, step: Step, steps: list[Step], mode: str, gap: str) -> tuple[Role, str]:
+        chain = [other for other in steps if other.statement is step.statement]
+        if step.link and step.link.relation == ":=":
+            return "definition", "define"
+        opener = chain[0].link
+        defines = bool(opener and (defined_name(opener) or opener.relation == ":=") and chain[0].statement)
+        is_range = any(other.bounded for other in chain)
+        is_near = len(gap.split()) <= 3
+        if defines and (mode in (*_ASSUMING, "define") or (mode == "where" and is_near)):
+            return (
+                ("definition", mode) if step is chain[0] else ("hypothesis" if mode == "suppose" else "claim", "then")
+            )
+        if mode in _ASSUMING:
+            unjoined = self.state.taken and not gap.strip(" ,:") and not is_range
+            if (
+                unjoined
+                and not step.is_inline
+                and self.last
+                and self.last.is_inline
+                and not self.reading.sentence.lead_in
+            ):
+                step.doubt = _IS_IT_ASSUMED if "," in gap else None
+            elif mode != "consider" or is_range or cues.QUALIFIES.search(gap) or self.state.taken:
+                return "hypothesis", mode
+            else:
+                step.doubt = _IS_IT_ASSUMED
+        elif mode in ("where", "define") and is_range and is_near:
+            return "hypothesis" if mode == "define" else "condition", mode
+        elif mode == "define" or (mode == "where" and not gap.strip()):
+            self.reading.doubt = f"is `{step.latex}` claimed, or assumed? If it is assumed, place `assume` before it"
+        return "claim", mode or "none"
+
+    def _rescue_claim(self) -> None:
+        """A sentence of conditions alone has lost its claim among them."""
+        steps = self.reading.steps
+        if steps and all(step.role == "condition" for step in steps) and self.shape.rstrip()[-1] != ":":
+            last = [step for step in steps if step.at == steps[-1].at]
+            if not any(step.bounded or _assigns(step) for step in last) and not any(
+                run.asserted for run in self.reading.runs
+            ):
+                for step in last:
+                    step.role, step.cue, step.doubt = "claim", "none", _IS_IT_ASSUMED
+
+
+def _assigns(step: Step) -> bool:
+    return bool(step.link and step.link.relation in ("=", ":=") and bare_name(step.link.left))

@@ -1,0 +1,216 @@
+"""The relations of a document, one for each link, while their roles are being worked out."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Literal
+
+from audit.claims import Span
+from audit.reading import documents
+from audit.reading.formulas import Formula, FormulaError, Link, Node, Rule, Statement, mentioned, parse, stem
+from audit.reading.prose.passages import Position, Sentence
+
+Role = Literal["claim", "hypothesis", "definition", "condition"]
+
+_RELATION = re.compile(
+    r"[=<>≤≥≠∈⊂⊆≺⪯≻⪰]|\\(?:[lg]eq?(?:slant)?|[lg]t|neq?|in|sim|prec|succ|subset|approx|lesssim)(?:eq)?\b"
+)
+_SCRIPT = re.compile(r"[_^]\{[^{}]*\}")
+
+
+@dataclass(eq=False)
+class Written:
+    """A formula of the text, and its tree if it has one."""
+
+    piece: documents.Formula
+    index: int
+    rules: Sequence[Rule]
+    tree: Formula | None = None
+    error: tuple[Span, str] | None = None
+    steps: list[Step] = field(default_factory=list)
+    uncorrected: Written | None = None  # as the author wrote it, if an `erratum` changed it
+
+    def __post_init__(self) -> None:
+        if self.piece.problem:
+            self.error = self.piece.span, self.piece.problem
+            return
+        try:
+            self.tree = parse(self.latex, self.rules)
+        except FormulaError as error:
+            self.error = self.piece.text.locate(error.start, error.end), error.message
+
+    @property
+    def latex(self) -> str:
+        return self.piece.text.string
+
+    @property
+    def expression(self) -> Node | None:
+        """What it consists of, if that is one expression with no relation."""
+        statements = self.tree.statements if self.tree else ()
+        return statements[0].tree if len(statements) == 1 and not statements[0].links else None
+
+    @property
+    def has_relation(self) -> bool:
+        if self.tree:
+            return any(statement.links or statement.tree.kind == "logic" for statement in self.tree.statements)
+        return self.piece.display or bool(_RELATION.search(_SCRIPT.sub("", self.latex)))
+
+    @property
+    def position(self) -> Position:
+        return self.index, self.piece.span.end
+
+    def source_of(self, node: Node) -> str:
+        return " ".join(re.sub(r"\\\\|(?<!\\)&", " ", self.latex[node.start : node.end]).split()) or str(node)
+
+
+@dataclass(eq=False)
+class Odds:
+    """ "With probability at least p", at some index of its sentence."""
+
+    bound: Node
+    direction: Literal["at least", "at most"]
+    at: int
+    of_failure: bool = False  # "except with probability p"
+
+
+@dataclass(eq=False)
+class Description:
+    """What words say of one symbol, at some index of its sentence."""
+
+    name: str
+    latex: str
+    traits: frozenset[str]
+    words: str
+    at: int
+    says_more: bool  # than its steps do
+    has_formula: bool  # the symbol stands in a relation, as in "an integer n > 2"
+    is_predicate: bool = False  # "x is real", not "a real x"
+    is_claimed: bool = False
+
+    @property
+    def question(self) -> str:
+        return f'the words "{self.words}" about `{self.latex}` were not understood. Say it in a context line'
+
+
+@dataclass(eq=False)
+class Run:
+    """Conditions and quantified letters that follow one cue, such as "for all" or "if"."""
+
+    at: int
+    cue: str
+    leads: bool
+    steps: list[Step] = field(default_factory=list)
+    letters: list[str] = field(default_factory=list)
+    asserted: bool = False
+
+
+@dataclass(eq=False)
+class Step:
+    """One link, or a formula that should have had links. `at` is its index among its sentence's words."""
+
+    link: Link | None
+    latex: str
+    span: Span
+    position: Position
+    at: int = 0
+    written: Written | None = None
+    statement: Statement | None = None
+    described: Description | None = None  # the words that it stands for
+    role: Role = "claim"
+    cue: str = ""  # the kind of words that gave the role; "line" for a context line
+    conditions: list[Step] = field(default_factory=list)
+    inside: list[str] = field(default_factory=list)  # letters quantified inside its probability
+    odds: Odds | None = None
+    is_joined: bool = False  # to the relation before it, by "and" alone
+    trend: tuple[str, str] | None = None  # "is increasing in t": the letter, and the relation of earlier to later
+    doubt: str | None = None
+    problem: tuple[str, str] | None = None  # why it is unread, and what to type
+    cited: str | None = None
+    skipped: str | None = None
+    expected: str | None = None
+
+    @classmethod
+    def given(cls, link: Link, where: Step) -> Step:
+        """A condition that has no place of its own in the text."""
+        return cls(link, link.latex, where.span, where.position, where.at, role="condition")
+
+    def absorb(self, other: Step) -> None:
+        """Become one claim with the next link of the same event."""
+        self.latex = rf"{self.latex} \text{{ and }} {other.latex}"
+        self.span = reaching(self.span, other.span)
+        self.inside += other.inside
+        self.doubt = self.doubt or other.doubt
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return mentioned(self.link) if self.link else ()
+
+    @property
+    def is_inline(self) -> bool:
+        return self.written is not None and not self.written.piece.display
+
+    @property
+    def opens_chain(self) -> bool:
+        links = self.statement.links if self.statement else ()
+        return not links or self.link is None or links[0].at == self.link.at
+
+    @property
+    def bounded(self) -> str | None:
+        """The bare symbol that this link bounds or places in a set, as hypotheses do."""
+        if self.link is None or self.link.relation in ("=", ":="):
+            return None
+        sides = (self.link.left, self.link.right)
+        left, right = (bare_name(side) for side in sides)
+        is_small = all(sum(1 for _ in side.walk()) < 12 for side in sides)
+        if left and (is_small or self.link.relation in (r"\in", r"\subset", r"\sim")):
+            return left
+        return right if is_small and not mentioned(sides[0]) else None
+
+
+@dataclass(eq=False)
+class Reading:
+    """A sentence with its steps. In `shape`, ■ is a formula with a relation and □ one without."""
+
+    sentence: Sentence
+    shape: str
+    formulas: dict[int, Written]
+    steps: list[Step]
+    runs: list[Run] = field(default_factory=list)
+    odds: list[Odds] = field(default_factory=list)
+    descriptions: list[Description] = field(default_factory=list)
+    doubt: str | None = None
+    mode: str = ""  # how it ends, for the list that it introduces
+
+    def blank(self, start: int, end: int, mark: str = "") -> None:
+        """Take words that have been understood out of the way of other cues."""
+        self.shape = self.shape[:start] + mark.ljust(end - start) + self.shape[end:]
+
+
+def reaching(first: Span, last: Span) -> Span:
+    return replace(first, end_line=last.end_line, end=last.end) if first.file == last.file else first
+
+
+def bare_name(node: Node) -> str | None:
+    """The name, if the node is a name with at most a subscript."""
+    return stem(node) if node.scripts()[1] is None else None
+
+
+def steps_of(written: Written, at: int) -> list[Step]:
+    """A step for each link of a formula; one that is not understood is a step too."""
+    whole = " ".join(written.latex.split())
+    if written.error and written.has_relation:
+        span, cause = written.error
+        fix = "Correct it, say what the notation stands for with `read X as Y`, or place `skip REASON` before it"
+        return [Step(None, whole, span, written.position, at, written, problem=(cause, fix))]
+    steps = []
+    for statement in written.tree.statements if written.tree else ():
+        for link in statement.links:
+            span = written.piece.text.locate(link.start, link.end)
+            steps.append(Step(link, link.latex, span, (written.index, span.end), at, written, statement))
+        if statement.tree.kind == "logic":
+            problem = "relations joined in this way are not read", "State them one at a time with `claim FORMULA`"
+            steps.append(Step(None, whole, written.piece.span, written.position, at, written, problem=problem))
+    return steps
