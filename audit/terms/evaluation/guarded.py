@@ -81,3 +81,14 @@ def _log_of_factorial(scope: Scope, term: Term) -> Value | None:
     if term.args[0].op is not ops.factorial or scope.numbers.strict:
         return None
     return scope.numbers.elementary("lgamma", scope.array(term.args[0].args[0] + 1))
+
+
+@form(ops.choose)
+def _binomial_coefficient(scope: Scope, term: Term) -> Value | None:
+    """Likewise, long before their quotient does."""
+    if scope.numbers.strict:
+        return None
+    from scipy.special import comb
+
+    total, chosen = map(scope.array, term.args)
+    return np.where(total >= 0, np.round(comb(total, chosen)), np.nan)
