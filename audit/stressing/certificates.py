@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -17,12 +17,15 @@ from audit.stressing.plans import Recipe
 from audit.stressing.problems import Problem
 from audit.stressing.tails import LAST, LOOKS_AHEAD, Tail, cut, endless, is_always_met, is_steady
 from audit.stressing.trials import work_of
-from audit.terms import INTEGER, Term, ops
+from audit.terms import INTEGER, Term, ops, subterms
 from audit.terms.evaluation import Array, Balls, Finite, Scope, Undecided, Undefined, Unevaluable, Value
 
 VERSION = 1
 _PRECISIONS = (192, 1536)
 _STEPS = 300_000
+_SPECTRAL = (
+    ops.lambda_max, ops.lambda_min, ops.spectral_norm, ops.nuclear_norm, ops.matrix_power, ops.matrix_log
+)  # fmt: skip
 Stored = dict[str, Any]
 
 
@@ -150,6 +153,14 @@ class Certificate(NamedTuple):
     work: int = 0
 
 
+def spectral_work(problem: Problem, integers: Iterable[tuple[Term, int]]) -> int:
+    """The steps that enclosing eigenvalues adds to one certificate."""
+    order = max((n for symbol, n in integers if symbol in problem.dimensions), default=2)
+    equations = [limit.terms[0] for _, limit in problem.plan.carriers.values() if limit.kind == "exact"]
+    terms = [*problem.terms, *(part for equation in equations for part in subterms(equation))]
+    return 25 * order**3 * sum(term.op in _SPECTRAL and term.args[-1].type != INTEGER for term in terms)
+
+
 def certify(problem: Problem, stored: Stored) -> Certificate:
     work, near = 0, False
     tails: list[Tail] = ["repeat", "zero"] if any(map(endless, problem.plan.atoms)) else ["repeat"]
@@ -175,7 +186,12 @@ def certify(problem: Problem, stored: Stored) -> Certificate:
             except (Unevaluable, Undefined, RecursionError):
                 break
             finally:
-                work += 30 + 2 * work_of(instance.evaluator)
+                made = [
+                    (key.symbol, int(x.item()))
+                    for key, x in instance.made.items()
+                    if key.symbol in problem.plan.integers
+                ]
+                work += 30 + 2 * work_of(instance.evaluator) + spectral_work(problem, made)
     return Certificate(None, near=near, work=work)
 
 

@@ -13,7 +13,7 @@ from audit.claims.results.searches import Stress, Tightness, Witness
 from audit.stressing import schedule
 from audit.stressing.certificates import VERSION, Replayed, Stored, certify, store
 from audit.stressing.margins import INEQUALITIES
-from audit.stressing.problems import Problem, problems
+from audit.stressing.problems import Problem, poles, problem_named, problems
 from audit.stressing.search import Found, Search
 from audit.stressing.shrinking import shrink
 from audit.stressing.trials import INADMISSIBLE
@@ -33,15 +33,29 @@ def stress(claim: Claim, *, seed: int, effort: Effort = "full", replay: Iterable
         return stress_growth(claim)
     if replayed := _replayed(claim, replay):
         return Stress(replayed, 1, 1, note="a stored witness")
-    searches = [Search(problem, np.random.default_rng(abs(seed))) for problem in problems(claim.judgement)]
-    for search in searches:
-        if found := explore(search, BUDGETS[effort] // len(searches), thorough=effort == "full"):
-            found = shrink(search, found)
-            refutation = witness(found.certificate, found.stored, mirrored=claim.mirrored)
-            return Stress(refutation, *_counts(searches), note=_note(searches))
+    searches, outcome = hunt(claim.judgement, seed, BUDGETS[effort], thorough=effort == "full")
+    if outcome:
+        found = shrink(*outcome)
+        return Stress(
+            witness(found.certificate, found.stored, mirrored=claim.mirrored), *_counts(searches), note=_note(searches)
+        )
     return Stress(
         None, *_counts(searches), _unsatisfiable(claim.judgement, searches), _tightness(searches), _note(searches)
     )
+
+
+def hunt(
+    judgement: Judgement, seed: int, steps: int, *, thorough: bool
+) -> tuple[list[Search], tuple[Search, Found] | None]:
+    """Every search that was made, and the one that found a counterexample."""
+    searches = [Search(problem, np.random.default_rng(abs(seed))) for problem in problems(judgement)]
+    for search in searches:
+        if found := explore(search, steps // len(searches), thorough=thorough):
+            return searches, (search, found)
+    for problem in poles(judgement) if thorough else ():
+        if found := schedule.survey(search := Search(problem, np.random.default_rng(abs(seed))), 0, 64):
+            return [*searches, search], (search, found)
+    return searches, None
 
 
 def explore(search: Search, steps: int, *, thorough: bool) -> Found | None:
@@ -66,9 +80,9 @@ def _replayed(claim: Claim, replay: Iterable[Stored]) -> Witness | None:
         values = stored.get("values") if isinstance(stored, dict) and stored.get("version") == VERSION else None
         if not isinstance(values, dict) or not all(isinstance(entry, dict) for entry in values.values()):
             continue
-        for problem in problems(claim.judgement):
-            if problem.name == stored.get("problem") and (certificate := certify(problem, stored)).instance:
-                return witness(certificate, stored, mirrored=claim.mirrored)
+        problem = problem_named(claim.judgement, stored.get("problem"))
+        if problem and (certificate := certify(problem, stored)).instance:
+            return witness(certificate, stored, mirrored=claim.mirrored)
     return None
 
 

@@ -73,9 +73,11 @@ def _magnitude(term: Term) -> Term:
             return _magnitude(a) + _magnitude(b)
         case Term(ops.mul | ops.matmul, (a, b)):
             return _magnitude(a) * _magnitude(b)
+        case Term(ops.power, (a, exponent)) if exponent.is_number and exponent.rational > 0:
+            return _magnitude(a) ** exponent
         case Term(ops.div, (a, b)):
             return _magnitude(a) / _size(b)
-        case Term(ops.neg | ops.transpose | ops.lambda_min | ops.lambda_max | ops.eigenvalue, (a, *_)):
+        case Term(ops.absolute | ops.neg | ops.transpose | ops.lambda_min | ops.lambda_max | ops.eigenvalue, (a, *_)):
             return _magnitude(a)
         case Term(ops.trace, (a,)):
             return ops.greater(_magnitude(a), _size(term))

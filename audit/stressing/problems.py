@@ -5,16 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from itertools import chain
 from typing import Literal
 
 from audit.claims import Context, Declaration, Hypothesis, Judgement, symbols_of
 from audit.stressing.functions import with_formulas
 from audit.stressing.laws import constant_member
 from audit.stressing.plans import Plan
-from audit.terms import INTEGER, ONE, Operator, Term, fresh, ops, subterms
+from audit.terms import INTEGER, ONE, Operator, Term, definedness, fresh, ops, subterms
 from audit.terms.evaluation import Form
 
 _PROPERTIES = (ops.convex, ops.concave, ops.strongly_convex, ops.lipschitz, ops.smooth, ops.non_decreasing)
+_MOST_POLES = 6
 _OF_LAWS = (ops.probability, ops.expectation, ops.expectation_given)
 
 
@@ -75,6 +77,19 @@ def problems(judgement: Judgement) -> tuple[Problem, ...]:
             )
         )
     return tuple(found)
+
+
+def poles(judgement: Judgement) -> Iterator[Problem]:
+    """The first problem, confined to where a divisor or a logarithm's argument is 0: too thin a set to meet by luck."""
+    problem = problems(judgement)[0]
+    edges = [c for c in definedness(problem.conclusion) if c.op in (ops.ne, ops.lt) and c.size > 3]
+    for number, edge in enumerate(edges[:_MOST_POLES]):
+        context = replace(problem.context, hypotheses=(*problem.context.hypotheses, Hypothesis(ops.eq(*edge.args))))
+        yield replace(problem, context=context, name=f"pole {number}")
+
+
+def problem_named(judgement: Judgement, name: object) -> Problem | None:
+    return next((problem for problem in chain(problems(judgement), poles(judgement)) if problem.name == name), None)
 
 
 def _without_chance(judgement: Judgement) -> Iterator[Problem]:

@@ -10,11 +10,9 @@ import numpy as np
 
 from audit.claims import Claim, Hypothesis, symbols_of
 from audit.stressing.changes import Change, edits, hypotheses
-from audit.stressing.engine import BUDGETS, explore
+from audit.stressing.engine import BUDGETS, hunt
 from audit.stressing.genes import Genes
 from audit.stressing.margins import margin
-from audit.stressing.problems import problems
-from audit.stressing.search import Search
 from audit.stressing.trials import Trial
 from audit.terms import Term, ops
 from audit.terms.evaluation import Array, Undefined, Unevaluable
@@ -65,20 +63,16 @@ def repairs(claim: Claim, *, seed: int) -> list[Repair]:
 
 
 def _survives(claim: Claim, seed: int) -> bool:
-    searches = [Search(problem, np.random.default_rng(abs(seed))) for problem in problems(claim.judgement)]
-    if any(explore(search, BUDGETS["full"] // (10 * len(searches)), thorough=True) for search in searches):
-        return False
-    return any(search.admissible for search in searches)
+    searches, refuted = hunt(claim.judgement, seed, BUDGETS["full"] // 10, thorough=True)
+    return not refuted and any(search.admissible for search in searches)
 
 
 def _evidence(claim: Claim, seed: int) -> list[_Batch]:
     """Random batches at small sizes, and one around a certified counterexample; those with most failures first."""
-    for problem in problems(claim.judgement):
-        search = Search(problem, np.random.default_rng(abs(seed)))
-        if found := explore(search, BUDGETS["full"], thorough=True):
-            break
-    else:
+    if (refuted := hunt(claim.judgement, seed, BUDGETS["full"], thorough=True)[1]) is None:
         return []
+    search, found = refuted
+    problem = search.problem
     small = (problem.plan.sizes_at(dict.fromkeys(problem.plan.integers, step), 2) for step in range(3))
     trials = [search.evaluate(sizes, Genes(search.rng, 512)) for sizes in (*small, found.row.sizes) if sizes]
     trials.append(search.evaluate(found.row.sizes, found.row.genes()))

@@ -26,7 +26,7 @@ def _small(search: Search) -> Iterator[Sizes | None]:
     for step in (0, 1, 2):
         yield _sizes(search, dict.fromkeys(integers, step), 2 + step // 2)
     for turn in range(200):
-        steps = {s: int(search.rng.geometric(0.35 if turn % 3 else 0.15)) - 1 for s in integers}
+        steps = {s: min(int(search.rng.geometric(0.35 if turn % 3 else 0.15)) - 1, turn + 3, 20) for s in integers}
         yield _sizes(search, steps, int(search.rng.choice([1, 2, 2, 3, 5])))
 
 
@@ -68,10 +68,14 @@ def ladders(search: Search, steps: int) -> Found | None:
     return None
 
 
+def _top(search: Search, group: list[Term]) -> int:
+    if search.problem.dimensions.isdisjoint(group):
+        return _LARGEST_COUNT
+    return _LARGEST_ORDER if search.problem.has_matrices else _LARGEST_DIMENSION
+
+
 def _ladder(search: Search, group: list[Term], stop: int) -> Found | None:
-    top = _LARGEST_COUNT
-    if not search.problem.dimensions.isdisjoint(group):
-        top = _LARGEST_ORDER if search.problem.has_matrices else _LARGEST_DIMENSION
+    top = _top(search, group)
     step, last = 2, None
     while step < top - 1:
         step = min(int(step * (1.5 if top == _LARGEST_ORDER else 2 if step < 64 else 3)), top - 1)
@@ -98,7 +102,7 @@ def neighbours(search: Search, steps: int) -> Found | None:
         moved = {}
         for symbol, n in visit.row.sizes.integers.items():
             stride = search.rng.standard_normal() * max(1.0, abs(n) * 10 ** search.rng.uniform(-2, -0.3))
-            moved[symbol] = n + round(stride) * int(search.rng.random() < 0.7)
+            moved[symbol] = min(n + round(stride) * int(search.rng.random() < 0.7), max(n, _top(search, [symbol])))
         sizes = plan.sizes_near(moved, visit.row.sizes.members)
         affordable = visit.work < (stop - search.work) / 3
         if sizes and affordable and sizes.key not in search.visits:

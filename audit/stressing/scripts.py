@@ -14,7 +14,7 @@ from flint import arb, fmpq
 from audit.claims import Claim
 from audit.claims.results.searches import Witness
 from audit.stressing.certificates import Replayed, certify
-from audit.stressing.problems import problems
+from audit.stressing.problems import problem_named
 from audit.terms import INTEGER, Term, fresh, ops, subterms
 from audit.terms.evaluation import Array
 from audit.terms.evaluation.ellipsoids import closed_form
@@ -176,9 +176,8 @@ def _array(value: Array, slot: Term) -> str:
 def script(claim: Claim, witness: Witness) -> str:
     """Python that sets the witness's values, runs the document's definitions, and prints both sides."""
     heading = [f"print({f'{claim.span}: {claim.latex}'!r})", f"print({f'proof-audit found: {witness.message}'!r})"]
-    problem = next(p for p in problems(claim.judgement) if p.name == witness.stored["problem"])
-    instance = certify(problem, witness.stored).instance
-    if instance is None:
+    problem = problem_named(claim.judgement, witness.stored["problem"])
+    if problem is None or (instance := certify(problem, witness.stored).instance) is None:
         raise ValueError("the witness does not refute this claim")
     translator, conclusion = _Translator(instance), problem.conclusion
     relation = conclusion.args[0] if problem.certainty == "holds" else conclusion

@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from audit.stressing.breeding import Population, jumps, offspring, simplified
-from audit.stressing.certificates import Certificate, Stored, certify, store
+from audit.stressing.certificates import Certificate, Stored, certify, spectral_work, store
 from audit.stressing.genes import Genes
 from audit.stressing.plans import Sizes
 from audit.stressing.problems import Problem
 from audit.stressing.trials import INADMISSIBLE, Trial, run
-from audit.terms import Term
+from audit.terms import Term, ops
 from audit.terms.evaluation import Array, Unevaluable
 
 _ISLANDS, _ELITE, _BROOD = 4, 12, 48
@@ -48,8 +48,10 @@ def intricacy(trial: Trial) -> Array:
         exponent = np.log10(np.where(x == 0, 1, np.abs(x)))
         lead = np.abs(x) / 10 ** np.floor(exponent + 1e-12)
         digits = sum(np.abs(lead * 10**k - np.round(lead * 10**k)) > 10.0 ** (k - 14) for k in range(14))
-        digits = np.where(np.abs(x * 2520 - np.round(x * 2520)) < 1e-11 * np.abs(x), np.minimum(digits, 1.5), digits)
-    cost = (x != 0) * (0.3 + 0.1 * (x < 0) + 0.03 * lead) + 1.5 * digits + 0.6 * np.abs(exponent)
+        digits = np.where(np.abs(x * 12 - np.round(x * 12)) < 1e-13 * np.abs(x), np.minimum(digits, 1.5), digits)
+    awkward = np.where(np.isin(np.round(lead, 9), (1, 2, 5)), 0.01 * lead, 0.15 + 0.02 * lead)
+    distance = np.abs(exponent) + np.abs(np.floor(exponent + 1e-12))
+    cost = (x != 0) * (0.3 + 0.1 * (x < 0) + awkward) + 1.5 * digits + 0.3 * distance
     return np.asarray(np.nan_to_num(cost.sum(axis=1), nan=np.inf))
 
 
@@ -105,7 +107,8 @@ class Search:
         """Certify a few suspects of each kind, for as long as that kind has not wasted its share of the steps."""
         for kind, share in (("broken", 0.3), ("undefined", 0.05), ("doubtful", 0.2)):
             rows = np.flatnonzero(getattr(trial, kind))
-            if not len(rows) or self.wasted[kind] > share * self.work + 500:
+            dearer = 0 if kind == "broken" else spectral_work(self.problem, population.sizes.integers.items())
+            if not len(rows) or self.wasted[kind] + dearer > share * self.work + 1000:
                 continue
             with np.errstate(all="ignore"):
                 likely = np.nan_to_num(trial.gap[rows] / trial.noise[rows], nan=-1)
@@ -121,7 +124,7 @@ class Search:
                 if certificate.near and (found := self.rounded(single, kind, np.inf)):
                     return found
                 self.wasted[kind] += self.work - before
-                if self.wasted[kind] > share * self.work + 500:
+                if self.wasted[kind] + dearer > share * self.work + 1000:
                     break
         return None
 
@@ -188,7 +191,12 @@ class Search:
             elite, merit = _fittest(np.concatenate([brood, elite], axis=1), np.concatenate([scores, merit], axis=1))
             distance = np.abs(np.where(before < INADMISSIBLE, before - INADMISSIBLE, before))
             idle = np.where(fresh | (merit[:, 0] - before > 0.01 * distance), 0, idle + 1)
-        return None
+        return self._on_the_border(strangers.with_rows(elite[merit[:, 0].argmax(), :1]), merit.max())
+
+    def _on_the_border(self, row: Population, fitness: float) -> Found | None:
+        """A strict inequality may fail at one round point alone, which a climb only approaches."""
+        strict = self.problem.conclusion.op not in (ops.le, ops.eq, ops.loewner_le)
+        return self.rounded(row, "doubtful", np.inf) if strict and fitness > -1 else None
 
 
 def _without_ties(fitness: Array) -> Array:

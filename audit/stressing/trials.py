@@ -127,4 +127,7 @@ def run(problem: Problem, sizes: Sizes, genes: Genes) -> Trial:
                     break
                 work += 2 * work_of(shaken)
     building = 60 * len(instances.made) + _STEPS - instances.evaluator.steps_left
-    return Trial(instances, violation, gap, scale, noise, work + work_of(instances.evaluator) + building + 40)
+    factorising = instances.evaluator.entries // 150 if problem.has_matrices else 0
+    return Trial(
+        instances, violation, gap, scale, noise, work + work_of(instances.evaluator) + building + factorising + 40
+    )

@@ -76,7 +76,7 @@ def _sides(instance: Replayed, relation: Term) -> tuple[str, str]:
         return "", ""
     left, right = (instance.value(side) for side in relation.args)
     for digits in (6, 9, 12, 15, 20, 30, 50):
-        if _matrix(left, digits - 1) != _matrix(right, digits - 1):
+        if any(abs(a - b) * 10 ** (digits - 2) > abs(a) for a, b in zip(left.flat, right.flat, strict=True)):
             return _matrix(left, digits), _matrix(right, digits)
     return _matrix(left), _matrix(right)
 
