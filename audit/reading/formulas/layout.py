@@ -132,7 +132,9 @@ def _is_label(item: Token | Nest) -> bool:
     """A short mark in parentheses, such as (a), (ii), (2) or (*)."""
     if isinstance(item, Token) or first(item).text != "(" or len(item) > 5:
         return False
-    return all(isinstance(t, Token) and (t.kind in ("NAME", "NUMBER", "TEXT", "MARK") or t.text == "*") for t in item[1:-1])
+    return all(
+        isinstance(t, Token) and (t.kind in ("NAME", "NUMBER", "TEXT", "MARK") or t.text == "*") for t in item[1:-1]
+    )
 
 
 def _is_range(item: Token | Nest) -> bool:

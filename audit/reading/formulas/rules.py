@@ -136,7 +136,12 @@ def _unbraced(tokens: list[Token]) -> list[Token]:
             result += [token.become("COMMAND", r"\mathrm"), token.become("{", "{")]
             result += [token.become("LETTER", letter) for letter in token.text]
             token = token.become("}", "}")
-        if token.kind == "}" and len(result) > 1 and result[-2].kind == "{" and result[-1].kind not in ("PARAMETER", "{"):
+        if (
+            token.kind == "}"
+            and len(result) > 1
+            and result[-2].kind == "{"
+            and result[-1].kind not in ("PARAMETER", "{")
+        ):
             result[-2:] = [Token(result[-1].kind, result[-1].text, result[-2].start, token.end)]
         else:
             result.append(token)

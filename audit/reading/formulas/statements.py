@@ -121,7 +121,9 @@ def _regrouped(parts: list[_Part]) -> list[_Part]:
                 part = replace(run[0], tree=Node.over("chain", names, *rest))
             elif part and tight and len(run) == 1 and _share_bounds(run[0].tree, part.tree):
                 names = Node.over("list", run[0].tree.children[2], part.tree.children[0])
-                part = replace(run[0], tree=Node.over("chain", *run[0].tree.children[:2], names, *part.tree.children[1:]))
+                part = replace(
+                    run[0], tree=Node.over("chain", *run[0].tree.children[:2], names, *part.tree.children[1:])
+                )
             else:
                 result += _listed(run)
             run = []
@@ -176,7 +178,9 @@ def _statements(latex: str, parts: list[_Part]) -> list[Statement]:
         following = parts[i + 1] if i + 1 < len(parts) else None
         row_ends = following is None or following.joint == "row"
         opens = part.cue in ("for", "if", "exists")
-        if part.joint == "row" and not (opens and row_ends and result and not (following and following.cue == "implies")):
+        if part.joint == "row" and not (
+            opens and row_ends and result and not (following and following.cue == "implies")
+        ):
             row, mode = [], ""
         goes_on = part.cue in ("and", "such that") or (not part.cue and part.joint in ("comma", "gap"))
         if opens or (row and not part.cue and _ranges_over(part.tree, row[-1].tree)):
@@ -232,7 +236,9 @@ def _links(latex: str, tree: Node) -> tuple[Link, ...]:
     for lefts, sign, rights in zip(tree.children[::2], tree.children[1::2], tree.children[2::2], strict=False):
         if run := _run_of(lefts, tree):
             written = _clean(latex, lefts.start, rights.end)
-            links.append(Link(run[0], sign.text, rights, written, lefts.start, rights.end, sign.start, conditions=run[1:]))
+            links.append(
+                Link(run[0], sign.text, rights, written, lefts.start, rights.end, sign.start, conditions=run[1:])
+            )
             continue
         for left in lefts.items:
             for right in rights.items:

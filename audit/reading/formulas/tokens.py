@@ -55,7 +55,9 @@ _RAW = {r"\text": "TEXT", r"\intertext": "INTERTEXT", r"\tag": "TAG", r"\label":
 _RAW |= dict.fromkeys((r"\ref", r"\eqref", r"\cref", r"\Cref", r"\autoref", r"\cite"), "REFERENCE")
 _BRACE = re.compile(r"\\.|[{}]", re.DOTALL)
 _INNER_MATH = re.compile(r"(?<!\\)\$(.+?)(?<!\\)\$|\\\((.+?)\\\)", re.DOTALL)
-_TEXT_MARKUP = re.compile(r"\\(?:text[a-z]{2,6}|emph|math[a-z]{2}|normalfont|rm|sc|it|bf|sf|tiny|small|xspace)\b\s*|[{}]")
+_TEXT_MARKUP = re.compile(
+    r"\\(?:text[a-z]{2,6}|emph|math[a-z]{2}|normalfont|rm|sc|it|bf|sf|tiny|small|xspace)\b\s*|[{}]"
+)
 
 
 def tokenise(latex: str) -> list[Token]:

@@ -200,7 +200,10 @@ class _Typesetter:
             defines = base[0].text == "=" and words.removesuffix(".") in _DEFINITION_MARKS | {""} and words
             relation = self.span(token).become(base[0].kind, ":=" if defines else base[0].text)
             in_law = base[0].text == "=" and words in ("d", "D", r"\mathcal{D}", r"\mathcal{L}", "?")
-            return [token.become("NOTE", words), relation.become("REL", rf"\overset{{{words}}}{{=}}") if in_law else relation]
+            return [
+                token.become("NOTE", words),
+                relation.become("REL", rf"\overset{{{words}}}{{=}}") if in_law else relation,
+            ]
         if token.text == r"\overset" and words in (r"\sim", r"\wedge", "-", r"\circ"):
             accent = {r"\sim": r"\tilde", r"\wedge": r"\hat", "-": r"\bar", r"\circ": r"\mathring"}[words]
             return _accented(base, self.span(token).become("ACCENT", accent))
@@ -221,7 +224,9 @@ def _in_font(font: str, tokens: list[Token], at: Token) -> list[Token]:
     for token in tokens:
         depth += {"LBRACE": 1, "RBRACE": -1}.get(token.kind, 0)
         styled = not depth and (token.kind == "NAME" or (token.kind == "DIGIT" and len(tokens) == 1))
-        result.append((at if len(tokens) == 1 else token).become("NAME", _styled(font, token.text)) if styled else token)
+        result.append(
+            (at if len(tokens) == 1 else token).become("NAME", _styled(font, token.text)) if styled else token
+        )
     return result
 
 
@@ -271,7 +276,9 @@ def _joined(tokens: list[Token]) -> list[Token]:
             joint = "TEXT", before.text + token.text
         elif before.text + token.text in (":=", "=:", "..", "+=", "-=", "==", "<<", ">>") and token.kind != "TEXT":
             pair = before.text + token.text
-            joint = ("DOTS", r"\dots") if pair == ".." else ("REL", {"==": "=", "<<": r"\ll", ">>": r"\gg"}.get(pair, pair))
+            joint = (
+                ("DOTS", r"\dots") if pair == ".." else ("REL", {"==": "=", "<<": r"\ll", ">>": r"\gg"}.get(pair, pair))
+            )
         elif token.text == "*" and before.kind == "NAME" and touching and _ends_name(before, tokens[i + 1 : i + 2]):
             token = token.become("MARK")
         if joint:

@@ -8,7 +8,7 @@ from functools import reduce
 from typing import TYPE_CHECKING
 
 from audit.claims import Variable
-from audit.reading.formulas import Node, bound_by, mentioned
+from audit.reading.formulas import Node, bound_by, introduced, mentioned
 from audit.reading.meaning import ellipses, extents, indices, scripts, sets, variables
 from audit.reading.meaning.questions import Question, unknown_notation
 from audit.terms import BOOL, INTEGER, ONE, Operator, Term, ops
@@ -56,7 +56,9 @@ def operator(factors: Factors, node: Node) -> Term:
         finally:
             factors.typer = typer
 
-    ranges, body = ranged(typer, _with_limit(below, above), operand, operator=node, body=factors.nodes[factors.at : stop])
+    ranges, body = ranged(
+        typer, _with_limit(below, above), operand, operator=node, body=factors.nodes[factors.at : stop]
+    )
     if len(ranges) > 1 and binder in (ops.argmax, ops.argmin):
         raise unknown_notation(node, "picks several values at once")
     if binder in (ops.exists, ops.forall) and body.type != BOOL:
@@ -113,11 +115,13 @@ def ranged(
 ) -> tuple[list[Variable], Term]:
     """The variables that a script introduces, with their ranges, and the operand read under them."""
     conditions = variables.conditions_in(script)
-    names = bound_by(script)
+    names = bound_by(script) + _second_of_pair(typer, script, body)
     if not names:
         raise Question(f"`{script}` introduces no variable", r"Write it as `i=1` or `i \in S`.")
     counting = operator is not None and operator.base.text in (r"\sum", r"\prod")
-    inner, drafts, facts = variables.introduce(typer, names, conditions, (script, *body), counting=counting)
+    inner, drafts, facts = variables.introduce(
+        typer, names, conditions, (script, Node("product", "", tuple(body))), counting=counting
+    )
     term = operand(inner)
     if typer.attempt.sketch:
         return [Variable(d.symbol, d.domain or ops.everything(d.symbol.type)) for d in drafts], term
@@ -128,18 +132,31 @@ def ranged(
     return variables.restricted(result, facts), term
 
 
+def _second_of_pair(typer: Typer, script: Node, body: Sequence[Node]) -> list[str]:
+    """Under `i < j` or `i \\ne j`, a j that means nothing outside the operand is a variable too."""
+    if [part.kind for part in script.children] != ["name", "sign", "name"] or script.children[1].text == r"\in":
+        return []
+    other = script.children[2].text
+    inside = [part for node in body for part in node.walk() if part.text == other]
+    whole = [part for node in typer.attempt.nodes for part in node.walk()]
+    rebinds = sum(other in introduced(part) for part in whole if part.kind == "sub")
+    is_own = rebinds or sum(part.text == other for part in whole) == len(inside) + 1
+    return [other] if inside and is_own and not typer.knows(other) and script.children[1].text != "=" else []
+
+
 def _check_unwritten(typer: Typer, operator: Node, variable: Term, domain: Term, body: Sequence[Node]) -> None:
     """A range that is not written is the declared one, unless the sum may as well stop at another index."""
     inside = set(mentioned(Node("product", "", tuple(body))))
     others = {name for name, value in typer.bound.items() if value.type == INTEGER and value is not variable}
-    others |= {name for name in variables.index_letters(typer.attempt.nodes) if not typer.knows(name)} & {
-        name for node in typer.attempt.nodes for name in mentioned(node)
-    }
+    free = {name for node in typer.attempt.nodes for name in mentioned(node) if not typer.scope.visible(name)}
+    others |= free & variables.index_letters(typer.attempt.nodes) - set(typer.bound)
     over_entries = domain.op is ops.integer_range and domain.args[1] in typer.scope.sizes()
     endless = domain.op is ops.integer_range and not ops.is_plainly_finite(domain)
     if (endless and operator.base.text in (r"\sum", r"\prod")) or (others - inside and not over_entries):
         example = f"{operator.base}_{{{variable}=1}}^{{{min(others - inside, default='n')}}}"
-        raise Question(f"`{operator}` does not say how far `{variable}` runs", f"Say it, as in `read {operator} as {example}`.")
+        raise Question(
+            f"`{operator}` does not say how far `{variable}` runs", f"Say it, as in `read {operator} as {example}`."
+        )
 
 
 def _extreme_of_list(factors: Factors, binder: Operator) -> Term:

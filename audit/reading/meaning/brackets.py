@@ -27,7 +27,7 @@ def enclosed(typer: Typer, node: Node) -> Term:
         raise unknown_notation(node, "is empty")
     content = node.children[0]
     match node.text:
-        case r"\{ \}" if content.kind == "given" and content.children[0].kind != "quantifier":
+        case r"\{ \}" if content.kind == "given" and content.children[0].items[0].kind != "quantifier":
             return sets.selected(typer, content)
         case "( )" | "[ ]" | "{ }" | r"\{ \}" if chance.is_statement(content) or content.kind == "given":
             return typer.formula(content)
@@ -79,7 +79,9 @@ def _label(script: Node) -> str:
 def _modulus(x: Term) -> Term:
     if x.type.kind == "matrix":
         meant = rf"\|{x}\|" if x.type.is_vector else rf"\det({x})"
-        raise Question(f"`|{x}|` has several meanings for a vector or a matrix", f"Say which, as in `read |{x}| as {meant}`.")
+        raise Question(
+            f"`|{x}|` has several meanings for a vector or a matrix", f"Say which, as in `read |{x}| as {meant}`."
+        )
     return ops.cardinality(x) if x.type.kind == "set" else ops.absolute(x)
 
 

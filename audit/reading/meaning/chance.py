@@ -93,7 +93,9 @@ def _local_draw(typer: Typer, below: Node) -> tuple[Term, Term] | None:
         return None
     drawn = law(typer, below.children[2])
     if drawn.op is not ops.categorical:
-        raise Question(f"`{below.children[0]}` is not declared", f"Type `random {below}`.", symbol=below.children[0].text)
+        raise Question(
+            f"`{below.children[0]}` is not declared", f"Type `random {below}`.", symbol=below.children[0].text
+        )
     return typer.new(below.children[0].text, INTEGER), drawn.args[0]
 
 

@@ -32,7 +32,10 @@ def written_out(typer: Typer, nodes: Sequence[Node], signs: Sequence[str]) -> Te
     around = set(signs[max(at - 1, 0) : at + 1])
     if around not in ({"+"}, {"-"}, {r"\cdot"}) or not set(signs) <= {"+", "-", r"\cdot"}:
         raise _no_pattern(nodes)
-    negated = [Node.over("signed", n, text="-") if s == "-" and n.kind != "dots" else n for s, n in zip(["+", *signs], nodes, strict=True)]
+    negated = [
+        Node.over("signed", n, text="-") if s == "-" and n.kind != "dots" else n
+        for s, n in zip(["+", *signs], nodes, strict=True)
+    ]
     run = run_of(typer, negated)
     binder, join = (ops.product, shapes.times) if around == {r"\cdot"} else (ops.total, shapes.plus)
     return reduce(join, [*run.before, binder(run.variable, run.domain, run.pattern), *run.after])
@@ -116,4 +119,6 @@ def _resembles(earlier: Term, first: Term, variable: Term) -> bool:
 
 def _no_pattern(nodes: Sequence[Node]) -> Question:
     written = ", ".join(map(str, nodes))
-    return Question(f"the dots in `{written}` follow no pattern that I can be sure of", r"Write it with `\sum` or `\prod`.")
+    return Question(
+        f"the dots in `{written}` follow no pattern that I can be sure of", r"Write it with `\sum` or `\prod`."
+    )

@@ -31,7 +31,9 @@ def regrouped(total: Node, is_family: IsFamily) -> Node:
         factors = (parts[at].children[0] if signed else parts[at]).factors
         for i, factor in enumerate(factors[:-1]):
             names, end = introduced(factor), at + 1
-            while names and _occurs(names, "sum", parts[end + 1 :], is_family):
+            rebound = (j for j in range(end + 1, len(parts), 2) if any(names & introduced(f) for f in parts[j].factors))
+            stop = next(rebound, len(parts))
+            while names and _occurs(names, "sum", parts[end + 1 : stop], is_family):
                 end += 2
             if end > at + 1:
                 first = Node.over("product", *factors[i + 1 :]) if factors[i + 2 :] else factors[-1]

@@ -87,7 +87,9 @@ def uses(term: Term, parameters: Parameters) -> Iterator[Use]:
 
 
 def is_index(variable: Term, found: Sequence[Use]) -> bool:
-    return any(variable in affine(use.index) for use in found)
+    return any(
+        variable in (atom.args if atom.op is ops.lesser else [atom]) for use in found for atom in affine(use.index)
+    )
 
 
 def range_of(variable: Term, found: Sequence[Use], later: Sequence[Term], within: Term) -> tuple[Term, list[Term]]:
@@ -113,7 +115,9 @@ def range_of(variable: Term, found: Sequence[Use], later: Sequence[Term], within
             conditions.append(ops.membership(index, domain))
     domain = between(lows, highs)
     if sets:
-        conditions += [ops.membership(variable, other) for other in [*sets, domain] if other not in (sets[0], ops.NATURALS_0)]
+        conditions += [
+            ops.membership(variable, other) for other in [*sets, domain] if other not in (sets[0], ops.NATURALS_0)
+        ]
     return sets[0] if sets else domain, list(dict.fromkeys(conditions))
 
 

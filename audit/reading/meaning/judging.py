@@ -102,7 +102,11 @@ def _declare(scope: Scope, symbols: Iterable[Term], declared: dict[Term, Declara
 def _is_declaration(scope: Scope, assumption: Assumption) -> bool:
     clause = assumption.clause
     entries = scope.entries(clause.head.stem).values() if clause else ()
-    return any(entry.main.body is clause.body and entry.main.head.spelling == clause.head.spelling for entry in entries if clause)
+    return any(
+        entry.main.body is clause.body and entry.main.head.spelling == clause.head.spelling
+        for entry in entries
+        if clause
+    )
 
 
 def _restrictions(entry: Entry) -> list[Hypothesis]:
@@ -115,7 +119,9 @@ def _restrictions(entry: Entry) -> list[Hypothesis]:
         with asking(clause.span):
             inside = ops.membership(own(*arguments) if arguments else own, region)
             if inside is not ops.TRUE:
-                found.append(Hypothesis(Judgement(Context(), inside, tuple(ranges)).formula, clause.guessed, clause.span))
+                found.append(
+                    Hypothesis(Judgement(Context(), inside, tuple(ranges)).formula, clause.guessed, clause.span)
+                )
     return found
 
 
@@ -123,13 +129,17 @@ def _limit(scope: Scope, link: Link) -> tuple[Term, Term]:
     end = link.right.children[0] if link.right.kind == "sup" and link.right.children[1].kind == "mark" else link.right
     variable, value = scope.term(link.left), scope.term(end)
     if not variable.is_symbol or value.free:
-        raise Question("a limit must take a declared letter to a number or to infinity", r"Write `assume T \to \infty`.")
+        raise Question(
+            "a limit must take a declared letter to a number or to infinity", r"Write `assume T \to \infty`."
+        )
     return variable, value
 
 
 def _closed(typer: Typer, link: Link, *, rebinds: bool) -> variables.Closed:
     if link.qualifier:
-        raise Question(f'the words "{link.qualifier}" in the formula are not understood', "State it with `claim`, or `skip` it.")
+        raise Question(
+            f'the words "{link.qualifier}" in the formula are not understood', "State it with `claim`, or `skip` it."
+        )
     conditions = [condition.tree for condition in link.conditions]
     return variables.close(typer, conditions, link.quantified, lambda inner: inner.formula(link.tree), rebinds=rebinds)
 
@@ -147,7 +157,9 @@ def _hypothesis(scope: Scope, assumption: Assumption, declared: dict[Term, Decla
     return Hypothesis(formula, assumption.guessed or attempt.guessed or len(found) > 1, assumption.span)
 
 
-def judge(scope: Scope, link: Link, chance: tuple[Node, Literal["at least", "at most"]] | None, simultaneous: bool) -> Reading:
+def judge(
+    scope: Scope, link: Link, chance: tuple[Node, Literal["at least", "at most"]] | None, simultaneous: bool
+) -> Reading:
     def read(typer: Typer) -> Judgement:
         ranges, conditions, body = _closed(typer, link, rebinds=False)
         judgement = Judgement(Context(), body, ranges, conditions, chance and Chance(scope.term(chance[0]), chance[1]))
@@ -155,7 +167,9 @@ def judge(scope: Scope, link: Link, chance: tuple[Node, Literal["at least", "at 
             judgement = _simultaneous(judgement)
         context = scope.context()
         declared = dict(context.declared)
-        _declare(scope, symbols_of(judgement.formula, *([judgement.chance.bound] if judgement.chance else [])), declared)
+        _declare(
+            scope, symbols_of(judgement.formula, *([judgement.chance.bound] if judgement.chance else [])), declared
+        )
         _check_limit(judgement, context)
         return replace(judgement, context=replace(context, declarations=tuple(declared.values()))).trimmed()
 
@@ -168,7 +182,12 @@ def judge(scope: Scope, link: Link, chance: tuple[Node, Literal["at least", "at 
     doubt = _doubt(scope, found[0])
     if len(found) > 1 and not doubt:
         doubt = f"It is unclear {attempt.ambiguities[0]}. Add brackets, or say which with `read … as …`."
-    return Reading(found[0], link.relation in relations.MIRRORED and found[0].conclusion.op not in ops.ORDERS, tuple(found[1:]), doubt)
+    return Reading(
+        found[0],
+        link.relation in relations.MIRRORED and found[0].conclusion.op not in ops.ORDERS,
+        tuple(found[1:]),
+        doubt,
+    )
 
 
 def _simultaneous(judgement: Judgement) -> Judgement:

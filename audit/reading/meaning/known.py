@@ -9,7 +9,7 @@ from audit.reading.formulas import Node, mentioned
 from audit.reading.meaning import chance, scripts, sets, shapes, uses, variables
 from audit.reading.meaning.clauses import Script, arguments_in, peel, spelled
 from audit.reading.meaning.questions import Question, undeclared, unknown_notation
-from audit.terms import BOOL, INTEGER, ONE, Term, number, ops, symbol
+from audit.terms import BOOL, INTEGER, ONE, REAL, Term, number, ops, symbol
 from audit.terms.ops.signatures import element, shape
 
 if TYPE_CHECKING:
@@ -67,7 +67,16 @@ def name(factors: Factors, text: str, attached: list[Script]) -> Term:
     typer = factors.typer
     if text in _INDICATORS and (found := indicator(factors, attached)):
         return found
-    if text in ("I", r"\mathbf{I}", r"\mathbb{I}", r"\mathrm{Id}", r"\mathrm{I}", r"\mathbf{1}", r"\mathbf{0}", r"\mathbb{1}"):
+    if text in (
+        "I",
+        r"\mathbf{I}",
+        r"\mathbb{I}",
+        r"\mathrm{Id}",
+        r"\mathrm{I}",
+        r"\mathbf{1}",
+        r"\mathbf{0}",
+        r"\mathbb{1}",
+    ):
         return _constant_array(typer, text, attached)
     if text in _CONSTANTS and not (attached and attached[0][0] == "sub"):
         return scripts.attach(typer, _CONSTANTS[text], attached)
@@ -103,14 +112,15 @@ def function(factors: Factors, text: str, attached: list[Script]) -> Term:
 
 
 def _matrix_run(factors: Factors, operand: Term) -> Term:
-    """`\\det A B` takes both matrices, and `\\det A b` not the vector."""
+    """The longest run of matrices whose product is square: `\\det A B` takes both, and `\\det A b` not the vector."""
+    best = factors.at, operand
     while factors.is_adjacent and operand.type.kind == "matrix":
-        at, following = factors.at, factors.unit()
-        square = operand.type.sizes[0] is operand.type.sizes[1]
-        if following.type.kind != "matrix" or (square and following.type.is_vector):
-            factors.at = at
+        following = factors.unit()
+        if following.type.kind != "matrix" or not shapes.fit(operand, following):
             break
         operand = shapes.times(operand, following)
+        best = (factors.at, operand) if len(set(operand.type.sizes)) < 2 else best
+    factors.at, operand = best
     return operand
 
 
@@ -122,16 +132,20 @@ def _bare_operand(factors: Factors, text: str) -> Term:
         while operand.type.is_scalar and factors.is_adjacent:
             operand = shapes.times(operand, factors.unit())
         return _matrix_run(factors, operand)
-    if peel(factors.nodes[start])[0].kind not in ("name", "number"):
-        return operand
+    first = peel(factors.nodes[start])[0]
     question = f"how much of `{factors.written()}` is under `{text}`"
     end = next((i for i, node in enumerate(factors.rest) if not _is_plain(typer, node)), len(factors.rest))
-    if end and (operand is ONE or typer.prefers_first(question)):
+    if end and first.kind in ("name", "number") and (operand is ONE or typer.prefers_first(question)):
         operand = shapes.times(operand, factors.run(factors.at + end))
-    if factors.sign_is("/") and peel(factors.rest[1])[0].kind not in ("function", "operator"):
-        if operand is ONE or not typer.prefers_first(question):
-            factors.at += 1
-            operand = shapes.over(operand, factors.unit())
+    if factors.sign_is("/") and first.kind in ("name", "number", "function"):
+        at, following = factors.at, peel(factors.rest[1])[0]
+        factors.at += 1
+        divisor = factors.unit()
+        # Nobody means log(n/n) by `\log n/n`, nor log(T/n) by a logarithm over a count.
+        alike = following.text == first.text if "function" in (first.kind, following.kind) else divisor.type == REAL
+        if operand is ONE or (alike and divisor is not operand and not typer.prefers_first(question)):
+            return shapes.over(operand, divisor)
+        factors.at = at
     return operand
 
 
@@ -157,8 +171,13 @@ def indicator(factors: Factors, attached: list[Script]) -> Term | None:
 
 def _constant_array(typer: Typer, text: str, attached: list[Script]) -> Term:
     below = bool(attached) and attached[0][0] == "sub"
-    size = typer.term(attached[0][1].factors[0] if r"\times" in str(attached[0][1]) else attached[0][1]) if below else None
-    if size is not None and (size.type != INTEGER or (size.free - typer.scope.sizes()) & {*typer.bound.values(), *typer.attempt.free.values()}):
+    size = (
+        typer.term(attached[0][1].factors[0] if r"\times" in str(attached[0][1]) else attached[0][1]) if below else None
+    )
+    if size is not None and (
+        size.type != INTEGER
+        or (size.free - typer.scope.sizes()) & {*typer.bound.values(), *typer.attempt.free.values()}
+    ):
         raise undeclared(spelled(text, attached[:1]))
     if size is None and not typer.scope.sizes() and not any(term.type.sizes for term in typer.bound.values()):
         raise undeclared(text)
@@ -166,6 +185,35 @@ def _constant_array(typer: Typer, text: str, attached: list[Script]) -> Term:
     if size is ONE or "0" in text:
         return scripts.attach(typer, number(int("0" not in text)), attached[below:])
     return scripts.attach(typer, ops.ones(size, 1) if "1" in text else ops.identity(size), attached[below:])
+
+
+def derivative(factors: Factors, node: Node) -> Term | None:
+    """`\\frac{d}{dx}` with its operand, at the declared x; None if the fraction is no derivative."""
+    (d, *top), (*lower, x) = (side.factors for side in node.children)
+    if (
+        d.base.text not in ("d", r"\partial")
+        or [part.base.text for part in lower] != [d.base.text]
+        or x.base.kind != "name"
+    ):
+        return None
+    if d.children or x.children or (top and not top[-1].inside("( )")):
+        raise unknown_notation(node, "is a derivative that I cannot place")
+    typer, point = factors.typer, factors.typer.term(x)
+    variable = typer.new(x.text, point.type if not point.type.is_scalar else REAL)
+    operand, factors.at = (top, factors.at) if top else (list(factors.rest), len(factors.nodes))
+    if not operand:
+        raise Question(f"something must follow `{node}`")
+    body = typer.binding({x.text: variable}).term(Node.over("product", *operand))
+    if point in {
+        symbol for entry in typer.scope.symbols.reached(body.free) for symbol in typer.scope.symbols.mentions(entry)
+    }:
+        raise Question(
+            f"`{x}` is hidden in a definition, so `{node}` is unclear", f"Define that name as a function of `{x}`."
+        )
+    return ops.gradient(
+        ops.mapsto(variable, ops.everything(variable.type), body + 0 * variable if body.type == INTEGER else body),
+        point,
+    )
 
 
 def _gradient(factors: Factors, text: str, attached: list[Script]) -> Term:
@@ -192,7 +240,9 @@ def _special(factors: Factors, text: str, attached: list[Script]) -> Term | None
     below = attached[0][1] if attached and attached[0][0] == "sub" else None
     if below and text in ("e", r"\mathbf{e}") and typer.scope.sizes():
         size, i, position = typer.new_size(), typer.new("i", INTEGER), typer.index(below)
-        return scripts.attach(typer, ops.tabulate(i, ops.positions(size), ops.entry(ops.identity(size), i, position)), attached[1:])
+        return scripts.attach(
+            typer, ops.tabulate(i, ops.positions(size), ops.entry(ops.identity(size), i, position)), attached[1:]
+        )
     content, later = factors.enclosed("( )", "[ ]") or (None, [])
     result = None
     if content and (text in _DIVERGENCES or (text == "D" and r"\|" in [sign.text for sign in content.children])):
@@ -226,7 +276,7 @@ def _divergence(typer: Typer, p: Term, q: Term) -> Term:
     if not p.type.is_vector or p.type != q.type:
         raise Question(f"`{p}` and `{q}` must be two vectors of probabilities, or two numbers, to have a divergence")
     i = typer.new("i", INTEGER)
-    return ops.total(i, ops.positions(p.type.sizes[0]), part(ops.entry(p, i, 1), ops.entry(q, i, 1)))
+    return ops.total(i, ops.positions(p.type.sizes[0]), part(shapes.entry(p, i), shapes.entry(q, i)))
 
 
 def _free_index(factors: Factors, text: str, attached: list[Script]) -> Term:

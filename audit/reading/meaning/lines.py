@@ -185,5 +185,7 @@ def clause_of(link: Link, span: Span) -> Clause | None:
     if picked or link.relation in ("=", ":=", r"\equiv"):
         return Clause("defined", head, body, span, link.conditions)
     if link.relation in (r"\in", r"\subset", ":"):
-        return Clause("free", head, Node.over("subsets", body) if link.relation == r"\subset" else body, span, link.conditions)
+        return Clause(
+            "free", head, Node.over("subsets", body) if link.relation == r"\subset" else body, span, link.conditions
+        )
     return Clause("random", head, body, span, link.conditions) if link.relation == r"\sim" else None

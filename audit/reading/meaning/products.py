@@ -102,9 +102,11 @@ class Factors:
             return known.function(self, base.text, attached)
         if base.kind == "number" and base.text == "1" and (found := known.indicator(self, attached)):
             return found
+        if node.text == r"\frac" and (found := known.derivative(self, node)):
+            return found
         if base.kind == "bracket" and attached:
             return brackets.scripted(self.typer, base, attached)
-        return scripts.attach(self.typer, self.typer.term(base), attached)
+        return scripts.attach(self.typer, self.typer.atom(base), attached)
 
 
 def _multiplied(terms: list[Term]) -> Term:
@@ -113,17 +115,13 @@ def _multiplied(terms: list[Term]) -> Term:
     at = 1
     while at < len(terms):
         factor, end = terms[at], at + 1
-        if not _fits(result, factor) and factor.type.kind == "matrix":
-            while end < len(terms) and not factor.type.is_scalar and _fits(factor, terms[end]):
+        if not shapes.fit(result, factor) and factor.type.kind == "matrix":
+            while end < len(terms) and not factor.type.is_scalar and shapes.fit(factor, terms[end]):
                 factor, end = shapes.times(factor, terms[end]), end + 1
             if not factor.type.is_scalar:
                 factor, end = terms[at], at + 1
         result, at = shapes.times(result, factor), end
     return result
-
-
-def _fits(a: Term, b: Term) -> bool:
-    return not a.type.kind == b.type.kind == "matrix" or a.type.sizes[1] is b.type.sizes[0]
 
 
 def _joined(a: Term, sign: str, b: Term) -> Term:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import islice, product
 from typing import TYPE_CHECKING, NamedTuple
 
 from audit.claims import Declaration, Variable
 from audit.reading.formulas import Node
 from audit.reading.meaning import indices, shapes
-from audit.reading.meaning.clauses import Entry, Key, spelled
+from audit.reading.meaning.clauses import Entry, Head, Key, spelled
 from audit.reading.meaning.questions import Question
 from audit.terms import INTEGER, Term, fresh, number, ops, substitute, symbol
 
@@ -47,10 +48,16 @@ def joined(symbols: Symbols, entry: Entry, own: Term) -> tuple[list[Variable], T
     ranges, body = _unshifted(entry, main)
     others = [symbols.case(entry, clause) for clause in entry.ruling if clause is not entry.main]
     others += [Case((number(i),), [], symbols.symbol(start), True) for i, start in starts(entry).items()]
+    others = others or _free_start(symbols, entry, own, ranges, body)
+    _check_started(own, ranges, body, others)
     if not others:
         return _checked(entry, own, ranges, body)
     places = {i for case in others for i, argument in enumerate(case.arguments) if argument.is_number}
-    if len(places) != 1 or any(len(case.variables) != len(ranges) - 1 for case in others) or entry.main.kind != "defined":
+    if (
+        len(places) != 1
+        or any(len(case.variables) != len(ranges) - 1 for case in others)
+        or entry.main.kind != "defined"
+    ):
         raise Question(f"`{entry.main.head.spelling}` is declared twice", "Remove one, or rename it.", symbol=own.name)
     at = places.pop()
     time, domain = ranges[at]
@@ -64,6 +71,35 @@ def joined(symbols: Symbols, entry: Entry, own: Term) -> tuple[list[Variable], T
         values = {a: p.symbol for a, p in zip(case.arguments, ranges, strict=True) if not a.is_number}
         body = ops.if_else(ops.eq(time, case.arguments[at]), *shapes.alike(substitute(case.body, values), body))
     return _checked(entry, own, ranges, body)
+
+
+def _reach_back(own: Term, ranges: list[Variable], body: Term) -> tuple[int, int] | None:
+    """The index along which a definition uses its own earlier terms, and by how many steps at most."""
+    for at, (time, domain) in enumerate(ranges):
+        if domain.op is ops.integer_range and body.op is not ops.if_else:
+            steps = [indices.offset(time, index) for _, index in _references(body, {own: at}) if index]
+            if depth := max([0, *(step for step in steps if step)]):
+                return at, depth
+    return None
+
+
+def _free_start(symbols: Symbols, entry: Entry, own: Term, ranges: list[Variable], body: Term) -> list[Case]:
+    """A recursion with no starting value starts anywhere in the set that a `let` gives for all its terms."""
+    lets = [clause for clause in entry.clauses if clause.kind == "free"]
+    if not lets or len(ranges) != 1 or _reach_back(own, ranges, body) != (0, 1):
+        return []
+    first = indices.tidy(ranges[0].domain.args[0] - 1)
+    name = spelled(own.name, [("sub", Node("number", str(first)))])
+    start = Entry(Key(name), entry.scope, [replace(lets[0], head=Head(own.name, (), None, (), name), conditions=())])
+    return [Case((first,), [], symbols.symbol(start), True)]
+
+
+def _check_started(own: Term, ranges: list[Variable], body: Term, given: list[Case]) -> None:
+    if (reach := _reach_back(own, ranges, body)) and len(given) < reach[1]:
+        first = indices.tidy(ranges[reach[0]].domain.args[0] - 1 + len(given))
+        start = f"{own.name}_{{{first}}}"
+        fix = rf"Type `define {start} = …`, or `let {start} \in …`."
+        raise Question(f"the recursion for `{own.name}` lacks a starting value", fix, symbol=own.name)
 
 
 def _unshifted(entry: Entry, case: Case) -> tuple[list[Variable], Term]:
@@ -129,7 +165,7 @@ def _culprit(circle: Sequence[Declaration], times: dict[Declaration, int]) -> De
     for declaration, at in clocks.values():
         for first, body in _branches(declaration, at):
             time = declaration.parameters[at].symbol if at >= 0 and first is None else None
-            for used, index in _references(body, clocks):
+            for used, index in _references(body, {symbol: at for symbol, (_, at) in clocks.items()}):
                 other, position = clocks[used]
                 firsts = [start for start, _ in _branches(other, position)]
                 for target in [index] if index in firsts and index else firsts:
@@ -141,19 +177,26 @@ def _culprit(circle: Sequence[Declaration], times: dict[Declaration, int]) -> De
         if (a, via) in rise and (via, b) in rise:
             rise[a, b] = max(rise.get((a, b), -math.inf), rise[a, via] + rise[via, b])
     unbounded = {d for d, at in clocks.values() if at >= 0 and -ops.INFINITY in d.parameters[at].domain.args}
-    return next((d for d in circle for (a, b), r in rise.items() if a == b and a[0] is d and (r >= 0 or d in unbounded)), None)  # type: ignore[index]
+    return next(
+        (d for d in circle for (a, b), r in rise.items() if a == b and a[0] is d and (r >= 0 or d in unbounded)), None
+    )  # type: ignore[index]
 
 
 def _branches(declaration: Declaration, at: int) -> Iterator[tuple[Term | None, Term]]:
     """Each starting index with its value, then None with the general value."""
     body = declaration.body
-    while at >= 0 and body.op is ops.if_else and body.args[0].op is ops.eq and body.args[0].args[0] is declaration.parameters[at].symbol:
+    while (
+        at >= 0
+        and body.op is ops.if_else
+        and body.args[0].op is ops.eq
+        and body.args[0].args[0] is declaration.parameters[at].symbol
+    ):
         yield body.args[0].args[1], body.args[1]
         body = body.args[2]
     yield None, body
 
 
-def _references(term: Term, clocks: dict[Term, tuple[Declaration, int]]) -> Iterator[tuple[Term, Term | None]]:
+def _references(term: Term, clocks: dict[Term, int]) -> Iterator[tuple[Term, Term | None]]:
     """Each use of a symbol of the circle, with the greatest value of its index."""
     if term.free.isdisjoint(clocks):
         return
@@ -164,12 +207,15 @@ def _references(term: Term, clocks: dict[Term, tuple[Declaration, int]]) -> Iter
             domain = domain.args[1]
         for used, index in _references(term.at(variable), clocks):
             weight = indices.affine(index).get(variable) if index and domain.op is ops.integer_range else None
-            yield used, indices.tidy(substitute(index, {variable: domain.args[weight > 0]})) if index and weight else index
+            yield (
+                used,
+                indices.tidy(substitute(index, {variable: domain.args[weight > 0]})) if index and weight else index,
+            )
     elif term.is_symbol:
         yield term, None
     else:
-        indexed = term.op is ops.apply and term.args[0] in clocks and clocks[term.args[0]][1] >= 0
+        indexed = term.op is ops.apply and term.args[0] in clocks and clocks[term.args[0]] >= 0
         if indexed:
-            yield term.args[0], term.args[1 + clocks[term.args[0]][1]]
+            yield term.args[0], term.args[1 + clocks[term.args[0]]]
         for operand in term.args[indexed:]:
             yield from _references(operand, clocks)

@@ -169,7 +169,9 @@ def _growth(typer: Typer, left: Node, sign: str, right: Node) -> Term | None:
     (a, own, own_rate), (b, order, rate) = _split_orders(typer, left), _split_orders(typer, right)
     if order is None or rate is None:
         if own:
-            raise Question(f"`{left}` is only an order of growth, so it cannot be compared with `{right}`", "`skip` it.")
+            raise Question(
+                f"`{left}` is only an order of growth, so it cannot be compared with `{right}`", "`skip` it."
+            )
         return None
     a = a if own else typer.term(left)
     gap = None if a is None and b is None else a if b is None else -b if a is None else a - b

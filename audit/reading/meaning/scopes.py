@@ -98,7 +98,9 @@ class Scope:
             clause = None
             for subject in judging.bounded_letters(link):
                 head = Head(subject, (), None, (), subject)
-                self.declare(Clause("free", head, _REALS, span, guessed=guessed or not declares, implied=True, weak=True))
+                self.declare(
+                    Clause("free", head, _REALS, span, guessed=guessed or not declares, implied=True, weak=True)
+                )
         self.assumptions.append(Assumption(link, span, guessed, clause))
         self.root._memory = _Memory()
 
@@ -177,7 +179,11 @@ class Scope:
         for clause in sorted((c for c in self.clauses[stem] if c.implied), key=lambda clause: clause.weak):
             for key, entry in grouped([clause], self, self._kind_of).items():
                 taken = {*found, *outer}
-                if key not in taken and clause.head.key not in taken and not (clause.head.indices and Key(stem) in taken):
+                if (
+                    key not in taken
+                    and clause.head.key not in taken
+                    and not (clause.head.indices and Key(stem) in taken)
+                ):
                     found[key] = entry
         memory[self, self.root._memory.grouping.pop()] = found
         return found

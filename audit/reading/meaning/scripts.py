@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from audit.reading.formulas import Node
+from audit.reading.formulas import Node, mentioned
 from audit.reading.meaning import shapes
 from audit.reading.meaning.clauses import Script, split_indices
 from audit.reading.meaning.questions import Question, unknown_notation
@@ -79,9 +79,19 @@ def _is_transposing(typer: Typer, term: Term, mark: Node) -> bool:
         return False
     if term.type.sizes[0] is not term.type.sizes[1] or not typer.knows("T"):
         return True
-    if any(part.text == r"\top" for node in typer.attempt.nodes for part in node.walk()):
-        return False
-    return typer.prefers_first(f"whether `({term})^T` is a transpose or a power")
+    parts = [part for node in typer.attempt.nodes for part in node.walk()]
+    question = f"whether `({term})^T` is a transpose or a power"
+    if any(part.text == r"\top" for part in parts):
+        return not typer.prefers_first(question)
+    counts_steps = any(part.kind == "sub" and part.children[1] == mark for part in parts)
+    has_powers = any(part.kind == "sup" and part.children[1] == mark and _is_number(typer, part) for part in parts)
+    return not (has_powers or (counts_steps and term.op is ops.add)) or typer.prefers_first(question)
+
+
+def _is_number(typer: Typer, power: Node) -> bool:
+    """Whether the base of a power has no vector or matrix in it."""
+    entries = [entry for name in mentioned(power.children[0]) for entry in typer.scope.visible(name).values()]
+    return power.base.kind != "operator" and not any(next(typer.symbol(e).type.dimensions(), None) for e in entries)
 
 
 def _set_power(typer: Typer, entries: Term, script: Node) -> Term:

@@ -33,7 +33,11 @@ _NUMBERS = {
 _CONES = {
     font + suffix: cone
     for font in (r"\mathbb{S}", r"\mathbf{S}", r"\mathcal{S}")
-    for suffix, cone in [("", ops.symmetric_matrices), ("_+", ops.semidefinite_matrices), ("_{++}", ops.definite_matrices)]
+    for suffix, cone in [
+        ("", ops.symmetric_matrices),
+        ("_+", ops.semidefinite_matrices),
+        ("_{++}", ops.definite_matrices),
+    ]
 }
 INTERVALS = dict(zip(("[ ]", "( )", "( ]", "[ )"), ops.INTERVALS, strict=True))
 
@@ -85,7 +89,9 @@ def _simplex(typer: Typer, node: Node) -> Term | None:
     head, *rest = node.factors
     if head.base.text not in (r"\Delta", r"\triangle") or len(rest) + len(head.children) // 2 != 1:
         return None
-    types = [typer.symbol(entry).type for entry in typer.scope.visible(head.base.text).values() if entry.main.kind == "free"]
+    types = [
+        typer.symbol(entry).type for entry in typer.scope.visible(head.base.text).values() if entry.main.kind == "free"
+    ]
     if any("set" in (type.kind, *(part.kind for part in type.parts)) for type in types):
         return None
     size = head.children[1] if head.children else rest[0].inside("( )") or rest[0]
@@ -105,7 +111,9 @@ def combined(sign: str, a: Term, b: Term) -> Term:
 
 def listed(typer: Typer, items: tuple[Node, ...]) -> Term:
     """`\\{a, b, c\\}`, `\\{1, \\dots, n\\}` or `\\{0, 1, \\dots\\}`."""
-    items = tuple(part for item in items for part in (item.factors if Node("dots", r"\dots") in item.factors else [item]))
+    items = tuple(
+        part for item in items for part in (item.factors if Node("dots", r"\dots") in item.factors else [item])
+    )
     if not any(item.kind == "dots" for item in items):
         members = [typer.term(item) for item in items]
         return ops.finite_set(*(shapes.alike(member, max(members, key=lambda m: m.size))[0] for member in members))
@@ -128,5 +136,11 @@ def selected(typer: Typer, content: Node) -> Term:
 def value(typer: Typer, node: Node) -> Term:
     """The right side of a definition, where `[a, b]` and `\\mathbb{R}^d` are values too."""
     content = node.base.inside("[ ]", "[ )", "( ]")
-    is_set = content and (content.kind == "list" and len(content.children) == 2 and not node.scripts()[1] or node.inside("[ ]") and content.kind == "name")
+    is_set = content and (
+        (content.kind == "list"
+        and len(content.children) == 2
+        and not node.scripts()[1])
+        or (node.inside("[ ]")
+        and content.kind == "name")
+    )
     return region(typer, node) if is_set else typer.term(node)

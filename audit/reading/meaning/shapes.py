@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable
 
 from audit.reading.meaning.questions import Question
-from audit.terms import INTEGER, ONE, ZERO, ShapeError, Term, number, ops, ordered, substitute, subterms, symbol
+from audit.terms import INTEGER, ONE, ZERO, ShapeError, Term, fresh, number, ops, ordered, substitute, subterms, symbol
 
 _UNSIZED = "?"
 MAX_DIGITS = 100_000
@@ -50,6 +50,16 @@ def plus(a: Term, b: Term) -> Term:
     return strictly(ops.add, *alike(a, b))
 
 
+def fit(a: Term, b: Term) -> bool:
+    """Whether the product can be formed."""
+    inner = (a.type.sizes[1], b.type.sizes[0]) if a.type.kind == b.type.kind == "matrix" else (ONE, ONE)
+    return inner[0] is inner[1] or any(map(is_unsized, inner))
+
+
+def entry(vector: Term, index: Term) -> Term:
+    return vector.at(index) if vector.op is ops.tabulate else ops.entry(vector, index, 1)
+
+
 def times(a: Term, b: Term) -> Term:
     if a.type.kind == b.type.kind == "matrix":
         a, b = _matched(a, b, [(a.type.sizes[1], b.type.sizes[0])])
@@ -63,6 +73,9 @@ def over(a: Term, b: Term) -> Term:
 def inner_product(a: Term, b: Term) -> Term:
     a, b = alike(a, b)
     strictly(ops.eq, a, b)
+    if a.type.is_vector and ops.tabulate in (a.op, b.op):
+        i = fresh("i", INTEGER, a, b)
+        return ops.total(i, ops.positions(a.type.sizes[0]), entry(a, i) * entry(b, i))
     product = a.T * b
     return product if product.type.is_scalar else ops.trace(product)
 

@@ -14,7 +14,7 @@ from audit.reading.meaning.clauses import Clause, Entry
 from audit.reading.meaning.questions import Circular, Question, undeclared
 from audit.reading.meaning.recursions import Case
 from audit.reading.meaning.typer import Attempt, Typer
-from audit.terms import INTEGER, REAL, ZERO, Term, Type, function_type, ops, symbol
+from audit.terms import INTEGER, REAL, ZERO, Term, Type, function_type, ops, ordered, symbol
 
 T = TypeVar("T")
 
@@ -81,7 +81,9 @@ class Symbols:
 
     def _sketched_type(self, entry: Entry) -> Type:
         """The shape of a recursion is that of its start, or of whatever else in it does not lead back to it."""
-        main = _read(_typer(entry, entry.main, sketch=True), replace(entry.main, kind="defined", body=Node("number", "0")))
+        main = _read(
+            _typer(entry, entry.main, sketch=True), replace(entry.main, kind="defined", body=Node("number", "0"))
+        )
         results = [self.symbol(start).type for start in recursions.starts(entry).values()]
         circular = None
         for clause in sorted(entry.clauses, key=lambda clause: (clause.kind != "free", clause is entry.main)):
@@ -114,7 +116,9 @@ class Symbols:
 
     def read(self, entry: Entry, clause: Clause) -> Read:
         def work() -> Read:
-            found, _ = readings(lambda choices: _typer(entry, clause, choices=choices), lambda typer: _read(typer, clause))
+            found, _ = readings(
+                lambda choices: _typer(entry, clause, choices=choices), lambda typer: _read(typer, clause)
+            )
             return found[0]._replace(is_unsure=len({read.body for read in found}) > 1)
 
         return self._once("clause", clause, entry, work)
@@ -169,7 +173,9 @@ class Symbols:
         letters = {name for index in main.head.indices for name in mentioned(index)}
         ends = {str(condition.right) for condition in main.conditions}
         return any(
-            letters & other.ranged or letters & set(mentioned(Node("list", "", other.head.indices))) or ends & {str(c.right) for c in other.conditions[:1]}
+            letters & other.ranged
+            or letters & set(mentioned(Node("list", "", other.head.indices)))
+            or ends & {str(c.right) for c in other.conditions[:1]}
             for clauses in entry.scope.everywhere.values()
             for _, other in clauses
             if other.kind == "random" and other.timing == "given the past"
@@ -183,8 +189,11 @@ class Symbols:
             entry = self.entries.get(waiting.pop())
             if entry and entry not in found:
                 found[entry] = None
-                waiting += [other for clause in entry.ruling for other in self.read(entry, clause).body.free]
+                waiting += self.mentions(entry)
         return list(found)
+
+    def mentions(self, entry: Entry) -> list[Term]:
+        return [other for clause in entry.ruling for other in ordered(self.read(entry, clause).body.free)]
 
     def domain_of(self, entry: Entry) -> Term | None:
         """Where the last argument of a function may lie."""
@@ -223,7 +232,11 @@ def _typer(entry: Entry, clause: Clause, *, choices: tuple[int, ...] = (), sketc
 def _read(typer: Typer, clause: Clause) -> Read:
     head = clause.head
     places = [*head.indices, *head.arguments]
-    names = [next((n for n in mentioned(place) if n in clause.ranged), mentioned(place)[0]) for place in places if mentioned(place)]
+    names = [
+        next((n for n in mentioned(place) if n in clause.ranged), mentioned(place)[0])
+        for place in places
+        if mentioned(place)
+    ]
     if len(set(names)) < len(names):
         raise Question(f"a letter stands twice on the left of `{head.spelling}`", "Give each index its own letter.")
     conditions = [c.tree for c in clause.conditions if not set(names).isdisjoint(mentioned(c))]

@@ -90,10 +90,16 @@ class Typer:
         result = self.new("index", INTEGER) if self.attempt.sketch else self.term(node)
         if result.type != INTEGER and not ops.is_infinite(result):
             name = next((str(part) for part in result.free if part.type == REAL and result.size < 4), "n")
-            raise Question(f"`{node}` is an index but is not declared an integer", rf"Type `let {name} \in \mathbb{{N}}`.")
+            raise Question(
+                f"`{node}` is an index but is not declared an integer", rf"Type `let {name} \in \mathbb{{N}}`."
+            )
         return result
 
     def term(self, node: Node) -> Term:
+        return Factors(self, node.factors).product()
+
+    def atom(self, node: Node) -> Term:
+        """A node that is no product, and takes nothing that follows it."""
         match node.kind:
             case "number":
                 if len(node.text) > 1000:
@@ -113,11 +119,9 @@ class Typer:
                 return brackets.table(self, node)
             case "blank" if not node.text:
                 raise Question("a side of the relation is missing", "Write it out, or join the row to the one before.")
-            case "dots" | "blank" | "mark" | "given" | "list":
-                raise unknown_notation(node, "has no meaning here")
-            case kind if kind in relations.KINDS:
+            case "chain" | "logic" | "quantifier":
                 return self.formula(node)
-        return Factors(self, node.factors).product()
+        raise unknown_notation(node, "has no meaning here")
 
     def _signed(self, sign: str, term: Term) -> Term:
         if sign not in "+-":

@@ -30,7 +30,9 @@ def declared(factors: Factors, name: str, attached: list[Script]) -> Term | None
     return scripts.attach(factors.typer, term, attached)
 
 
-def resolve(typer: Typer, name: str, attached: list[Script]) -> tuple[Term, list[Node], list[Script], Entry | None] | None:
+def resolve(
+    typer: Typer, name: str, attached: list[Script]
+) -> tuple[Term, list[Node], list[Script], Entry | None] | None:
     """The symbol at the indices that it takes; then the indices and the scripts that are left, and its entry."""
     entries = typer.scope.visible(name)
     for count in range(len(attached), 0, -1):
@@ -92,7 +94,9 @@ def _called(factors: Factors, function: Term, indices: list[Node], attached: lis
     result, left = _applied(typer, function, indices + given)
     if result.type.kind == "function" or (left and found) or any(s.kind == "signed" for _, s in attached):
         wanted = len(function.type.parts) - 1 - len(indices)
-        raise Question(f"`{function}` is declared with {wanted} arguments, and is used otherwise in `{factors.written()}`")
+        raise Question(
+            f"`{function}` is declared with {wanted} arguments, and is used otherwise in `{factors.written()}`"
+        )
     return scripts.attach(typer, result, attached + later)
 
 

@@ -25,7 +25,7 @@ class Draft:
 
     symbol: Term
     domain: Term | None = None
-    is_limited: bool = False  # an upper end was written
+    is_limited: bool = False  # an end was written
 
 
 class Closed(NamedTuple):
@@ -65,10 +65,14 @@ def introduce(
     written = {name: c for c in reversed(conditions) if _is_membership(c) for name in bound_by(c) if name in names}
     waiting, drafts = list(names), []
     while waiting:
-        needs = {name: set(mentioned(written[name].children[2], typer.is_family)) for name in waiting if name in written}
+        needs = {
+            name: set(mentioned(written[name].children[2], typer.is_family)) for name in waiting if name in written
+        }
         name = next((n for n in waiting if (needs.get(n, set()) - {n}).isdisjoint(waiting)), waiting[0])
         waiting.remove(name)
-        domain = sets.region(typer, written[name].children[2]) if name in written else _domain_by_use(typer, name, nodes)
+        domain = (
+            sets.region(typer, written[name].children[2]) if name in written else _domain_by_use(typer, name, nodes)
+        )
         type = domain.type.element if domain else _type_by_use(typer, name, nodes, counting)
         drafts.append(Draft(typer.new(name, type), domain))
         typer = typer.binding({name: drafts[-1].symbol})
@@ -106,7 +110,9 @@ def _domain_by_use(typer: Typer, name: str, nodes: Sequence[Node]) -> Term | Non
     """A variable with no written range that is the argument of a function runs over its domain."""
     for head, arguments in _calls(nodes):
         for entry in typer.scope.visible(stem(head) or "").values():
-            takes_it = arguments == (Node("name", name),) and entry.key.lower == len((head.scripts()[0] or Node("list")).items)
+            takes_it = arguments == (Node("name", name),) and entry.key.lower == len(
+                (head.scripts()[0] or Node("list")).items
+            )
             if takes_it and (domain := typer.scope.symbols.domain_of(entry)) and domain.type.element != INTEGER:
                 return domain
     return None
@@ -131,9 +137,7 @@ def _is_used_as_index(typer: Typer, name: str, nodes: Sequence[Node]) -> bool:
     places: list[Node] = []
     for part in _parts(nodes):
         base = stem(part)
-        if part.kind == "sub" and base and base != name and not base.startswith(r"\mathbb"):
-            places.append(part.children[1])
-        elif part.kind == "sup" and (part.base.text in (r"\sum", r"\prod") or (base and _has_upper_index(typer, base))):
+        if (part.kind == "sub" and base and base != name and not base.startswith(r"\mathbb")) or (part.kind == "sup" and (part.base.text in (r"\sum", r"\prod") or (base and _has_upper_index(typer, base)))):
             places.append(part.children[1])
         elif part.kind == "postfix" or part.text == r"\binom":
             places += part.children
@@ -154,8 +158,14 @@ def _is_used_as_vector(name: str, node: Node) -> bool:
         pairs = zip(node.children, node.children[1:], strict=False)
         return any(b == own and a.kind == "sup" and a.children[1].text in (r"\top", "T") for a, b in pairs)
     transposed = node.kind == "sup" and node.children[1].text in (r"\top", "T")
-    content = node.children[0].inside("( )") or node.children[0] if transposed else node.inside(r"\| \|", r"\langle \rangle")
-    terms = [term for item in (content.items if content else ()) for term in (item.children if item.kind == "sum" else [item])]
+    content = (
+        node.children[0].inside("( )") or node.children[0] if transposed else node.inside(r"\| \|", r"\langle \rangle")
+    )
+    terms = [
+        term
+        for item in (content.items if content else ())
+        for term in (item.children if item.kind == "sum" else [item])
+    ]
     return any(term.factors[-1] == own for term in terms)
 
 
@@ -179,12 +189,14 @@ def settle(
     return variables, left
 
 
-def _integer_range(typer: Typer, draft: Draft, later: list[Term], facts: list[Term], users: list[Term], least: Term) -> Term:
+def _integer_range(
+    typer: Typer, draft: Draft, later: list[Term], facts: list[Term], users: list[Term], least: Term
+) -> Term:
     variable, written = draft.symbol, draft.domain or ops.INTEGERS
     below, above = _ends(variable, later, facts)
     lows = [written.args[0], *(_whole(end, is_strict, ops.ceiling, ops.floor, 1) for end, is_strict in below)]
     highs = [written.args[1], *(_whole(end, is_strict, ops.floor, ops.ceiling, -1) for end, is_strict in above)]
-    draft.is_limited = bool(above)
+    draft.is_limited = bool(above or below)
     if above and below and not typer.attempt.narrows:
         return indices.between(lows, highs)
     found = [use for term in users for use in indices.uses(term, typer.scope.symbols.parameters)]
@@ -247,11 +259,15 @@ def close(
     members = [name for condition in conditions if _is_membership(condition) for name in bound_by(condition)]
     names = [*(name for condition in conditions if condition.kind == "chain" for name in bound_by(condition)), *bare]
     names = [name for name in dict.fromkeys(names) if not typer.knows(name) or (rebinds and name in (*members, *bare))]
-    aliases = {c.children[0].text: c for c in conditions if c.children[0].text in names and c.children[1].text in ("=", ":=")}
+    aliases = {
+        c.children[0].text: c for c in conditions if c.children[0].text in names and c.children[1].text in ("=", ":=")
+    }
     names = [name for name in names if name not in aliases]
     for name, alias in aliases.items():
         typer = typer.binding({name: typer.term(alias.children[2])})
-    inner, drafts, facts = introduce(typer, names, [c for c in conditions if c not in aliases.values()], typer.attempt.nodes)
+    inner, drafts, facts = introduce(
+        typer, names, [c for c in conditions if c not in aliases.values()], typer.attempt.nodes
+    )
     body = read(inner)
     body, facts = inner.finished(body), [inner.finished(fact) for fact in facts]
     free = list(typer.attempt.free.values())
