@@ -150,6 +150,7 @@ class Certificate(NamedTuple):
     instance: Replayed | None
     undefined: Undefined | None = None
     near: bool = False
+    undecided: bool = False  # as at a tie in an argmax
     work: int = 0
 
 
@@ -162,7 +163,7 @@ def spectral_work(problem: Problem, integers: Iterable[tuple[Term, int]]) -> int
 
 
 def certify(problem: Problem, stored: Stored) -> Certificate:
-    work, near = 0, False
+    work, near, undecided = 0, False, False
     tails: list[Tail] = ["repeat", "zero"] if any(map(endless, problem.plan.atoms)) else ["repeat"]
     for tail in tails:
         for bits in _PRECISIONS:
@@ -182,7 +183,7 @@ def certify(problem: Problem, stored: Stored) -> Certificate:
                         return Certificate(instance, undefined, work=work)
                     break
             except Undecided:
-                continue
+                undecided = True
             except (Unevaluable, Undefined, RecursionError):
                 break
             finally:
@@ -192,7 +193,7 @@ def certify(problem: Problem, stored: Stored) -> Certificate:
                     if key.symbol in problem.plan.integers
                 ]
                 work += 30 + 2 * work_of(instance.evaluator) + spectral_work(problem, made)
-    return Certificate(None, near=near, work=work)
+    return Certificate(None, near=near, undecided=undecided, work=work)
 
 
 def _is_a_tie(instance: Replayed) -> bool:

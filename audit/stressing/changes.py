@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from fractions import Fraction
 from itertools import combinations, permutations
@@ -71,10 +72,13 @@ def edits(judgement: Judgement, *, mirrored: bool) -> Iterator[Change]:
     named = [s for s in subterms(conclusion) if s.is_symbol and s in context.declared]
     seen = {conclusion}
     for old, new, whole, cost in _everywhere(conclusion, sizes, named):
-        if whole not in seen:
-            seen.add(whole)
-            words = f"write {_as_written(new, mirrored)}" if old.type.kind == "bool" else f"write {new} for {old}"
-            yield Change(words, whole, cost)
+        if whole in seen or whole.free < conclusion.free:  # dropping a symbol tends to leave a triviality
+            continue
+        seen.add(whole)
+        if old.type.kind == "bool":
+            yield Change(f"write {_as_written(new, mirrored)}", whole, cost)
+        else:  # later steps use an inequality as it stands, so an edit inside it ranks below a hypothesis
+            yield Change(f"write {new} for {old}", whole, cost + 0.3 * (conclusion.op is not ops.eq))
 
 
 def _as_written(relation: Term, mirrored: bool) -> str:
@@ -98,15 +102,14 @@ def _everywhere(term: Term, sizes: list[Term], named: list[Term]) -> Iterator[tu
                 whole = term.op(*args[:position], operand, *args[position + 1 :])
             except ShapeError:
                 continue
-            yield (term, whole, whole, cost) if old.is_number and term.size < 12 else (old, new, whole, cost)
+            yield (term, whole, whole, cost) if old.size < 3 and term.type.kind != "set" else (old, new, whole, cost)
 
 
 def _variants(term: Term, sizes: list[Term], named: list[Term]) -> Iterator[tuple[Term, float]]:
     if term.op in INEQUALITIES or term.op is ops.eq:
         yield from _relations(term, sizes)
     if term.is_number:
-        x = term.rational
-        yield from ((number(y), 0.3 + 0.02 * i) for i, y in enumerate((x + 1, x - 1, 2 * x, x / 2, 4 * x, x / 4)) if y)
+        yield from ((number(y), 0.2 + 0.02 * i) for i, y in enumerate(_constants(term.rational)) if y)
     match term:
         case Term(ops.add, (a, Term(ops.neg, (b,)))):
             yield a + b, 0.3
@@ -121,19 +124,28 @@ def _variants(term: Term, sizes: list[Term], named: list[Term]) -> Iterator[tupl
             yield inner, 0.4
         case Term(ops.maximum | ops.minimum, args):
             yield (ops.minimum if term.op is ops.maximum else ops.maximum)(*args), 0.4
-    if term.type.is_scalar and not term.is_number and (term.op.sign or term.is_symbol):
+    if (
+        term.type.is_scalar
+        and not term.is_number
+        and (term.op.sign or term.is_symbol or term.op in (ops.lambda_min, ops.lambda_max))
+    ):
         yield from ((term**2, 0.45), (ops.sqrt(term), 0.45))
-    if term.type.kind == "matrix" and term.op in (ops.apply, term.op if term.is_symbol else None):
+    if term.type.kind == "matrix" and (term.is_symbol or term.op is ops.apply):
         yield term.T, 0.45
         if term.type.sizes[0] is term.type.sizes[1]:
             yield term**-1, 0.45
-    if term in named:
-        yield from ((other, 0.8) for other in named if other is not term and other.type == term.type)
-        yield from (
-            (other * term, 0.8)
-            for other in named
-            if other.type.is_scalar and term.type.kind != "function" and term.type.kind != "set"
-        )
+    if term in named and (term.type.is_scalar or term.type.kind == "matrix"):
+        yield from ((other, 0.6) for other in named if other is not term and other.type == term.type)
+        yield from ((other * term, 0.7) for other in named if other.type.is_scalar)
+
+
+def _constants(x: Fraction) -> list[Fraction]:
+    """A decimal is rounded up or down to fewer places; a simple constant moves by one or by a factor."""
+    if x.denominator <= 4:
+        return [x + 1, x - 1, 2 * x, x / 2, 4 * x, x / 4]
+    scales = [10**places for places in range(min(len(str(x.denominator)), 6), -1, -1)]
+    nearby = [Fraction(math.ceil(x * scale) - step, scale) for scale in scales for step in (0, 1)]
+    return [x.limit_denominator(12), *nearby]
 
 
 def _shifted(index: Term, step: int) -> Term:

@@ -55,10 +55,9 @@ def repairs(claim: Claim, *, seed: int) -> list[Repair]:
         return []
     found: list[Repair] = []
     for repair in _ranked(claim, _evidence(claim, seed))[:_SEARCHED]:
-        if _survives(repair.claim, seed):
+        alike = repair.hypothesis and any(r.hypothesis and r.hypothesis.free == repair.hypothesis.free for r in found)
+        if len(found) < _OFFERED and not alike and _survives(repair.claim, seed):
             found.append(repair)
-        if len(found) == _OFFERED:
-            break
     return found
 
 
@@ -78,9 +77,11 @@ def _evidence(claim: Claim, seed: int) -> list[_Batch]:
     trials.append(search.evaluate(found.row.sizes, found.row.genes()))
     batches = []
     for trial in filter(None, trials):
-        with np.errstate(all="ignore"):
-            reliable = trial.admissible & (trial.noise < 0.01 * _CLEARLY * trial.scale)
-        failing = trial.undefined if found.certificate.undefined else trial.broken & reliable
+        moderate = np.ones(len(trial.gap), dtype=bool)
+        for layers in trial.instances.leaves.values():
+            moderate &= ((layers == 0) | ((np.abs(layers) > 1e-3) & (np.abs(layers) < 1e3))).all(axis=(0, 2, 3))
+        reliable = moderate & trial.admissible & (trial.noise < 0.01 * _CLEARLY * trial.scale)
+        failing = trial.undefined & moderate if found.certificate.undefined else trial.broken & reliable
         failing = failing | (trial is trials[-1])
         batches.append(_Batch(trial, failing, reliable | failing))
     return sorted(batches, key=lambda batch: -batch.failing.mean())
@@ -96,7 +97,7 @@ def _ranked(claim: Claim, batches: list[_Batch]) -> list[Repair]:
         if (loss := _excluded(change.formula, batches)) is not None
     ]
     scored += _rewritings(claim, batches)
-    return list({repair.claim: repair for _, repair in sorted(scored, key=lambda pair: pair[0])}.values())
+    return list({repair.description: repair for _, repair in sorted(scored, key=lambda pair: pair[0])}.values())
 
 
 def _rewritings(claim: Claim, batches: list[_Batch]) -> Iterator[tuple[float, Repair]]:
@@ -122,7 +123,7 @@ def _excluded(hypothesis: Term, batches: list[_Batch]) -> float | None:
         inside = margins <= 0 if hypothesis.op is not ops.le else margins < 0
         kept, total = kept + int(np.sum(good & inside)), total + int(good.sum())
     share = sum(int(batch.failing.sum()) for batch in batches) / max(total, 1)
-    return 0.5 * (1 - kept / total) + 0.1 * min(share, 5) if kept > 0.02 * total else None
+    return 0.5 * (1 - kept / total) + 0.03 * min(share, 5) if kept > 0.02 * total else None
 
 
 def _slack(conclusion: Term, batches: list[_Batch]) -> float | None:
@@ -130,9 +131,10 @@ def _slack(conclusion: Term, batches: list[_Batch]) -> float | None:
     worst = -1.0
     for batch in batches:
         margins = batch.margins(conclusion)[batch.reliable]
-        if not np.all(margins < _CLEARLY):
+        holds = margins < _CLEARLY
+        if holds.sum() < 0.99 * len(margins):  # an edit may round worse than the claim did
             return None
-        worst = max(worst, margins.max(initial=-1))
+        worst = max(worst, margins[holds].max(initial=-1))
     return min(-2 * worst, 0.6)
 
 

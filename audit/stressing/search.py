@@ -105,9 +105,10 @@ class Search:
 
     def _examine(self, trial: Trial, population: Population) -> Found | None:
         """Certify a few suspects of each kind, for as long as that kind has not wasted its share of the steps."""
+        integers = population.sizes.integers.items()
         for kind, share in (("broken", 0.3), ("undefined", 0.05), ("doubtful", 0.2)):
             rows = np.flatnonzero(getattr(trial, kind))
-            dearer = 0 if kind == "broken" else spectral_work(self.problem, population.sizes.integers.items())
+            dearer = 0 if kind == "broken" else trial.row_work + spectral_work(self.problem, integers)
             if not len(rows) or self.wasted[kind] + dearer > share * self.work + 1000:
                 continue
             with np.errstate(all="ignore"):
@@ -121,7 +122,9 @@ class Search:
                 self.work += certificate.work
                 if certificate.instance:
                     return Found(single, stored, certificate, cost[row])
-                if certificate.near and (found := self.rounded(single, kind, np.inf)):
+                if (certificate.near or (certificate.undecided and kind == "broken")) and (
+                    found := self.rounded(single, kind, np.inf)
+                ):
                     return found
                 self.wasted[kind] += self.work - before
                 if self.wasted[kind] + dearer > share * self.work + 1000:

@@ -75,6 +75,12 @@ class Trial:
     work: int
 
     @property
+    def row_work(self) -> int:
+        """About what one row would cost in ball arithmetic, where nothing is vectorised."""
+        source = self.instances.evaluator
+        return source.computed + source.entries // source.batch
+
+    @property
     def admissible(self) -> Array:
         return np.asarray((self.violation == 0) & np.isfinite(self.gap) & np.isfinite(self.scale))
 
@@ -122,7 +128,8 @@ def run(problem: Problem, sizes: Sizes, genes: Genes) -> Trial:
                 shaken = evaluator(problem.context, _Shaken(seed), instances, extensions=problem.extensions)
                 shaken.batch = genes.batch
                 try:
-                    noise = np.fmax(noise, np.abs(measure(shaken, gap_term) - gap))
+                    moved = np.abs(measure(shaken, gap_term) - gap)
+                    noise = np.fmax(noise, np.where(np.isfinite(moved), moved, 2 * scale))
                 except Unevaluable:  # an index or a size came from a shaken number
                     break
                 work += 2 * work_of(shaken)
