@@ -20,8 +20,9 @@ _MAX_TEXT = 300  # characters of a `\text` that holds formulas
 _SPACES = re.compile(r"[\s\u200b\ufeff]{2,}|[^\S ]|[\u200b\ufeff]")
 _ODD_SPACE = re.compile(r"[^\S \n]|[\u200b\ufeff]")
 _ASIDE = re.compile(rf"(?P<note>{NOTE})|\\label\s*\{{(?P<label>[^{{}}{NOTE}]*)\}}")
-_BRACE = re.compile(r"\\ensuremath\s*\{|\\[\s\S]|[{}]")
+_BRACE = re.compile(r"\\(?:ensuremath|text(?:rm|it|bf)?|mbox)\s*\{|\\[\s\S]|[{}]")
 _OUTER = re.compile(rf"\\begin\s*\{{((?:{'|'.join(sorted(DISPLAYS))})\*?)\}}")
+_BOXED = re.compile(r"\s*\$([^$]+)\$\s*")  # what \resizebox leaves
 _COLUMNS = re.compile(r"\s*(?:\[[^\]]*\])?\s*\{[^{}]*\}")
 _QED_SIGN = re.compile(r"(?:\\tag\*?\{\$?)?(?:\\(?:blacksquare|square|Box|qed|qedhere|qedsymbol)|[∎□■])(?:\$?\})?\Z")
 _ONLY_SPACING = re.compile(r"(?:\s|\\(?:q?quad|hfill|[,;: ]))*+")
@@ -112,6 +113,7 @@ class Builder:
         if len(text.string) > MAX_FORMULA:
             problem = problem or f"the formula is longer than {MAX_FORMULA:,} characters: split it"
         if problem or not _ONLY_SPACING.fullmatch(text.string):
+            text = text if text.string else text.replaced("…")
             self.add(Formula(text, display or environment is not None, environment, problem or unbalanced))
         if closing:
             self.add(closing)
@@ -127,26 +129,28 @@ class Builder:
                     break
                 if isinstance(piece, Formula):
                     self.pieces[index] = replace(piece, problem=problem)
-        self.formula(text if _ASIDE.sub("", text.string).strip() else opening, display, problem=problem)
+        self.formula(text, display, problem=problem)
 
 
 def _balanced(text: Text) -> tuple[Text, str | None]:
     """The text without `\\ensuremath`, and what is wrong with its braces."""
     opened: list[re.Match[str]] = []
-    needless: list[tuple[int, int]] = []
+    edits: list[tuple[int, int, str]] = []
     for match in _BRACE.finditer(text.string):
         if match[0] == "}":
             if not opened:
                 return text, f"a }} on line {text.locate(*match.span()).line} closes nothing: remove it, or add {{"
-            if (opening := opened.pop())[0] != "{":
-                needless += [opening.span(), match.span()]
+            if (opening := opened.pop())[0].startswith(r"\ensuremath"):
+                outer = next((other[0] for other in reversed(opened) if other[0] != "{"), r"\ensuremath")
+                delimiter = " " if outer.startswith(r"\ensuremath") else "$"
+                edits += [(*opening.span(), delimiter), (*match.span(), delimiter)]
         elif match[0].endswith("{") and match[0] != r"\{":
             opened.append(match)
             if len(opened) > MAX_BRACES:
                 return text, f"braces are nested more than {MAX_BRACES} deep: name a part of the formula"
     if opened:
         return text, f"a {{ on line {text.locate(*opened[-1].span()).line} is never closed: add }}"
-    return text.edited((start, end, " ") for start, end in sorted(needless)), None
+    return text.edited(sorted(edits)), None
 
 
 def _unwrapped(text: Text, environment: str | None) -> tuple[Text, str | None]:
@@ -159,7 +163,8 @@ def _unwrapped(text: Text, environment: str | None) -> tuple[Text, str | None]:
     if environment and environment.rstrip("*") in ("alignat", "IEEEeqnarray", "empheq"):
         columns = _COLUMNS.match(text.string)
         text = text.slice(columns.end() if columns else 0, len(text.string))
-    return text.strip(), environment
+    boxed = _BOXED.fullmatch(text.string)
+    return (text.slice(*boxed.span(1)) if boxed else text).strip(), environment
 
 
 def formula_end(string: str, start: int, closing: str, opening: str) -> tuple[int, bool]:

@@ -32,7 +32,7 @@ _NOT_WORDS = table(  # commands and environments whose arguments are not part of
     ("vspace hspace includegraphics bibliography bibliographystyle graphicspath pagestyle thispagestyle", "s o m", ""),
     ("title author date thanks email address keywords nocite lstinputlisting lstset hypersetup cline", "o m", ""),
     ("uses lean theoremstyle linespread phantom vphantom hphantom tikzset captionsetup pagenumbering", "m", ""),
-    ("setlength addtolength setcounter addtocounter numberwithin rule multicolumn multirow fontsize", "o m m", ""),
+    ("numberwithin rule multicolumn multirow fontsize", "o m m", ""),
     ("addcontentsline definecolor", "m m m", ""),
     ("\\", "s o", " "),
     ("begin{tabular} begin{minipage} begin{longtable} begin{multicols} begin{subfigure} begin{adjustbox}", "o m", ""),

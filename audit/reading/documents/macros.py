@@ -106,7 +106,8 @@ def table(*rows: tuple[str, str, str]) -> dict[str, Macro]:
 BUILT_IN = table(
     ("xspace protect relax ignorespaces unskip leavevmode allowbreak nobreak noexpand long outer protected", "", ""),
     ("makeatletter makeatother ExplSyntaxOn ExplSyntaxOff delimsize normalcolor", "", ""),
-    ("color", "o m", ""),
+    ("color require stepcounter refstepcounter", "o m", ""),
+    ("setlength addtolength setcounter addtocounter", "m m", ""),
     ("todo marginpar marginnote index glsadd", "o m", ""),
     ("textcolor colorbox mathcolor", "o m m", "#3"),
     ("texorpdfstring", "m m", "#1"),

@@ -12,6 +12,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from audit.claims import InputError
+from audit.reading.documents import dialects
 from audit.reading.documents.builder import MAX_FORMULA, Builder, Closing, formula_end
 from audit.reading.documents.expansion import Expander
 from audit.reading.documents.latex import DELIMITERS, MAX_DEPTH
@@ -19,62 +20,9 @@ from audit.reading.documents.outline import title_of
 from audit.reading.documents.pieces import Begin, BlockKind, Citation, End, Heading, Label, Reference
 from audit.reading.documents.stream import Stream, Unclosed
 from audit.reading.documents.text import Text, join
-from audit.reading.documents.vocabulary import DISPLAYS, PRINTED, block_kind, printed_name
+from audit.reading.documents.vocabulary import block_kind, printed_name
 
 _DELIMITERS = DELIMITERS | {r"\\(": r"\\)", r"\\[": r"\\]"}
-_ENVIRONMENTS = "|".join(sorted(DISPLAYS))
-_CROSS_REFERENCE = "(?:eq|thm|lem|cor|prp|cnj|def|exm|exr|sec|fig|tbl|alg|rem)-"
-
-_FRONT_MATTER = re.compile(
-    r"(---|\+\+\+)[ \t]*\n(?=[\w#\"'-][^\n]*[:=]|#|\1)(.*?\n)??(?:\1|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL
-)
-_FRONT_MACRO = re.compile(r"""^\s+['"]?(\\[A-Za-z]+)['"]?:\s*(['"]?)(.*)\2$""", re.MULTILINE)
-_MARGIN = re.compile(r"(?:[^\S\n]*+>)*+[^\S\n]*+")
-_LINE = re.compile(
-    r"(?P<blank>$)(?:\s*(?=\n))?"
-    r"|(?P<fence>`{3,}+(?![^\n]*`)|~{3,}+|:{3,}+)[ \t]*(?P<info>[^\n]*)"
-    r"|(?P<hashes>#{1,6})[ \t]++"
-    r"|(?P<rule>(?:[-*_=][ \t]*+){3,}+$)"
-    r"|(?P<item>[-*+•◦]|\(?(?:\d{1,3}|[a-z]|[ivx]{2,4})\)|\d{1,3}\.)[^\S\n]++"
-    r"|:(?:label|name):[ \t]++(?P<name>[^\s`]+)[ \t]*$|\((?P<target>[\w:.-]+)\)=[ \t]*$"
-    r"|(?:!!!|\?\?\?\+?)[ \t]+(?P<callout>\w+)(?:[ \t]+\"(?P<caption>[^\n]*)\")?"
-    r"|(?P<nothing>:[\w-]+:(?:[ \t][^\n]*)?$|\[[^\]^\n]+\]:[ \t]+\S+$|\|?(?:[ \t]*+:?-++:?[ \t]*+\|)++[-: \t]*$"
-    r"|\[!\w+\])"
-    rf"|(?=(?P<lead>(?:\*\*?|__?)(?i:{'|'.join(PRINTED)}|step|case)|(?:Proof[.:]|Step \d+[.:])))",
-    re.MULTILINE,
-)
-_UNDERLINE = re.compile(r"[^\n]*\n(={3,}|-{3,})[ \t]*$", re.MULTILINE)
-_INDENTED_CODE = re.compile(r"(?:(?: {4}|\t)(?![ \t]*(?:\$\$|\\\[|\\begin|[-*+<]))[^\n]*(?:\n|\Z))+")
-_INLINE = re.compile(
-    r"(?P<newline>\n)|(?P<comment><!--)"
-    r"|\$`(?P<quoted>[^`]+)`\$"
-    rf"|(?P<opening>\$\$?|\\\\?[(\[]|\\begin\{{(?:{_ENVIRONMENTS})\*?\}})"
-    r"|(?P<stray>\\[)\]])"
-    r"|(?P<definition>\\(?:(?:re)?newcommand|providecommand|DeclareMathOperator|DeclarePairedDelimiter|def)(?![a-z]))"
-    r"|\\(?P<side>begin|end)\{(?P<environment>[A-Za-z*]+)\}(?:\[(?P<title>[^\]\n]{0,200})\])?"
-    r"|[{:](?P<role>(?:prf:)?(?:eq|num)?(?:ref|label)|eq|cite[a-z:]{0,5}|math)[}:]`(?P<content>[^`\n]{1,2000})`"
-    r"|\\(?P<command>(?:eq|auto|c|C)?ref|label|cite[pt]?)\{(?P<argument>[^{}\n]{1,200})\}"
-    r"|\{\{<\s*include\s+(?P<include>[^\s>]+)\s*>\}\}"
-    r"|(?P<code>(?<!`)`++|<(?:pre|code|script|style)\b|\{%-?\s*(?:highlight|comment)\b)"
-    r"|\{:?\s?#(?P<label>[\w:.-]+)[^{}\n]{0,200}\}"
-    r"|\[(?P<cited>-?@[^\]\n]{1,300})\]"
-    rf"|(?<!\w)@(?P<reference>{_CROSS_REFERENCE}[\w-]*\w)"
-    r"|\\(?P<escaped>[!-/:-@_`{-~])|(?P<entity>&#?\w{1,10};)|(?P<bar>\|)"
-    r"|(?P<markup>!\[[^\]\n]{0,500}\]\([^)\n]{0,500}\)|\[(?=[^\[\]\n]{0,500}\]\()|\]\((?:[^()\n]|\([^()\n]{0,99}\)){0,500}\)"
-    r"|\[\^\w+\]:?|\{%[^\n%]{0,500}%\}|\{[:.][^{}\n]{0,200}\}|\*+|(?<!\w)_+|_+(?!\w)"
-    r"|</?(?:a|b|i|p|u|br|em|hr|li|ol|ul|td|th|tr|div|img|sub|sup|font|span|table|center|strong|figure|details|summary"
-    r"|figcaption|blockquote|h[1-6])(?:\s[^<>]{0,1000})?/?>)"
-)
-_SINGLE_DOLLARS = re.compile(r"(?<![$\\])\$[^$\s][^$\n]{0,200}\$(?!\$)")
-_AFTER_DISPLAY = re.compile(r"[ \t.,]*(?:<br\s*/?>|</\w+>|\{#[^}\n]*\}|\([\w:.-]+\))?[ \t]*$", re.MULTILINE)
-_DISPLAY_LABEL = re.compile(
-    r"[ \t]*\(([\w:.-]+)\)[ \t]*$|\s{0,9}(?:\{#([\w:.-]+)\}|:eqlabel:`([^`\n]+)`)", re.MULTILINE
-)
-_PRICE = re.compile(r"\d[\d,.]*+[kKMB]?(?:[^$\\=<>^_\n]*+(?:$|(?<=[\s(/–-])\$\d))", re.MULTILINE)
-_OPTIONS = re.compile(r"(?:\s*:([\w-]+):[ \t]*([^\n]*))?")
-_ESCAPES = re.compile(
-    r"\\text\w*\{[^{}]*\}|(?P<row>\\{3,4})(?=\s)|\\\\(?![{}])|\\(?P<kept>[*_]|\\[{}])|&(?P<entity>lt|gt|amp);|(?P<comment>(?<!\S)%[^\n]*(?=\n))"
-)
 
 
 class MarkdownScanner:
@@ -87,17 +35,19 @@ class MarkdownScanner:
         self._line_start = 0  # after the margin and any bullet
         self._quotes = 0
         self._after_blank = True
-        self._in_list = self._in_table = False
+        self._in_list = self._in_table = self._in_quoted_block = False
         self._heading: int | None = None  # index of the piece whose title is being read
         self._containers: list[tuple[str, BlockKind | None]] = []  # what closes each, and the block that it is
-        self._dollars_are_display = bool(_SINGLE_DOLLARS.search(text.string))  # Jekyll writes all formulas in $$
+        self._dollars_are_display = bool(
+            dialects.SINGLE_DOLLARS.search(text.string)
+        )  # Jekyll writes all formulas in $$
 
     def scan(self) -> None:
         """Add the file's pieces."""
-        if front := _FRONT_MATTER.match(self._string):
+        if front := dialects.FRONT_MATTER.match(self._string):
             self._front_matter(front)
         self._start_line()
-        while match := _INLINE.search(self._string, self._position):
+        while match := dialects.INLINE.search(self._string, self._position):
             self._out.words(self._text.slice(self._position, match.start()))
             self._position = match.end()
             self._inline(match, self._text.slice(*match.span()))
@@ -112,10 +62,10 @@ class MarkdownScanner:
         """Skip it, but for macros: MyST's `math:` table, and LaTeX for the header."""
         self._position = front.end()
         header = self._text.slice(0, front.end())
-        for name, _, body in _FRONT_MACRO.findall(header.string):
+        for name, _, body in dialects.FRONT_MACRO.findall(header.string):
             count = max(re.findall("#([1-9])", body), default="0")
             self._expander.expand(header.replaced(rf"\newcommand{{{name}}}[{count}]{{{body}}}"))
-        for match in _INLINE.finditer(header.string):
+        for match in dialects.INLINE.finditer(header.string):
             if match["definition"]:
                 self._definition(match.start())
         self._position = front.end()
@@ -124,20 +74,24 @@ class MarkdownScanner:
         """Read the markup that only the start of a line can hold."""
         string, out = self._string, self._out
         if self._after_blank and not (self._plain or self._in_list or self._containers):
-            code = _INDENTED_CODE.match(string, self._position)
-            if code and not _SINGLE_DOLLARS.search(code[0]):
+            code = dialects.INDENTED_CODE.match(string, self._position)
+            if code and not dialects.SINGLE_DOLLARS.search(code[0]):
                 self._position = code.end()
-        margin = _MARGIN.match(string, self._position)
+        margin = dialects.MARGIN.match(string, self._position)
         assert margin is not None
         self._quotes = margin[0].count(">")
         self._position = self._line_start = margin.end()
         self._in_table = string.startswith("|", self._position)
-        line = _LINE.match(string, self._position)
+        line = dialects.LINE.match(string, self._position)
         after_blank, self._after_blank = self._after_blank, bool(line and line["blank"] is not None)
         if after_blank and not self._after_blank and not margin[0]:
             self._in_list = False
+        if self._in_quoted_block and self._after_blank and not self._quotes:
+            self._in_quoted_block = False
+            out.add(Closing(self._text.locate(self._position, self._position), ends_proof=False))
+        self._in_quoted_block |= bool(line and line["lead"] and self._quotes and after_blank)
         if line is None:
-            underline = _UNDERLINE.match(string, self._position) if after_blank else None
+            underline = dialects.UNDERLINE.match(string, self._position) if after_blank else None
             if underline and "$$" not in underline[0]:
                 self._start_heading(self._text.slice(*underline.span(1)), 1 if "=" in underline[1] else 2)
             return
@@ -183,7 +137,7 @@ class MarkdownScanner:
             self._close(token)
         elif name == "math":
             self._fenced_formula(self._skip_to_fence(token, fence))
-        elif directive and (block_kind(name) or name in ("admonition", "tip", "important", "warning", "dropdown")):
+        elif directive and (block_kind(name) or dialects.BOXES.fullmatch(name)):
             self._open(token, fence, name if name != "note" else "", info.string[directive.end() :])
         elif fence[0] == ":" and not name.startswith("code"):
             names = re.findall(r"#([a-z]+)-|\.([a-z]+)\b(?!-)|\A([a-z]+)", name)
@@ -205,7 +159,7 @@ class MarkdownScanner:
 
     def _fenced_formula(self, text: Text) -> None:
         position = 0
-        while (option := _OPTIONS.match(text.string, position)) and option[1]:
+        while (option := dialects.OPTIONS.match(text.string, position)) and option[1]:
             position = option.end()
             if option[1] in ("label", "name"):
                 self._out.add(Label(text.locate(*option.span(2)), option[2].strip(), of_formula=True))
@@ -237,6 +191,14 @@ class MarkdownScanner:
             self._comment(token)
         elif match["quoted"]:
             out.formula(self._mathematics(self._text.slice(*match.span("quoted"))), display=False)
+        elif match["script"]:
+            out.formula(self._mathematics(self._text.slice(*match.span("script"))), display=bool(match["mode"]))
+        elif match["div"]:
+            if block_kind(match["style"] or "") or (self._containers and self._containers[-1][0] == "</div>"):
+                self._open(token, "</div>", match["style"] or "", "")
+        elif match["undiv"]:
+            if self._containers and self._containers[-1][0] == "</div>":
+                self._close(token)
         elif match["opening"]:
             self._formula(token, match.start())
         elif match["stray"]:
@@ -327,7 +289,7 @@ class MarkdownScanner:
 
     def _formula(self, token: Text, at: int) -> None:
         opening, string, start = token.string, self._string, self._position
-        if opening == "$" and _PRICE.match(string, start):
+        if opening == "$" and dialects.PRICE.match(string, start):
             self._out.words(token)
             return
         environment = None if opening in _DELIMITERS else opening[7:-1]
@@ -336,7 +298,7 @@ class MarkdownScanner:
         self._position = end + len(closing) * closed
         text = self._text.slice(start, end)
         display = closing not in ("$", r"\)", r"\\)")
-        alone = not string[self._line_start : min(at, self._line_start + 80)].strip() and _AFTER_DISPLAY.match(
+        alone = not string[self._line_start : min(at, self._line_start + 80)].strip() and dialects.AFTER_DISPLAY.match(
             string, self._position
         )
         if opening == "$$" and not (alone or self._dollars_are_display or "\n" in text.string):
@@ -346,7 +308,7 @@ class MarkdownScanner:
         elif opening == r"\[" and not (self._plain or alone) and re.fullmatch(r"[\w\s,.;:@-]*", text.string):
             self._out.words(text.replaced(f"[{text.string}]"))  # Markdown's escaped brackets
         else:
-            if display and (label := _DISPLAY_LABEL.match(string, self._position)):
+            if display and (label := dialects.DISPLAY_LABEL.match(string, self._position)):
                 self._position = label.end()
                 self._out.add(Label(self._text.locate(*label.span()), label[label.lastindex or 0], of_formula=True))
             self._out.formula(self._mathematics(text), display, environment)
@@ -355,9 +317,10 @@ class MarkdownScanner:
         """A formula less the quote marks and escapes that belong to Markdown, with its macros expanded."""
         if self._quotes:
             text = text.substitute(re.compile(rf"\n(?:[ \t]*>){{1,{self._quotes}}}"), "\n")
+        has_sets = r"\\}" in text.string or r"\left\\{" in text.string  # otherwise \\{ starts a row with a group
         edits = [
             (*match.span(), r"\\" if match["row"] else match["kept"] or html.unescape(match[0] * bool(match["entity"])))
-            for match in _ESCAPES.finditer(text.string)
-            if match.lastgroup and not (match[0].startswith("\\\\{") and r"\\}" not in text.string)
+            for match in dialects.ESCAPES.finditer(text.string)
+            if match.lastgroup and not (match[0] == r"\\{" and not has_sets)
         ]
         return self._expander.expand(text.edited(edits))

@@ -21,7 +21,7 @@ from audit.reading.documents.pieces import (
     Prose,
     Reference,
 )
-from audit.reading.documents.vocabulary import PRINTED
+from audit.reading.documents.vocabulary import PRINTED, SECTIONS
 
 STEP_LEVEL = 6
 
@@ -166,7 +166,7 @@ def _announcement(paragraph: list[Piece | Closing]) -> list[_Item] | None:
     labels = tuple(piece.name for piece in lead if isinstance(piece, Reference))
     begin = _Announced(Begin(span, kind, match["name"], title_of(title), labels), heading.level if heading else None)
     kept = [piece for piece in lead if isinstance(piece, Label | Comment | Citation)]
-    if heading and match["of"] and match["of"].startswith("of"):  # such a proof is a section too
+    if heading and heading.level < SECTIONS["paragraph"] and (match["of"] or "").startswith("of"):  # a section too
         return [
             heading,
             *(piece for piece in text if not isinstance(piece, Label | Comment)),
@@ -209,7 +209,9 @@ class _Nesting:
             case _Step():
                 self._step(item)
             case Heading():
-                self._close_announced(item.span, level=item.level)
+                top = self._top()
+                if not (top and top.begin.kind == "proof" and item.level >= SECTIONS["paragraph"]):
+                    self._close_announced(item.span, level=item.level)
                 self._last_closed = ""
                 self.pieces.append(item)
             case Begin():

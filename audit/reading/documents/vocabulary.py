@@ -22,7 +22,7 @@ CITATIONS = _words("cite citep citet citealp citealt citeauthor Citet Citep pare
 
 # A document may restyle these, but what they mean stays.
 STRUCTURAL = frozenset(
-    {*SECTIONS, *REFERENCES, *CITATIONS, "[", "]", "(", ")", "\\"}
+    {*SECTIONS, *REFERENCES, *CITATIONS, "\\"} - {"part"}
     | _words("begin end item label par qed qedhere proof endproof input include footnote caption left right tag")
     | _words("frac sqrt text operatorname mathbb quad")
 )

@@ -1,0 +1,64 @@
+"""The markup of GitHub, Jekyll, MyST, MkDocs and Quarto, as patterns."""
+
+import re
+
+from audit.reading.documents.vocabulary import DISPLAYS, PRINTED
+
+_ENVIRONMENTS = "|".join(sorted(DISPLAYS))
+_CROSS_REFERENCE = "(?:eq|thm|lem|cor|prp|cnj|def|exm|exr|sec|fig|tbl|alg|rem)-"
+
+FRONT_MATTER = re.compile(
+    r"(---|\+\+\+)[ \t]*\n(?=[\w#\"'-][^\n]*[:=]|#|\1)(.*?\n)??(?:\1|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL
+)
+FRONT_MACRO = re.compile(r"""^\s+['"]?(\\[A-Za-z]+)['"]?:\s*(['"]?)(.*)\2$""", re.MULTILINE)
+MARGIN = re.compile(r"(?:[^\S\n]*+>)*+[^\S\n]*+")
+LINE = re.compile(
+    r"(?P<blank>$)(?:\s*(?=\n))?"
+    r"|(?P<fence>`{3,}+(?![^\n]*`)|~{3,}+|:{3,}+)[ \t]*(?P<info>[^\n]*)"
+    r"|(?P<hashes>#{1,6})[ \t]++"
+    r"|(?P<rule>(?:[-*_=][ \t]*+){3,}+$)"
+    r"|(?P<item>[-*+•◦]|\(?(?:\d{1,3}|[a-z]|[ivx]{2,4})\)|\d{1,3}\.)[^\S\n]++"
+    r"|:(?:label|name):[ \t]++(?P<name>[^\s`]+)[ \t]*$|\((?P<target>[\w:.-]+)\)=[ \t]*$"
+    r"|(?:!!!|\?\?\?\+?)[ \t]+(?P<callout>\w+)(?:[ \t]+\"(?P<caption>[^\n]*)\")?"
+    r"|(?P<nothing>:[\w-]+:(?:[ \t][^\n]*)?$|\[[^\]^\n]+\]:[ \t]+\S+$|\|?(?:[ \t]*+:?-++:?[ \t]*+\|)++[-: \t]*$"
+    r"|\[!\w+\])"
+    rf"|(?=(?P<lead>(?:\*\*?|__?)(?i:{'|'.join(PRINTED)}|step|case)|(?:Proof[.:]|Step \d+[.:])))",
+    re.MULTILINE,
+)
+UNDERLINE = re.compile(r"[^\n]*\n(={3,}|-{3,})[ \t]*$", re.MULTILINE)
+INDENTED_CODE = re.compile(r"(?:(?: {4}|\t)(?![ \t]*(?:\$\$|\\\[|\\begin|[-*+<]))[^\n]*(?:\n|\Z))+")
+INLINE = re.compile(
+    r"(?P<newline>\n)|(?P<comment><!--)"
+    r"|<script type=.math/tex(?P<mode>; ?mode=display)?.>(?P<script>[^<]*+(?:<(?!/?script)[^<]*+)*+)</script>"
+    r"|(?P<div><div\b(?:[^<>]{0,200}?class=.(?P<style>[\w-]+))?[^<>]{0,1000}>)|(?P<undiv></div>)"
+    r"|\$`(?P<quoted>[^`]+)`\$"
+    rf"|(?P<opening>\$\$?|\\\\?[(\[]|\\begin\{{(?:{_ENVIRONMENTS})\*?\}})"
+    r"|(?P<stray>\\[)\]])"
+    r"|(?P<definition>\\(?:(?:re)?newcommand|providecommand|DeclareMathOperator|DeclarePairedDelimiter|def)(?![a-z]))"
+    r"|\\(?P<side>begin|end)\{(?P<environment>[A-Za-z*]+)\}(?:\[(?P<title>[^\]\n]{0,200})\])?"
+    r"|[{:](?P<role>(?:prf:)?(?:eq|num)?(?:ref|label)|eq|cite[a-z:]{0,5}|math)[}:]`(?P<content>[^`\n]{1,2000})`"
+    r"|\\(?P<command>(?:eq|auto|c|C)?ref|label|cite[pt]?)\{(?P<argument>[^{}\n]{1,200})\}"
+    r"|\{\{<\s*include\s+(?P<include>[^\s>]+)\s*>\}\}"
+    r"|(?P<code>(?<!`)`++|<(?:pre|code|script|style)\b|\{%-?\s*(?:highlight|comment)\b)"
+    r"|\{:?\s?#(?P<label>[\w:.-]+)[^{}\n]{0,200}\}"
+    r"|\[(?P<cited>-?@[^\]\n]{1,300})\]"
+    rf"|(?<!\w)@(?P<reference>{_CROSS_REFERENCE}[\w-]*\w)"
+    r"|\\(?P<escaped>[!-/:-@_`{-~])|(?P<entity>&#?\w{1,10};)|(?P<bar>\|)"
+    r"|(?P<markup>!\[[^\]\n]{0,500}\]\([^)\n]{0,500}\)|\[(?=[^\[\]\n]{0,500}\]\()|\]\((?:[^()\n]|\([^()\n]{0,99}\)){0,500}\)"
+    r"|\[\^\w+\]:?|\{%[^\n%]{0,500}%\}|\{[:.][^{}\n]{0,200}\}|\*+|(?<!\w)_+|_+(?!\w)"
+    r"|</?(?:a|b|i|p|u|br|em|hr|li|ol|ul|td|th|tr|img|sub|sup|font|span|table|center|strong|figure|details|summary"
+    r"|figcaption|blockquote|h[1-6])(?:\s[^<>]{0,1000})?/?>)"
+)
+SINGLE_DOLLARS = re.compile(r"(?<![$\\])\$[^$\s][^$\n]{0,200}\$(?!\$)")
+AFTER_DISPLAY = re.compile(r"[ \t.,]*(?:<br\s*/?>|</\w+>|\{#[^}\n]*\}|\([\w:.-]+\))?[ \t]*$", re.MULTILINE)
+DISPLAY_LABEL = re.compile(r"[ \t]*\(([\w:.-]+)\)[ \t]*$|\s{0,9}(?:\{#([\w:.-]+)\}|:eqlabel:`([^`\n]+)`)", re.MULTILINE)
+PRICE = re.compile(r" ?\d[\d,.]*+[kKMB]?(?:[^$\\=<>^_\n]*+(?:$|(?<=[\s(/–-])\$\d))", re.MULTILINE)
+OPTIONS = re.compile(r"(?:\s*:([\w-]+):[ \t]*([^\n]*))?")
+ESCAPES = re.compile(
+    r"\\text\w*\{[^{}]*\}|(?P<row>\\{3,4})(?=\s)|\\\\(?![{}])|\\(?P<kept>[*_]|\\[{}])|&(?P<entity>lt|gt|amp);|(?P<comment>(?<!\S)%[^\n]*(?=\n))"
+)
+
+# MyST directives that hold text. Any other, unless it names a theorem or the like, holds code.
+BOXES = re.compile(
+    "admonition|tip|hint|important|warning|attention|caution|seealso|dropdown|margin|sidebar|solution|tab-.*"
+)
