@@ -1,0 +1,99 @@
+"""The report: one offline page, with no script in it."""
+
+from __future__ import annotations
+
+from base64 import b64encode
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from importlib.metadata import version
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from audit.claims import Claim
+from audit.claims.results.experiments import Picture
+from audit.output.html import answers, graph, plots, readings
+from audit.output.html.manuscript import Block, manuscript
+from audit.output.html.typeset import mathml, rich
+from audit.proving.trusted import TRUSTED
+from audit.reading.documents import Heading
+from audit.terms import latex
+from audit.verdicts import VERDICTS, Audit, Finding
+
+if TYPE_CHECKING:
+    from audit.claims.results.evidence import Evidence
+
+_HERE = Path(__file__).parent
+
+
+@dataclass(frozen=True)
+class Chapter:
+    """One document's part of the page."""
+
+    audit: Audit
+    key: str  # starts each of its element ids
+    pictures: Sequence[Picture]
+
+    @cached_property
+    def labels(self) -> dict[str, str]:
+        return answers.labels(self.audit)
+
+    @cached_property
+    def anchors(self) -> dict[str, str]:
+        return {finding.id: f"{self.key}-{number}" for number, finding in enumerate(self.audit.findings)}
+
+    @property
+    def title(self) -> str:
+        pieces = self.audit.document.source.pieces if self.audit.document else ()
+        return pieces[0].title if pieces and isinstance(pieces[0], Heading) else Path(self.audit.path).name
+
+    @property
+    def blocks(self) -> list[Block]:
+        document = self.audit.document
+        return manuscript(document.source.pieces, self.audit.findings, document.assumed) if document else []
+
+    def named(self, ids: Sequence[str]) -> list[Finding]:
+        return [finding for finding in self.audit.findings if finding.id in ids] if ids else []
+
+    def users(self, used: Finding) -> list[Finding]:
+        return [finding for finding in self.audit.findings if used.id in finding.rests_on]
+
+
+def render_report(
+    audits: Sequence[Audit],
+    *,
+    command: str,
+    seed: int,
+    pictures: Mapping[str, Sequence[Picture]] | None = None,
+    evidence: Sequence[Evidence] = (),
+) -> str:
+    """The page for `audits`. `pictures` are keyed by a document's path; `evidence` is that of the lemma checkers."""
+    chapters = [Chapter(audit, f"d{n}", (pictures or {}).get(audit.path, ())) for n, audit in enumerate(audits, 1)]
+    template = _environment().get_template("report.html")
+    return template.render(chapters=chapters, command=command, seed=seed, evidence=evidence)
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(_HERE / "templates"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(math=mathml, rich=rich, latex=latex)
+    environment.tests["claim"] = lambda link: isinstance(link, Claim)
+    environment.globals.update(
+        answers=answers,
+        graph=graph,
+        plots=plots,
+        readings=readings,
+        verdicts=VERDICTS,
+        trusted=TRUSTED,
+        version=version("proof-audit"),
+        font=b64encode((_HERE / "font" / "math.woff2").read_bytes()).decode(),
+    )
+    return environment

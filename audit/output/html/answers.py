@@ -1,0 +1,146 @@
+"""What a reader asks first: does the theorem hold, what must I fix, and what does it rest on?"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from string import ascii_lowercase
+
+from audit.claims import Claim, Declaration, Hypothesis
+from audit.verdicts import Audit, Finding, Verdict
+
+# From worst to best. A theorem is as good as the worst link of its statement.
+_SAYINGS: dict[Verdict, str] = {
+    "refuted": "is false as stated",
+    "unsupported": "claims a rate that its bound does not give",
+    "unread": "could not be checked in full",
+    "skipped": "was skipped, at least in part",
+    "tested": "survived every test, but is not proved",
+    "cited": "is taken from a source, and survived every test",
+    "proved": "is proved",
+}
+
+
+@dataclass(frozen=True)
+class Answer:
+    """Whether one theorem holds."""
+
+    verdict: Verdict
+    sentence: str
+    statement: list[Finding]
+    faults: list[Finding]  # the failing steps of its proof, causes only
+
+
+@dataclass(frozen=True)
+class Fix:
+    """A failing link that follows from no other, and those that follow from it."""
+
+    cause: Finding
+    consequences: list[Finding]
+
+
+@dataclass(frozen=True)
+class Grounds:
+    """What some links rest on, at any remove."""
+
+    hypotheses: list[Hypothesis]
+    declarations: list[Declaration]
+    cited: list[Finding]
+    underived: list[Finding]  # used, but neither proved nor cited
+    lemmas: list[str]
+    trusted: list[str]
+
+
+def worst(findings: Iterable[Finding]) -> Verdict:
+    verdicts = {finding.verdict for finding in findings}
+    return next((verdict for verdict in _SAYINGS if verdict in verdicts), "unread")
+
+
+def answers(audit: Audit) -> list[Answer]:
+    """One answer for each theorem, the worst first."""
+    theorems: dict[str, list[Finding]] = defaultdict(list)
+    for finding in audit.findings:
+        if finding.link.theorem:
+            theorems[finding.link.theorem].append(finding)
+    found = []
+    for name, links in theorems.items():
+        if statement := [finding for finding in links if finding.link.headline]:
+            verdict = worst(statement)
+            subject = f"The {name.lower()}" if name.isascii() and name.isalpha() else name
+            cites = verdict == "proved" and any(finding.sources for finding in statement)
+            sentence = f"{subject} {_SAYINGS[verdict]}{', given what it cites' * cites}."
+            causes = {cause for finding in statement for cause in finding.causes}
+            faults = [f for f in links if f.verdict == "refuted" and not f.causes and not f.link.headline]
+            found.append(Answer(verdict, sentence, statement, [f for f in audit.findings if f.id in causes] or faults))
+    return sorted(found, key=lambda answer: list(_SAYINGS).index(answer.verdict))
+
+
+def headline(audit: Audit) -> tuple[Verdict, str]:
+    """The whole document in one sentence. It is never better than the document's worst failure."""
+    if audit.error:
+        return "unread", "This document could not be read."
+    theorems, failing = answers(audit), [finding for finding in audit.problems if finding.fails]
+    if len(theorems) == 1:
+        verdict, sentence = theorems[0].verdict, theorems[0].sentence
+    else:
+        verdicts = [answer.verdict for answer in theorems] or [finding.verdict for finding in audit.findings]
+        verdict = min(verdicts, key=list(_SAYINGS).index, default="unread")
+        if verdict in ("cited", "skipped") and "proved" in verdicts and "tested" not in verdicts:
+            verdict = "proved"
+        count, noun = verdicts.count(verdict), "results" if theorems else "claims"
+        word = {"refuted": "false as stated", "tested": "tested but not proved"}.get(verdict, verdict)
+        share = f"All {count}" if count == len(verdicts) else f"{count} of {len(verdicts)}"
+        sentence = f"{share} {noun} {'is' if count == 1 else 'are'} {word}."
+        if len(verdicts) == 1:
+            sentence = f"The one claim is {word}."
+    if failing and not any(finding.verdict == verdict for finding in failing):
+        rest = "One other step needs" if len(failing) == 1 else f"{len(failing)} other steps need"
+        return min(verdict, worst(failing), key=list(_SAYINGS).index), f"{sentence} {rest} attention."
+    return verdict, sentence
+
+
+def fixes(audit: Audit) -> list[Fix]:
+    problems = audit.problems
+    listed = {finding.id for finding in problems}
+    causes = [finding for finding in problems if listed.isdisjoint(finding.causes)]
+    found = [Fix(cause, [finding for finding in problems if cause.id in finding.causes]) for cause in causes]
+    return sorted(found, key=lambda fix: not fix.consequences)
+
+
+def grounds(audit: Audit, links: Iterable[Finding]) -> Grounds:
+    starts = list(links)
+    reached = {finding.id: finding for finding in starts}
+    waiting, used = list(starts), set()
+    while waiting:
+        for name in waiting.pop().rests_on:
+            used.add(name)
+            if name not in reached and name in audit.by_id:
+                reached[name] = audit.by_id[name]
+                waiting.append(reached[name])
+    findings = [finding for finding in audit.findings if finding.id in reached]
+    contexts = [finding.link.judgement.context for finding in findings if isinstance(finding.link, Claim)]
+    proofs = [finding.proof for finding in findings if finding.proof]
+    return Grounds(
+        hypotheses=list(dict.fromkeys(hypothesis for context in contexts for hypothesis in context.hypotheses)),
+        declarations=list(dict.fromkeys(declaration for context in contexts for declaration in context.declarations)),
+        cited=[finding for finding in findings if finding.verdict == "cited"],
+        underived=[f for f in findings if f.id in used and not f.proof and f.verdict != "cited"],
+        lemmas=sorted({lemma.partition(".")[0] for proof in proofs for lemma in proof.lemmas}),
+        trusted=sorted({entry for proof in proofs for entry in proof.trusted}),
+    )
+
+
+def labels(audit: Audit) -> dict[str, str]:
+    """A short name for each link: its line, with a letter where a line has several, and its file if that is another."""
+    lines: dict[tuple[str, int], list[str]] = defaultdict(list)
+    for finding in audit.findings:
+        lines[finding.span.file, finding.span.line].append(finding.id)
+    return {
+        name: ("" if file == audit.path else f"{Path(file).name}:")
+        + str(line)
+        + ("" if len(names) == 1 else ascii_lowercase[index] if index < len(ascii_lowercase) else f".{index + 1}")
+        for (file, line), names in lines.items()
+        for index, name in enumerate(names)
+    }

@@ -1,0 +1,145 @@
+"""The author's text as a tree of blocks, with each finding beside the formula that it is about."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from audit.claims import Assumed, Span
+from audit.reading.documents import Begin, Break, Citation, End, Formula, Heading, Piece, Prose, Reference, Text
+from audit.verdicts import Finding
+
+_STRUCTURE = re.compile(r"\\\\\*?(?:\s*\[[^\]]*\])?|\\(?:begin|end|left|right)(?![A-Za-z])|\\.|[{}&]", re.DOTALL)
+_ROWS = re.compile(r"\\begin\{(aligned|split|gathered)\}((?:(?!\\begin\{\1\}).)*)\\end\{\1\}[\s.,]*", re.DOTALL)
+
+
+@dataclass
+class Part:
+    """Words, a formula within a sentence, or one row of a display, whose `lead` stands left of the alignment."""
+
+    kind: Literal["words", "formula", "mention", "row"]
+    span: Span
+    text: str
+    lead: str = ""
+    role: str = ""  # if it was taken as given
+    findings: list[Finding] = field(default_factory=list)
+
+
+@dataclass
+class Block:
+    """A theorem or the like holds other blocks; a paragraph, a heading or a display holds parts."""
+
+    kind: str
+    span: Span
+    name: str = ""  # a theorem's name, or an item's bullet
+    title: str = ""
+    level: int = 0
+    parts: list[Part] = field(default_factory=list)
+    blocks: list[Block] = field(default_factory=list)
+
+    def all_parts(self) -> Iterator[Part]:
+        yield from self.parts
+        for block in self.blocks:
+            yield from block.all_parts()
+
+
+def manuscript(pieces: Sequence[Piece], findings: Iterable[Finding], assumed: Iterable[Assumed]) -> list[Block]:
+    """The blocks in reading order. Findings that stand nowhere in the text get a block of their own at the end."""
+    blocks = _blocks(pieces)
+    places = _Places(part for block in blocks for part in block.all_parts())
+    for given in assumed:
+        if part := places.of(given.span):
+            part.role = given.role
+    elsewhere = []
+    for finding in findings:
+        if part := places.of(finding.span):
+            part.findings.append(finding)
+        else:
+            row = Part("row", finding.span, finding.latex, findings=[finding])
+            elsewhere.append(Block("display", finding.span, parts=[row]))
+    if elsewhere:
+        blocks.append(Block("remark", elsewhere[0].span, "Claimed in context lines", blocks=elsewhere))
+    return blocks
+
+
+class _Places:
+    """Finds the part in which a link ends: for a chain over several rows, that is the row of its right side."""
+
+    def __init__(self, parts: Iterable[Part]) -> None:
+        self._parts: dict[str, list[Part]] = defaultdict(list)
+        for part in sorted(parts, key=lambda part: part.span.start):
+            self._parts[part.span.file].append(part)
+
+    def of(self, span: Span) -> Part | None:
+        parts = self._parts[span.file]
+        last = bisect_right(parts, max(span.end - 1, span.start), key=lambda part: part.span.start)
+        touched = [part for part in parts[max(last - 3, 0) : last] if part.span.end > span.start]
+        return next((part for part in reversed(touched) if part.kind != "words"), touched[-1] if touched else None)
+
+
+def _blocks(pieces: Sequence[Piece]) -> list[Block]:
+    top: list[Block] = []
+    levels = [top]
+    current: Block | None = None
+    for piece in pieces:
+        match piece:
+            case Begin():
+                levels[-1].append(Block(piece.kind, piece.span, piece.name, piece.title))
+                levels.append(levels[-1][-1].blocks)
+                current = None
+            case End():
+                levels.pop()
+                current = None
+            case Heading():
+                levels[-1].append(current := Block("heading", piece.span, level=piece.level))
+            case Break(kind="item"):
+                levels[-1].append(current := Block("paragraph", piece.span, re.sub("^[-*+]$", "•", piece.marker)))
+            case Break():
+                current = None
+            case Formula(display=True):
+                levels[-1].append(Block("display", piece.span, parts=list(_rows(piece.text))))
+                current = None
+            case Prose() | Formula() | Reference() | Citation():
+                if current is None and isinstance(piece, Prose) and not piece.text.string.strip():
+                    continue
+                if current is None:
+                    levels[-1].append(current := Block("paragraph", piece.span))
+                current.parts.append(_part(piece))
+    return top
+
+
+def _part(piece: Prose | Formula | Reference | Citation) -> Part:
+    match piece:
+        case Reference():
+            return Part("mention", piece.span, piece.name)
+        case Citation():
+            return Part("mention", piece.span, ", ".join(filter(None, (*piece.keys, piece.note))))
+    return Part("words" if isinstance(piece, Prose) else "formula", piece.span, piece.text.string)
+
+
+def _rows(text: Text) -> Iterator[Part]:
+    """A display's rows, so that each can have its verdicts beside it."""
+    if inner := _ROWS.fullmatch(text.string):
+        text = text.slice(*inner.span(2))
+    depth, start = 0, 0
+    cells: list[str] = []
+    row_start = 0
+    for word, begin, end in [
+        *((m[0], *m.span()) for m in _STRUCTURE.finditer(text.string)),
+        (None, len(text.string), 0),
+    ]:
+        depth += (word in ("{", r"\begin", r"\left")) - (word in ("}", r"\end", r"\right"))
+        if word is None or (depth == 0 and word.startswith(("&", "\\\\"))):
+            cells.append(text.string[start:begin].strip())
+            start = end
+            if word != "&":
+                if any(cells):
+                    lead, *rest = cells if len(cells) > 1 else ["", *cells]
+                    body = "".join(cell + (r"\quad " if index and not cell else " ") for index, cell in enumerate(rest))
+                    span = text.slice(row_start, begin).strip().locate()
+                    yield Part("row", span, "{}" * (len(cells) > 1) + body.strip(), lead and lead + "{}")
+                cells, row_start = [], end

@@ -1,0 +1,146 @@
+import re
+from dataclasses import replace
+from html import unescape
+from html.parser import HTMLParser
+
+import pytest
+
+from audit.claims import InputError, Span
+from audit.claims.results.experiments import Picture, Series
+from audit.output.html import answers, graph, plots, render_report
+from audit.output.html.manuscript import manuscript
+from audit.output.html.typeset import mathml
+from audit.reading import read_document
+from audit.verdicts import Audit, Finding
+
+
+def render(*audits):
+    return render_report(audits, command="proof-audit check", seed=0)
+
+
+def words(page):
+    return " ".join(unescape(re.sub(r"<style>.*?</style>|<[^>]*>", " ", page, flags=re.DOTALL)).split())
+
+
+def elements(page):
+    found = []
+    parser = HTMLParser()
+    parser.handle_starttag = lambda tag, attributes: found.append((tag, dict(attributes)))
+    parser.feed(page)
+    return found
+
+
+def with_verdicts(audit, *verdicts):
+    return replace(audit, findings=tuple(Finding(f.link, v) for f, v in zip(audit.findings, verdicts, strict=False)))
+
+
+def test_the_answer_comes_first_and_a_cause_before_its_consequences(page):
+    text = words(page)
+    order = ["Theorem 1 is false as stated", "the left side is 9", "Repair:", "9 exceeds 7", "Euler", "Clearly"]
+    positions = [text.index(phrase) for phrase in order]
+    assert positions == sorted(positions)
+
+
+@pytest.mark.parametrize(
+    "phrase",
+    [
+        "by adding",
+        "within 25%",
+        "a bound on the exponential",
+        "q is not declared",
+        "obvious",
+        "seed 7",
+        "check squares.md",
+    ],
+)
+def test_the_evidence_is_shown(page, phrase):
+    assert phrase in words(page)
+
+
+@pytest.mark.parametrize(
+    ("verdicts", "tone", "sentence"),
+    [
+        (["proved", "proved"], "proved", "Theorem 1 is proved."),
+        (["tested", "proved"], "tested", "Theorem 1 survived every test, but is not proved."),
+        (["proved", "refuted"], "refuted", "Theorem 1 is proved. One other step needs attention."),
+        (["tested", "unread", "unread"], "unread", "but is not proved. 2 other steps need attention."),
+    ],
+)
+def test_the_headline_is_no_better_than_the_worst_failure(audit, verdicts, tone, sentence):
+    found = answers.headline(with_verdicts(audit, *verdicts))
+    assert found[0] == tone and found[1].endswith(sentence)
+
+
+def test_each_verdict_stands_beside_its_own_row(audit):
+    blocks = manuscript(audit.document.source.pieces, audit.findings, audit.document.assumed)
+    parts = [part for block in blocks for part in block.all_parts()]
+    assert [(part.span.line, [f.verdict for f in part.findings]) for part in parts if part.kind == "row"] == [
+        (5, ["refuted"]),
+        (11, ["refuted"]),
+        (12, ["proved"]),
+    ]
+    assert sum(len(part.findings) for part in parts) == len(audit.findings)
+    assert [part.role for part in parts if part.text == "x > 0"] == ["hypothesis"]
+
+
+def test_the_page_is_offline_and_every_link_and_button_leads_somewhere(audit):
+    broken = Audit("b.md", error=InputError(Span("b.md", 3, 3), "a brace is open", "Add }"))
+    page = render(audit, broken, audit)
+    found = elements(page)
+    ids = [attributes["id"] for _, attributes in found if "id" in attributes]
+    targets = [a["popovertarget"] if tag == "button" else a["href"][1:] for tag, a in found if tag in ("a", "button")]
+    assert len(ids) == len(set(ids)) and set(targets) <= set(ids)
+    assert not re.search(r"<script|src=|url\((?!data:|#)", page)
+    assert "3 documents, of which 0 pass" in words(page) and "b.md:3 : a brace is open" in words(page)
+
+
+def test_text_from_the_document_stays_text():
+    mark = '"><marquee onstart=x>'
+    text = (
+        rf"# {mark}"
+        + "\n\n"
+        + rf"**Lemma** ({mark}). {mark} $1 \le 2 \text{{{mark}}}$, $\oops {mark} = 1$, $\ref{{a}} = 1$."
+    )
+    document = read_document("a.md", text=text)
+    audit = Audit(
+        mark, document, tuple(Finding(link, "unread", f"{mark} `{mark}` ${mark}$") for link in document.links)
+    )
+    picture = Picture(mark, mark, mark, mark, False, (Series(mark, "measured", (1, 2), (1, 2)),), "")
+    page = render_report([audit, audit], command=mark, seed=0, pictures={mark: [picture]})
+    assert not [tag for tag, attributes in elements(page) if tag == "marquee" or "onstart" in attributes]
+    assert mark in words(page)
+
+
+@pytest.mark.parametrize(
+    "latex", [r"\mathbbm{1} \bm x", r"a &= b \\ &= c \tag{1}", r"x \text{ if $x > 0$ }", r"\mbox{a}"]
+)
+def test_common_latex_is_typeset(latex):
+    assert mathml(latex).startswith("<math")
+
+
+@pytest.mark.parametrize("latex", [r"\unknown x", "{" * 2900 + "}" * 2900, r"\hat" * 900 + " x"], ids=range(3))
+def test_other_latex_is_shown_as_its_source(latex):
+    assert latex in mathml(latex)
+
+
+def test_the_graph_runs_downwards_and_leaves_out_shortcuts(audit):
+    (drawing,) = graph.drawings(audit)
+    heights = {finding.span.line: y for finding, _, y in drawing.nodes}
+    assert heights[7] < heights[11] < heights[5] and heights[16] < heights[5]
+    assert len(drawing.edges) == 3
+
+
+def test_a_rate_of_zero_is_drawn_as_an_upper_bound():
+    series = Series("seen", "measured", (1e-4, 1e-2), (0.0, 1e-2), (0.0, 1e-3), (1e-4, 1e-1))
+    plot = plots.plot(Picture("", "", "", "", True, (series,), ""))
+    assert [label for _, label in plot.y.ticks] == ["10⁻⁴", "10⁻³", "0.01", "0.1"]
+    assert plot.curves[0].ceilings == [(plots.LEFT, plots.BOTTOM)]
+    assert plot.curves[0].marks == [(plots.RIGHT, plot.y.ticks[2][0])]
+
+
+@pytest.mark.parametrize("values", [(), (0.0,), (5.0, 5.0), (float("nan"), float("inf"), -3.0)])
+@pytest.mark.parametrize("log", [False, True])
+def test_degenerate_data_stays_inside_the_plot(values, log):
+    plot = plots.plot(Picture("", "", "", "", log, (Series("", "measured", values, values),), ""))
+    assert len(plot.y.ticks) >= 2
+    assert all(plots.TOP <= y <= plots.BOTTOM for _, y in plot.curves[0].marks)
