@@ -1,0 +1,115 @@
+"""Refuting an order of growth: a path of admissible instances along which the ratio is proved to diverge."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+from itertools import combinations, islice, product
+
+from audit.claims import Claim
+from audit.claims.results.searches import Stress, Witness
+from audit.stressing.growth.magnitudes import Regime
+from audit.stressing.growth.statements import Growth, tends
+from audit.terms import INTEGER, Term, fresh, latex, number, ops, ordered, substitute, subterms
+from audit.terms.integration.arithmetic import over, plus, raised, tidy
+from audit.terms.integration.enclosures import EVERYTHING, Interval, enclosure
+
+_MOST_PATHS = 60
+_POWERS = (Fraction(1, 10), Fraction(1), Fraction(3))
+_HALVES = {
+    ops.big_theta: (ops.big_o, ops.big_omega),
+    ops.soft_theta: (ops.soft_o, ops.soft_omega),
+}
+_UPPER = (ops.big_o, ops.little_o, ops.soft_o)
+
+
+def _fixed_values(x: Term, bounds: Interval) -> list[Term]:
+    """A few round values. Not at the ends, where a rate that nobody means there may vanish."""
+    whole = [Fraction(k) for k in (2, 3, 10, 1, -2, 100)]
+    values = whole if x.type == INTEGER else [*whole[:1], Fraction(1, 2), Fraction(1, 10), *whole[1:]]
+    if bounds.is_bounded and x.type != INTEGER:
+        values += [Fraction(bounds.low + k * (bounds.high - bounds.low)).limit_denominator(10**4) for k in (0.5, 0.9)]
+    elif bounds.low > 2:
+        values.append(Fraction(int(bounds.low) + 1))
+    return [number(value) for value in dict.fromkeys(values) if bounds.low < value < bounds.high][:3] or [
+        number(value) for value in values if bounds.low <= value <= bounds.high
+    ][:1]
+
+
+def _moving_values(x: Term, bounds: Interval, speed: Term, sides: Term) -> Iterator[Term]:
+    """Towards 0, towards infinity, and towards another end if the distance to that is written."""
+    if bounds.high == EVERYTHING.high:
+        yield speed if x.type != INTEGER or speed.type == INTEGER else ops.ceiling(speed)
+    if x.type != INTEGER and bounds.low <= 0 < bounds.high:
+        yield over(1, speed)
+    for end, inwards in ((bounds.low, 1), (bounds.high, -1)):
+        if x.type != INTEGER and 0 < abs(end) < 1e9:
+            edge = number(Fraction(end).limit_denominator(10**4))
+            if any(part in (edge - x, x - edge) for part in subterms(sides)):
+                yield plus(edge, over(inwards, speed))
+
+
+def _paths(growth: Growth, regime: Regime, clock: Term) -> Iterator[dict[Term, Term]]:
+    """Values for every symbol as the clock runs to infinity. The plainest paths come first."""
+    sides, box = growth.written(growth.judgement.conclusion), regime.products.box
+    path = {
+        x: clock if limit is ops.INFINITY else -clock if ops.is_infinite(limit) else plus(limit, 1 / clock)
+        for x, limit in growth.limits
+    }
+    mentioned = sides.free.union(*(fact.free for fact in regime.facts))
+    others = ordered(x for x in mentioned if x.type.is_scalar and x not in path)
+    fixed = {x: _fixed_values(x, box.get(x, EVERYTHING)) for x in others}
+    bases = [dict(zip(others, values, strict=True)) for values in islice(product(*fixed.values()), 200)]
+    bases = [base for base in bases if _may_be_admissible(regime, {**base, **path})] or bases[:1]
+    yield from ({**base, **path} for base in bases[:: max(len(bases) // 3, 1)][:4])
+    movable = [x for x in ordered(growth.judgement.conclusion.args[1].free) if x in others or x in list(path)[1:]]
+    for count in (1, 2):
+        for power, moved in product(_POWERS, combinations(movable, count)):
+            options = (_moving_values(x, box.get(x, EVERYTHING), raised(clock, power), sides) for x in moved)
+            for values in product(*options):
+                yield from ({**base, **path, **dict(zip(moved, values, strict=True))} for base in bases[:1])
+
+
+def _may_be_admissible(regime: Regime, path: dict[Term, Term]) -> bool:
+    gaps = (substitute(fact.args[1] - fact.args[0], path) for fact in regime.facts if fact.op in (ops.le, ops.lt))
+    return all(enclosure(gap, {}).high >= 0 for gap in gaps)
+
+
+def _failure(growth: Growth, regime: Regime, path: dict[Term, Term], clock: Term) -> str | None:
+    """How the claim provably fails along the path, if the path is provably admissible."""
+    conclusion = growth.judgement.conclusion
+    left, right = (tidy(substitute(growth.written(side), path)) for side in conclusion.args)
+    along = Regime((*ops.conjuncts(tends(clock, ops.INFINITY)), ops.le(3, clock)), logarithms=(clock,))
+    needed = (substitute(fact, path) for fact in (*regime.facts, *growth.conditions(conclusion)))
+    for order in _HALVES.get(conclusion.op, (conclusion.op,)):
+        if along.entails(ops.negation(order(left, right))) and along.entails(ops.all_of(ops.ne(right, 0), *needed)):
+            ratio = "left side / rate" if order in _UPPER else "rate / left side"
+            if order in (ops.soft_o, ops.soft_omega):
+                return f"{ratio} outgrows every power of the logarithm"
+            return f"{ratio} {'does not tend to 0' if order in (ops.little_o, ops.little_omega) else 'diverges'}"
+    return None
+
+
+def stress_growth(claim: Claim) -> Stress:
+    growth = Growth.of(claim.judgement)
+    conclusion = claim.judgement.conclusion
+    if not growth.limits:
+        return Stress(note="nothing says what tends where: add a line such as `assume T \\to \\infty`")
+    regime = growth.regime()
+    if not growth.is_explicit(conclusion) or claim.judgement.chance:
+        return Stress(note="the quantity has no formula to follow along a path")
+    if regime.entails(growth.written(conclusion)):
+        return Stress(evaluations=1, admissible=1, note="the ratio is bounded along every path")
+    first, limit = growth.limits[0]
+    clock = first if first.is_symbol and limit is ops.INFINITY else fresh("n", INTEGER, conclusion)
+    paths = list(islice(_paths(growth, regime, clock), _MOST_PATHS))
+    for tried, path in enumerate(paths, 1):
+        if failure := _failure(growth, regime, path, clock):
+            values = {**{x: substitute(value, path) for x, value in growth.settings.items()}, **path}
+            shown = tuple((x.name, latex(value)) for x, value in values.items() if value is not x)
+            witness = Witness(
+                "growth",
+                f"as {clock.name} → ∞, {failure}",
+                (*shown, (clock.name, "∞")),
+                certificate="linear arithmetic on orders of magnitude",
+            )
+            return Stress(witness, tried, tried)
+    return Stress(evaluations=len(paths), admissible=len(paths), note=f"{len(paths)} paths to the limit")

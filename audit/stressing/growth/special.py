@@ -1,0 +1,157 @@
+"""What is known of the size of sums, extrema, factorials and roundings, as formulas."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from fractions import Fraction
+from itertools import islice, product
+from typing import TYPE_CHECKING, NamedTuple
+
+from audit.stressing.growth.products import product_term
+from audit.terms import ONE, ZERO, Term, definedness, fresh, ops, substitute
+from audit.terms.integration.arithmetic import exponential, plus, raised, times
+from audit.terms.integration.enclosures import enclosure
+
+if TYPE_CHECKING:
+    from audit.stressing.growth.magnitudes import Regime
+
+_CANDIDATES = 6
+
+
+def diverges(x: Term) -> Term:
+    return ops.little_o(1, x)
+
+
+def facts_about(atom: Term, regime: Regime) -> Iterator[Term]:
+    """True wherever the atom is defined."""
+    if atom.op.sign:
+        yield (ops.lt if atom.op.sign == "positive" else ops.le)(0, atom)
+    match atom:
+        case Term(ops.floor, (x,)):
+            yield from (ops.le(atom, x), ops.lt(x - 1, atom))
+        case Term(ops.factorial, (k,)):
+            yield ops.le(1, atom)
+            if regime.entails(ops.le(1, k)):  # Stirling
+                yield ops.big_theta(atom, ops.sqrt(k) * ops.exp(k * ops.log(k) - k))
+        case Term(ops.sin | ops.arctan, (x,)):
+            yield ops.implies(ops.little_o(x, 1), ops.big_theta(atom, x))
+        case Term(ops.erfc, (x,)):
+            yield ops.implies(ops.le(0, x), ops.big_theta(atom, ops.exp(-(x**2)) / (1 + x)))
+            yield ops.implies(ops.le(x, 0), ops.le(1, atom))
+        case Term(ops.maximum | ops.minimum, (variable, Term(ops.integer_range, ends), _)):
+            best = fresh("t", variable.type, atom)
+            finite = [atom.at(end) for end in ends if not ops.is_infinite(end)]
+            bounds = (ops.le(end, atom) if atom.op is ops.maximum else ops.le(atom, end) for end in finite)
+            if regime.entails(ops.membership(ends[0], atom.args[1])):
+                yield from (ops.membership(best, atom.args[1]), ops.eq(atom, atom.at(best)), *bounds)
+        case Term(ops.total, (_, Term(ops.integer_range, (low, _)), _)) if not ops.is_infinite(low):
+            yield from _about_sum(atom, regime)
+        case Term(ops.product, (variable, Term(ops.integer_range) as indices, body)):
+            if regime.entails(ops.forall(variable, indices, ops.lt(0, body))):
+                yield ops.eq(atom, ops.exp(ops.total(variable, indices, ops.log(body))))
+        case Term(op, operands) if op.meaning and all(x.type.kind != "matrix" for x in operands):
+            yield ops.eq(atom, op.meaning(*operands))
+
+
+class Rate(NamedTuple):
+    """scale · tᵃ · (log t)ᵇ · exp(rt), with t moved up by 1 so that each factor is positive from t = 0."""
+
+    scale: Term = ONE
+    a: Fraction = Fraction(0)
+    b: Fraction = Fraction(0)
+    r: Term = ZERO
+
+    def at(self, t: Term) -> Term:
+        return times(self.scale, raised(t + 1, self.a), raised(ops.log(t + 2), self.b), exponential(times(self.r, t)))
+
+    def times(self, other: Rate, k: Fraction) -> Rate:
+        """This one times a power of the other."""
+        scale = times(self.scale, raised(other.scale, k))
+        return Rate(scale, self.a + k * other.a, self.b + k * other.b, plus(self.r, times(k, other.r)))
+
+
+def guesses(term: Term, t: Term, last: Term, regime: Regime, most: int = _CANDIDATES) -> list[Rate]:
+    """Rates that may bound the term as t runs up to `last`: one for each part that may dominate. Nothing is promised."""
+
+    def magnitude(x: Term) -> Term:
+        return x if enclosure(x, regime.products.box).low >= 0 else ops.absolute(x)
+
+    def of_atom(atom: Term) -> list[Rate]:
+        if t not in atom.free or atom is t:
+            return [Rate(a=Fraction(1)) if atom is t else Rate(magnitude(atom) if atom.free else ONE)]
+        if atom.op is ops.exp:
+            r = regime.products.of(atom.args[0] / t)
+            if len(r) == 1 and t not in (rate := product_term(next(iter(r)))).free:
+                return [Rate(r=rate)]
+        if atom.op is ops.log:
+            return [Rate(b=Fraction(1)), Rate(ops.absolute(substitute(atom, {t: last}))), *of_sum(atom.args[0] - 1)]
+        if atom.op is ops.power and atom.args[1].is_number:
+            return [Rate().times(rate, atom.args[1].rational) for rate in of_sum(atom.args[0])]
+        if atom.op in (ops.add, ops.greater, ops.lesser, ops.floor, ops.ceiling, ops.absolute):
+            return [rate for operand in atom.args for rate in of_sum(operand)]
+        return [Rate(), Rate(a=Fraction(-2)), Rate(ops.absolute(substitute(atom, {t: last})))]
+
+    def of_sum(part: Term) -> Iterator[Rate]:
+        for powers in regime.products.of(part):
+            for choice in islice(product(*(of_atom(atom) for atom, _ in powers)), 4 * most):
+                rate = Rate()
+                for factor, (_, k) in zip(choice, powers, strict=True):
+                    rate = rate.times(factor, k)
+                yield rate
+
+    return list(dict.fromkeys(of_sum(term)))[:most]
+
+
+def _about_sum(total: Term, regime: Regime) -> Iterator[Term]:
+    t, indices = fresh("t", total.args[0].type, total), total.args[1]
+    (low, high), body = indices.args, total.at(t)
+    inside = regime.given(*ops.conjuncts(ops.membership(t, indices)))
+    terms = regime.products.of(body)
+    is_nonnegative = inside.entails(ops.le(0, body))
+    if is_nonnegative:
+        yield ops.le(0, total)
+        for k in (low, low + 1, *([] if ops.is_infinite(high) else [high])):
+            if regime.entails(ops.membership(k, indices)):
+                yield ops.le(total.at(k), total)
+    if len(terms) > 1 and not ops.is_infinite(high):
+        yield ops.eq(total, plus(*(times(c, ops.total(t, indices, product_term(p))) for p, c in terms.items())))
+    if not regime.entails(ops.le(0, low)):
+        return
+    for rate in guesses(body, t, low if ops.is_infinite(high) else high, inside):
+        if not regime.entails(ops.all_of(*definedness(rate.scale), *definedness(rate.r))):
+            continue
+        is_above = inside.entails(ops.big_o(body, rate.at(t)))
+        is_below = is_nonnegative and inside.given(diverges(t)).entails(ops.big_omega(body, rate.at(t)))
+        for applies, size, is_sharp in _summed(rate, low, high):
+            if is_above:
+                yield ops.implies(applies, ops.big_o(total, size))
+            if is_below:
+                yield ops.implies(ops.all_of(applies, is_sharp), ops.big_omega(total, size))
+        if is_above and is_below:
+            return
+
+
+def _summed(rate: Rate, low: Term, high: Term) -> Iterator[tuple[Term, Term, Term]]:
+    """When the rate's sum is O(size); that size; and when the terms with a diverging index alone reach it."""
+    scale, a, b, r = rate
+    finite = not ops.is_infinite(high)
+    is_long = ops.conjunction(diverges(high), ops.le(2 * low, high)) if finite else ops.TRUE
+    if r is not ZERO:
+        if finite:
+            yield ops.conjunction(ops.lt(0, r), ops.big_omega(r, 1)), rate.at(high), ops.FALSE
+            for applies, size, _ in _summed(rate._replace(r=ZERO), low, high):
+                yield ops.conjunction(ops.le(r, 0), applies), size, ops.FALSE
+        yield ops.conjunction(ops.lt(r, 0), ops.big_omega(r, 1)), rate.at(low), ops.FALSE
+        if a > -1 and b == 0:
+            reaches = ops.all_of(ops.little_o(r, 1), ops.big_o(low, 1), ops.big_omega(high * r, 1) if finite else ops.TRUE)
+            yield ops.lt(r, 0), times(scale, raised(1 - 1 / r, a + 1)), reaches
+    elif a < -1:
+        yield ops.TRUE, rate._replace(a=a + 1).at(low), ops.all_of(is_long, diverges(low))
+    elif a == -1 and b < -1:
+        yield ops.TRUE, Rate(scale, b=b + 1).at(low), ops.FALSE
+    elif finite and a > -1:
+        yield ops.le(0, high), rate._replace(a=a + 1).at(high), is_long
+    elif finite:
+        size = times(scale, ops.log(ops.log(high + 3))) if b == -1 else Rate(scale, b=b + 1).at(high)
+        yield ops.le(0, high), size, ops.conjunction(diverges(high), ops.big_o(low, 1))
+        yield ops.big_o(high, low), Rate(scale, b=b).at(low), is_long

@@ -1,0 +1,183 @@
+"""Which draws a term depends on, and what follows: independence, and linearity in the random part."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import product
+from typing import Any, Protocol
+
+from audit.terms import ops
+from audit.terms.core import ONE, ZERO, Term, fresh, ordered, rewrite, subterms
+from audit.terms.integration.arithmetic import AVERAGES, NoClosedForm, transposed
+
+_WRITTEN_OUT = (ops.one_norm, ops.max_norm, ops.cosh, ops.sinh, ops.implies)
+
+
+class Declarations(Protocol):
+    """What is needed of a context."""
+
+    @property
+    def declared(self) -> dict[Term, Any]: ...
+    def declaration_of(self, use: Term) -> Any: ...
+    def unfold(self, use: Term) -> Term | None: ...
+    def reach(self, symbols: Iterable[Term]) -> set[Term]: ...
+    def is_recursive(self, symbol: Term) -> bool: ...
+    def is_random(self, term: Term) -> bool: ...
+
+
+def head(use: Term) -> Term:
+    return head(use.args[0]) if use.op in (ops.apply, ops.entry) else use
+
+
+def isotropic_variance(law: Term) -> Term | None:
+    """v, for the law N(0, vI)."""
+    match law:
+        case Term(ops.multivariate_normal, (Term(ops.zeros), Term(ops.identity))):
+            return ONE
+        case Term(ops.multivariate_normal, (Term(ops.zeros), Term(ops.mul, (variance, Term(ops.identity))))):
+            return variance
+    return None
+
+
+@dataclass
+class Draws:
+    """A context's random symbols. Only for draws whose law is fixed, so that distinct ones are independent.
+
+    Whatever else is random (a recursion, a law with random parameters, a choice made from the past) is `tangled`.
+    With `in_advance`, free symbols are taken not to use the past, and so are the laws: one case of those admitted.
+    """
+
+    context: Declarations
+    in_advance: bool = False
+    _found: dict[Term, tuple[Term, ...]] = field(default_factory=dict)
+
+    def of(self, term: Term) -> tuple[Term, ...]:
+        """The random symbols in the term, with their indices. What stands under P or E is not random."""
+        if term not in self._found:
+            own = [term] if self._is_random_use(term) else []
+            inner = () if term.op in AVERAGES else term.args[len(own) :]
+            self._found[term] = tuple(dict.fromkeys([*own, *(draw for part in inner for draw in self.of(part))]))
+        return self._found[term]
+
+    def _is_random_use(self, term: Term) -> bool:
+        if term.op is ops.expectation_given:
+            return True
+        if term.op is ops.entry:  # those of an isotropic Gaussian vector are independent draws
+            found = self.context.declared.get(term.args[0])
+            return bool(found and found.kind == "random" and isotropic_variance(found.body))
+        if not head(term).is_symbol or head(term) not in self.context.declared:
+            return False
+        if not self.in_advance:
+            return self.context.is_random(head(term))
+        reached = (self.context.declared.get(symbol) for symbol in self.context.reach([head(term)]))
+        return any(found and found.kind == "random" for found in reached)
+
+    def law(self, draw: Term) -> Term:
+        if draw.op is ops.entry and not self.of(draw.args[1]):
+            return ops.normal(ZERO, isotropic_variance(self.law(draw.args[0])) or ONE)
+        found = self.context.declaration_of(draw)
+        if not found or found.kind != "random" or any(map(self.of, draw.args[1:])):
+            raise NoClosedForm
+        law: Term = found.body_at(*draw.args[1:])
+        return law
+
+    def is_tangled(self, draw: Term) -> bool:
+        try:
+            law = self.law(draw)
+        except NoClosedForm:
+            return True
+        adapts = self.context.declared[head(draw)].adaptive and law.op in (ops.sub_gaussian, ops.bounded)
+        return bool(self.of(law)) or (adapts and not self.in_advance)
+
+    def exposed(self, term: Term) -> Term:
+        """With the definitions of random quantities written out, except recursions."""
+
+        def rule(node: Term) -> Term:
+            if node.op is ops.apply or node.is_symbol:
+                written = self.context.unfold(node) if self.of(node) else None
+                if written is not None and not self.context.is_recursive(head(node)):
+                    return self.exposed(written)
+            elif node.op in _WRITTEN_OUT and node.op.meaning and self.of(node):
+                return node.op.meaning(*node.args)
+            return node
+
+        return rewrite(term, rule)
+
+    def independent(self, a: Term, b: Term) -> bool:
+        def differ(x: Term, y: Term) -> bool:
+            places = zip(x.args[1:], y.args[1:], strict=False)
+            return head(x) is not head(y) or any(i.is_number and j.is_number and i is not j for i, j in places)
+
+        return all(
+            differ(x, y) and not self.is_tangled(x) and not self.is_tangled(y)
+            for x, y in product(self.of(a), self.of(b))
+        )
+
+    def groups(self, terms: Iterable[Term]) -> list[list[Term]]:
+        """The terms, split into groups that are independent of each other."""
+        found: list[list[Term]] = []
+        for term in terms:
+            joined = [group for group in found if not all(self.independent(term, other) for other in group)]
+            found = [group for group in found if group not in joined] + [
+                [x for group in joined for x in group] + [term]
+            ]
+        return found
+
+    def is_local(self, term: Term, index: Term) -> bool:
+        """Whether the term uses only draws with that index, so that it is independent from one index to another."""
+        return all(draw.args[1:2] == (index,) and not self.is_tangled(draw) for draw in self.of(term))
+
+    def opened(self, binder: Term) -> tuple[Term, Term, Term]:
+        """A new variable, the finite set that is fixed, and the body."""
+        indices = binder.args[1]
+        if self.of(indices) or not ops.is_plainly_finite(indices):
+            raise NoClosedForm
+        index = fresh("i", indices.type.element, binder)
+        return index, indices, binder.at(index)
+
+    def linear_in(self, term: Term) -> tuple[Term, Callable[[Term], Term]] | None:
+        """The one random operand, if the term is linear in it, and how to put another in its place."""
+        places = [i for i, operand in enumerate(term.args) if self.of(operand)]
+        if len(places) != 1:
+            return None
+        (place,) = places
+        if term.op in (ops.mul, ops.matmul) or (
+            place == 0 and term.op in (ops.neg, ops.div, ops.transpose, ops.trace, ops.entry)
+        ):
+            build = transposed if term.op is ops.transpose else term.op
+            return term.args[place], lambda x: build(*term.args[:place], x, *term.args[place + 1 :])
+        return None
+
+    def summands(self, term: Term) -> Iterator[Term]:
+        """Terms that add up to this one, with whatever is linear moved inside the sums."""
+        if not self.of(term):
+            yield term
+        elif term.op is ops.add:
+            for operand in term.args:
+                yield from self.summands(operand)
+        elif linear := self.linear_in(term):
+            operand, around = linear
+            for part in self.summands(operand):
+                if part.op is ops.total and self.of(part):
+                    index = fresh("i", part.args[0].type, term)
+                    yield ops.total(index, part.args[1], around(part.at(index)))
+                else:
+                    yield around(part)
+        else:
+            yield term
+
+    def factors(self, term: Term) -> list[Term]:
+        """Numbers whose product is this one."""
+        match term if self.of(term) and term.type.is_scalar else None:
+            case Term(ops.mul, operands):
+                return [factor for operand in operands for factor in self.factors(operand)]
+            case Term(ops.div, (a, b)) if self.of(a):
+                return [*self.factors(a), 1 / b]
+            case Term(ops.exp, (exponent,)):
+                return [ops.exp(part) for part in self.summands(exponent)]
+            case Term(ops.indicator, (Term(ops.conjunction, events),)):
+                return [factor for event in events for factor in self.factors(ops.indicator(event))]
+        return [term]
+
+    def holders(self, term: Term) -> list[Term]:
+        """The random subterms that are outside every binder's scope, smallest first."""
+        return ordered(part for part in subterms(term) if self.of(part) and part.free <= term.free)

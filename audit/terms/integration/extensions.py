@@ -1,0 +1,190 @@
+"""What the evaluator asks for when it meets P, E, an integral, a series, a gradient or an extremum over an interval."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache, lru_cache, reduce
+
+from audit.terms import definedness, ops
+from audit.terms.core import INTEGER, Operator, Term, fresh, is_bound, number, ordered, rewrite, substitute
+from audit.terms.evaluation import Evaluator, Floats, Form, Scope, Undefined, Unevaluable, Value
+from audit.terms.integration import continua
+from audit.terms.integration.antiderivatives import integrated
+from audit.terms.integration.arithmetic import AVERAGES, DIVERGENT, Cases, NoClosedForm
+from audit.terms.integration.derivatives import derivative
+from audit.terms.integration.draws import Declarations, Draws, head
+from audit.terms.integration.expectations import Expectations, mentions
+from audit.terms.integration.gaussians import basis_vector
+from audit.terms.integration.laws import MEMBERS
+
+_MOST_DRAWS = 10  # that are averaged over one by one
+_UNROLLED: dict[Operator, Callable[[Term, Term], Term]] = {
+    ops.total: ops.add, ops.product: ops.mul, ops.maximum: ops.greater, ops.minimum: ops.lesser,
+    ops.forall: ops.conjunction, ops.exists: ops.disjunction,
+}  # fmt: skip
+
+
+def members(context: Declarations) -> tuple[str, ...]:
+    """For each value of `member`, which law it takes from each class of laws in the context."""
+    classes = [found for found in context.declared.values() if found.kind == "random" and found.body.op in MEMBERS]
+    choices = zip(*([f"{d.symbol.name} is {law}" for law in MEMBERS[d.body.op]] for d in classes), strict=True)
+    return tuple(map(", ".join, choices)) or ("",)
+
+
+def inlined(context: Declarations, term: Term, x: Term | None = None) -> Term:
+    """With the definitions that are not recursive written out: all of them, or those applied to something in x."""
+
+    def rule(node: Term) -> Term:
+        wanted = (node.op is ops.apply or node.is_symbol) and (x is None or x in node.free)
+        written = context.unfold(node) if wanted and not context.is_recursive(head(node)) else None
+        return node if written is None else inlined(context, written, x)
+
+    return rewrite(term, rule)
+
+
+def _unrolled(term: Term, draws: Draws, cases: Cases) -> Term:
+    """With its random sums and recursions written out term by term, so that every draw has a number for its index."""
+
+    def whole(index: Term) -> int:
+        if (found := cases.integer(index)) is None:
+            raise NoClosedForm
+        return found
+
+    @cache
+    def visit(node: Term) -> Term:
+        if not draws.of(node) and not mentions(node, *AVERAGES):
+            return node
+        if node.op in _UNROLLED and node.args[1].op is ops.integer_range:
+            indices = range(whole(node.args[1].args[0]), whole(node.args[1].args[1]) + 1)
+            if len(indices) > _MOST_DRAWS or (not indices and node.op is not ops.total):
+                raise NoClosedForm
+            return reduce(_UNROLLED[node.op], [visit(node.at(number(i))) for i in indices] or [ops.zero_like(node)])
+        if node.op is ops.if_else and (holds := cases.integer(node.args[0])) is not None:
+            return visit(node.args[1 if holds else 2])
+        if node.op is ops.apply or node.is_symbol:
+            use = node.with_args(
+                number(whole(a)) if a.type == INTEGER else visit(a) if i else a for i, a in enumerate(node.args)
+            )
+            found = draws.context.declaration_of(use)
+            if found and cases.integer(found.in_range(*use.args[1:])) == 0:
+                raise NoClosedForm
+            return use if (written := draws.context.unfold(use)) is None else visit(written)
+        if node.op.binds:
+            raise NoClosedForm
+        return node.with_args(map(visit, node.args))
+
+    return visit(term)
+
+
+@lru_cache(maxsize=4096)
+def _closed_form(
+    context: Declarations, member: int, term: Term, sizes: tuple[tuple[Term, int], ...] | None
+) -> Term | None:
+    """For all sizes, or for these."""
+    known = Evaluator(Floats(), dict(sizes or ()))
+
+    def integer(index: Term) -> int | None:
+        with suppress(Unevaluable, Undefined, RecursionError):
+            return known.root.integer(index) if sizes is not None and index.free <= known.values.keys() else None
+        return None
+
+    draws, cases = Draws(context, in_advance=True), Cases(integer=integer)
+    found = [Expectations(draws, cases, member).closed(term)]
+    if sizes is not None and mentions(found[0], *AVERAGES):
+        with suppress(NoClosedForm, RecursionError):
+            found.append(Expectations(draws, cases, member).closed(_unrolled(term, draws, cases)))
+    return next((form for form in found if not mentions(form, *AVERAGES)), None)
+
+
+def _value_of(scope: Scope, closed: Term, term: Term) -> Value:
+    """A closed form that has no value shows nothing about the term, unless it says that the term diverges."""
+    try:
+        return scope.array(closed)
+    except Undefined as error:
+        if error.term is DIVERGENT:
+            raise Undefined(term, ops.is_defined(term)) from error
+        raise Unevaluable(f"there is no way to compute {term} here") from error
+
+
+class _Extensions:
+    def __init__(self, context: Declarations, member: int) -> None:
+        self.context, self.member, self.draws = context, member, Draws(context, in_advance=True)
+
+    def average(self, scope: Scope, term: Term) -> Value:
+        names = {x: fresh("x", x.type, term, x) for x in term.free if is_bound(x)}
+        if names:
+            return scope.binding({new: scope.value(old) for old, new in names.items()}).array(substitute(term, names))
+        scope.require(
+            term, [c for c in definedness(term.args[0]) if not self.draws.of(c) and not mentions(c, ops.is_defined)]
+        )
+        closed = _closed_form(self.context, self.member, term, None)
+        if closed is None or mentions(closed, ops.integral):
+            closed = _closed_form(self.context, self.member, term, self._sizes(scope, term)) or closed
+        if closed is None:
+            raise Unevaluable(f"{term} has no exact form")
+        return _value_of(scope, closed, term)
+
+    def _sizes(self, scope: Scope, term: Term) -> tuple[tuple[Term, int], ...]:
+        found = []
+        for symbol in ordered(self.context.reach(term.free)):
+            if symbol.type == INTEGER and not self.draws.of(symbol):
+                with suppress(Unevaluable):
+                    found.append((symbol, scope.integer(symbol)))
+        return tuple(found)
+
+    def _opened(self, scope: Scope, binder: Term) -> tuple[Term, Term, Term, Term]:
+        """The body, its variable, and the ends of the interval or the range."""
+        x, region = fresh("x", binder.args[0].type, binder), scope.unfolded(binder.args[1])
+        if region.op not in (*ops.INTERVALS, ops.integer_range) or not binder.type.is_scalar:
+            raise Unevaluable(f"there is no way to compute {binder}")
+        return inlined(self.context, binder.at(x), x), x, region.args[0], region.args[1]
+
+    def integral(self, scope: Scope, term: Term) -> Value:
+        f, x, low, high = self._opened(scope, term)
+        with suppress(NoClosedForm):
+            cases = Cases()
+            return _value_of(scope, integrated(f, x, low, cases.in_order(low, high)[1], cases), term)
+        return continua.integral(scope, f, x, low, high)
+
+    def series(self, scope: Scope, term: Term) -> Value:
+        f, x, low, high = self._opened(scope, term)
+        if x.type != INTEGER or ops.is_infinite(low):
+            raise Unevaluable(f"there is no way to compute {term}")
+        return continua.series(scope, f, x, low)
+
+    def extremum(self, scope: Scope, term: Term) -> Value:
+        f, x, low, high = self._opened(scope, term)
+        if x.type == INTEGER:
+            raise Unevaluable(f"there is no way to compute {term}")
+        sign = 1 if term.op in (ops.maximum, ops.supremum) else -1
+        return sign * continua.supremum(scope, sign * f, x, low, high)
+
+    def gradient(self, scope: Scope, term: Term) -> Value:
+        function, point = term.args
+        x, i = fresh("x", term.type, term), fresh("i", INTEGER, term)
+        try:
+            body = inlined(self.context, function(x), x)
+            if x.type.is_scalar:
+                slope = derivative(body, x)
+            elif x.type.is_vector:
+                slope = ops.tabulate(
+                    i, ops.positions(x.type.sizes[0]), derivative(body, x, basis_vector(x.type.sizes[0], i))
+                )
+            else:
+                raise NoClosedForm
+        except NoClosedForm as error:
+            raise Unevaluable(f"there is no way to compute {term}") from error
+        scope.array(function(point))
+        return _value_of(scope, substitute(slope, {x: point}), term)
+
+
+@lru_cache(maxsize=256)
+def extensions(context: Declarations, member: int = 0) -> dict[Operator, Form]:
+    """For the evaluator. `member` picks one law from each class of laws, as `members` describes."""
+    forms = _Extensions(context, member)
+    return {
+        **dict.fromkeys(AVERAGES, forms.average),
+        **dict.fromkeys((ops.maximum, ops.minimum, ops.supremum, ops.infimum), forms.extremum),
+        ops.integral: forms.integral,
+        ops.total: forms.series,
+        ops.gradient: forms.gradient,
+    }

@@ -1,0 +1,166 @@
+"""Laws by their densities and masses, and the laws of the usual statistics of independent draws."""
+
+from collections.abc import Callable
+from fractions import Fraction
+from math import comb, factorial
+from typing import NamedTuple
+
+from audit.terms import ops
+from audit.terms.core import INTEGER, ONE, REAL, ZERO, Term, fresh, number, substitute
+from audit.terms.integration.antiderivatives import integrated
+from audit.terms.integration.arithmetic import HALF, Cases, NoClosedForm, minus, over, plus, raised, tidy, times
+
+Function = Callable[[Term], Term]
+
+
+class Piece(NamedTuple):
+    low: Term
+    high: Term
+    density: Function
+
+
+class Law(NamedTuple):
+    """The law of `value(x)`, where x has a density given piece by piece, or a mass on each integer of a range."""
+
+    value: Function
+    pieces: tuple[Piece, ...] = ()
+    support: Term = ops.INTEGERS
+    mass: Function = lambda k: ZERO
+
+    def mapped(self, function: Function) -> "Law":
+        return self._replace(value=lambda x: function(self.value(x)))
+
+
+def _continuous(low: Term, high: Term, density: Function) -> Law:
+    return Law(lambda x: x, (Piece(low, high, density),))
+
+
+def _bell(x: Term) -> Term:
+    return ops.exp(-HALF * x**2)
+
+
+GAUSSIAN = _continuous(-ops.INFINITY, ops.INFINITY, lambda x: _bell(x) / (ops.sqrt(2) * ops.sqrt(ops.PI)))
+UNIFORM = _continuous(ZERO, ONE, lambda x: ONE)
+
+
+def normal(mean: Term, variance: Term, cases: Cases) -> Law:
+    return GAUSSIAN.mapped(lambda z: plus(mean, times(cases.root(variance), z)))
+
+
+def binomial(n: Term, p: Term) -> Law:
+    def mass(k: Term) -> Term:
+        return times(ONE if n is ONE else ops.choose(n, k), raised(p, k), raised(minus(1, p), minus(n, k)))
+
+    return Law(lambda k: k, support=ops.integer_range(0, n), mass=mass)
+
+
+def erlang(n: Term) -> Law:
+    """Of the sum of n exponential draws of rate 1."""
+    scale = ONE if n is ONE else ops.gamma(n)
+    return _continuous(ZERO, ops.INFINITY, lambda x: over(times(raised(x, minus(n, 1)), ops.exp(-x)), scale))
+
+
+EXPONENTIAL = erlang(ONE)
+
+
+def chi(n: Term) -> Law:
+    """Of the length of a standard Gaussian vector with n entries."""
+    scale = ops.sqrt(2) ** n * ops.gamma(times(HALF, n)) / 2
+    return _continuous(ZERO, ops.INFINITY, lambda x: over(times(raised(x, minus(n, 1)), _bell(x)), scale))
+
+
+def irwin_hall(n: Term) -> Law:
+    """Of the sum of n uniform draws from [0, 1]."""
+    if not n.is_number or not 1 <= (size := int(n.rational)) <= 8:
+        raise NoClosedForm
+
+    def piece(j: int) -> Piece:
+        weights = [Fraction((-1) ** k * comb(size, k), factorial(size - 1)) for k in range(j + 1)]
+        return Piece(
+            number(j),
+            number(j + 1),
+            lambda x: plus(*(times(w, raised(x - k, size - 1)) for k, w in enumerate(weights))),
+        )
+
+    return Law(lambda x: x, tuple(map(piece, range(size))))
+
+
+def extreme(law: Law, n: Term, cases: Cases, *, largest: bool) -> Law:
+    """Of the largest or the smallest of n draws, where `law.value` does not decrease."""
+    if len(law.pieces) != 1:
+        raise NoClosedForm
+    ((low, high, density),) = law.pieces
+
+    def extreme_density(x: Term) -> Term:
+        y = fresh("y", REAL, x)
+        beaten = integrated(density(y), y, *((low, x) if largest else (x, high)), Cases(_is_inside))
+        return times(n, raised(beaten, cases.concrete(minus(n, 1))), density(x))
+
+    return law._replace(pieces=(Piece(low, high, extreme_density),))
+
+
+def _is_inside(condition: Term) -> bool | None:
+    """For the integral up to a point inside the support: it is not empty, and no coefficient needs a guard."""
+    return False if condition.op in (ops.le, ops.eq) else None
+
+
+def named(law: Term, cases: Cases) -> Law:
+    match law:
+        case Term(ops.normal, (mean, variance)):
+            return normal(mean, variance, cases)
+        case Term(ops.uniform, (low, high)):
+            return UNIFORM.mapped(lambda u: plus(low, times(minus(high, low), u)))
+        case Term(ops.exponential, (rate,)):
+            return EXPONENTIAL.mapped(lambda x: over(x, rate))
+        case Term(ops.rademacher, ()):
+            return binomial(ONE, HALF).mapped(lambda k: minus(times(2, k), 1))
+        case Term(ops.bernoulli, (p,)):
+            return binomial(ONE, p)
+        case Term(ops.binomial, (n, p)):
+            return binomial(n, p)
+        case Term(ops.poisson, (rate,)):
+            return Law(lambda k: k, (), ops.NATURALS_0, lambda k: ops.exp(-rate) * rate**k / ops.factorial(k))
+        case Term(ops.categorical, (p,)):
+            return Law(lambda k: k, (), ops.positions(p.type.sizes[0]), lambda k: ops.entry(p, k, 1))
+        case Term(ops.uniform_on, (Term(ops.integer_range, _) as indices,)):
+            return Law(lambda k: k, (), indices, lambda k: 1 / cases.count(indices))
+    raise NoClosedForm
+
+
+# A claim about a class of laws can fail for any member. These are the ones that bounds are tight for.
+MEMBERS = {
+    ops.sub_gaussian: ("±σ with equal chances", "Gaussian with variance σ²", "always 0"),
+    ops.bounded: ("at one end or the other", "always its mean", "halfway from its mean to one end or the other"),
+}
+
+
+def member_of(law: Term, member: int, cases: Cases) -> Law:
+    if law.op is ops.sub_gaussian:
+        scale = law.args[0] if member < 2 else ZERO
+        return (GAUSSIAN if member == 1 else named(ops.rademacher(), cases)).mapped(lambda x: times(scale, x))
+    low, high, mean = law.args
+    share = (ONE, ZERO, HALF)[member]
+    upper = binomial(ONE, cases.choose(ops.lt(low, high), over(mean - low, high - low), 0))
+    return upper.mapped(lambda k: plus(mean, times(share, plus(low - mean, times(high - low, k)))))
+
+
+def average(f: Function, law: Law, avoid: Term, cases: Cases, *, spelt_out: bool = True) -> Term:
+    """E f(X). What has no closed form is left as an integral."""
+    x = fresh("x", REAL if law.pieces else INTEGER, avoid, f(law.value(ZERO)))
+    body = f(law.value(x))
+    if x not in body.free:
+        return body
+    if law.pieces:
+        return plus(*(integral(times(density(x), body), x, low, high, cases) for low, high, density in law.pieces))
+    if spelt_out and law.support is ops.integer_range(0, 1):
+        return plus(*(tidy(substitute(times(law.mass(x), body), {x: k})) for k in (ZERO, ONE)))
+    return ops.total(x, law.support, times(law.mass(x), body))
+
+
+def integral(f: Term, x: Term, low: Term, high: Term, cases: Cases) -> Term:
+    try:
+        return integrated(f, x, low, high, cases)
+    except NoClosedForm:
+        if not f.type.is_scalar:
+            raise
+        return ops.integral(x, ops.open_interval(low, high), f)
