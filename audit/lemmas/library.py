@@ -4,6 +4,7 @@ import re
 import tomllib
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from audit.lemmas.statement import Entry, Statement
 
@@ -19,14 +20,22 @@ def read_entries(path: Path) -> dict[str, Entry]:
     top = {key: value for key, value in content.items() if key not in tables}
     found = {}
     for name, table in tables.items():
-        keys = top | table | {"context": f"{top.get('context', '')}\n{table.get('context', '')}"}
-        found[f"{path.stem}.{name}"] = Entry(**{k: tuple(v) if isinstance(v, list) else v for k, v in keys.items()})
+        keys: dict[str, Any] = top | table | {"context": f"{top.get('context', '')}\n{table.get('context', '')}"}
+        keys |= {key: tuple(value) for key, value in keys.items() if isinstance(value, list)}
+        found[f"{path.stem}.{name}"] = Entry(**keys)
     return found
 
 
 @cache
 def entries() -> dict[str, Entry]:
     return {name: entry for path in sorted(FOLDER.rglob("*.toml")) for name, entry in read_entries(path).items()}
+
+
+def place(name: str) -> str:
+    """The file and line at which a statement stands."""
+    stem, table = name.split(".")
+    path = next(FOLDER.rglob(f"{stem}.toml"))
+    return f"{path}:{path.read_text(encoding='utf-8').splitlines().index(f'[{table}]') + 1}"
 
 
 def axioms_behind(name: str, library: dict[str, Entry], users: tuple[str, ...] = ()) -> set[str]:

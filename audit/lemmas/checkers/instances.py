@@ -14,10 +14,11 @@ from audit.terms import INTEGER, Term, ops
 from audit.terms.evaluation import Array, Balls, Evaluator, Numbers, Table, Value
 
 TEN = Fraction(10)
-_EIGHTHS = [Fraction(n, 8) for n in (8, 4, 16, 1, 2, 3, 5, 7, 9, 12, 24, 40)]
+_EIGHTHS = [Fraction(n, 8) for n in (8, 4, 16, 1, 2, 3, 5, 6, 7, 9, 10, 12, 14, 20, 24, 32, 40, 80)]
 _DECADES = [TEN**n for n in (-15, 15, -8, 8, -3, 3, -1, 1)]
 _MAGNITUDES = st.sampled_from(_EIGHTHS + _DECADES)
-_SPECTRA = st.sampled_from([_MAGNITUDES, st.sampled_from(_EIGHTHS), st.sampled_from(_DECADES[:2])])
+# Eigenvalues of any size, of moderate size, or in turn the least and the largest: a condition number of 1e30.
+_SPECTRA = st.sampled_from([[_MAGNITUDES], [st.sampled_from(_EIGHTHS)], [st.just(x) for x in _DECADES[:2]]])
 _SHARES = st.sampled_from([Fraction(n, 16) for n in range(1, 16)] + [TEN**-15, 1 - TEN**-15, TEN**-3, 1 - TEN**-3])
 _SIGNS = st.sampled_from([1, -1])
 _RARELY = st.sampled_from([False] * 5 + [True])
@@ -72,11 +73,17 @@ class Instance:
 
     def _declared(self, declaration: Declaration) -> Any:
         if not declaration.parameters:
-            sizes = any(declaration.symbol in v.type.dimensions() for v in self._statement.variables)
-            return self._member(declaration.body, _SIZES if sizes else _STEPS)
+            return self._member(declaration.body, self._steps(declaration.symbol))
         first, last = (int(self._number(end)) for end in declaration.parameters[0].domain.args)
         self._first[declaration.symbol] = first
         return [self._member(declaration.body, _STEPS) for _ in range(first, max(first, last) + 1)]
+
+    def _steps(self, integer: Term) -> Any:
+        """How far above its least value an integer goes: less far if it is a dimension, or the length of a family."""
+        variables = self._statement.variables
+        if any(integer in variable.type.dimensions() for variable in variables):
+            return _SIZES
+        return _STEPS if any(variable.type.kind == "function" for variable in variables) else st.integers(0, 60)
 
     def _member(self, collection: Term, steps: Any) -> Any:
         match collection:
@@ -117,13 +124,10 @@ class Instance:
         return np.asarray(np.eye(size, dtype=int).astype(object) - 2 * (v @ v.T) / ((v.T @ v).item() or 1))
 
     def _spectrum(self, size: int, *, singular: bool, signed: bool) -> Array:
-        magnitudes = self._draw(_SPECTRA)
-        values = [
-            Fraction(0)
-            if singular and self._rarely()
-            else self._draw(magnitudes) * (self._draw(_SIGNS) if signed else 1)
-            for _ in range(size)
-        ]
+        choices = self._draw(_SPECTRA)
+        sizes = [self._draw(choices[k % len(choices)]) for k in range(size)]
+        values = [x * self._draw(_SIGNS) if signed else x for x in sizes]
+        values = [0 * x if singular and self._rarely() else x for x in values]
         if not singular:
             self.condition = max(self.condition, *(a / b for a, b in product(values, values)))
         return np.array(values)
@@ -143,11 +147,13 @@ class Instance:
         return np.asarray(rotation * spectrum @ rotation.T)
 
     def _meet(self, hypothesis: Term) -> None:
-        """Build the two kinds of hypothesis that a draw would seldom meet."""
+        """Build the kinds of hypothesis that a draw would seldom meet."""
         match hypothesis:
             case Term(ops.loewner_le, (low, high)) if high.is_symbol:
                 floor = self._exact(low)
                 self.values[high] = floor + self._symmetric(len(floor), ops.semidefinite_matrices)
+            case Term(ops.eq, (name, value)) if name.is_symbol:
+                self.values[name] = self._exact(value)
             case Term(ops.eq, (Term(ops.total, (_, _, Term(ops.apply, (family, _)))) as total, wanted)):
                 scale = self._number(total) or reject()
                 self.values[family] = [value * self._number(wanted) / scale for value in self.values[family]]

@@ -67,7 +67,8 @@ def near_miss(statement: Statement, change: str) -> NearMiss:
 
 def _derived(statement: Statement) -> tuple[tuple[tuple[str, str], ...], str]:
     """The steps, or why there are none."""
-    from audit.lemmas.checkers.derivation import Rejected, derive
+    from audit.lemmas.checkers.algebra import Rejected
+    from audit.lemmas.checkers.derivation import derive
 
     try:
         return tuple(derive(statement).steps), ""

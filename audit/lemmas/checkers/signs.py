@@ -62,7 +62,7 @@ class Signs:
             negative ^= bool(n % 2) and down > up
         return UNKNOWN if negative else found
 
-    def _of_polynomial(self, monomials: Monomials, depth: int = 2) -> int:
+    def _of_polynomial(self, monomials: Monomials, depth: int = 3) -> int:
         """Take away up to `depth` facts, each times a positive constant, to leave only non-negative terms."""
         signs = {m: self._of_monomial(m) if scale > 0 else UNKNOWN for m, scale in monomials.items()}
         found = _of_sum(signs.values())
@@ -113,8 +113,8 @@ class Signs:
             case Term(ops.total | ops.product, (index, domain, body)) if domain.op is ops.integer_range:
                 if not self._holds(ops.forall(index, domain, ops.le(0, body))):
                     return UNKNOWN
-                strictly = ops.conjunction(ops.le(*domain.args), ops.forall(index, domain, ops.lt(0, body)))
-                return POSITIVE if self._holds(strictly) else NONNEGATIVE
+                strictly = self.show(ops.le(*domain.args)) and self._holds(ops.forall(index, domain, ops.lt(0, body)))
+                return POSITIVE if strictly else NONNEGATIVE
         return _DECLARED[term.op.sign]
 
     def of_matrix(self, matrix: Expression) -> int:

@@ -71,8 +71,8 @@ def equality_cases(statement: Statement) -> list[Statement]:
 
 def _try(statement: Statement, instance: Instance, trial: Trial) -> None:
     certain = instance.evaluator(Balls(DIGITS * 5))
-    try:
-        hypothesis.assume(all(certain.value(h).item() == 1 for h in statement.hypotheses))
+    try:  # on the boundary of a hypothesis, balls leave it undecided; such an instance counts
+        hypothesis.assume(all(certain.value(h).item() > 0 for h in statement.hypotheses))
     except (Undecided, Undefined):
         hypothesis.reject()
     try:
@@ -87,27 +87,30 @@ def _try(statement: Statement, instance: Instance, trial: Trial) -> None:
         raise _Violation(f"{fault} at {instance}")
 
 
-def _gap(relation: Term) -> tuple[Term, Term]:
-    """A number that is negative exactly where the relation fails, and the size of the sides."""
-    left, right = relation.args
-    size = ops.absolute if left.type.is_scalar else ops.frobenius_norm
-    if relation.op is ops.eq:
-        gap = -size(right - left)
-    else:
-        gap = right - left if left.type.is_scalar else ops.lambda_min(right - left)
-    return gap, size(left) + size(right)
+def _largest_entry(term: Term, evaluator: Evaluator) -> Any:
+    entries = evaluator.value(term).reshape(-1, 1)
+    with evaluator.numbers.active():
+        return evaluator.numbers.largest(abs(entries)).item()
+
+
+def _gap(relation: Term, evaluator: Evaluator) -> Any:
+    """A number that is negative exactly where the relation fails. A strict one also fails at 0."""
+    difference = relation.args[1] - relation.args[0]
+    if relation.op is not ops.eq:
+        return evaluator.value(difference if difference.type.is_scalar else ops.lambda_min(difference)).item()
+    with evaluator.numbers.active():
+        return -_largest_entry(difference, evaluator)
 
 
 def _fault(relation: Term, precise: Evaluator, certain: Evaluator) -> str | None:
-    gap, size = _gap(relation)
     try:
-        computed = precise.value(gap).item()
+        computed = _gap(relation, precise)
     except (Undefined, ZeroDivisionError):  # perhaps through rounding, as with the root of a difference that is 0
         computed = None
     if computed is not None and computed > 0:
         return None
     try:
-        enclosure, scale = certain.value(gap).item(), certain.value(size).item()
+        enclosure, scale = _gap(relation, certain), sum(_largest_entry(side, certain) for side in relation.args)
     except Undefined as error:
         return f"{latex(error.term)} is undefined"
     with certain.numbers.active():
