@@ -120,7 +120,7 @@ def _sum(*parts: Node) -> Node:
 def _chain(*parts: Node) -> Node:
     for side in parts[::2]:
         end = (side.children[-1] if side.kind in ("sum", "signed") else side).factors[-1]
-        if end.base.kind == "operator":
+        if end.base.kind == "operator" and (end.children or end.text not in (r"\min", r"\max")):
             raise FormulaError(f"something must follow `{end.base.text}`", end.start, end.end)
     return Node.over("chain", *parts)
 

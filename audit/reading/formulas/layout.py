@@ -22,6 +22,12 @@ _CUES = {
 }
 _CUE = re.compile("|".join(f"({pattern})" for pattern in _CUES.values()), re.IGNORECASE)
 _REASON = re.compile(r"[(\[]|(?:by|since|because|using|from|due|as (?!long)|see|cf|via|def|eq)\b", re.IGNORECASE)
+# Words after a relation that change what it says, unlike a reason.
+QUALIFYING = re.compile(
+    r"probab|\bw\.? ?(?:h\.? ?)?p\b|\b(?:for|if|when|unless|otherwise|else|on|under) |enough|sufficiently|large|small"
+    r"|in (?:dist|law|exp)|eventually|often|up to|^ ?as $",
+    re.IGNORECASE,
+)
 _BREAKS = {"ROW", "AMP", "GAP", "COMMA", "STOP", "WORDS", "LOGIC", "QUANT"}
 
 
@@ -148,9 +154,10 @@ def _is_range(item: Token | Nest) -> bool:
 def _starts_reason(item: Token | Nest, rest: Nest, apart: bool) -> bool:
     token = first(item)
     if token.kind == "WORDS":
-        return bool(_REASON.match(token.text.strip(" ,"))) and not _cue(token.text) and not _is_limit(rest)
+        remarks = apart and not has_relation(rest) and not QUALIFYING.search(token.text + " ")
+        return (remarks or bool(_REASON.match(token.text.strip(" ,")))) and not _cue(token.text) and not _is_limit(rest)
     if isinstance(item, Token) or token.text not in "([" or any(first(other).kind not in _BREAKS for other in rest):
-        return token.text == r"\because"
+        return token.text in (r"\because", r"\triangleright", r"\rhd", r"\blacktriangleright")
     words = [first(part) for part in item if first(part).kind == "TEXT"]
     if not apart:
         return bool(words) and words[0] is item[1] and bool(_REASON.match(words[0].text.strip()))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Set
 
 from audit.reading.formulas.nodes import Node
-from audit.reading.formulas.statements import Link
+from audit.reading.formulas.links import Link
 
 _KNOWN = {r"\infty", r"\nabla", r"\partial", r"\emptyset"}
 

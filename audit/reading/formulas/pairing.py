@@ -36,6 +36,7 @@ def nested(tokens: list[Token]) -> Nest:
     for i, token in enumerate(tokens):
         opener = first(stack[-1]) if len(stack) > 1 else None
         token = _reversed_interval(token, tokens[i - 1] if i else None, tokens[i + 1 : i + 2], opener)
+        token = _angle(tokens, i, opener) if token.text in ("<", ">") else token
         if token.kind == "NULL":
             if opener and opener.text == r"\{" and len(stack[-1]) == 2 and first(stack[-1][1]).kind == "BEGIN":
                 table = stack.pop()[1]
@@ -68,6 +69,16 @@ def _reversed_interval(token: Token, before: Token | None, after: list[Token], o
     return token
 
 
+def _angle(tokens: list[Token], at: int, opener: Token | None) -> Token:
+    """An inner product typed as `<a, b>`: a `<` opens one where it has no left side, and a comma and a `>` follow."""
+    token = tokens[at]
+    if token.text == ">":
+        return token.become("CLOSE", r"\rangle") if opener and opener.text == r"\langle" else token
+    ahead = [other.text for other in tokens[at + 1 : at + 80] if other.kind in ("COMMA", "REL")]
+    opens = (not at or tokens[at - 1].kind in NEEDS_OPERAND | {"OPEN"}) and ahead[:2] == [",", ">"]
+    return token.become("OPEN", r"\langle") if opens else token
+
+
 def _unclosed(opener: Token) -> FormulaError:
     closer = _PARTNERS.get(opener.text, rf"\end{{{opener.text}}}")
     return opener.error(f"this `{spelling(opener)}` is never closed; add `{closer}`")
@@ -92,6 +103,8 @@ def has_relation(items: Nest) -> bool:
 def resolved(items: Nest, *, script: bool = False, table: bool = False) -> list[Token]:
     """The tokens that the grammar takes."""
     items = _table_cells(items) if table else [item for item in items if first(item).kind not in ("AMP", "ROW")]
+    if len(items) > 1 and all(first(item).text == "*" or first(item).kind == "MARK" for item in items):
+        return [first(items).become("TEXT", "".join(first(item).text for item in items))]
     items = logical_wedges(_paired(_with_connectives(items)))
     result: list[Token] = []
     for i, item in enumerate(items):
@@ -111,7 +124,9 @@ def _in_place(token: Token, before: Token | None, after: Token | None, script: b
     blank = token.become("BLANK", "")
     if token.text in (r"\cdot", r"\bullet", "*") and (at_start or (before and before.kind == "SIGN" and at_end)):
         return [token.become("BLANK")] if at_end or script or (after and after.kind == "SIGN") else [token]
-    if token.kind == "MARK" and not script:
+    if token.kind == "SCRIPT" and (before is None or before.kind in NEEDS_OPERAND | _SEPARATORS):
+        return [blank, token]
+    if token.kind == "MARK" and (not script or (before and before.kind in ENDS_OPERAND)):
         return [token.become("SCRIPT", "^"), token.become("LBRACE", "{"), token, token.become("RBRACE", "}")]
     if token.kind == "QUANT" and before and before.kind in ENDS_OPERAND:
         return [token.become("COMMA", ","), token]
@@ -125,20 +140,22 @@ def _in_place(token: Token, before: Token | None, after: Token | None, script: b
 def _scripts(sign: Token, group: Nest) -> list[Token]:
     """Split the marks off a script: `^{*2}` is `^{*}^{2}`, and `^{(k)\\top}` is `^{(k)}^{\\top}`."""
     content = group[1:-1]
-    if content and all(first(item).text in ("+", "-") for item in content):
-        content = [last(content).become("MARK", "".join(first(item).text for item in content))]
-    parts: list[Nest] = [[]]
-    for i, item in enumerate(content):
-        token = first(item)
-        at_edge = i == len(content) - 1 or not parts[-1]
-        if token.kind == "MARK" or (token.text in ("*", r"\perp", r"\circ", r"\bullet") and at_edge):
-            negated = [first(part).text for part in parts[-1]] == ["-"]
-            parts += [[*(parts.pop() if negated else []), token.become("MARK")], []]
-        elif token.kind != "COMMA" or parts[-1]:
-            parts[-1].append(item)
-    return [
-        token for part in parts if part for token in (sign, first(group), *resolved(part, script=True), last(group))
-    ]
+    texts = [first(item).text for item in content]
+    if texts and set(texts) <= {"+", "-"}:
+        content = [last(content).become("MARK", "".join(texts))]
+    parts: list[Nest] = []
+    while content and _is_mark(content[0]) and (sign.text == "^" or len(content) == 1):
+        parts.append([first(content[0]).become("MARK")])
+        content = content[2:] if content[1:] and first(content[1]).kind == "COMMA" else content[1:]
+    ending: list[Nest] = []
+    if content and sign.text == "^" and texts[-1] in (r"\top", "*") and texts[-2:-1] != ["-"]:
+        content, ending = content[:-1], [[last(content).become("MARK")]]
+    pieces = [resolved(part, script=True) for part in (*parts, content, *ending) if part]
+    return [token for piece in pieces for token in (sign, first(group), *piece, last(group))]
+
+
+def _is_mark(item: Token | Nest) -> bool:
+    return first(item).kind == "MARK" or first(item).text in ("*", r"\perp", r"\circ", r"\bullet")
 
 
 def _table_cells(items: Nest) -> Nest:
@@ -178,9 +195,12 @@ def _with_connectives(items: Nest) -> Nest:
             item = token = token.become("COMMA", ",")
         if token.kind in _SEPARATORS:
             quantifying = token.kind == "QUANT"
-            if token.kind in ("COMMA", "SEP") and result and first(result[-1]).kind == "COMMA":
+            if token.kind == "COMMA" and result and first(result[-1]).kind == "COMMA":
                 result.pop()
-        if token.kind not in ("GAP", "TAG", "NOTE"):
+        repeated = token.kind == "MUL" or token.text in ("+", r"\perp")  # at the end of a row, and again at the next
+        if token.kind not in ("GAP", "TAG", "NOTE") and not (
+            repeated and result and last(result[-1]).text == token.text
+        ):
             result.append(item)
     return result
 

@@ -1,11 +1,11 @@
 """From the pieces of a formula to its statements, their conditions, and the links of their chains."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from audit.reading.formulas.grammar import parse_tokens
-from audit.reading.formulas.layout import Piece, lay_out
+from audit.reading.formulas.layout import QUALIFYING, Piece, lay_out
+from audit.reading.formulas.links import Link, letters, links_of, quoted
 from audit.reading.formulas.nodes import Node
 from audit.reading.formulas.pairing import first, resolved
 from audit.reading.formulas.rules import Rule, rewrite
@@ -13,46 +13,6 @@ from audit.reading.formulas.tokens import Token, tokenise
 from audit.reading.formulas.typesetting import typeset
 
 _BOUNDS = {r"\le": "below", "<": "below", r"\ge": "above", ">": "above"}
-_DECORATION = re.compile(r"\\(?:label|tag\*?)\{[^{}]*\}|\\(?:nonumber|notag|q?quad)\b|(?<!\\)%[^\n]*")
-_ALIGNMENT = re.compile(r"\\\\\*?(?:\[[^\]]*\d\s*[a-z]{2}\])?|(?<!\\)&")
-# Words after a relation that change what it says, unlike a reason.
-_QUALIFYING = re.compile(
-    r"probab|\bw\.? ?(?:h\.? ?)?p\b|for |if |when|unless|otherwise|else|enough|sufficiently|large|small|in (?:dist|law|exp)"
-    r"|eventually|often|up to|\bon\b|under",
-    re.IGNORECASE,
-)
-
-
-@dataclass(frozen=True)
-class Link:
-    """One relation of a chain. `at` is the offset of its sign.
-
-    `conditions` are those written in its own formula. A `qualifier` is words there that limit it in some other way.
-    """
-
-    left: Node
-    relation: str
-    right: Node
-    latex: str
-    start: int = 0
-    end: int = 0
-    at: int = 0
-    reason: str = ""
-    tag: str = ""
-    conditions: tuple["Link", ...] = ()
-    quantified: tuple[str, ...] = ()
-    qualifier: str = ""
-
-    @classmethod
-    def of(cls, left: Node, relation: str, right: Node, latex: str = "") -> "Link":
-        return cls(left, relation, right, latex or f"{left} {relation} {right}", left.start, right.end, right.start)
-
-    @property
-    def tree(self) -> Node:
-        return Node("chain", "", (self.left, Node("sign", self.relation), self.right), self.start, self.end)
-
-    def __str__(self) -> str:
-        return str(self.tree)
 
 
 @dataclass
@@ -137,10 +97,6 @@ def _quantifies(run: list[_Part], part: _Part) -> bool:
     return run[0].cue in ("for", "exists") and (subject.kind != "name" or run[0].tree.text in letters(part.tree))
 
 
-def letters(node: Node) -> set[str]:
-    return {part.text for part in node.walk() if part.kind == "name"}
-
-
 def _share_bounds(one: Node, other: Node) -> bool:
     """`0 \\le x, y \\le 1`."""
     if len(one.children) != 3 or one.kind != "chain" or len(other.children) != 3:
@@ -193,12 +149,12 @@ def _statements(latex: str, parts: list[_Part]) -> list[Statement]:
         elif mode and following:
             leading.append(replace(part, cue=mode))
         else:
-            statement = Statement(part.tree, _links(latex, part.tree), "" if leading and not row else part.cue)
+            statement = Statement(part.tree, links_of(latex, part.tree), "" if leading and not row else part.cue)
             for condition in leading:
                 _condition(statement, latex, condition)
-            if row and _QUALIFYING.search(f"{part.cue} ") and part.cue != "iff":
-                row[-1].qualifier = f"{part.cue} {_clean(latex, part.tree.start, part.tree.end)}"
-            leading = leading if following and following.cue == "and" and not row_ends else []
+            if row and QUALIFYING.search(f"{part.cue} ") and part.cue != "iff":
+                row[-1].qualifier = f"{part.cue} {quoted(latex, part.tree.start, part.tree.end)}"
+            leading = leading if following and following.cue in ("and", "or", "implies", "iff") and not row_ends else []
             row.append(statement)
             result.append(statement)
     return result
@@ -221,53 +177,17 @@ def _subjects(tree: Node) -> set[str]:
 def _condition(statement: Statement, latex: str, part: _Part) -> None:
     names = [item.text for item in part.tree.items if item.kind == "name"]
     if part.cue != "exists" and part.tree.kind == "chain":
-        statement.conditions += _links(latex, part.tree)
+        statement.conditions += links_of(latex, part.tree)
     elif part.cue == "for" and len(names) == len(part.tree.items):
         statement.quantified += tuple(names)
     else:
         words = "for some" if part.cue == "exists" else part.cue
-        statement.qualifier = f"{words} {_clean(latex, part.tree.start, part.tree.end)}"
-
-
-def _links(latex: str, tree: Node) -> tuple[Link, ...]:
-    if tree.kind != "chain":
-        return ()
-    links = []
-    for lefts, sign, rights in zip(tree.children[::2], tree.children[1::2], tree.children[2::2], strict=False):
-        if run := _run_of(lefts, tree):
-            written = _clean(latex, lefts.start, rights.end)
-            links.append(
-                Link(run[0], sign.text, rights, written, lefts.start, rights.end, sign.start, conditions=run[1:])
-            )
-            continue
-        for left in lefts.items:
-            for right in rights.items:
-                written = " ".join(_clean(latex, node.start, node.end) for node in (left, sign, right)).strip()
-                if sign.text == r"\in" and latex[sign.start : sign.end] == "=":
-                    written = _clean(latex, left.start, right.end)
-                a, relation, b = (right, ":=", left) if sign.text == "=:" else (left, sign.text, right)
-                links.append(Link(a, relation, b, written, left.start, right.end, sign.start))
-    return tuple(links)
-
-
-def _run_of(names: Node, whole: Node) -> tuple[Node, Link] | None:
-    """For `x_1, \\dots, x_n`: the general member `x_i`, and the range of i."""
-    members = [item for item in names.items if item.kind != "dots"]
-    if len(members) == len(names.items) or {(m.kind, m.base) for m in members} != {("sub", names.items[0].base)}:
-        return None
-    index = Node("name", next((i for i in "ijklst" if i not in letters(whole)), r"\iota"), (), names.start, names.end)
-    values = Node.over("list", *(item.children[1] if item.children else item for item in names.items))
-    return Node.over("sub", members[0].base, index), Link.of(index, r"\in", Node.over("bracket", values, text=r"\{ \}"))
-
-
-def _clean(latex: str, start: int, end: int) -> str:
-    text = _DECORATION.sub(" ", latex[start:end])
-    return " ".join((text if r"\begin" in text else _ALIGNMENT.sub(" ", text)).split())
+        statement.qualifier = f"{words} {quoted(latex, part.tree.start, part.tree.end)}"
 
 
 def _annotated(link: Link, statement: Statement, remarks: list[Token]) -> Link:
     mine = [remark for remark in remarks if remark.start <= link.at < remark.end]
-    words = [remark.text for remark in mine if remark.kind == "WORDS" and _QUALIFYING.search(remark.text + " ")]
+    words = [remark.text for remark in mine if remark.kind == "WORDS" and QUALIFYING.search(remark.text + " ")]
     return replace(
         link,
         reason="; ".join(remark.text for remark in mine if remark.kind != "TAG"),

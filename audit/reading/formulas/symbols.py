@@ -3,6 +3,10 @@
 import unicodedata
 
 
+def _words(text: str) -> set[str]:
+    return set(text.split())
+
+
 def _synonyms(table: str) -> dict[str, str]:
     """Each group, ended by `;;` or a line break, is a canonical spelling and then its synonyms."""
     groups = [group.split() for line in table.splitlines() for group in line.split(";;")]
@@ -21,7 +25,7 @@ SYNONYMS = _synonyms(r"""
     \wedge \land ∧ ;; \vee \lor ∨ ;; \neg \lnot ¬ ;; \forall ∀ ;; \exists \exist ∃
     - − – ;; \pm ± ;; \cdot \cdotp \centerdot · ⋅ ;; \times × ;; / \div \slash ÷ ∕ ;; * \ast \star ∗ ⋆ ;; \circ ∘
     \cup ∪ ;; \cap ∩ ;; \setminus \backslash \smallsetminus ∖ ;; \otimes ⊗ ;; \odot ⊙ ;; \oplus ⊕ ;; \bmod \mod
-    \dots \ldots \cdots \dotsc \dotsb \dotsm \dotso \hdots \vdots \ddots ... … ⋯ ;; : \colon ： ;; , ， ;; . 。
+    \dots \ldots \cdots \dotsc \dotsb \dotsm \dotso \hdots \vdots \ddots ... … ⋯ ;; : \colon \vcentcolon ： ;; , ， ;; . 。
     | \vert ∣ ;; \| \Vert \parallel ‖ ∥ ;; ' \prime ′ ’ ;; \top \intercal \transpose ⊤ ᵀ ⊺ ;; \dagger \dag †
     ( \lparen \lgroup （ ;; ) \rparen \rgroup ） ;; [ \lbrack ;; ] \rbrack ;; \{ \lbrace ;; \} \rbrace ;; _ \sb ;; ^ \sp
     \langle ⟨ 〈 ;; \rangle ⟩ 〉 ;; \lfloor ⌊ ;; \rfloor ⌋ ;; \lceil ⌈ ;; \rceil ⌉ ;; \llbracket ⟦ ;; \rrbracket ⟧
@@ -60,12 +64,12 @@ SIDED_BARS = {
 }
 
 FUNCTIONS = {
-    *["log", "lg", "exp", "det", "sin", "cos", "tan", "cot", "sec", "csc", "sinh", "cosh", "tanh", "coth", "arcsin", "arccos", "arctan", "dim", "ker", "deg", "gcd"],
-    *["tr", "diag", "rank", "sign", "Var", "Cov", "logdet", "erf", "span", "dom", "vol"],
+    *_words("log lg exp det sin cos tan cot sec csc sinh cosh tanh coth arcsin arccos arctan dim ker deg gcd"),
+    *_words("tr diag rank sign Var Cov logdet erf span dom vol"),
 }
 OPERATORS = {
-    *["sum", "prod", "int", "iint", "iiint", "oint", "max", "min", "sup", "inf", "argmax", "argmin", "lim", "limsup", "liminf", "esssup"],
-    *["bigcup", "bigcap", "bigoplus", "bigotimes", "bigwedge", "bigvee", "bigsqcup"],
+    *_words("sum prod int iint iiint oint max min sup inf argmax argmin lim limsup liminf esssup"),
+    *_words("bigcup bigcap bigoplus bigotimes bigwedge bigvee bigsqcup"),
 }
 WORD_SYNONYMS = _synonyms("""
     tr Tr trace Trace ;; log ln Log ;; Var var ;; Cov cov ;; sign sgn ;; det Det ;; diag Diag ;; rank Rank
@@ -100,26 +104,27 @@ KINDS = {
     for text in texts.split()
 }
 
-ACCENTS = set([r"\hat", r"\tilde", r"\bar", r"\check", r"\dot", r"\ddot", r"\vec", r"\underline", r"\breve", r"\acute", r"\grave", r"\mathring"])
-FONTS = set([r"\mathbf", r"\mathcal", r"\mathbb", r"\mathrm", r"\mathscr", r"\mathfrak"])
+ACCENTS = _words(r"\hat \tilde \bar \check \dot \ddot \vec \underline \breve \acute \grave \mathring")
+FONTS = _words(r"\mathbf \mathcal \mathbb \mathrm \mathscr \mathfrak")
 FONT_SWITCHES = {r"\rm": r"\mathrm", r"\sf": r"\mathrm", r"\tt": r"\mathrm", r"\it": r"\mathrm", r"\sc": r"\mathrm"}
 FONT_SWITCHES |= {r"\bf": r"\mathbf", r"\cal": r"\mathcal"}
 SIZES = {rf"\{size}{side}" for size in ("big", "Big", "bigg", "Bigg") for side in ("", "l", "r", "m")}
 SIZES |= {r"\left", r"\right", r"\middle", r"\mleft", r"\mright"}
 SILENT = {
-    *[r"\,", r"\;", r"\:", r"\!", r"\>", r"\/", r"\-", r"~", r"\space", r"\thinspace", r"\medspace", r"\thickspace", r"\enspace", r"\enskip", r"\negthinspace", r"\negmedspace", r"\negthickspace", r"\nobreakspace", r"\displaystyle", r"\textstyle", r"\scriptstyle", r"\scriptscriptstyle", r"\limits", r"\nolimits", r"\nonumber", r"\notag", r"\allowbreak", r"\nobreak", r"\displaybreak", r"\relax", r"\xspace", r"\protect", r"\qedhere", r"\qed", r"\blacksquare", r"\square", r"\Box", r"\strut", r"\mathstrut", r"\small", r"\footnotesize", r"\scriptsize", r"\tiny", r"\normalsize", r"\large", r"\Large", r"\normalfont", r"\upshape", r"\hline", r"\centering", r"\noindent", r"\MoveEqLeft", r"\allowdisplaybreaks", r"\checkmark", r"\begingroup", r"\endgroup", r"\hfil", r"\leavevmode", r"\unskip", r"$"],
+    *_words(r"""\, \; \: \! \> \/ \- ~ \space \thinspace \medspace \thickspace \enspace \enskip \negthinspace \negmedspace
+    \negthickspace \nobreakspace \displaystyle \textstyle \scriptstyle \scriptscriptstyle \limits \nolimits \nonumber
+    \notag \allowbreak \nobreak \displaybreak \relax \xspace \protect \qedhere \qed \blacksquare \square \Box \strut
+    \mathstrut \small \footnotesize \scriptsize \tiny \normalsize \large \Large \normalfont \upshape \hline \centering
+    \noindent \MoveEqLeft \allowdisplaybreaks \checkmark \begingroup \endgroup \hfil \leavevmode \unskip $"""),
     "\\ ",
 }
 # Commands whose first argument prints nothing, and commands that print their argument as it is.
-HIDDEN = set([r"\phantom", r"\hphantom", r"\vphantom", r"\color", r"\textcolor", r"\colorbox", r"\vspace", r"\raisebox", r"\scalebox", r"\href"])
-HIDDEN |= set([r"\mspace", r"\noalign", r"\footnote", r"\index", r"\glsadd", r"\hyperlink", r"\hypertarget", r"\class", r"\cssId", r"\style"])
-TRANSPARENT = set(
-    [r"\mathop", r"\mathrel", r"\mathbin", r"\mathord", r"\mathopen", r"\mathclose", r"\mathinner", r"\mathpunct", r"\boxed", r"\smash"]
-)
-TRANSPARENT |= set([r"\ensuremath", r"\mathclap", r"\mathllap", r"\mathrlap", r"\lefteqn", r"\shoveleft", r"\shoveright", r"\cancel", r"\fbox"])
-LAYOUTS = set(
-    ["equation", "align", "aligned", "alignat", "alignedat", "flalign", "eqnarray", "IEEEeqnarray", "gather", "gathered", "multline", "multlined", "split", "displaymath", "math", "subequations", "dmath"]
-)
+HIDDEN = _words(r"\phantom \hphantom \vphantom \color \textcolor \colorbox \vspace \raisebox \scalebox \href")
+HIDDEN |= _words(r"\mspace \noalign \footnote \index \glsadd \hyperlink \hypertarget \class \cssId \style")
+TRANSPARENT = _words(r"\mathop \mathrel \mathbin \mathord \mathopen \mathclose \mathinner \mathpunct \boxed \smash")
+TRANSPARENT |= _words(r"\ensuremath \mathclap \mathllap \mathrlap \lefteqn \shoveleft \shoveright \cancel \fbox")
+LAYOUTS = _words("""equation align aligned alignat alignedat flalign eqnarray IEEEeqnarray gather gathered multline multlined split
+    displaymath math subequations dmath""")
 
 _FONT_WORDS = {"DOUBLE-STRUCK": r"\mathbb", "SCRIPT": r"\mathcal", "FRAKTUR": r"\mathfrak", "BOLD": r"\mathbf"}
 COMBINING = {"\u0302": r"\hat", "\u0303": r"\tilde", "\u0304": r"\bar", "\u0305": r"\bar", "\u0307": r"\dot"}

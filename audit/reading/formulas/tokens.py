@@ -69,9 +69,11 @@ def tokenise(latex: str) -> list[Token]:
 def _scan(latex: str, at: int, stop: int) -> Iterator[Token]:
     while at < stop and (match := _TOKEN.match(latex, at, stop)):
         start, at = match.span()
-        if match["skip"] or match["thousands"]:
+        if match["skip"]:
             continue
-        if command := match["command"]:
+        if match["thousands"]:
+            yield Token("DIGIT", latex[at], start, at := at + 1)
+        elif command := match["command"]:
             if command not in _STARRED:
                 at = match.end("command")
             if kind := _RAW.get(symbols.SYNONYMS.get(command, command)):

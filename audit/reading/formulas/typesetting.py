@@ -3,11 +3,16 @@
 Braces that remain enclose an argument (of a script, a fraction, a root); all others print nothing and are dropped.
 """
 
+import re
+from itertools import accumulate, islice
+
 from audit.reading.formulas import symbols
 from audit.reading.formulas.tokens import MAX_DEPTH, Token, too_deep
 
-_DEFINITION_MARKS = {"def", r"\mathrm{def}", r"\mathrm{df}", r"\Delta", r"\triangle", r"\vartriangle", "."}
+_DEFINITION_MARKS = {r"\Delta", r"\triangle", r"\vartriangle", "."}
 _TABLE_OPTIONS = {"array", "subarray", "alignat", "alignedat", "IEEEeqnarray", "tabular"}
+_DIGRAPHS = {pair: ("REL", pair) for pair in (":=", "=:", "+=", "-=")}
+_DIGRAPHS |= {"==": ("REL", "="), "<<": ("REL", r"\ll"), ">>": ("REL", r"\gg"), "..": ("DOTS", r"\dots")}
 _INFIX = {r"\over": r"\frac", r"\choose": r"\binom"}
 
 
@@ -197,7 +202,7 @@ class _Typesetter:
         note, base = self.argument(token), self.argument(token)
         words = "".join(part.text for part in note).strip()
         if len(base) == 1 and base[0].kind in ("REL", "LOGIC"):
-            defines = base[0].text == "=" and words.removesuffix(".") in _DEFINITION_MARKS | {""} and words
+            defines = base[0].text == "=" and (words in _DEFINITION_MARKS or bool(re.search(r"\bde?f\.?\}*$", words)))
             relation = self.span(token).become(base[0].kind, ":=" if defines else base[0].text)
             in_law = base[0].text == "=" and words in ("d", "D", r"\mathcal{D}", r"\mathcal{L}", "?")
             return [
@@ -222,7 +227,7 @@ def _in_font(font: str, tokens: list[Token], at: Token) -> list[Token]:
         return tokens
     result, depth = [], 0
     for token in tokens:
-        depth += {"LBRACE": 1, "RBRACE": -1}.get(token.kind, 0)
+        depth += _depth(token)
         styled = not depth and (token.kind == "NAME" or (token.kind == "DIGIT" and len(tokens) == 1))
         result.append(
             (at if len(tokens) == 1 else token).become("NAME", _styled(font, token.text)) if styled else token
@@ -233,7 +238,7 @@ def _in_font(font: str, tokens: list[Token], at: Token) -> list[Token]:
 def _is_word_part(token: Token, position: int) -> bool:
     if token.kind in ("OPERATOR", "FUNCTION"):
         return True
-    return (token.text.isalpha() and token.text.isascii()) or (position > 0 and token.text in "-.0123456789")
+    return (token.text.isalpha() and token.text.isascii()) or (position > 0 and token.text in (*"-.0123456789", r"\_"))
 
 
 def _styled(font: str, name: str) -> str:
@@ -250,7 +255,7 @@ def _accented(tokens: list[Token], accent: Token) -> list[Token]:
         tokens = [named(tokens[0].text.strip(), tokens[0])]
     depth, one_name = 0, bool(tokens) and tokens[0].kind == "NAME"
     for token in tokens[1:]:
-        depth += {"LBRACE": 1, "RBRACE": -1}.get(token.kind, 0)
+        depth += _depth(token)
         one_name &= depth > 0 or token.kind in ("RBRACE", "SCRIPT", "MARK")
     if one_name:
         return [accent.become("NAME", f"{accent.text}{{{tokens[0].text}}}"), *tokens[1:]]
@@ -260,39 +265,79 @@ def _accented(tokens: list[Token], accent: Token) -> list[Token]:
 def _joined(tokens: list[Token]) -> list[Token]:
     """Join what is written as several signs and read as one: numbers, `\\arg\\max`, `: =`, runs of text."""
     result: list[Token] = []
-    for i, token in enumerate(tokens):
-        before = result[-1] if result else Token("", "", 0, 0)
-        following = tokens[i + 1] if i + 1 < len(tokens) else before
-        touching = before.end >= token.start or (before.kind == "NUMBER" and _is_thousands(tokens[i : i + 4]))
-        point = token.text == "." and following.kind == "DIGIT" and following.start <= token.end
-        joint: tuple[str, str] | None = None
-        if token.kind == "DIGIT" or point:
-            token = token.become("NUMBER")
-            if before.kind == "NUMBER" and touching and not (point and "." in before.text):
-                joint = "NUMBER", before.text + token.text
-        elif before.text in (r"\arg", r"\lim", r"\mathrm{ess}") and token.text in (r"\max", r"\min", r"\sup", r"\inf"):
-            joint = "OPERATOR", named(before.text.strip("\\}").removeprefix("mathrm{") + token.text[1:], token).text
-        elif before.kind == token.kind == "TEXT":
-            joint = "TEXT", before.text + token.text
-        elif before.text + token.text in (":=", "=:", "..", "+=", "-=", "==", "<<", ">>") and token.kind != "TEXT":
-            pair = before.text + token.text
-            joint = (
-                ("DOTS", r"\dots") if pair == ".." else ("REL", {"==": "=", "<<": r"\ll", ">>": r"\gg"}.get(pair, pair))
-            )
-        elif token.text == "*" and before.kind == "NAME" and touching and _ends_name(before, tokens[i + 1 : i + 2]):
+    at = 0
+    while at < len(tokens):
+        token, before = tokens[at], result[-1] if result else Token("", "", 0, 0)
+        at += 1
+        if token.kind == "DIGIT" or (token.text == "." and _spelling(tokens, at, 1).isdecimal()):
+            token, at = _number(tokens, at - 1)
+        elif token.kind == "TEXT" and _is_function_word(token.text, tokens[at : at + 1]):
+            token = named(token.text.replace(" ", ""), token)
+        elif token.text == "*" and before.kind == "NAME" and _ends_name(before, token, tokens[at : at + 1]):
             token = token.become("MARK")
-        if joint:
+        elif token.kind == "SCRIPT" and before.kind == "REL" and before.text != r"\perp":
+            end = (
+                at
+                + next(i for i, depth in enumerate(accumulate(map(_depth, islice(tokens, at, None)))) if not depth)
+                + 1
+            )
+            plain = before.text in (r"\lesssim", r"\gtrsim", r"\asymp", r"\sim", r"\to")
+            script = "" if plain else f"{token.text}{''.join(part.text for part in tokens[at:end])}"
+            result[-1], at = Token("REL", before.text + script, before.start, tokens[end - 1].end), end
+            continue
+        if joint := _joint(before, token):
             result[-1] = Token(*joint, before.start, token.end)
         else:
             result.append(token)
     return result
 
 
-def _ends_name(name: Token, after: list[Token]) -> bool:
+def _depth(token: Token) -> int:
+    return {"LBRACE": 1, "RBRACE": -1}.get(token.kind, 0)
+
+
+def _joint(before: Token, token: Token) -> tuple[str, str] | None:
+    pair = before.text + token.text
+    if before.kind == token.kind == "TEXT":
+        return "TEXT", pair
+    if before.text in (r"\arg", r"\lim", r"\mathrm{ess}") and token.text in (r"\max", r"\min", r"\sup", r"\inf"):
+        return "OPERATOR", named(before.text.strip("\\}").removeprefix("mathrm{") + token.text[1:], token).text
+    return _DIGRAPHS.get(pair) if before.kind and "TEXT" not in (before.kind, token.kind) else None
+
+
+def _is_function_word(text: str, after: list[Token]) -> bool:
+    word = text.replace(" ", "")
+    word = symbols.WORD_SYNONYMS.get(word, word)
+    has_operand = any(token.kind not in ("ROW", "REL", "END", "RBRACE", "CLOSE") for token in after)
+    return has_operand and (word in symbols.FUNCTIONS or word in symbols.OPERATORS or word in ("arg", "Pr"))
+
+
+def _spelling(tokens: list[Token], at: int, count: int) -> str:
+    """The texts of up to `count` tokens from `at`, as long as each touches the one before it."""
+    text = ""
+    for before, token in zip(tokens[at - 1 : at + count - 1], tokens[at : at + count], strict=False):
+        if before.end < token.start or len(token.text) != 1:
+            break
+        text += token.text
+    return text
+
+
+def _number(tokens: list[Token], at: int) -> tuple[Token, int]:
+    """The number that starts at `at`, and the position after it. `2e-1` is not one, since it may be 2e - 1."""
+    first, text, at = tokens[at], tokens[at].text, at + 1
+    while True:
+        ahead = _spelling(tokens, at, 5)
+        more = re.match(r"\d+" if "." in text else r"\.?\d+|,0\d\d(?!\d)", ahead)
+        if more is None:
+            break
+        text, at = text + more[0].lstrip(","), at + more.end()
+    if (text == "1" or "." in text) and (exponent := re.match(r"e-\d\d?(?!\d)", ahead)):
+        text, at = text + exponent[0], at + exponent.end()
+    return Token("NUMBER", text, first.start, tokens[at - 1].end), at
+
+
+def _ends_name(name: Token, star: Token, after: list[Token]) -> bool:
     """Whether a star that is typed straight after a name, as in `θ*`, belongs to it."""
-    typed_in_unicode = name.end - name.start < len(name.text)
-    return all(t.kind in ("CLOSE", "REL", "COMMA") or (typed_in_unicode and t.kind in ("BAR", "SIGN")) for t in after)
-
-
-def _is_thousands(tokens: list[Token]) -> bool:
-    return [token.kind == "DIGIT" for token in tokens] in ([True] * 3, [True] * 3 + [False])
+    in_unicode = name.end - name.start < len(name.text)
+    ends = ("CLOSE", "REL", "COMMA", *(("BAR", "SIGN") if in_unicode else ()))
+    return name.end == star.start and all(token.kind in ends for token in after)

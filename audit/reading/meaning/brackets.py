@@ -31,6 +31,8 @@ def enclosed(typer: Typer, node: Node) -> Term:
             return sets.selected(typer, content)
         case "( )" | "[ ]" | "{ }" | r"\{ \}" if chance.is_statement(content) or content.kind == "given":
             return typer.formula(content)
+        case r"\llbracket \rrbracket" if chance.is_statement(content):
+            return ops.indicator(typer.formula(content))
         case r"\{ \}":
             return sets.listed(typer, content.items) if content.kind == "list" else _braced(typer, content)
         case "( )" if content.kind == "list":

@@ -243,6 +243,7 @@ def _special(factors: Factors, text: str, attached: list[Script]) -> Term | None
         return scripts.attach(
             typer, ops.tabulate(i, ops.positions(size), ops.entry(ops.identity(size), i, position)), attached[1:]
         )
+    text = r"\mathrm{KL}" if text in ("D", "d", r"\mathcal{D}") and str(below) == "K L" else text
     content, later = factors.enclosed("( )", "[ ]") or (None, [])
     result = None
     if content and (text in _DIVERGENCES or (text == "D" and r"\|" in [sign.text for sign in content.children])):

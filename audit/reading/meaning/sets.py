@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from audit.reading.formulas import Node
 from audit.reading.meaning import binders, ellipses, scripts, shapes
-from audit.reading.meaning.clauses import Script, spelled
+from audit.reading.meaning.clauses import Script, arguments_in, spelled
 from audit.reading.meaning.questions import Question, unknown_notation
 from audit.terms import ZERO, Term, ops
 
@@ -57,7 +57,7 @@ def named(factors: Factors, name: str, attached: list[Script]) -> Term | None:
 def region(typer: Typer, node: Node) -> Term:
     """A node that stands where a set must: here `(a, b)` is an interval, `[n]` a range and `\\Delta_n` the simplex."""
     if node.kind == "bracket" and node.children:
-        ends = node.children[0].items
+        ends = arguments_in(node.children[0]) if ";" in str(node) else node.children[0].items
         if node.text in INTERVALS and len(ends) == 2:
             return INTERVALS[node.text](*map(typer.term, ends))
         if node.text in ("[ ]", r"\llbracket \rrbracket"):
@@ -137,10 +137,7 @@ def value(typer: Typer, node: Node) -> Term:
     """The right side of a definition, where `[a, b]` and `\\mathbb{R}^d` are values too."""
     content = node.base.inside("[ ]", "[ )", "( ]")
     is_set = content and (
-        (content.kind == "list"
-        and len(content.children) == 2
-        and not node.scripts()[1])
-        or (node.inside("[ ]")
-        and content.kind == "name")
+        (content.kind == "list" and len(content.children) == 2 and not node.scripts()[1])
+        or (node.inside("[ ]") and content.kind == "name")
     )
     return region(typer, node) if is_set else typer.term(node)

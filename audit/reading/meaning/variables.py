@@ -137,7 +137,9 @@ def _is_used_as_index(typer: Typer, name: str, nodes: Sequence[Node]) -> bool:
     places: list[Node] = []
     for part in _parts(nodes):
         base = stem(part)
-        if (part.kind == "sub" and base and base != name and not base.startswith(r"\mathbb")) or (part.kind == "sup" and (part.base.text in (r"\sum", r"\prod") or (base and _has_upper_index(typer, base)))):
+        if (part.kind == "sub" and base and base != name and not base.startswith(r"\mathbb")) or (
+            part.kind == "sup" and (part.base.text in (r"\sum", r"\prod") or (base and _has_upper_index(typer, base)))
+        ):
             places.append(part.children[1])
         elif part.kind == "postfix" or part.text == r"\binom":
             places += part.children
