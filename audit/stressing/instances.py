@@ -200,5 +200,7 @@ class Instances(Valuation):
         with np.errstate(all="ignore"):
             if np.all(holds := scope.lenient(formula) == 1):
                 return 0.0
-            failure = np.where(holds, 0, np.fmin(np.abs(scope.lenient(margin(formula))), 1) + 1e-9)
+            # How far a row misses is worth computing only while few rows are admissible.
+            miss = np.fmin(np.abs(scope.lenient(margin(formula))), 1) if holds.mean() < 0.4 else 1
+            failure = np.where(holds, 0, miss + 1e-9)
         return np.asarray(failure.reshape(-1, failure.shape[-3]).max(axis=0))

@@ -115,7 +115,8 @@ def _without_chance(judgement: Judgement) -> Iterator[Problem]:
         remarks=tuple((d.symbol.name, f"always {x}") for d, x in constants.items()),
         certainty="fails" if at_least else "holds",
     )
-    if not any(d.adaptive for d in context.declarations):
+    simultaneous = any(term.op in (ops.forall, ops.exists) for term in subterms(judgement.conclusion))
+    if not simultaneous and not any(d.adaptive for d in context.declarations):  # the rest is left to simulation
         bounded = ops.le(chance.bound, probability) if at_least else ops.le(probability, chance.bound)
         yield from _for_each_law(_opened(replace(judgement, conclusion=bounded)))
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from audit.claims import Claim, Hypothesis, symbols_of
+from audit.stressing.breeding import jumps
 from audit.stressing.changes import Change, edits, hypotheses
 from audit.stressing.engine import BUDGETS, hunt
 from audit.stressing.genes import Genes
@@ -74,6 +75,13 @@ def _evidence(claim: Claim, seed: int) -> list[_Batch]:
     problem = search.problem
     small = (problem.plan.sizes_at(dict.fromkeys(problem.plan.integers, step), 2) for step in range(3))
     trials = [search.evaluate(sizes, Genes(search.rng, 512)) for sizes in (*small, found.row.sizes) if sizes]
+    around = found.row
+    for _ in range(3):  # a walk among counterexamples, which spreads them over the whole region where the claim fails
+        rows = around.rows[search.rng.integers(len(around.rows), size=search.batch_for(around, 512))]
+        for _ in range(2 if around.layout else 0):
+            rows = jumps(rows, around.owners, around.rows, search.rng)
+        trials.append(trial := search.evaluate(around.sizes, around.with_rows(rows).genes()))
+        around = around.with_rows(rows[trial.broken]) if trial and trial.broken.any() else around
     trials.append(search.evaluate(found.row.sizes, found.row.genes()))
     batches = []
     for trial in filter(None, trials):
@@ -81,7 +89,7 @@ def _evidence(claim: Claim, seed: int) -> list[_Batch]:
         for layers in trial.instances.leaves.values():
             moderate &= ((layers == 0) | ((np.abs(layers) > 1e-3) & (np.abs(layers) < 1e3))).all(axis=(0, 2, 3))
         reliable = moderate & trial.admissible & (trial.noise < 0.01 * _CLEARLY * trial.scale)
-        failing = trial.undefined & moderate if found.certificate.undefined else trial.broken & reliable
+        failing = trial.undefined & moderate if found.certificate.undefined else trial.broken
         failing = failing | (trial is trials[-1])
         batches.append(_Batch(trial, failing, reliable | failing))
     return sorted(batches, key=lambda batch: -batch.failing.mean())
@@ -122,8 +130,7 @@ def _excluded(hypothesis: Term, batches: list[_Batch]) -> float | None:
         good = batch.reliable & ~batch.failing
         inside = margins <= 0 if hypothesis.op is not ops.le else margins < 0
         kept, total = kept + int(np.sum(good & inside)), total + int(good.sum())
-    share = sum(int(batch.failing.sum()) for batch in batches) / max(total, 1)
-    return 0.5 * (1 - kept / total) + 0.03 * min(share, 5) if kept > 0.02 * total else None
+    return 0.5 * (1 - kept / total) if kept > 0.02 * total else None
 
 
 def _slack(conclusion: Term, batches: list[_Batch]) -> float | None:
