@@ -18,7 +18,8 @@ onload = () => {
   chip.focus();
   chip.click();
   const panel = page.querySelector(":popover-open");
-  const seen = {overflow: root.scrollWidth - root.clientWidth, panel: panel.innerText, focus: panel.contains(page.activeElement)};
+  const seen = {overflow: root.scrollWidth - root.clientWidth, panel: panel.innerText};
+  seen.focus = panel.contains(page.activeElement);
   page.activeElement.click();
   seen.returned = page.activeElement === chip && !page.querySelector(":popover-open");
   document.body.textContent = "SEEN" + JSON.stringify(seen) + "SEEN";

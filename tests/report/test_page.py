@@ -7,6 +7,7 @@ import pytest
 
 from audit.claims import InputError, Span
 from audit.claims.results.experiments import Picture, Series
+from audit.lemmas.checkers import Evidence, Form, NearMiss
 from audit.output.html import answers, graph, plots, render_report
 from audit.output.html.manuscript import manuscript
 from audit.output.html.typeset import mathml
@@ -36,7 +37,7 @@ def with_verdicts(audit, *verdicts):
 
 def test_the_answer_comes_first_and_a_cause_before_its_consequences(page):
     text = words(page)
-    order = ["Theorem 1 is false as stated", "the left side is 9", "Repair:", "9 exceeds 7", "Euler", "Clearly"]
+    order = ["Theorem 1 is false as stated", "the left side is 9", "Repair:", "9 exceeds 7", "Euler", "We also have"]
     positions = [text.index(phrase) for phrase in order]
     assert positions == sorted(positions)
 
@@ -121,6 +122,22 @@ def test_common_latex_is_typeset(latex):
 @pytest.mark.parametrize("latex", [r"\unknown x", "{" * 2900 + "}" * 2900, r"\hat" * 900 + " x"], ids=range(3))
 def test_other_latex_is_shown_as_its_source(latex):
     assert latex in mathml(latex)
+
+
+def test_a_long_formula_can_break_after_a_relation_but_not_inside_a_fraction():
+    long = "a_1 b_2 c_3 d_4 e_5 f_6"
+    assert mathml(rf"{long} \le \frac{{{long} + {long}}}{{2}}").count("<wbr>") == 1
+
+
+def test_a_cause_is_quoted_with_its_sentence(page):
+    assert re.sub("<math.*?</math>|<[^>]*>", "", re.search("<blockquote>(.*?)</blockquote>", page)[1]) == "Clearly , so"
+
+
+def test_a_checker_that_failed_is_not_shown_as_passed(audit):
+    miss = NearMiss("2 becomes 3", (), "x < 3", "", "x = 4")
+    form = Form("bound.one", ("let x",), "x < 2", (("by magic", "x"),), (), "40 instances", (miss,), passed=False)
+    text = words(render_report([audit], command="", seed=0, evidence=[Evidence("bound", "A bound", "", (form,))]))
+    assert "failed A bound" in text and "Derivation: did not reject it. Stress test: x = 4" in text
 
 
 def test_the_graph_runs_downwards_and_leaves_out_shortcuts(audit):

@@ -8,22 +8,19 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from audit.claims import Claim
 from audit.claims.results.experiments import Picture
+from audit.lemmas import checkers
 from audit.output.html import answers, graph, plots, readings
-from audit.output.html.manuscript import Block, manuscript
+from audit.output.html.manuscript import Block, Part, excerpts, manuscript
 from audit.output.html.typeset import mathml, rich
 from audit.proving.trusted import TRUSTED
 from audit.reading.documents import Heading
 from audit.terms import latex
 from audit.verdicts import VERDICTS, Audit, Finding
-
-if TYPE_CHECKING:
-    from audit.claims.results.evidence import Evidence
 
 _HERE = Path(__file__).parent
 
@@ -49,10 +46,14 @@ class Chapter:
         pieces = self.audit.document.source.pieces if self.audit.document else ()
         return pieces[0].title if pieces and isinstance(pieces[0], Heading) else Path(self.audit.path).name
 
-    @property
+    @cached_property
     def blocks(self) -> list[Block]:
         document = self.audit.document
         return manuscript(document.source.pieces, self.audit.findings, document.assumed) if document else []
+
+    @cached_property
+    def excerpts(self) -> dict[str, list[Part]]:
+        return excerpts(self.blocks)
 
     def named(self, ids: Sequence[str]) -> list[Finding]:
         return [finding for finding in self.audit.findings if finding.id in ids] if ids else []
@@ -67,7 +68,7 @@ def render_report(
     command: str,
     seed: int,
     pictures: Mapping[str, Sequence[Picture]] | None = None,
-    evidence: Sequence[Evidence] = (),
+    evidence: Sequence[checkers.Evidence] = (),
 ) -> str:
     """The page for `audits`. `pictures` are keyed by a document's path; `evidence` is that of the lemma checkers."""
     chapters = [Chapter(audit, f"d{n}", (pictures or {}).get(audit.path, ())) for n, audit in enumerate(audits, 1)]
@@ -93,6 +94,7 @@ def _environment() -> Environment:
         readings=readings,
         verdicts=VERDICTS,
         trusted=TRUSTED,
+        trusted_by_lemmas=checkers.TRUSTED,
         version=version("proof-audit"),
         font=b64encode((_HERE / "font" / "math.woff2").read_bytes()).decode(),
     )

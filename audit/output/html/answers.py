@@ -9,6 +9,8 @@ from pathlib import Path
 from string import ascii_lowercase
 
 from audit.claims import Claim, Declaration, Hypothesis
+from audit.lemmas.library import axioms_behind, entries
+from audit.lemmas.statement import Entry
 from audit.verdicts import Audit, Finding, Verdict
 
 # From worst to best. A theorem is as good as the worst link of its statement.
@@ -49,7 +51,8 @@ class Grounds:
     declarations: list[Declaration]
     cited: list[Finding]
     underived: list[Finding]  # used, but neither proved nor cited
-    lemmas: list[str]
+    lemmas: dict[str, str]  # the title of each, by the name of its file
+    axioms: list[Entry]  # the lemmas behind those that have a source in place of a derivation
     trusted: list[str]
 
 
@@ -106,7 +109,7 @@ def fixes(audit: Audit) -> list[Fix]:
     listed = {finding.id for finding in problems}
     causes = [finding for finding in problems if listed.isdisjoint(finding.causes)]
     found = [Fix(cause, [finding for finding in problems if cause.id in finding.causes]) for cause in causes]
-    return sorted(found, key=lambda fix: not fix.consequences)
+    return sorted(found, key=lambda fix: (fix.cause.verdict != "refuted", not fix.consequences))
 
 
 def grounds(audit: Audit, links: Iterable[Finding]) -> Grounds:
@@ -122,13 +125,16 @@ def grounds(audit: Audit, links: Iterable[Finding]) -> Grounds:
     findings = [finding for finding in audit.findings if finding.id in reached]
     contexts = [finding.link.judgement.context for finding in findings if isinstance(finding.link, Claim)]
     proofs = [finding.proof for finding in findings if finding.proof]
+    lemmas = sorted({lemma for proof in proofs for lemma in proof.lemmas if lemma in entries()})
+    axioms = sorted({axiom for lemma in lemmas for axiom in axioms_behind(lemma, entries())})
     return Grounds(
         hypotheses=list(dict.fromkeys(hypothesis for context in contexts for hypothesis in context.hypotheses)),
         declarations=list(dict.fromkeys(declaration for context in contexts for declaration in context.declarations)),
         cited=[finding for finding in findings if finding.verdict == "cited"],
         underived=[f for f in findings if f.id in used and not f.proof and f.verdict != "cited"],
-        lemmas=sorted({lemma.partition(".")[0] for proof in proofs for lemma in proof.lemmas}),
-        trusted=sorted({entry for proof in proofs for entry in proof.trusted}),
+        lemmas={lemma.partition(".")[0]: entries()[lemma].title for lemma in lemmas},
+        axioms=[entries()[axiom] for axiom in axioms],
+        trusted=sorted({entry for proof in proofs for entry in proof.trusted}.difference(axioms)),
     )
 
 

@@ -6,14 +6,16 @@ import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import Literal
 
 from audit.claims import Assumed, Span
+from audit.output.html.typeset import outermost
 from audit.reading.documents import Begin, Break, Citation, End, Formula, Heading, Piece, Prose, Reference, Text
 from audit.verdicts import Finding
 
-_STRUCTURE = re.compile(r"\\\\\*?(?:\s*\[[^\]]*\])?|\\(?:begin|end|left|right)(?![A-Za-z])|\\.|[{}&]", re.DOTALL)
+_SENTENCE_END = re.compile(r"(?<=[.!?]) (?=[A-Z])|(?<=。)")
 _ROWS = re.compile(r"\\begin\{(aligned|split|gathered)\}((?:(?!\\begin\{\1\}).)*)\\end\{\1\}[\s.,]*", re.DOTALL)
 
 
@@ -64,6 +66,20 @@ def manuscript(pieces: Sequence[Piece], findings: Iterable[Finding], assumed: It
     if elsewhere:
         blocks.append(Block("remark", elsewhere[0].span, "Claimed in context lines", blocks=elsewhere))
     return blocks
+
+
+def excerpts(blocks: Iterable[Block]) -> dict[str, list[Part]]:
+    """For each link that stands among words, the sentence around it."""
+    found: dict[str, list[Part]] = {}
+    for block in blocks:
+        found |= excerpts(block.blocks)
+        sentence: list[Part] = []
+        for part in block.parts if block.kind == "paragraph" else ():
+            for index, text in enumerate(_SENTENCE_END.split(part.text) if part.kind == "words" else [part.text]):
+                sentence = [] if index else sentence
+                sentence.append(replace(part, text=text))
+                found |= {finding.id: sentence for finding in part.findings if finding.id not in found}
+    return found
 
 
 class _Places:
@@ -125,21 +141,14 @@ def _rows(text: Text) -> Iterator[Part]:
     """A display's rows, so that each can have its verdicts beside it."""
     if inner := _ROWS.fullmatch(text.string):
         text = text.slice(*inner.span(2))
-    depth, start = 0, 0
-    cells: list[str] = []
-    row_start = 0
-    for word, begin, end in [
-        *((m[0], *m.span()) for m in _STRUCTURE.finditer(text.string)),
-        (None, len(text.string), 0),
-    ]:
-        depth += (word in ("{", r"\begin", r"\left")) - (word in ("}", r"\end", r"\right"))
-        if word is None or (depth == 0 and word.startswith(("&", "\\\\"))):
-            cells.append(text.string[start:begin].strip())
-            start = end
-            if word != "&":
-                if any(cells):
-                    lead, *rest = cells if len(cells) > 1 else ["", *cells]
-                    body = "".join(cell + (r"\quad " if index and not cell else " ") for index, cell in enumerate(rest))
-                    span = text.slice(row_start, begin).strip().locate()
-                    yield Part("row", span, "{}" * (len(cells) > 1) + body.strip(), lead and lead + "{}")
-                cells, row_start = [], end
+    string, start = text.string, 0
+    ends = [match.span() for match in outermost(string) if match[0].startswith("\\\\")]
+    for end, following in [*ends, (len(string), 0)]:
+        row, start = text.slice(start, end).strip(), following
+        marks = [match.start() for match in outermost(row.string) if match[0] == "&"]
+        cells = [row.string[left + 1 : right].strip() for left, right in pairwise([-1, *marks, len(row.string)])]
+        if marks and any(cells):
+            body = " ".join(cell or r"\quad" * bool(index) for index, cell in enumerate(cells[1:]))
+            yield Part("row", row.locate(), "{}" + body, cells[0] and cells[0] + "{}")
+        elif any(cells):
+            yield Part("row", row.locate(), row.string)

@@ -3,24 +3,29 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache
 
 from markupsafe import Markup, escape
 from math_core import LatexError, LatexToMathML
 
+_SHORT = 16  # characters that are not worth a line of their own
 _MAX_LENGTH = 6_000
 _MAX_OPEN = 800  # the converter recurses, and a stack overflow in it cannot be caught
 
 # Commands of other packages, and those that would bring the author's colours or links into the page.
 _SPELLINGS = {
     **dict.fromkeys(("mathbbm", "mathds", "Bbb"), r"\mathbb{#1}"),
-    **dict.fromkeys(("mbox", "hbox", "emph", "textsc", "textnormal", "intertext", "shortintertext"), r"\text{#1}"),
+    **dict.fromkeys(("mbox", "hbox", "emph", "intertext", "shortintertext"), r"\text{#1}"),
+    **{f"text{style}": r"\text{#1}" for style in ("rm", "it", "bf", "sf", "tt", "sc", "up", "normal")},
     **dict.fromkeys(("ensuremath", "mathclap", "smash", "boxed"), "{#1}"),
     **dict.fromkeys(("nonumber", "notag", "hfill", "allowbreak"), "{}"),
     **dict.fromkeys(("bm", "pmb"), r"\boldsymbol{#1}"),
     **dict.fromkeys(("eqref", "ref", "cref"), r"\text{(#1)}"),
     **dict.fromkeys(("color", "label", "vspace"), r"\vphantom{\text{#1}}"),
     "textcolor": "{#2}",
+    "substack": r"\begin{subarray}{c}#1\end{subarray}",
     "nicefrac": "{#1}/{#2}",
     "argmax": r"\operatorname*{arg\,max}",
     "argmin": r"\operatorname*{arg\,min}",
@@ -29,22 +34,41 @@ _CONVERTER = LatexToMathML(macros=_SPELLINGS, allow_unreliable_rendering=True, f
 _TAG = re.compile(r"\\tag\*?\s*\{([^{}]*)\}")
 _TEXT_WITH_FORMULAS = re.compile(r"\\(?:text[a-z]*|mbox|intertext)\s*\{((?:[^{}$]*+\$[^$]*+\$)++[^{}$]*+)\}")
 _OPENERS = re.compile(r"[{^_]|\\[A-Za-z]+")
-_NOT_MATHML = re.compile(r"<(?!/?(?:m[a-z]+|none)[\s/>])")
+_NOT_MATHML = re.compile(r"<(?!/?(?:m[a-z]+|none|wbr)[\s/>])")
+_TOKEN = re.compile(r"\\\\\*?(?:\s*\[[^\]]*\])?|\\[A-Za-z]+|\\.|[{}&=<>≤≥+-]", re.DOTALL)
+_BREAK_AFTER = re.compile(
+    r"(?<![_^])(?:[=<>≤≥+-]|\\(?:[lg]eq?|preceq|succeq|cdot|implies|land|q?quad)(?![a-z]))(?!\s*[_^'])"
+)
 _MARKED = re.compile(r"\$([^$]+)\$|`([^`]+)`")
 
 
 @lru_cache(maxsize=4096)
 def mathml(latex: str, display: bool = False) -> Markup:
-    """One formula, in line with the text; `display` gives it the large operators of a display."""
-    source = _TEXT_WITH_FORMULAS.sub(_leave_text, _TAG.sub(r"\\qquad\\text{(\1)}", latex))
-    for attempt in (source, rf"\begin{{aligned}}{source}\end{{aligned}}") if _is_safe(source) else ():
-        try:
-            markup = _CONVERTER.convert_with_local_state(attempt, displaystyle=False)
-        except LatexError:
-            continue
-        if not _NOT_MATHML.search(markup):
-            return Markup(markup.replace("<math>", '<math displaystyle="true">') if display else markup)
+    """One formula, in line with the text; `display` gives it the large operators of a display.
+
+    Browsers do not break a line inside MathML, so a long formula becomes several, cut after its relations and signs.
+    """
+    source = _TEXT_WITH_FORMULAS.sub(
+        _leave_text, _TAG.sub(r"\\qquad\\text{(\1)}", latex[:_MAX_LENGTH].replace("\n", " "))
+    )
+    if len(latex) <= _MAX_LENGTH and len(_OPENERS.findall(latex)) <= _MAX_OPEN:
+        for attempt in (_breakable(source), [source], [rf"\begin{{aligned}}{source}\end{{aligned}}"]):
+            with suppress(LatexError):
+                markup = "<wbr>".join(
+                    _CONVERTER.convert_with_local_state(part, displaystyle=display) for part in attempt
+                )
+                if not _NOT_MATHML.search(markup):
+                    return Markup(markup.replace('<math display="block">', '<math displaystyle="true">'))
     return Markup('<code class="source">{}</code>').format(latex)
+
+
+def outermost(latex: str) -> Iterator[re.Match[str]]:
+    """The commands and signs that stand outside all braces, environments and sized brackets."""
+    depth = 0
+    for match in _TOKEN.finditer(latex):
+        depth += (match[0] in ("{", r"\begin", r"\left")) - (match[0] in ("}", r"\end", r"\right"))
+        if depth == 0:
+            yield match
 
 
 def rich(message: str) -> Markup:
@@ -54,8 +78,13 @@ def rich(message: str) -> Markup:
     return Markup().join(styles[index % 3](part) for index, part in enumerate(parts) if part)
 
 
-def _is_safe(latex: str) -> bool:
-    return len(latex) <= _MAX_LENGTH and len(_OPENERS.findall(latex)) <= _MAX_OPEN
+def _breakable(latex: str) -> list[str]:
+    parts, start = [], 0
+    for match in outermost(latex):
+        if match.end() - start > _SHORT and _BREAK_AFTER.match(latex, match.start()):
+            parts.append(latex[start : match.end()] + "{}")
+            start = match.end()
+    return [*parts, latex[start:]]
 
 
 def _leave_text(match: re.Match[str]) -> str:
