@@ -10,6 +10,7 @@ import numpy as np
 from audit.stressing.genes import Genes, Key
 from audit.stressing.plans import Sizes
 from audit.terms.evaluation import Array
+from audit.terms.evaluation.values import stacked
 
 _WIDEST = 1e40
 
@@ -33,8 +34,21 @@ class Population:
         """For each column, the number of its block."""
         return np.repeat(np.arange(len(self.layout)), [int(np.prod(shape)) for _, shape in self.layout])
 
+    @cached_property
+    def kin(self) -> tuple[Array, Array, Array]:
+        """For each column: its symbol's number, where its member of the family starts, and its place in that member."""
+        symbols, places = {}, []
+        for key, shape in self.layout:
+            size = int(np.prod(shape))
+            places.append(np.arange(size) % (size if key.at or shape[0] == 1 else size // shape[0]))
+            symbols[key] = next((n for other, n in symbols.items() if other[::2] == key[::2]), len(symbols))
+        place = np.concatenate(places)
+        return np.array(list(symbols.values()))[self.owners], np.arange(len(place)) - place, place
+
     def with_rows(self, rows: Array) -> Population:
-        return replace(self, rows=rows)
+        other = replace(self, rows=rows)
+        other.__dict__.update({name: self.__dict__[name] for name in ("owners", "kin") if name in self.__dict__})
+        return other
 
     def genes(self, rng: np.random.Generator | None = None, digits: Array | None = None) -> Genes:
         blocks, start = {}, 0
@@ -50,19 +64,23 @@ class Population:
         return np.concatenate([np.empty((genes.batch, 0)), *blocks], axis=1)
 
 
-def offspring(elite: Array, owners: Array, strangers: Array, count: int, rng: np.random.Generator) -> Array:
+def offspring(elite: Array, strangers: Population, count: int, rng: np.random.Generator) -> Array:
     """From islands of rows, best first, of shape (islands, rows, genes): `count` new rows for each island.
 
-    Half follow the island's own spread, which learns the shape of a narrow valley; half jump.
+    Some follow the island's own spread, in sums or in ratios, which learns the shape of a narrow valley. The rest jump.
     """
     islands, size, width = elite.shape
-    half = count // 2
     parents = elite[np.arange(islands)[:, None], (size * rng.random((islands, count)) ** 3).astype(int)]
-    spread = elite - elite[:, : size // 2].mean(axis=1, keepdims=True)
-    mixing = rng.standard_normal((islands, half, size)) * 10 ** rng.uniform(-0.7, 0.6, (islands, half, 1)) / size**0.5
-    stepped = parents[:, :half] + mixing @ spread
-    jumped = jumps(parents[:, half:].reshape(-1, width), owners, strangers, rng).reshape(islands, -1, width)
-    return np.clip(np.concatenate([stepped, jumped], axis=1), -_WIDEST, _WIDEST)
+    sums, ratios = count // 3, count // 2
+    mixing = (
+        rng.standard_normal((islands, ratios, size)) * 10 ** rng.uniform(-0.7, 0.6, (islands, ratios, 1)) / size**0.5
+    )
+    logs = np.log(_block_sizes(elite.reshape(-1, width), strangers.owners)).reshape(elite.shape)
+    parents[:, :sums] += mixing[:, :sums] @ (elite - elite[:, : size // 2].mean(axis=1, keepdims=True))
+    parents[:, sums:ratios] *= np.exp(np.clip(mixing[:, sums:] @ (logs - logs.mean(axis=1, keepdims=True)), -9, 9))
+    for start in (ratios, count - count // 6):  # the last jump twice
+        parents[:, start:] = jumps(parents[:, start:].reshape(-1, width), strangers, rng).reshape(islands, -1, width)
+    return np.asarray(np.clip(parents, -_WIDEST, _WIDEST))
 
 
 def _some(x: Array, owners: Array, rng: np.random.Generator) -> Array:
@@ -79,17 +97,21 @@ def _block_sizes(x: Array, owners: Array) -> Array:
     return np.where(largest == 0, 1, largest)
 
 
-def jumps(x: Array, owners: Array, strangers: Array, rng: np.random.Generator) -> Array:
-    """Nudge, rescale, zero, flip, tie or redraw some genes of each row."""
+def jumps(x: Array, strangers: Population, rng: np.random.Generator) -> Array:
+    """Nudge, rescale, zero, flip, tie or redraw some genes of each row; in some, then copy a member over its family."""
     count, width = x.shape
-    move, size = rng.integers(12, size=(count, 1)), _block_sizes(x, owners)
+    size = _block_sizes(x, strangers.owners)
     noise = rng.standard_normal(x.shape) * 10 ** (0.3 - 7 * rng.random((count, 1)) ** 3)
     factor = np.exp(rng.standard_normal((count, 1)) * 10 ** rng.uniform(-1.5, 0.8, (count, 1)))
     twin = np.take_along_axis(x, rng.integers(width, size=(count, 1)), axis=1)
-    stranger = strangers[rng.integers(len(strangers), size=count)]
-    options = [x + size * noise, x * np.exp(noise), x * factor, 0 * x, -x, np.copysign(size, x), twin, stranger]
-    moved = np.choose(np.array([0, 0, 0, 1, 2, 2, 2, 3, 4, 5, 6, 7])[move], options)
-    return np.where(_some(x, owners, rng), moved, x)
+    stranger = strangers.rows[rng.integers(len(strangers.rows), size=count)]
+    options = [x + size * noise, x * (1 + noise), x * factor, 0 * x, -x, np.copysign(size, x), twin, stranger]
+    moved = stacked(options)[rng.choice([0, 0, 0, 1, 2, 2, 2, 3, 4, 5, 6, 7], count), np.arange(count)]
+    x = np.where(_some(x, strangers.owners, rng), moved, x)
+    symbol, start, place = strangers.kin
+    model = rng.integers(width, size=(count, 1))
+    copied = np.take_along_axis(x, np.minimum(start[model] + place, width - 1), axis=1)
+    return np.where((symbol == symbol[model]) & (rng.random((count, 1)) < 0.15), copied, x)
 
 
 def simplified(x: Array, owners: Array, rng: np.random.Generator) -> Array:

@@ -22,7 +22,7 @@ from audit.terms import ops
 from audit.terms.evaluation import Undefined, Unevaluable
 
 Effort = Literal["quick", "full"]
-BUDGETS = {"quick": 5_000, "full": 240_000}  # steps, each about one operation on a small array
+BUDGETS = {"quick": 5_000, "full": 300_000}  # steps, each about one operation on a small array
 
 
 def stress(claim: Claim, *, seed: int, effort: Effort = "full", replay: Iterable[Stored] = ()) -> Stress:
@@ -60,18 +60,21 @@ def hunt(
 
 def explore(search: Search, steps: int, *, thorough: bool) -> Found | None:
     if not thorough:
-        found = schedule.survey(search, steps, 128)
+        found = schedule.survey(search, steps, 256)
         if found or search.admissible or not search.visits:
             return found
         return schedule.ladders(search, 3 * steps) or schedule.climbs(search, 6 * steps)
-    found = schedule.survey(search, steps // 8, 256)
+    found = schedule.survey(search, steps // 10, 512)
     if found or not search.visits:
         return found
-    varied = any(visit.row.layout for visit in search.visits.values())
+    if not any(visit.row.layout for visit in search.visits.values()):
+        return schedule.ladders(search, steps // 2) or schedule.walk(search, steps // 3)
+    if not search.problem.plan.integers:
+        return schedule.climbs(search, steps // 2)
     return (
-        schedule.ladders(search, steps // (4 if varied else 2))
-        or schedule.neighbours(search, steps // (12 if varied else 3))
-        or (schedule.climbs(search, steps - search.work) if varied else None)
+        schedule.climbs(search, steps // 4)
+        or schedule.ladders(search, steps // 4)
+        or schedule.walk(search, max(steps - search.work, steps // 4))
     )
 
 

@@ -43,6 +43,8 @@ class Genes:
 
     def take(self, key: Key, shape: tuple[int, int, int]) -> Array:
         known = self.blocks.get(key)
+        if known is None and key.at and not self.rng:  # a family goes on as it ended
+            known = self.blocks.get(key._replace(at=(*key.at[:-1], key.at[-1] - 1)))
         if known is None:
             known = self._draw(self.rng, key, shape) if self.rng else np.ones((self.batch, *shape))
         elif known.shape[1:] != shape:  # they were drawn for other sizes: crop them, or repeat the last

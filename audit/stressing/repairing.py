@@ -79,7 +79,7 @@ def _evidence(claim: Claim, seed: int) -> list[_Batch]:
     for _ in range(3):  # a walk among counterexamples, which spreads them over the whole region where the claim fails
         rows = around.rows[search.rng.integers(len(around.rows), size=search.batch_for(around, 512))]
         for _ in range(2 if around.layout else 0):
-            rows = jumps(rows, around.owners, around.rows, search.rng)
+            rows = jumps(rows, around, search.rng)
         trials.append(trial := search.evaluate(around.sizes, around.with_rows(rows).genes()))
         around = around.with_rows(rows[trial.broken]) if trial and trial.broken.any() else around
     trials.append(search.evaluate(found.row.sizes, found.row.genes()))

@@ -11,13 +11,16 @@ from audit.stressing.search import Found, Search, Visit
 from audit.terms import Term
 
 _LARGEST_DIMENSION, _LARGEST_COUNT = 400, 300_000
+_BATCH = 512  # an evaluation costs per call far more than per row
 _LARGEST_ORDER = 24  # of a matrix
 
 
+def _has_sets(search: Search) -> bool:
+    return any(recipe.is_set for recipe in search.problem.plan.recipes.values())
+
+
 def _sizes(search: Search, steps: dict[Term, int], members: int = 2) -> Sizes | None:
-    plan = search.problem.plan
-    has_sets = any(recipe.is_set for recipe in plan.recipes.values())
-    return plan.sizes_at(steps, members if has_sets else 1)
+    return search.problem.plan.sizes_at(steps, members if _has_sets(search) else 1)
 
 
 def _small(search: Search) -> Iterator[Sizes | None]:
@@ -37,7 +40,7 @@ def _batch(search: Search, sizes: Sizes, most: int) -> int:
     dimensions = [n for s, n in sizes.integers.items() if s in search.problem.dimensions]
     others = [abs(n) for s, n in sizes.integers.items() if s not in search.problem.dimensions]
     entries = max(dimensions, default=1) ** (2 if search.problem.has_matrices else 1) * max([1, *others])
-    return int(np.clip(40_000 // max(entries, 1), 8, most))
+    return int(np.clip(12_000 // max(entries, 1), 8, most))
 
 
 def survey(search: Search, steps: int, batch: int) -> Found | None:
@@ -91,44 +94,54 @@ def _ladder(search: Search, group: list[Term], stop: int) -> Found | None:
     return None
 
 
-def neighbours(search: Search, steps: int) -> Found | None:
-    """Walk on the integers from the sizes that came closest: a violation may lie between two rungs."""
-    stop, plan = search.work + steps, search.problem.plan
-    for _ in range(600 if plan.integers else 0):
-        ranked = _ranked(search)
-        if search.work >= stop or not ranked:
+def _neighbour(search: Search, visit: Visit) -> Sizes | None:
+    sizes, moved = visit.row.sizes, {}
+    for symbol, n in sizes.integers.items():
+        stride = search.rng.normal(0.3) * max(1.2, abs(n) * 10 ** search.rng.uniform(-2, -0.2))
+        moved[symbol] = min(n + round(stride) * int(search.rng.random() < 0.6), max(n, _top(search, [symbol])))
+    if search.rng.random() < 0.5:  # an index that stood at the end of its range stays there
+        ends = {s: search.problem.plan.ends(s, sizes.integers)[1] for s in sizes.integers}
+        moved |= {s: _LARGEST_COUNT for s, n in sizes.integers.items() if n == ends[s]}
+    return search.problem.plan.sizes_near(moved, max(sizes.members, 2) if _has_sets(search) else 1)
+
+
+def _promising(search: Search, affordable: float) -> Visit | None:
+    """Mostly one of the visits that came closest. Many end at an equality case, which says little, so they take turns."""
+    visits = sorted((v for v in search.visits.values() if v.work < affordable), key=lambda v: -round(v.fitness, 9))
+    if search.rng.random() < 0.5:
+        visits = [visit for visit in visits if visit.fitness < -1e-9] or visits
+    return visits[int(len(visits) * search.rng.random() ** 4)] if visits else None
+
+
+def walk(search: Search, steps: int) -> Found | None:
+    """Move on the integers from the sizes that came closest, taking the best row along, and climb a little at each."""
+    stop = search.work + steps
+    for _ in range(400):
+        if search.work >= stop or (visit := _promising(search, (stop - search.work) / 3)) is None:
             break
-        visit = ranked[int(len(ranked) * search.rng.random() ** 4)]
-        moved = {}
-        for symbol, n in visit.row.sizes.integers.items():
-            stride = search.rng.standard_normal() * max(1.0, abs(n) * 10 ** search.rng.uniform(-2, -0.3))
-            moved[symbol] = min(n + round(stride) * int(search.rng.random() < 0.7), max(n, _top(search, [symbol])))
-        sizes = plan.sizes_near(moved, visit.row.sizes.members)
-        affordable = visit.work < (stop - search.work) / 3
-        if sizes and affordable and sizes.key not in search.visits:
-            if found := search.sample(sizes, _batch(search, sizes, 128)):
-                return found
+        sizes = _neighbour(search, visit)
+        if sizes is None or (sizes.key in search.visits and not visit.row.layout):
+            search.work += 30
+            continue
+        seeds = [visit.row, search.visits.get(sizes.key, visit).row]
+        if (
+            found := search.climb(sizes, _batch(search, sizes, _BATCH), steps // 10, seeds)
+            if visit.row.layout
+            else search.sample(sizes, 1)
+        ):
+            return found
     return None
 
 
-def _ranked(search: Search) -> list[Visit]:
-    return sorted(search.visits.values(), key=lambda visit: -round(visit.fitness, 9))
-
-
 def climbs(search: Search, steps: int) -> Found | None:
-    """Climb at each small size in turn, handing the best row on; then where the search has come closest."""
+    """Climb at each small size in turn, handing the best row on."""
     end, integers = search.work + steps, search.problem.plan.integers
-    small = [_sizes(search, dict.fromkeys(integers, step), 2 + (step > 1)) for step in (0, 1, 2, 3, 5)]
-    queue = {sizes.key: sizes for sizes in small if sizes}
-    cheap = [visit for visit in _ranked(search) if visit.work < steps / 60 and visit.row.sizes.key not in queue]
-    loose = [visit for visit in cheap if visit.fitness < -1e-9]
-    queue |= {visit.row.sizes.key: visit.row.sizes for visit in loose[:2] + cheap[:1]}
-    seeds = []
+    small = (_sizes(search, dict.fromkeys(integers, step)) for step in (0, 1, 2, 4))
+    queue, seeds = {sizes.key: sizes for sizes in small if sizes}, []
     for position, (key, sizes) in enumerate(queue.items()):
-        if key in search.visits:
-            seeds.append(search.visits[key].row)
-        share = (end - search.work) // (len(queue) - position + (position == 0 and len(queue) > 1))
-        if share > 0 and (found := search.climb(sizes, share, seeds[-2:])):
+        seeds += [search.visits[key].row] if key in search.visits else []
+        share = (end - search.work) // (len(queue) - position)
+        if share > 0 and (found := search.climb(sizes, _batch(search, sizes, _BATCH), share, seeds)):
             return found
         seeds = [search.visits[key].row] if key in search.visits else []
     return None

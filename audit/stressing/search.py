@@ -17,7 +17,7 @@ from audit.stressing.trials import INADMISSIBLE, Trial, run
 from audit.terms import Term, ops
 from audit.terms.evaluation import Array, Unevaluable
 
-_ISLANDS, _ELITE, _BROOD = 4, 12, 48
+_ISLANDS, _ELITE = 4, 12
 _PATIENCE = 8  # generations without progress before an island starts afresh
 _DIGITS = np.array([1, 1, 1, 2, 2, 3, 4, 6, 9, 13, 16, 16])
 
@@ -81,7 +81,7 @@ class Search:
         except Unevaluable as error:
             self.obstacle, self.work = self.obstacle or str(error), self.work + 1000
             return None
-        self.work += trial.work
+        self.work += trial.work + sum(block.size for block in genes.blocks.values()) // 60  # for breeding them
         self.evaluations += genes.batch
         if admitted := int(trial.admissible.sum()):
             self.admissible += admitted
@@ -139,7 +139,7 @@ class Search:
         rows = np.repeat(row.rows, count, axis=0)
         for start, move in ((len(_DIGITS), simplified), (count // 2, simplified)):
             rows[start:] = move(rows[start:], row.owners, self.rng)
-        rows[3 * count // 4 :] = jumps(rows[3 * count // 4 :], row.owners, row.rows, self.rng)
+        rows[3 * count // 4 :] = jumps(rows[3 * count // 4 :], row, self.rng)
         digits = np.resize(_DIGITS, count).reshape(-1, 1, 1)
         if (trial := self.evaluate(row.sizes, row.with_rows(rows).genes(digits=digits))) is None:
             return None
@@ -163,37 +163,35 @@ class Search:
         tried = self.try_rows(sizes, Genes(self.rng, batch))
         return tried[2] if tried else None
 
-    def climb(self, sizes: Sizes, steps: int, seeds: list[Population]) -> Found | None:
-        """Islands of rows evolve side by side in one batch. One that stalls, as at an equality case, starts afresh."""
-        stop = self.work + steps
-        if (
-            (tried := self.try_rows(sizes, Genes(self.rng, _ISLANDS * _BROOD))) is None
-            or tried[2]
-            or not tried[0].layout
-        ):
+    def climb(self, sizes: Sizes, batch: int, steps: int, seeds: list[Population]) -> Found | None:
+        """Islands of rows evolve side by side in one batch. One that stalls, as at an equality case, starts afresh.
+
+        Each seed, which may have other sizes, founds an island of its own.
+        """
+        stop, count = self.work + steps, max(batch // _ISLANDS, _ELITE)
+        tried = self.try_rows(sizes, Genes(self.rng, _ISLANDS * count))
+        if tried is None or tried[2] or not tried[0].layout:
             return tried[2] if tried else None
-        strangers, fitness, _ = tried
-        width = strangers.rows.shape[1]
-        brood, scores = strangers.rows.reshape(_ISLANDS, _BROOD, width), _without_ties(fitness).reshape(_ISLANDS, -1)
-        elite, merit = _fittest(brood, scores)
-        idle, inherited = np.zeros(_ISLANDS), [seed.refitted(strangers)[0] for seed in seeds]
-        while self.work < stop:
-            brood = offspring(elite, strangers.owners, strangers.rows, _BROOD, self.rng)
-            if inherited:
-                brood[0, -len(inherited) :], inherited = inherited, []
-            for island in np.flatnonzero(fresh := idle >= _PATIENCE):
-                chosen = strangers.rows[self.rng.integers(len(strangers.rows), size=_BROOD)]
-                brood[island] = jumps(chosen, strangers.owners, strangers.rows, self.rng)
-                merit[island] = -np.inf
-            if (tried := self.try_rows(sizes, strangers.with_rows(brood.reshape(-1, width)).genes())) is None or tried[
-                2
-            ]:
+        strangers, width = tried[0], tried[0].rows.shape[1]
+        elite, merit = _fittest(
+            strangers.rows.reshape(_ISLANDS, count, width), _without_ties(tried[1]).reshape(_ISLANDS, -1)
+        )
+        idle = np.zeros(_ISLANDS)
+        founders = {island: seed.refitted(strangers) for island, seed in enumerate(seeds)}
+        while founders or self.work < stop:
+            brood = offspring(elite, strangers, count, self.rng)
+            founders |= dict.fromkeys(np.flatnonzero(idle >= _PATIENCE), strangers.rows)
+            for island, rows in founders.items():
+                brood[island] = rows[self.rng.integers(len(rows), size=count)]
+                brood[island, 1:], merit[island] = jumps(brood[island, 1:], strangers, self.rng), -np.inf
+            tried, founders = self.try_rows(sizes, strangers.with_rows(brood.reshape(-1, width)).genes()), {}
+            if tried is None or tried[2]:
                 return tried[2] if tried else None
             scores, before = tried[1].reshape(_ISLANDS, -1), merit[:, 0]
             scores[1:] = _without_ties(scores[1:])
             elite, merit = _fittest(np.concatenate([brood, elite], axis=1), np.concatenate([scores, merit], axis=1))
             distance = np.abs(np.where(before < INADMISSIBLE, before - INADMISSIBLE, before))
-            idle = np.where(fresh | (merit[:, 0] - before > 0.01 * distance), 0, idle + 1)
+            idle = np.where(merit[:, 0] - before >= 0.01 * distance + 1e-16, 0, idle + 1)
         return self._on_the_border(strangers.with_rows(elite[merit[:, 0].argmax(), :1]), merit.max())
 
     def _on_the_border(self, row: Population, fitness: float) -> Found | None:

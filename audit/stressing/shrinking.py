@@ -46,6 +46,9 @@ def _again(search: Search, found: Found, sizes: Sizes) -> Found | None:
         return None
     search.wasted.clear()
     tried = search.try_rows(sizes, found.row.genes())
-    better = tried and (tried[2] or (search.climb(sizes, _CLIMB, [found.row]) if found.row.layout else None))
+    better = tried and (
+        tried[2]
+        or (search.climb(sizes, search.batch_for(found.row, 256), _CLIMB, [found.row]) if found.row.layout else None)
+    )
     search.failed.add(sizes.key)
     return better or None
