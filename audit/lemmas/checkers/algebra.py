@@ -147,6 +147,8 @@ class Algebra:
                 return self(ops.sqrt(x * x))
             case Term(ops.sqrt, (x,)) if (root := sympy.sqrt(self(x)) if self(x).is_Rational else None) is not None:
                 return root if root.is_Rational else self._atom(ops.sqrt(self.normal(x)))
+            case Term(ops.exp, (Term(ops.add, (x, y)),)):
+                return self(ops.exp(x) * ops.exp(y))
             case Term(ops.exp, (x,)):
                 return sympy.Mul(*map(self._exp, sympy.Add.make_args(sympy.expand(self(x)))))
             case Term(ops.log, (x,)):

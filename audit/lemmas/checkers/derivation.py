@@ -172,6 +172,8 @@ def _definitions(term: Term) -> Iterator[tuple[Term, Term]]:
                 yield ops.le(1, exponent), base * base ** (exponent - 1)
             yield ops.lt(0, base), ops.exp(exponent * ops.log(base))
             yield ops.conjunction(ops.eq(base, 0), ops.lt(0, exponent)), base
+        case Term(ops.choose, (n, k)):
+            yield ops.all_of(ops.le(0, k), ops.le(k, n)), ops.factorial(n) / (ops.factorial(k) * ops.factorial(n - k))
         case Term(ops.factorial, (k,)):
             yield ops.eq(k, 0), ONE
             yield ops.le(1, k), k * ops.factorial(k - 1)
@@ -191,7 +193,7 @@ def _pick(proof: _Proof, block: _Block, text: str, source: str) -> Iterator[_Pro
 
 
 def _witness(term: Term, name: Term, facts: Facts) -> list[Term]:
-    """What is known of a position of a finite extremum, of a unit eigenvector, or of a square root."""
+    """What is known of a position of a finite extremum, a unit eigenvector, a basis vector, or a square root."""
     match term:
         case Term(ops.maximum | ops.minimum as kind, (index, Term(ops.integer_range) as domain, body)):
             bound = ops.le(body, term) if kind is ops.maximum else ops.le(term, body)
@@ -199,6 +201,8 @@ def _witness(term: Term, name: Term, facts: Facts) -> list[Term]:
                 return [ops.membership(name, domain), ops.forall(index, domain, bound), ops.eq(term, term.at(name))]
         case Term(ops.eigenvalue, (a, _)):
             return [ops.eq(name.T * name, ONE), ops.eq(name.T * a * name, term), ops.eq(a * name, term * name)]
+        case Term(ops.entry, (a, i, j)) if i is j and not a.type.is_vector:
+            return [ops.eq(name.T * name, ONE), ops.eq(name.T * a * name, term)]
         case Term(ops.matrix_power, (a, exponent)) if exponent is HALF:
             sign = ops.is_definite if facts.holds(ops.is_definite(a)) else ops.is_semidefinite
             return [sign(name), ops.eq(term, name), ops.eq(a, name * name)]
