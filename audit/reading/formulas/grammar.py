@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from audit.reading.formulas.nodes import Node
 from audit.reading.formulas.pairing import spelling
 from audit.reading.formulas.tokens import FormulaError, Token
+from audit.reading.formulas.typesetting import named
 
 if TYPE_CHECKING:
     from lark import Lark
@@ -137,7 +138,7 @@ def _scripted(base: Node, *suffixes: Node) -> Node:
         if script is None:
             base = Node.over("postfix", base, text=sign, span=span)
         elif _is_label(base, sign, script):
-            label = rf"\mathrm{{{script.text}}}" if script.kind == "text" else script.text
+            label = named(script.text, Token("", "", 0, 0)).text if script.kind == "text" else script.text
             label = label if label == "'" else sign + (label if len(label) == 1 else f"{{{label}}}")
             base = Node("name", base.text + label, (), *span)
         else:
@@ -147,6 +148,8 @@ def _scripted(base: Node, *suffixes: Node) -> Node:
 
 def _is_label(base: Node, sign: str, script: Node | None) -> bool:
     if base.kind != "name" or script is None or script.children or (base.text, sign) == ("e", "^"):
+        return False
+    if script.kind == "text" and len(script.text) == 1:
         return False
     word = script.text.startswith(r"\mathrm{") and len(script.text) > len(r"\mathrm{T}")
     return script.text in _NAME_MARKS or word or script.kind in ("text", "operator", "function")

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Set
 
-from audit.reading.formulas.nodes import Node
 from audit.reading.formulas.links import Link
+from audit.reading.formulas.nodes import Node
 
 _KNOWN = {r"\infty", r"\nabla", r"\partial", r"\emptyset"}
 
@@ -21,7 +21,8 @@ def bound_by(script: Node) -> list[str]:
     if script.kind in ("given", "quantifier"):
         return bound_by(script.children[0])
     if script.kind == "list":
-        return list(dict.fromkeys(name for item in script.children for name in bound_by(item)))
+        dots = next((i for i, item in enumerate(script.children) if item.kind == "dots"), None)
+        return list(dict.fromkeys(name for item in script.children[:dots] for name in bound_by(item)))
     if script.kind == "chain":
         sides = script.children[::2]
         if len(sides) == 2 and sides[0].kind in ("number", "signed"):

@@ -218,9 +218,9 @@ class _Typesetter:
 def _in_font(font: str, tokens: list[Token], at: Token) -> list[Token]:
     """Upright letters run together into a word; in other fonts each letter is its own name."""
     size = next((i for i, t in enumerate(tokens) if not _is_word_part(t, i)), len(tokens))
-    while size and not tokens[size - 1].text[-1].isalnum():
+    while size and tokens[size - 1].kind in ("SIGN", "STOP"):
         size -= 1
-    word = "".join(token.text.lstrip("\\") for token in tokens[:size])
+    word = "".join(token.text.removeprefix(r"\mathrm{").strip("\\}") for token in tokens[:size])
     if size and (font == r"\mathrm" or len(word) > 2 or word in ("tr", "Tr", "Pr", "KL")):
         return [named(word, at if size == len(tokens) else tokens[0]), *tokens[size:]]
     if font == r"\mathrm":
@@ -236,7 +236,7 @@ def _in_font(font: str, tokens: list[Token], at: Token) -> list[Token]:
 
 
 def _is_word_part(token: Token, position: int) -> bool:
-    if token.kind in ("OPERATOR", "FUNCTION"):
+    if token.kind in ("OPERATOR", "FUNCTION") or token.text.startswith(r"\mathrm{"):
         return True
     return (token.text.isalpha() and token.text.isascii()) or (position > 0 and token.text in (*"-.0123456789", r"\_"))
 

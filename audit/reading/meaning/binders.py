@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from audit.claims import Variable
 from audit.reading.formulas import Node, bound_by, introduced, mentioned
-from audit.reading.meaning import ellipses, extents, indices, scripts, sets, variables
+from audit.reading.meaning import ellipses, extents, indices, scripts, sets, usage, variables
 from audit.reading.meaning.questions import Question, unknown_notation
 from audit.terms import BOOL, INTEGER, ONE, Operator, Term, ops
 
@@ -120,7 +120,7 @@ def ranged(
         raise Question(f"`{script}` introduces no variable", r"Write it as `i=1` or `i \in S`.")
     counting = operator is not None and operator.base.text in (r"\sum", r"\prod")
     inner, drafts, facts = variables.introduce(
-        typer, names, conditions, (script, Node("product", "", tuple(body))), counting=counting
+        typer, names, conditions, (script, Node("product", "", tuple(body))), "count" if counting else ""
     )
     term = operand(inner)
     if typer.attempt.sketch:
@@ -137,8 +137,8 @@ def _second_of_pair(typer: Typer, script: Node, body: Sequence[Node]) -> list[st
     if [part.kind for part in script.children] != ["name", "sign", "name"] or script.children[1].text == r"\in":
         return []
     other = script.children[2].text
-    inside = [part for node in body for part in node.walk() if part.text == other]
-    whole = [part for node in typer.attempt.nodes for part in node.walk()]
+    inside = [part for part in usage.parts(body) if part.text == other]
+    whole = list(usage.parts(typer.attempt.nodes))
     rebinds = sum(other in introduced(part) for part in whole if part.kind == "sub")
     is_own = rebinds or sum(part.text == other for part in whole) == len(inside) + 1
     return [other] if inside and is_own and not typer.knows(other) and script.children[1].text != "=" else []
@@ -149,7 +149,7 @@ def _check_unwritten(typer: Typer, operator: Node, variable: Term, domain: Term,
     inside = set(mentioned(Node("product", "", tuple(body))))
     others = {name for name, value in typer.bound.items() if value.type == INTEGER and value is not variable}
     free = {name for node in typer.attempt.nodes for name in mentioned(node) if not typer.scope.visible(name)}
-    others |= free & variables.index_letters(typer.attempt.nodes) - set(typer.bound)
+    others |= free & usage.index_letters(typer.attempt.nodes) - set(typer.bound)
     over_entries = domain.op is ops.integer_range and domain.args[1] in typer.scope.sizes()
     endless = domain.op is ops.integer_range and not ops.is_plainly_finite(domain)
     if (endless and operator.base.text in (r"\sum", r"\prod")) or (others - inside and not over_entries):

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import reduce
 from typing import TYPE_CHECKING
 
 from audit.reading.formulas import Node, stem
 from audit.reading.meaning import chance, ellipses, scripts, sets, shapes
 from audit.reading.meaning.clauses import Script, arguments_in
+from audit.reading.meaning.indices import tidy
 from audit.reading.meaning.questions import Circular, Question, unknown_notation
-from audit.terms import BOOL, Term, number, ops
+from audit.terms import BOOL, INTEGER, ONE, ZERO, Term, fresh, matrix_type, number, ops
 
 if TYPE_CHECKING:
     from audit.reading.meaning.typer import Typer
@@ -92,6 +94,8 @@ def _norm(typer: Typer, x: Term, script: Node | None) -> Term:
     if x.type.kind == "matrix" and x.type.sizes[0].is_number and x.T.type.is_vector:
         x = x.T
     if x.type.kind == "matrix" and not x.type.is_vector:
+        if label in ("1", r"\infty", r"\max", "max"):
+            return _norm_by_entries(typer, x, label)
         if label not in _MATRIX_NORMS:
             raise unknown_notation(rf"\|{x}\|_{{{script}}}", "is not a matrix norm that I know")
         return _MATRIX_NORMS[label](x)
@@ -103,9 +107,23 @@ def _norm(typer: Typer, x: Term, script: Node | None) -> Term:
     if order.type.kind == "matrix":
         weight = shapes.alike(order, x * x.T)[0]
         return shapes.strictly(ops.weighted_norm, x, weight)
+    if order is ZERO and x.type.is_vector:
+        return ops.over_entries(ops.total, x, lambda entry: ops.indicator(ops.ne(entry, 0)))
     if x.type.is_scalar:
         raise unknown_notation(rf"\|{x}\|_{{{script}}}", "is the norm of a number")
     return ops.max_norm(x) if order is ops.INFINITY else ops.one_norm(x) if order is number(1) else ops.p_norm(x, order)
+
+
+def _norm_by_entries(typer: Typer, a: Term, label: str) -> Term:
+    """The 1-norm and the ∞-norm of a matrix are its operator norms for some authors, and entrywise for others."""
+    i, j = typer.new("i", INTEGER), typer.new("j", INTEGER)
+    ranges = [(i, ops.positions(a.type.sizes[0])), (j, ops.positions(a.type.sizes[1]))]
+    outer, inner = ranges[::-1] if label == "1" else ranges
+    size = ops.absolute(ops.entry(a, i, j))
+    if "max" not in label and typer.prefers_first(f"whether the {label}-norm of `{a}` is an operator norm"):
+        return ops.maximum(*outer, ops.total(*inner, size))
+    binder = ops.total if label == "1" else ops.maximum
+    return binder(*outer, binder(*inner, size))
 
 
 def _tuple(typer: Typer, items: tuple[Node, ...]) -> Term:
@@ -122,10 +140,47 @@ def table(typer: Typer, node: Node) -> Term:
     if node.text.endswith("cases"):
         return _cases(typer, node)
     rows = [[typer.term(cell) for cell in row.children] for row in node.children]
-    if not all(cell.type.is_scalar for row in rows for cell in row):
-        raise Question("a matrix written in blocks is not understood", "Declare it with `let`, or `skip` the step.")
-    matrix = ops.stack(*(row[0] if len(row) == 1 else ops.stack(*row).T for row in rows))
+    if len({len(row) for row in rows}) > 1:
+        raise Question(f"the rows of `{node}` differ in length")
+    if all(cell.type.is_scalar for row in rows for cell in row):
+        matrix = ops.stack(*(row[0] if len(row) == 1 else ops.stack(*row).T for row in rows))
+    else:
+        matrix = _in_blocks(rows)
     return ops.det(matrix) if node.text == "vmatrix" else matrix
+
+
+def _in_blocks(rows: list[list[Term]]) -> Term:
+    """A block 0 or I takes the size of its row and its column."""
+    heights = [_block_size(row, 0) for row in rows]
+    widths = [_block_size(column, 1) for column in zip(*rows, strict=True)]
+
+    def value(i: Term, j: Term) -> Term:
+        def cell(r: int, c: int, i: Term, j: Term) -> Term:
+            block, wanted = shapes.alike(rows[r][c], fresh("B", matrix_type(heights[r], widths[c])))
+            shapes.strictly(ops.eq, block, wanted)
+            return block if block.type.is_scalar else ZERO if block.op is ops.zeros else ops.entry(block, i, j)
+
+        return _located(i, heights, lambda r, i: _located(j, widths, lambda c, j: cell(r, c, i, j)))
+
+    total = [tidy(reduce(ops.add, sizes)) for sizes in (heights, widths)]
+    return shapes.by_entries(total[0], total[1], value, *(block for row in rows for block in row))
+
+
+def _block_size(blocks: Sequence[Term], axis: int) -> Term:
+    sizes = [block.type.sizes[axis] if block.type.sizes else ONE for block in blocks if block is not ZERO]
+    if not (size := next((size for size in sizes if not shapes.is_unsized(size)), None)):
+        raise Question("nothing gives the size of a block of the matrix", "Write it, as in `I_d`.")
+    return size
+
+
+def _located(position: Term, sizes: list[Term], value: Callable[[int, Term], Term], block: int = 0) -> Term:
+    """`value` of the block in which the position lies, and of the position within it."""
+    here = value(block, ONE if sizes[block] is ONE else position)
+    if block == len(sizes) - 1:
+        return here
+    return ops.if_else(
+        ops.le(position, sizes[block]), here, _located(tidy(position - sizes[block]), sizes, value, block + 1)
+    )
 
 
 def _cases(typer: Typer, node: Node) -> Term:

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from audit.reading.formulas import Node, stem
-from audit.reading.meaning import scripts, shapes
-from audit.reading.meaning.clauses import Script, arguments_in, peel, spelled
+from audit.reading.meaning import ellipses, scripts, shapes
+from audit.reading.meaning.clauses import Entry, Script, arguments_in, peel, spelled
 from audit.reading.meaning.questions import Question
 from audit.terms import BOOL, INTEGER, ONE, ZERO, Term, ops, substitute
 
@@ -77,12 +77,34 @@ def _mean(typer: Typer, body: Term, given: Node | None) -> Term:
     base, attached = peel(given)
     if base.text in _FILTRATIONS and len(attached) == 1 and not typer.is_family(base.text):
         return ops.expectation_given(body, typer.index(attached[0][1]))
-    if not is_statement(given) and typer.term(given).type != BOOL:
+    if time := _history(typer, given):
+        return ops.expectation_given(body, time)
+    if not is_statement(given) and (given.kind == "list" or typer.term(given).type != BOOL):
         fix = rf"If it is the past up to round t, type `read {given} as \mathcal{{F}}_t`."
         raise Question(f"conditioning on `{given}` is not understood: only an event or the past can be given", fix)
     event = typer.formula(given)
     joint = ops.indicator(ops.conjunction(event, body.args[0])) if body.op is ops.indicator else None
     return _mean(typer, joint or ops.indicator(event) * body, None) / ops.probability(event)
+
+
+def _draws(typer: Typer) -> list[Entry]:
+    return [entry for entry in typer.scope.every_entry() if entry.main.kind == "random"]
+
+
+def has_normal_law(typer: Typer) -> bool:
+    return any(_LAWS.get(_law_name(entry.main.body.factors[0]), (0, None))[1] is _normal for entry in _draws(typer))
+
+
+def _history(typer: Typer, given: Node) -> Term | None:
+    """In `X_1, \\dots, X_k`, where X is all that is random and starts at 1, the time k."""
+    draws = _draws(typer)
+    if len(draws) != 1 or draws[0].key.lower != 1 or stem(given.items[0]) != draws[0].key.name:
+        return None
+    if given.kind != "list" or not any(item.kind == "dots" for item in given.items):
+        return None
+    run, own = ellipses.run_of(typer, given.items), typer.symbol(draws[0])
+    starts_alike = run.domain.args[0] is typer.scope.symbols.parameters(own)[0].domain.args[0]
+    return run.domain.args[1] if starts_alike and run.pattern is own(run.variable) and not run.after else None
 
 
 def _local_draw(typer: Typer, below: Node) -> tuple[Term, Term] | None:
@@ -153,10 +175,14 @@ _LAWS: dict[str, tuple[int, Callable[..., Term]]] = {
 }
 
 
+def _law_name(head: Node) -> str:
+    return (stem(head) or head.text).removesuffix("}").rpartition("{")[2].lstrip("\\").lower()
+
+
 def law(typer: Typer, node: Node) -> Term:
     """A law by name, or a vector of probabilities to draw a position from."""
     head, *rest = node.factors
-    name = (stem(head) or head.text).removesuffix("}").rpartition("{")[2].lstrip("\\").lower()
+    name = _law_name(head)
     if name not in _LAWS or head.children or typer.knows(head.text) or len(rest) > 1:
         if stem(head) and typer.scope.visible(stem(head) or ""):
             return ops.categorical(typer.term(node))

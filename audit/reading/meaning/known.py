@@ -6,11 +6,11 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from audit.reading.formulas import Node, mentioned
-from audit.reading.meaning import chance, scripts, sets, shapes, uses, variables
+from audit.reading.meaning import chance, relations, scripts, sets, shapes, usage, uses
 from audit.reading.meaning.clauses import Script, arguments_in, peel, spelled
 from audit.reading.meaning.questions import Question, undeclared, unknown_notation
-from audit.terms import BOOL, INTEGER, ONE, REAL, Term, number, ops, symbol
-from audit.terms.ops.signatures import element, shape
+from audit.terms import BOOL, INTEGER, ONE, REAL, Term, fresh, number, ops, symbol
+from audit.terms.ops.signatures import element, shape, square
 
 if TYPE_CHECKING:
     from audit.reading.meaning.products import Factors
@@ -29,6 +29,13 @@ def _logarithm(x: Term) -> Term:
 
 def _of_square(operator: Callable[[Term], Term]) -> Callable[[Term], Term]:
     return lambda x: x if x.type.is_scalar else shapes.strictly(operator, x)
+
+
+def _diagonal(a: Term) -> Term:
+    if a.type.is_vector:
+        return ops.diagonal(a)
+    i = fresh("i", INTEGER, a)
+    return ops.tabulate(i, ops.positions(square(a).sizes[0]), ops.entry(a, i, i))
 
 
 def _least_singular_value(a: Term) -> Term:
@@ -53,7 +60,7 @@ _FUNCTIONS: dict[str, Callable[[Term], Term]] = {
     r"\log": _logarithm,
     r"\exp": shapes.exponential,
     r"\sign": ops.signum,
-    r"\diag": ops.diagonal,
+    r"\diag": _diagonal,
     r"\Gamma": ops.gamma,
     r"\cot": lambda x: ops.cos(x) / ops.sin(x),
     r"\coth": lambda x: ops.cosh(x) / ops.sinh(x),
@@ -96,7 +103,7 @@ def function(factors: Factors, text: str, attached: list[Script]) -> Term:
     typer, apply = factors.typer, _FUNCTIONS[text]
     base = typer.term(attached[0][1]) if text == r"\log" and attached and attached[0][0] == "sub" else None
     attached = attached[base is not None :]
-    if any(script.kind == "signed" or kind != "sup" for kind, script in attached):
+    if any((script.kind == "signed" and text not in _OF_MATRICES) or kind != "sup" for kind, script in attached):
         raise unknown_notation(spelled(text, attached))
     if found := factors.enclosed(*ARGUMENT_BRACKETS):
         content, later = found
@@ -235,7 +242,7 @@ def _gradient(factors: Factors, text: str, attached: list[Script]) -> Term:
 
 
 def _special(factors: Factors, text: str, attached: list[Script]) -> Term | None:
-    """Divergences, projections, eigenvalues by number, and basis vectors."""
+    """Divergences, projections, the normal distribution function, eigenvalues by number, and basis vectors."""
     typer, at = factors.typer, factors.at
     below = attached[0][1] if attached and attached[0][0] == "sub" else None
     if below and text in ("e", r"\mathbf{e}") and typer.scope.sizes():
@@ -248,6 +255,8 @@ def _special(factors: Factors, text: str, attached: list[Script]) -> Term | None
     result = None
     if content and (text in _DIVERGENCES or (text == "D" and r"\|" in [sign.text for sign in content.children])):
         result = _divergence(typer, *map(typer.term, _two(content)))
+    elif content and text == r"\Phi" and not below and chance.has_normal_law(typer):
+        result = ops.erfc(-typer.term(content) / ops.sqrt(2)) / 2
     elif content and below and text in _PROJECTIONS:
         region, point = typer.term(below), typer.term(content)
         x = typer.new("x", element(region))
@@ -284,7 +293,9 @@ def _free_index(factors: Factors, text: str, attached: list[Script]) -> Term:
     """An undeclared letter is taken for an index; whoever closes the formula checks that it is one."""
     typer = factors.typer
     below = attached[0][1] if attached and attached[0][0] == "sub" else None
-    if below is None and text in variables.index_letters(typer.attempt.nodes):
+    if below is None and text in relations.ORDERS and factors.enclosed("( )"):
+        raise Question(f"the order of growth `{factors.written()}` stands inside an expression", "Move it outside.")
+    if below is None and text in usage.index_letters(typer.attempt.nodes):
         index = typer.attempt.free.setdefault(text, symbol(text, INTEGER, "index"))
         return scripts.attach(typer, index, attached)
     if below is None:

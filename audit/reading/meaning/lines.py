@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from audit.claims import Span
-from audit.reading.formulas import Formula, Link, Node, Rule
+from audit.reading.formulas import Formula, Link, Node, Rule, mentioned
 from audit.reading.meaning.clauses import Clause, Head
 from audit.reading.meaning.questions import Question
 
@@ -112,11 +112,15 @@ def relations(parse: Parser, text: str) -> tuple[Link, ...]:
     main, *parts = _split(text, _FOR)
     conditions, bare = _ranges(parse, parts)
     subjects, *words = _split(main, "is|are")
-    links = _properties(parse, subjects, words[0]) if len(words) == 1 else _links(parse, main, "assume")
+    links = (
+        _properties(parse, _tree(parse, subjects.replace(" and ", ", ")), words[0])
+        if len(words) == 1
+        else _links(parse, main, "assume")
+    )
     return tuple(replace(k, conditions=conditions + k.conditions, quantified=bare + k.quantified) for k in links)
 
 
-def _properties(parse: Parser, subjects: str, words: str) -> list[Link]:
+def _properties(parse: Parser, subjects: Node, words: str) -> list[Link]:
     found = [(part, _PROPERTY.fullmatch(part)) for part in re.split(r",? and |, (?=[^()\[\]{}]*(?:$| on ))", words)]
     links = []
     for part, match in found:
@@ -128,7 +132,7 @@ def _properties(parse: Parser, subjects: str, words: str) -> list[Link]:
             raise Question(f"`{part}` is not understood", f"Write `{'L-' * (name in _WITH_CONSTANT)}{name}`.")
         region = match["region"] or (found[-1][1] and found[-1][1]["region"])
         details = tuple(_tree(parse, text) if text else Node("blank") for text in (match["constant"], region))
-        for subject in _tree(parse, subjects.replace(" and ", ", ")).items if name != "differentiable" else ():
+        for subject in subjects.items if name != "differentiable" else ():
             links.append(Link.of(subject, "is", Node("property", name, details), rf"{subject} \text{{ is {part}}}"))
     return links
 
@@ -144,6 +148,10 @@ def _declare(scope: Scope, parse: Parser, keyword: str, text: str, span: Span, g
         links = _links(parse, main, keyword)
     for link in links:
         link = replace(link, conditions=conditions + link.conditions)
+        if keyword == "let" and words and (spelt_out := _spelt_out(link, words[0])):
+            for line in spelt_out:
+                add(scope, parse, line + "".join(f" for {part}" for part in parts), span, guessed)
+            continue
         if words and keyword != "let":
             link = replace(link, relation=r"\sim", right=_bounded(link, _tree(parse, words[0])))
         if found := clause_of(link, span):
@@ -154,8 +162,31 @@ def _declare(scope: Scope, parse: Parser, keyword: str, text: str, span: Span, g
             scope.assume(link, span, guessed=guessed, declares=True)
         else:
             raise _malformed(keyword)
-        for fact in _properties(parse, str(link.left), words[0]) if words and keyword == "let" else ():
+        for fact in _properties(parse, link.left, words[0]) if words and keyword == "let" else ():
             scope.assume(replace(fact, conditions=link.conditions), span, guessed=guessed)
+
+
+def _spelt_out(link: Link, words: str) -> list[str]:
+    """A convex set or a stopping time, as lines about a hidden symbol that is free."""
+    name, region = str(link.left), str(link.right)
+    hidden = rf"\mathrm{{{{}}-{re.sub('[^A-Za-z]', '', link.left.base.text.replace('mathcal', ''))}}}"
+    x = next(letter for letter in (*"xstuv", r"\iota") if letter not in mentioned(link))
+    if link.relation == r"\subset" and re.fullmatch(r"(an? )?((closed|non-?empty),? (and )?)*convex( set)?", words):
+        level = hidden.replace("{}", "level") + (f"_{{{link.left.children[1]}}}" if link.left.kind == "sub" else "")
+        return [
+            rf"let {level} : {region} \to \mathbb{{R}} be convex",
+            rf"define {name} = \{{{x} \in {region} : {level}({x}) \le 0\}}",
+        ]
+    if not re.fullmatch("(an? )?stopping time", words):
+        return []
+    times = link.right.inside(r"\{ \}", "[ ]")
+    if link.relation != r"\in" or times is None or times.items[-1].kind == "dots" or link.conditions:
+        raise Question("a stopping time needs a last round", r"Write `let \tau \in \{0,\dots,T\} be a stopping time`.")
+    stop, last = hidden.replace("{}", "stop"), times.items[-1]
+    return [
+        rf"let {stop}_{x} \in \{{0, 1\}} for {x} \in \{{1, \dots, {last}\}} given the past",
+        rf"define {name} = \min\{{{x} \in {region} : {x} = {last} \vee {stop}_{{{x} + 1}} = 1\}}",
+    ]
 
 
 def _functions(mapping: Node) -> Node:

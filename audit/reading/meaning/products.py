@@ -10,6 +10,7 @@ from audit.reading.meaning import binders, brackets, ellipses, known, scripts, s
 from audit.reading.meaning.clauses import Script, peel
 from audit.reading.meaning.questions import Question, unknown_notation
 from audit.terms import Term, ops
+from audit.terms.ops.signatures import shape
 
 if TYPE_CHECKING:
     from audit.reading.meaning.typer import Typer
@@ -60,7 +61,7 @@ class Factors:
             return ellipses.written_out(self.typer, nodes, [r"\cdot"] * (len(nodes) - 1))
         result = self.run(stop)
         while self.at < stop:
-            sign = self.rest[0].text if self.sign_is("/", r"\cdot", r"\times", "*", r"\bullet") else ""
+            sign = self.rest[0].text if self.sign_is("/", r"\cdot", r"\times", "*", r"\bullet", r"\odot") else ""
             if not sign and not self.is_adjacent:
                 raise unknown_notation(self.rest[0])
             self.at += bool(sign)
@@ -78,15 +79,13 @@ class Factors:
         first = self.unit()
         if self.at >= stop or not self.is_adjacent:
             return first
-        start, serial = self.at, len(self.typer.attempt.ambiguities)
-        rest = self.run(stop)
+        start, rest = self.at, self.run(stop)
+        if not first.type.is_scalar:
+            return shapes.times(first, rest)
         simple = all(peel(node)[0].kind in ("name", "number", "accent") for node in self.nodes[start : self.at])
-        if rest.type.is_scalar:
-            ambiguity = f"how much of `{self.written()}` is divided by"
-            if self.typer.prefers_first(ambiguity) == simple:
-                return shapes.times(first, rest)
-        else:
-            del self.typer.attempt.ambiguities[serial:]
+        ambiguity = f"how much of `{self.written()}` is divided by"
+        if rest.type.is_scalar and self.typer.prefers_first(ambiguity) == simple:
+            return shapes.times(first, rest)
         self.at = start
         return first
 
@@ -127,6 +126,9 @@ def _multiplied(terms: list[Term]) -> Term:
 def _joined(a: Term, sign: str, b: Term) -> Term:
     if sign == r"\bullet" or (sign == r"\cdot" and a.type.is_vector and b.type.is_vector):
         return shapes.inner_product(a, b)
+    if sign == r"\odot":
+        shapes.strictly(ops.eq, a, b)
+        return shapes.by_entries(*shape(a), lambda i, j: ops.entry(a, i, j) * ops.entry(b, i, j), a, b)
     if sign in (r"\times", "*") and a.type.is_vector and b.type.is_vector:
         raise unknown_notation(sign, "between two vectors has several meanings")
     if a.type.kind == b.type.kind == "set" and a is b:

@@ -19,7 +19,7 @@ KINDS = {"chain", "logic", "quantifier", "list", "given"}
 MIRRORED = {r"\ge": r"\le", ">": "<", r"\succeq": r"\preceq", r"\succ": r"\prec", r"\supset": r"\subset"}
 MIRRORED |= {r"\ni": r"\in", r"\gtrsim": r"\lesssim"}
 _CONNECTIVES = {r"\iff": ops.iff, r"\implies": ops.implies, r"\vee": ops.disjunction, r"\wedge": ops.conjunction}
-_ORDERS = {
+ORDERS = {
     spelling: order
     for letters, plain, soft in [
         (("O", r"\mathcal{O}", r"\mathrm{O}", r"\mathscr{O}", r"\mathbf{O}"), ops.big_o, ops.soft_o),
@@ -107,6 +107,8 @@ def relation(typer: Typer, left: Node, sign: str, right: Node) -> Term:
         return inside if sign == r"\in" else ops.negation(inside)
     if sign.startswith(r"\not"):
         return ops.negation(relation(typer, left, sign.removeprefix(r"\not"), right))
+    if sign == r"\to" and any(a.link.relation == sign for scope in typer.scope.chain for a in scope.assumptions):
+        return _tends(typer.term(left), typer.term(right))
     if sign not in ("=", ":=", r"\equiv", r"\ne", r"\le", "<", r"\preceq", r"\prec", r"\subset"):
         fix = rf"State it with `=` or `\le`, say `read {sign} as …`, or `skip` it."
         raise Question(f"`{sign}` does not make a claim that can be checked", fix)
@@ -123,12 +125,19 @@ def relation(typer: Typer, left: Node, sign: str, right: Node) -> Term:
     return shapes.strictly(ops.ne if sign == r"\ne" else ops.eq, a, b)
 
 
+def _tends(value: Term, limit: Term) -> Term:
+    """In the limit that the context names."""
+    if ops.is_infinite(limit):
+        return ops.little_omega(ops.greater(value if limit is ops.INFINITY else -value, 0), 1)
+    return ops.little_o(value if limit is ZERO else value - limit, 1)
+
+
 def _against_infinity(a: Term, sign: str, b: Term) -> Term:
     """A number is below infinity as soon as it is defined."""
     if sign not in ("<", r"\le") or a is ops.INFINITY or b is -ops.INFINITY:
         raise Question("a claim that something is infinite cannot be checked", "`skip` it.")
     finite = b if a is -ops.INFINITY else a
-    return ops.le(finite, finite)
+    return ops.le(finite, finite) if finite.args else ops.TRUE
 
 
 def _ordered(a: Term, b: Term, compare: Operator, *, plain: bool = False) -> Term:
@@ -205,10 +214,10 @@ def _split_orders(typer: Typer, side: Node) -> tuple[Term | None, Operator | Non
     for sign, part in zip([Node("sign", "+"), *parts[1::2]], parts[::2], strict=True):
         *scale, name, bracket = [Node("blank"), *part.factors]
         content = bracket.inside("( )", "[ ]", r"\{ \}")
-        if content and name.kind == "name" and name.text in _ORDERS and not typer.knows(name.text):
+        if content and name.kind == "name" and name.text in ORDERS and not typer.knows(name.text):
             scale = [node for node in scale[1:] if node.kind != "sign" or node is not scale[-1]]
             rate = typer.term(content)
-            found.append((_ORDERS[name.text], typer.term(Node.over("product", *scale)) * rate if scale else rate))
+            found.append((ORDERS[name.text], typer.term(Node.over("product", *scale)) * rate if scale else rate))
         else:
             exact += [sign, part]
     if not found:

@@ -93,7 +93,7 @@ class Scope:
         link = replace(link, conditions=_merged(link, conditions))
         clause = lines.clause_of(link, span)
         if clause and clause.kind != "defined" and clause.head.spelling not in clause.ranged:
-            self.declare(clause := replace(clause, guessed=guessed, implied=True))
+            self.declare(clause := replace(clause, guessed=guessed or link.relation == r"\subset", implied=True))
         else:
             clause = None
             for subject in judging.bounded_letters(link):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from audit.reading.formulas import Node, mentioned
-from audit.reading.meaning import shapes
+from audit.reading.meaning import shapes, usage
 from audit.reading.meaning.clauses import Script, split_indices
 from audit.reading.meaning.questions import Question, unknown_notation
 from audit.terms import BOOL, ONE, Term, ops
@@ -66,6 +66,8 @@ def _superscripted(typer: Typer, term: Term, script: Node) -> Term:
         return _set_power(typer, term, script)
     inverted = script.kind == "signed" and script.text == "-"
     mark = script.children[0] if inverted else script
+    if inverted and mark.text == "T" and term.type.kind == "matrix":
+        mark = Node("mark", r"\top")
     if (mark.kind == "text" and mark.text == "T") or mark.text in _TRANSPOSES or _is_transposing(typer, term, mark):
         if mark.text == "'" and term.type.is_scalar:
             raise unknown_notation(f"({term})'")
@@ -79,7 +81,7 @@ def _is_transposing(typer: Typer, term: Term, mark: Node) -> bool:
         return False
     if term.type.sizes[0] is not term.type.sizes[1] or not typer.knows("T"):
         return True
-    parts = [part for node in typer.attempt.nodes for part in node.walk()]
+    parts = list(usage.parts(typer.attempt.nodes))
     question = f"whether `({term})^T` is a transpose or a power"
     if any(part.text == r"\top" for part in parts):
         return not typer.prefers_first(question)

@@ -60,6 +60,13 @@ def entry(vector: Term, index: Term) -> Term:
     return vector.at(index) if vector.op is ops.tabulate else ops.entry(vector, index, 1)
 
 
+def by_entries(rows: Term, columns: Term, value: Callable[[Term, Term], Term], *mentioned: Term) -> Term:
+    """The matrix whose entry in row i and column j is `value(i, j)`, a term in the `mentioned` ones."""
+    i, j = fresh("i", INTEGER, *mentioned), fresh("j", INTEGER, *mentioned)
+    row = value(i, ONE) if columns is ONE else ops.tabulate(j, ops.positions(columns), value(i, j)).T
+    return substitute(row, {i: ONE}) if rows is ONE else ops.tabulate(i, ops.positions(rows), row)
+
+
 def times(a: Term, b: Term) -> Term:
     if a.type.kind == b.type.kind == "matrix":
         a, b = _matched(a, b, [(a.type.sizes[1], b.type.sizes[0])])
@@ -116,7 +123,8 @@ def sized(term: Term, declared: Callable[[], Iterable[Term]]) -> Term:
         return term
     shapes = [part.type.sizes for part in subterms(term) if part.type.sizes and not is_unsized(part.type.sizes[0])]
     squares = {rows for rows, columns in shapes if rows is columns}
-    sizes = (squares or {size for shape in shapes for size in shape} or set(declared())) - {ONE}
+    known = set(declared())
+    sizes = (squares or {size for shape in shapes for size in shape} or known & term.free or known) - {ONE}
     if len(sizes) != 1:
         example = ordered(sizes)[0] if sizes else "d"
         raise Question("nothing gives the size of `I` (or of the vector 1)", f"Say it, as in `read I as I_{example}`.")

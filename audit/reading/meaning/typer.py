@@ -20,6 +20,13 @@ if TYPE_CHECKING:
 MAX_TERMS = 250
 
 
+def _is_made_of_integers(term: Term) -> bool:
+    """`2^n` is a real number by its type, since n may be negative, but can be an index."""
+    return term.type == INTEGER or (
+        term.op in (ops.add, ops.neg, ops.mul, ops.power) and all(map(_is_made_of_integers, term.args))
+    )
+
+
 @dataclass
 class Attempt:
     """One reading of one formula.
@@ -88,6 +95,8 @@ class Typer:
     def index(self, node: Node) -> Term:
         self.attempt.indexing.update(mentioned(node))
         result = self.new("index", INTEGER) if self.attempt.sketch else self.term(node)
+        if result.type == REAL and _is_made_of_integers(result):
+            return ops.floor(result)
         if result.type != INTEGER and not ops.is_infinite(result):
             name = next((str(part) for part in result.free if part.type == REAL and result.size < 4), "n")
             raise Question(

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
 from audit.claims import Variable
-from audit.reading.formulas import Node, bound_by, mentioned, stem
-from audit.reading.meaning import indices, sets
-from audit.reading.meaning.clauses import Key, arguments_in, peel
-from audit.reading.meaning.questions import Question, undeclared
-from audit.terms import INTEGER, ONE, REAL, ZERO, Operator, Term, Type, matrix_type, ops, ordered
+from audit.reading.formulas import Node, bound_by, mentioned
+from audit.reading.meaning import indices, sets, usage
+from audit.reading.meaning.questions import undeclared
+from audit.terms import INTEGER, ONE, REAL, ZERO, Operator, Term, ops
 
 if TYPE_CHECKING:
     from audit.reading.meaning.typer import Typer
@@ -37,43 +36,66 @@ class Closed(NamedTuple):
 
 
 def conditions_in(script: Node) -> list[Node]:
-    """The relations of a script, with `i, j \\in S` and `1 \\le i, j \\le n` each made one."""
+    """The relations of a script, with `i, j \\in S`, `1 \\le i, j \\le n` and `i = 1, \\dots, n` each made one."""
     if script.kind == "given" or (script.kind == "logic" and {s.text for s in script.children[1::2]} == {r"\wedge"}):
         return [condition for part in script.children[::2] for condition in conditions_in(part)]
     result: list[Node] = []
-    names: list[Node] = []
-    for item in script.items:
-        if item.kind == "name":
-            names.append(item)
+    loose: list[Node] = []
+    for item in [*script.items, None]:
+        if item and item.kind not in ("chain", "logic", "quantifier") and (result or item.kind == "name"):
+            loose.append(item)
             continue
-        if item.kind == "chain" and item.children[0].kind == "name":
-            before = result[-1].children if result and result[-1].kind == "chain" else ()
-            start: tuple[Node, ...] = ()
-            if len(before) == 3 and before[0].kind == "number" and item.children[1].text in (r"\le", "<"):
-                start, names = result.pop().children[:2], [before[2], *names]
-            subject = Node.over("list", *names, item.children[0]) if names else item.children[0]
-            item = Node.over("chain", *start, subject, *item.children[1:])
-        result.append(item)
-        names = []
+        if result and _enumerates(result[-1], loose):
+            subject, _, first = result.pop().children
+            values = Node.over("bracket", Node.over("list", first, *loose), text=r"\{ \}")
+            result, loose = [*result, Node.over("chain", subject, Node("sign", r"\in"), values)], []
+        result += [node for node in loose if node.kind != "name"]
+        if item:
+            result.append(_shared(result, [node for node in loose if node.kind == "name"], item))
+        loose = []
     return result
 
 
+def _enumerates(start: Node, more: list[Node]) -> bool:
+    if [sign.text for sign in start.children[1::2]] != ["="] or start.kind != "chain":
+        return False
+    return any(part.kind in ("dots", "number") for node in more for part in node.factors) or any(
+        part.kind == "dots" for part in start.children[2].factors
+    )
+
+
+def _shared(earlier: list[Node], names: list[Node], relation: Node) -> Node:
+    """A relation that starts with a letter is about the bare letters before it too, and may continue `1 \\le i`."""
+    if relation.kind != "chain" or relation.children[0].kind != "name":
+        return relation
+    start: tuple[Node, ...] = ()
+    before = earlier[-1].children if earlier and earlier[-1].kind == "chain" else ()
+    if len(before) == 3 and before[0].kind == "number" and relation.children[1].text in (r"\le", "<"):
+        start, names = earlier.pop().children[:2], [before[2], *names]
+    subject = Node.over("list", *names, relation.children[0]) if names else relation.children[0]
+    return Node.over("chain", *start, subject, *relation.children[1:])
+
+
 def introduce(
-    typer: Typer, names: Sequence[str], conditions: Sequence[Node], nodes: Sequence[Node], *, counting: bool = False
+    typer: Typer, names: Sequence[str], conditions: Sequence[Node], nodes: Sequence[Node], purpose: str = ""
 ) -> tuple[Typer, list[Draft], list[Term]]:
-    """Bind the names, and read the conditions under them. `nodes` show how the names are used."""
+    """Bind the names, and read the conditions under them. `nodes` show how the names are used.
+
+    The variables of a `purpose` "count" are integers unless a set is written; those of a "claim" may be either.
+    """
     written = {name: c for c in reversed(conditions) if _is_membership(c) for name in bound_by(c) if name in names}
+    needs = {name: set(mentioned(c.children[2], typer.is_family)) - {name} for name, c in written.items()}
     waiting, drafts = list(names), []
     while waiting:
-        needs = {
-            name: set(mentioned(written[name].children[2], typer.is_family)) for name in waiting if name in written
-        }
-        name = next((n for n in waiting if (needs.get(n, set()) - {n}).isdisjoint(waiting)), waiting[0])
+        name = next((n for n in waiting if needs.get(n, set()).isdisjoint(waiting)), waiting[0])
         waiting.remove(name)
         domain = (
-            sets.region(typer, written[name].children[2]) if name in written else _domain_by_use(typer, name, nodes)
+            sets.region(typer, written[name].children[2]) if name in written else usage.domain_of(typer, name, nodes)
         )
-        type = domain.type.element if domain else _type_by_use(typer, name, nodes, counting)
+        if domain or purpose == "count":
+            type = domain.type.element if domain else INTEGER
+        else:
+            type = usage.type_of(typer, name, nodes, hedges=purpose == "claim")
         drafts.append(Draft(typer.new(name, type), domain))
         typer = typer.binding({name: drafts[-1].symbol})
     rest = [c for c in conditions if not (_is_membership(c) and all(written.get(n) is c for n in bound_by(c)))]
@@ -83,92 +105,6 @@ def introduce(
 def _is_membership(node: Node) -> bool:
     is_member = node.kind == "chain" and [sign.text for sign in node.children[1::2]] == [r"\in"]
     return is_member and all(item.kind == "name" for item in node.children[0].items)
-
-
-def _parts(nodes: Sequence[Node]) -> Iterator[Node]:
-    return (part for node in nodes for part in node.walk())
-
-
-def _calls(nodes: Sequence[Node]) -> Iterator[tuple[Node, tuple[Node, ...]]]:
-    """Each name that parentheses follow, with what is in them."""
-    for product in (part for part in _parts(nodes) if part.kind == "product"):
-        for head, following in zip(product.children, product.children[1:], strict=False):
-            if stem(head) and (content := peel(following)[0].inside("( )")):
-                yield head, arguments_in(content)
-
-
-def index_letters(nodes: Sequence[Node]) -> set[str]:
-    """The letters that stand where an index can: in a script of a name or an operator, or in parentheses after a name."""
-    places = [argument for _, arguments in _calls(nodes) for argument in arguments]
-    for part in _parts(nodes):
-        if part.kind == "sub" or (part.kind == "sup" and part.base.kind in ("name", "operator")):
-            places.append(part.children[1])
-    return {letter for place in places for letter in mentioned(place) if "{" not in letter}
-
-
-def _domain_by_use(typer: Typer, name: str, nodes: Sequence[Node]) -> Term | None:
-    """A variable with no written range that is the argument of a function runs over its domain."""
-    for head, arguments in _calls(nodes):
-        for entry in typer.scope.visible(stem(head) or "").values():
-            takes_it = arguments == (Node("name", name),) and entry.key.lower == len(
-                (head.scripts()[0] or Node("list")).items
-            )
-            if takes_it and (domain := typer.scope.symbols.domain_of(entry)) and domain.type.element != INTEGER:
-                return domain
-    return None
-
-
-def _type_by_use(typer: Typer, name: str, nodes: Sequence[Node], counting: bool) -> Type:
-    if _is_used_as_index(typer, name, nodes) or counting:
-        return INTEGER
-    entry = typer.scope.find(Key(name))
-    if entry and entry.main.kind == "free" and (declared := typer.symbol(entry).type).kind != "function":
-        return declared
-    sizes = typer.scope.sizes()
-    if not any(_is_used_as_vector(name, part) for part in _parts(nodes)) or not sizes:
-        typer.attempt.guessed |= bool(sizes)
-        return REAL
-    if len(sizes) > 1:
-        raise Question(f"the size of `{name}` is not given", rf"Write its range, as in `{name} \in \mathbb{{R}}^n`.")
-    return matrix_type(ordered(sizes)[0], ONE)
-
-
-def _is_used_as_index(typer: Typer, name: str, nodes: Sequence[Node]) -> bool:
-    places: list[Node] = []
-    for part in _parts(nodes):
-        base = stem(part)
-        if (part.kind == "sub" and base and base != name and not base.startswith(r"\mathbb")) or (
-            part.kind == "sup" and (part.base.text in (r"\sum", r"\prod") or (base and _has_upper_index(typer, base)))
-        ):
-            places.append(part.children[1])
-        elif part.kind == "postfix" or part.text == r"\binom":
-            places += part.children
-    for head, arguments in _calls(nodes):
-        entries = typer.scope.visible(stem(head) or "").values()
-        if Node("name", name) in arguments and any(typer.scope.symbols.takes_integers(entry) for entry in entries):
-            return True
-    return any(name in mentioned(place) for place in places)
-
-
-def _has_upper_index(typer: Typer, name: str) -> bool:
-    return any(key.upper for key in typer.scope.visible(name))
-
-
-def _is_used_as_vector(name: str, node: Node) -> bool:
-    own = Node("name", name)
-    if node.kind == "product":
-        pairs = zip(node.children, node.children[1:], strict=False)
-        return any(b == own and a.kind == "sup" and a.children[1].text in (r"\top", "T") for a, b in pairs)
-    transposed = node.kind == "sup" and node.children[1].text in (r"\top", "T")
-    content = (
-        node.children[0].inside("( )") or node.children[0] if transposed else node.inside(r"\| \|", r"\langle \rangle")
-    )
-    terms = [
-        term
-        for item in (content.items if content else ())
-        for term in (item.children if item.kind == "sum" else [item])
-    ]
-    return any(term.factors[-1] == own for term in terms)
 
 
 def settle(
@@ -256,7 +192,7 @@ def close(
 ) -> Closed:
     """Read a statement under its conditions, for all values of its free indices and of the variables they introduce.
 
-    With `rebinds`, a declared letter that a condition places in a set, or that is `bare` under "for all", is a variable.
+    With `rebinds`, even a declared letter is a variable if a condition places it in a set, or it is `bare`.
     """
     members = [name for condition in conditions if _is_membership(condition) for name in bound_by(condition)]
     names = [*(name for condition in conditions if condition.kind == "chain" for name in bound_by(condition)), *bare]
@@ -267,9 +203,8 @@ def close(
     names = [name for name in names if name not in aliases]
     for name, alias in aliases.items():
         typer = typer.binding({name: typer.term(alias.children[2])})
-    inner, drafts, facts = introduce(
-        typer, names, [c for c in conditions if c not in aliases.values()], typer.attempt.nodes
-    )
+    conditions = [condition for condition in conditions if condition not in aliases.values()]
+    inner, drafts, facts = introduce(typer, names, conditions, typer.attempt.nodes, "" if rebinds else "claim")
     body = read(inner)
     body, facts = inner.finished(body), [inner.finished(fact) for fact in facts]
     free = list(typer.attempt.free.values())
