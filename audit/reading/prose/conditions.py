@@ -30,6 +30,13 @@ def attach(reading: Reading, inherited: Reading | None) -> None:
             _attach_odds(step, reading, governing)
 
 
+def limit_previous(reading: Reading, previous: Reading) -> None:
+    """A sentence such as "This holds for x > 0" gives its conditions to the sentence before it."""
+    if all(step.role == "condition" for step in reading.steps):
+        for step in previous.steps:
+            step.conditions += reading.steps
+
+
 def _runs(reading: Reading) -> list[Run]:
     runs = [replace(run, steps=[step for step in run.steps if step.role == "condition"]) for run in reading.runs]
     placed = {step for run in runs for step in run.steps}

@@ -7,35 +7,44 @@ def _words(pattern: str) -> re.Pattern[str]:
     return re.compile(rf"(?<![\w-])(?:{pattern})(?![\w-])", re.I)
 
 
+def _opening(pattern: str) -> re.Pattern[str]:
+    return re.compile(rf" *(?:{pattern})(?![\w-])", re.I)
+
+
 _EVERY = r"(?:all|any|each|every|arbitrary|an? (?:given|fixed|arbitrary))"
 _LET_US = r"let(?: us|'s|’s)"
+_COMMAND = r"(?:(?<=^)|(?<=^ )|(?<=we )|(?<=, )|(?<=now )|(?<=and )|(?<=us )|(?<=next )|(?<=first )|(?<=then ))"
+# At one place, the first kind that fits is taken.
 _KINDS = {
-    # A formula after these is used, or asserted on the way.
-    "reason": r"since|because|as(?= ■)|using|uses?|used|by(?! ■)|from|due to|thanks to|in view of|owing to|recalling|noting"
-    r"|observing|(?:combin\w+|compar\w+)(?: \w+){0,2} with|(?:together|along) with|applying|the fact",
+    # What follows is used on the way to the sentence's claim, and is a claim too.
+    "reason": r"since|because|as(?= ■)|using|uses?|used|by(?! ■)|from|due to|thanks to|in view of|owing to|recalling"
+    r"|noting|observing|(?:combin\w+|compar\w+)(?: \w+){0,2} with|(?:together|along) with|applying|the fact",
     "iff": r"if and only if|iff|(?:is )?equivalent to|exactly when",
     "only_if": r"only (?:if|when)",
-    "if": r"if|whenever|when|provided|(?:as|so) long as|assuming|supposing|given that|once|in (?:the )?case"
-    r"|under the (?:\w+ )?(?:assumptions?|conditions?|hypothesis|constraint)|on the event|conditional(?:ly)? on"
-    r"|conditioned on|subject to",
+    "if": r"if|whenever|when|provided|(?:as|so) long as|assuming|supposing|given that|once|in (?:the )?case|subject to"
+    r"|under the (?:\w+ )?(?:assumptions?|conditions?|hypothesis|constraint)"
+    r"|(?:on the event|condition(?:al|ally|ed) on)(?= (?:that )?[■□])",
     "so_that": r"so that",
     "then": r"then|hence|thus|so|therefore|consequently|whence|accordingly|it follows|gives?|giving|yields?|yielding"
     r"|impl(?:y|ies|ying)|shows?|showing|proves?|proving|means|leads? to|ensur(?:es|ing)|guarantees|becomes|note|notice"
-    r"|observe|recall|in particular|(?:we|one) (?:\w+ )?(?:get|obtain|see|find|conclude|deduce|know|claim|arrive|derive|bound)s?"
-    rf"|{_LET_US}(?! (?:\w+ )?(?:assume|suppose|define|denote|fix|set|consider|take|choose|introduce))",
+    r"|observe|recall|in particular|get|obtain|see|find|conclude|deduce|derive|arrive|(?:we|one) (?:\w+ )?(?:know|claim|bound)s?"
+    r"|clearly|obviously|indeed|(?<=, )which (?:\w+ )?(?:is|are|satisf\w+|obeys?|has)|can be (?:re)?written"
+    rf"|{_LET_US}(?! (?:\w+ )?(?:assume|suppose|define|denote|fix|set|consider|take|choose|introduce|write))",
     "have": r"(?:we|one) (?:\w+ )?(?:have|has)|it holds|there holds|i\.e\.|that is",
     "suppose": r"suppose|assume|(?<=we )require|case \w+ ?[:.(](?= ?■)",
-    "define": r"define[ds]?|defining|denote[ds]?|denoting|write|writing|put|introduce|abbreviate",
-    "let": rf"(?!{_LET_US})let|fix|(?:(?<=^)|(?<=^ )|(?<=we )|(?<=, )|(?<=now )|(?<=and )|(?<=us ))(?:set|choose|pick|take)|^ ?given",
+    "define": r"define[ds]?|defining|denote[ds]?|denoting|put|introduce|abbreviate",
+    "write": r"write|writing",
+    "let": rf"(?!{_LET_US})let|fix|{_COMMAND}(?:set|choose|pick|take(?! (?:the )?(?:log|exp|square|sum|limit)))",
+    "given": r"(?:(?<=^)|(?<=^ ))given",
     "consider": r"consider",
     "where": r"(?<!is )where|here",
     "every": rf"(?:for|over|at|in|and) {_EVERY}|for some|there (?:exists?|is|are)(?= (?:[\w-]+ ){{0,3}}[■□])",
-    "for": r"for(?= (?:(?!the )[\w-]+ ){0,3}[■□])|(?:uniformly )?(?:in|over|as)(?= ■)",
-    "setting": r"(?:setting|choosing|taking|letting|picking|putting|fixing|selecting|choice(?: of)?)(?= (?:[\w-]+ ){0,3}■)",
-    "with": r"(?:with|at|substituting|plugging(?: in)?|inserting|to)(?= (?:(?!the )[\w-]+ ){0,2}■)",
+    "for": r"for(?= (?:(?!the )[\w-]+ ){0,3}[■□])|(?:uniformly )?(?:in|over)(?= ■)",
+    "setting": r"(?:setting|choosing|taking|letting|picking|putting|fixing|selecting|choice)(?= (?:[\w-]+ ){0,3}■)",
+    "with": r"(?:with|at|substituting|plugging(?: in)?|inserting|to)(?= (?:(?!the |probab)[\w-]+ ){0,2}■)",
 }
 CUE = re.compile(
-    "|".join(rf"(?<![\w-])(?P<{kind}>{words})(?![\w-])" for kind, words in _KINDS.items()) + "|[■□();]", re.I
+    rf"(?<![\w-])(?:{'|'.join(f'(?P<{kind}>{words})' for kind, words in _KINDS.items())})(?![\w-])|[■□();]", re.I
 )
 
 QUALIFIES = _words(r"with|such that|s\.t\.|satisf(?:y|ies|ying)|where|for which|in which|obey(?:s|ing)?")
@@ -43,41 +52,48 @@ AND = _words(r"and|or")
 THEN_FOLLOWS = re.compile(r"(?:[ ,■□]|and )*then\b")
 NEW_CLAUSE = re.compile(r"(?:;|\b(?:and|but|while|whereas|then|so|hence|thus|that)),? *$")
 OWN_CONDITION = re.compile(r",? *(?:if|for|when|whenever|otherwise)\b")
+OF_SOMETHING = re.compile(r"\b(?:of|in|on|by|to|at|over|with|for|from|between|than|times|[a-z]{3,}ing) $", re.I)
 ASSERTED = re.compile(
-    r"[ ,(—–-]*(?:which|as|and this|this|a condition (?:that|which)) (?:\w+ly |always |indeed |also )?"
-    r"(?:holds|follows|(?:we )?(?:can|may) (?:always )?(?:be )?(?:ensur|guarante|arrang|achiev|assum|enforc|check|verif)"
+    r"[ ,(—–-]*(?:which|as|and this|this|a condition (?:that|which)) (?:\w+ly |always |indeed |also )?(?:holds|follows"
+    r"|(?:we |one )?(?:can|may) (?:\w+ly |always )?(?:be )?(?:ensur|guarante|arrang|achiev|assum|enforc|check|verif)"
     r"|(?:is|was) (?:\w+ly |always |indeed )?(?:the case|true|so|guaranteed|ensured|satisfied|met|automatic|shown|implied))"
 )
-SAME_CONDITIONS = re.compile(
-    r" ?(?:in (?:this|that) case|for (?:any |all |every )?(?:such|this|these|the same)|with (?:this|these|that)|under (?:this|these|that))\b",
-    re.I,
+SAME_CONDITIONS = _opening(
+    r"in (?:this|that) case|for (?:any |all |every )?(?:such|this|these|the same)|(?:with|under) (?:this|these|that)"
 )
+LOOKS_BACK = _opening(r"(?:this|these|it|both|the (?:last|above))(?: \w+){0,2} (?:holds?|(?:is|are) (?:valid|true))")
+ON_EVENT = re.compile(r"(?:event|condition\w+ on) (?P<event>□)", re.I)
 SAME_EVENT = _words("event")
 NEW_CASE = re.compile(r" ?Case\b")
+FIRST_CASE = _opening(r"Case \(?[01ia]")
+CASE_GIVEN = re.compile(r" *(?:[Ww]hen |[Ii]f )?■(?:,? (?:and )?■)* *[.:)]? *$")
 INSTEAD = _words(r"now|otherwise|instead|conversely|next|finally|on the other hand")
 FURTHER = _words(r"further(?:more)?|also|in addition|additionally|moreover|too|as well")
 SIMULTANEOUS = _words(r"simultaneously|uniformly|at once|jointly")
 
-_DIRECTION = r"(?:(?P<most>at most|(?:less|smaller) than|no (?:more|greater|larger) than|below)|at least|(?:greater|more|larger|higher) than|no (?:less|smaller) than|exceeding|above)"
+_WITH_PROBABILITY = (
+    r"(?:(?:with|(?:on )?an? (?:\w+ )?(?:event|set) (?:of|with|that has)) (?:an? )?(?:probability|confidence)(?: of)?"
+    r"|w\.p\.) (?:(?:(?P<most>at most|(?:less|smaller) than|no (?:more|greater|larger) than|below)"
+    r"|at least|(?:greater|more|larger|higher) than|no (?:less|smaller) than|exceeding|above)(?: or equal to)? )?"
+)
 ODDS = re.compile(
-    r"(?P<except>(?:except|outside)(?: of| on| for)? )?"
-    r"(?:(?:with|(?:on )?an? (?:\w+ )?(?:event|set) (?:of|with|that has)) (?:an? )?(?:probability|confidence)(?: of)?|w\.p\.)"
-    rf" (?:{_DIRECTION}(?: or equal to)? )?(?P<bound>[□■])"
+    rf"(?P<except>(?:except|outside)(?: of| on| for)? )?{_WITH_PROBABILITY}(?P<bound>[□■])"
     r"|(?:on|with) an? (?:probability[- ](?P<adjective>□)|(?P<noun>□)[- ]probability) event",
     re.I,
 )
+OWN_ODDS = re.compile(rf"{_WITH_PROBABILITY}[\d\\].*", re.I)
 
 DENIED = re.compile(
-    r"\b(?:not (?:true|the case) that|false that|(?:do|does|need|can) ?not (?:have|imply|give|conclude)(?: that)?) *■|■ *(?:is false|is not true|fails|(?:does|need|may|can) ?not hold)"
+    r"\b(?:not (?:true|the case) that|false that|(?:do|does|need|can) ?not (?:have|imply|give|conclude)(?: that)?) *■"
+    r"|■ *(?:is false|is not true|fails|(?:does|need|may|can) ?not hold)"
 )
-# Words that limit a claim in a way that is not read: a failure may be the reader's.
+# Words that limit a claim in a way that is not read, so that a failure may be the reader's.
 HEDGE = _words(
-    r"for some|there exists?|there (?:is|are) (?:an?|some)|(?:universal|absolute|numerical|suitable|some|positive) constants?"
-    r"|(?:large|small) enough|sufficiently|eventually|asymptotically|in the limit|up to|approximately|roughly|on average"
-    r"|in expectation|(?<!of )probability(?! (?:one|1|mass|density|distributions?|vectors?|simplex|measure|space))|w\.h\.p\."
+    r"for some|there exists?|there (?:is|are) (?:an?|some)|(?:universal|absolute|numerical|suitable|some) constants?"
+    r"|(?:large|small) enough|sufficiently|eventually|asymptotically|in the limit|up to (?!time|round|step)\w+"
+    r"|approximately|roughly|on average|in expectation|w\.h\.p\.|(?:with|of) (?:\w+ )?probability(?! one| 1\b)"
     r"|otherwise|unless|either|or(?= ■)|would|suppose not|contradict\w+|whether|cannot|not(?= ■)|solv(?:e|es|ing)"
     r"|suffices|(?:want|wish|need|like|has|have) to (?:find|ensure|choose|make|satisfy)|in order (?:to|that)|requires?"
-    r"|(?:the|an?) (?:\w+ )?(?:event|condition|constraint|case|equation|set|problem)s?(?: that)?(?= *■)|until|e\.g\.|for (?:example|instance)"
+    r"|(?<!on )(?:the|an?) (?:\w+ )?(?:event|condition|constraint|case|equation|set|problem)s?(?: that)?(?= *■)|until"
+    r"|(?:(?<=■ )|(?<=^)|(?<=^ )|(?<=valid )|(?<=holds )|(?<=true ))(?:on|over|near|outside|inside)(?: the \w+)?(?= □)"
 )
-FOREIGN = re.compile(r"[^\x00-ɏͰ-Ͽ -⯿]")
-OF_SOMETHING = re.compile(r"\b(?:of|in|on|by|to|at|over|with|for|from|between|than|times|[a-z]+ing) $", re.I)

@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from audit.reading.formulas import Node, parse
+from audit.reading import meaning
+from audit.reading.formulas import FormulaError, Link, Node, parse
 from audit.reading.prose.cues import OF_SOMETHING
 from audit.reading.prose.steps import Description, Reading, Step, bare_name
 
@@ -37,6 +38,7 @@ _TRAIT = re.compile("|".join(f"(?<![\\w-])({words})(?![\\w-])" for words, _ in _
 _RESTRICTING = (
     r"orthogonal|orthonormal|diagonal|stochastic|independent|i\.i\.d\.|bounded|smooth|lipschitz|strongly|monotone|increasing"
     r"|decreasing|even|odd|prime|distinct|optimal|eigen\w+|minimi[sz]er|maximi[sz]er|feasible|normali[sz]ed|sub-?gaussian"
+    r"|small|large"
 )
 _IDLE = r"an?|and|two|three|some|given|fixed|numbers?|constants?|parameters?|differentiable|points?|valued|real-valued"
 _WORD = rf"(?:{'|'.join(words for words, _ in _TRAITS.values())}|{_RESTRICTING}|{_IDLE})"
@@ -44,9 +46,18 @@ _SYMBOLS = r"(?P<symbols>[□■](?:(?:,| and|, and) [□■])*)"
 _BEFORE = re.compile(rf"(?<![\w-])(?P<words>(?:{_WORD},? )+){_SYMBOLS}(?!-)", re.I)
 _AFTER = re.compile(
     rf"{_SYMBOLS} (?:be|is|are|denotes?) (?P<words>(?:[\w.'-]+,? |□(?:-[\w-]+)? )*?(?:[\w-]+|□(?:-[\w-]+)?))"
-    r"(?= *(?:[.;:(]|$|,(?! (?:and )?[a-z-]+(?:[,.]| and|$))|(?<= )(?:with|such|satisfying|where|then|for|and (?:let|[□■]|assume|suppose))|■))",
+    r"(?= *(?:[.;:(]|$|,(?! (?:and )?[a-z-]+(?:[,.]| and|$))"
+    r"|(?<= )(?:with|such|satisfying|where|then|for|and (?:let|[□■](?!-)|assume|suppose))|■))",
     re.I,
 )
+_NUMBERS = {
+    ("positive", "integer"): r"\mathbb{N}",
+    ("non-negative", "integer"): r"\mathbb{N}_0",
+    ("positive", "real"): r"(0, \infty)",
+    ("non-negative", "real"): r"[0, \infty)",
+}
+_PROPERTY = re.compile("convex|concave|smooth|lipschitz|martingale", re.I)
+_QUANTIFIER = re.compile(r"\b(?:any|every|each|all|some|the) ")
 _FILLER = re.compile(rf"(?<![\w-])(?:{_IDLE})(?![\w-])|□(?!-)|[, ]", re.I)
 
 
@@ -70,22 +81,22 @@ def read_descriptions(reading: Reading) -> None:
                 if match.re is _AFTER and not description.is_predicate:
                     continue
                 reading.descriptions.append(description)
-                _add_steps(reading, description)
+                _add_steps(reading, description, _properties(reading, description, match) or _relations(description))
 
 
 def keep_claimed_descriptions(reading: Reading) -> None:
     """Outside a hypothesis, "so A is invertible" is a claim, but "the real number x" only names its symbol."""
-    reading.steps = [
-        step
-        for step in reading.steps
-        if not step.described
-        or step.role != "claim"
-        or (step.described.is_predicate and step.cue != "none" and step.link and step.link.relation != r"\in")
-    ]
+    kept = []
     for step in reading.steps:
-        if step.described and step.written:
+        if step.described and step.link and step.written:
+            is_range = step.link.relation == r"\in"
+            if step.role == "claim" and (not step.described.is_predicate or step.cue == "none" or is_range):
+                step.described.says_more |= not is_range
+                continue
             step.described.is_claimed = step.role == "claim"
             step.written.steps.append(step)
+        kept.append(step)
+    reading.steps = kept
 
 
 def _symbols(reading: Reading, at: int) -> Iterator[tuple[str, str, bool]]:
@@ -93,6 +104,9 @@ def _symbols(reading: Reading, at: int) -> Iterator[tuple[str, str, bool]]:
     if written is None:
         return
     nodes: list[Node] = list(written.expression.items) if written.expression else []
+    if any(part.kind == "dots" for node in nodes for part in node.factors):  # x_1, …, x_n is one family
+        yield from ((name, written.latex, False) for name in [bare_name(nodes[0])] if name)
+        return
     for step in written.steps:
         if step.link and step.statement and step.bounded:
             nodes.append(step.link.left if bare_name(step.link.left) == step.bounded else step.link.right)
@@ -102,26 +116,43 @@ def _symbols(reading: Reading, at: int) -> Iterator[tuple[str, str, bool]]:
             yield name, written.source_of(node), written.expression is None
 
 
-def _add_steps(reading: Reading, description: Description) -> None:
+def _properties(reading: Reading, description: Description, match: re.Match[str]) -> tuple[Link, ...]:
+    """ "f is convex and L-smooth", which a context line could say in the same words."""
+    if not _PROPERTY.search(match["words"]):
+        return ()
+    start, end = match.span("words")
+    words = "".join(reading.formulas[i].latex if i in reading.formulas else reading.shape[i] for i in range(start, end))
+    try:
+        links = meaning.Scope().relations(f"{description.latex} is {_QUANTIFIER.sub('', words).strip(', ')}")
+    except meaning.Question:
+        return ()
+    description.says_more = False
+    return links
+
+
+def _relations(description: Description) -> tuple[Link, ...]:
     traits = set(description.traits)
     if traits & {"distribution", "random", "function"}:
-        return
+        return ()
     if traits & {"vector", "matrix", "integer", "natural"} or (description.has_formula and traits == {"real"}):
         traits -= {"real"}
     if traits & {"vector", "matrix"}:
         traits -= {"positive", "negative", "non-negative", "non-positive", "integer"}
     if traits & {"definite", "semidefinite"}:
         traits -= {"symmetric"}
-    relations = [relation for trait, (_, relation) in _TRAITS.items() if trait in traits and relation]
-    for trait, numbers in (("positive", r"\mathbb{N}"), ("non-negative", r"\mathbb{N}_0")):
-        if {trait, "integer"} <= traits:
-            relations = [rf"@ \in {numbers}"]
-    written = reading.formulas[description.at]
-    steps = [
-        Step(link, link.latex, written.piece.span, written.position, description.at, written, described=description)
-        for relation in reversed(relations)
-        for link in parse(relation.replace("@", description.latex)).links
-    ]
-    if steps:
+    relations = [relation for trait, (_, relation) in reversed(_TRAITS.items()) if trait in traits and relation]
+    relations = next(([rf"@ \in {numbers}"] for pair, numbers in _NUMBERS.items() if set(pair) <= traits), relations)
+    try:
+        return tuple(link for relation in relations for link in parse(relation.replace("@", description.latex)).links)
+    except FormulaError:
+        return ()
+
+
+def _add_steps(reading: Reading, description: Description, links: tuple[Link, ...]) -> None:
+    written, at = reading.formulas[description.at], description.at
+    if links:
+        steps = [
+            Step(k, k.latex, written.piece.span, written.position, at, written, described=description) for k in links
+        ]
         reading.steps = sorted(steps + reading.steps, key=lambda step: step.at)
-        reading.blank(description.at, description.at + 1, "■")
+        reading.blank(at, at + 1, "■")

@@ -50,7 +50,7 @@ def direct(line: Line, steps: Sequence[tuple[Step, Reading]], rules: Sequence[Ru
             step.cited = line.body
         elif line.keyword == "skip":
             step.skipped = line.body
-        if line.keyword != "define" or step.opens_chain:
+        if (is_role or step.role != "claim") and (line.keyword != "define" or step.opens_chain):
             step.role, step.cue = _ROLES.get(line.keyword, "claim"), "line"
         if is_role:
             step.doubt = None

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -90,6 +92,19 @@ class Document:
         )
 
 
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Reading builds many small objects and frees few, so the cycle collector would take a third of its time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_without_collection()
 def read_document(
     path: str | Path,
     context_path: str | Path | None = None,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-from audit.claims import Claim, Context, Event, Judgement
+from audit.claims import Chance, Claim, Context, Event, Judgement
 from audit.reading.prose.passages import Scope
 from audit.terms import ONE, Term, ops, subterms
 
@@ -17,6 +17,7 @@ class _Established:
     scope: Scope
     context: Context
     draws: set[Term]
+    in_words: bool
 
 
 class Events:
@@ -25,37 +26,60 @@ class Events:
 
     def establish(self, claim: Claim, scope: Scope) -> None:
         judgement = claim.judgement
-        if judgement.chance is None or claim.expected:
+        stated = _event_and_chance(judgement)
+        if stated is None or claim.expected:
             return
-        conclusion, failure = judgement.conclusion, _complement(judgement.chance.bound)
-        if judgement.chance.direction == "at most":
-            conclusion, failure = ops.negation(conclusion), judgement.chance.bound
-        event = Event(claim.id, conclusion, failure, judgement.variables, judgement.conditions)
-        self._established.append(
-            _Established(event, scope, judgement.context, _draws(judgement.context, event.formula))
-        )
+        conclusion, chance = stated
+        if chance.direction == "at most":
+            event = Event(claim.id, ops.negation(conclusion), chance.bound, judgement.variables, judgement.conditions)
+        else:
+            event = Event(claim.id, conclusion, _complement(chance.bound), judgement.variables, judgement.conditions)
+        draws = _draws(judgement.context, event.formula)
+        self._established.append(_Established(event, scope, judgement.context, draws, judgement.chance is not None))
 
-    def rely(self, judgement: Judgement, scope: Scope, *, cites_event: bool) -> Judgement:
-        """The judgement on the events in force. A theorem's statement relies on others' only if it says so."""
-        if judgement.chance or not self._established or any(t.op in _AVERAGES for t in subterms(judgement.conclusion)):
+    def rely(self, judgement: Judgement, scope: Scope, *, speaks_of_event: bool) -> Judgement:
+        """The judgement on the events in force.
+
+        Only where the text speaks of an event does a theorem's statement rely on those of others, or any claim on
+        one whose probability is bounded in a formula.
+        """
+        if judgement.chance or not self._established or not is_about_outcomes(judgement):
             return judgement
         draws = _draws(judgement.context, judgement.formula)
         around, proves = set(scope.outwards()), scope.proves
         usable = [
             found
             for found in self._established
-            if found.draws & draws and found.scope not in proves
-            if found.scope is scope
-            or ((scope.kind != "theorem" or cites_event) and (found.scope in around or found.scope.kind != "proof"))
+            if found.draws & draws
+            and found.scope not in proves
+            and (found.scope in around or found.scope.kind != "proof")
+            if found.scope is scope or scope.kind != "theorem" or speaks_of_event
         ]
         declared = dict(judgement.context.declared)
         events = []
-        for found in usable:
+        for found in [found for found in usable if found.in_words] or usable * speaks_of_event:
             if all(declared.get(symbol, own) == own for symbol, own in found.context.declared.items()):
                 declared |= found.context.declared
                 events.append(found.event)
         context = replace(judgement.context, declarations=tuple(declared.values()))
         return replace(judgement, context=context, events=tuple(events))
+
+
+def is_about_outcomes(judgement: Judgement) -> bool:
+    """Whether it is about random quantities themselves, and not their probabilities or means."""
+    is_random = judgement.context.is_random(judgement.formula)
+    return is_random and not any(term.op in _AVERAGES for term in subterms(judgement.conclusion))
+
+
+def _event_and_chance(judgement: Judgement) -> tuple[Term, Chance] | None:
+    match judgement.conclusion:
+        case _ if judgement.chance:
+            return judgement.conclusion, judgement.chance
+        case Term(ops.le | ops.lt, (Term(ops.probability, (event,)), bound)) if not judgement.context.is_random(bound):
+            return event, Chance(bound, "at most")
+        case Term(ops.le | ops.lt, (bound, Term(ops.probability, (event,)))) if not judgement.context.is_random(bound):
+            return event, Chance(bound)
+    return None
 
 
 def _draws(context: Context, term: Term) -> set[Term]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from audit.claims import Span
 from audit.reading import meaning
-from audit.reading.formulas import Link, Rule
+from audit.reading.formulas import Link, Rule, mentioned
 from audit.reading.prose.lines import Line
 from audit.reading.prose.passages import Position, Scope
 from audit.reading.prose.steps import Description, Step
@@ -25,6 +25,12 @@ class Origin:
     line: Line | None = None
     position: Position = (0, 0)
     clauses: list[Link] = field(default_factory=list)
+    is_announced: bool = True  # by a word such as "let", unlike a definition that is only the first equation
+
+    @property
+    def is_setting(self) -> bool:
+        """Whether it only gives a number, as a worked example does, and the next may give another."""
+        return self.kind == "define" and len(self.clauses) == 1 and not mentioned(self.clauses[0].right)
 
     @property
     def is_public(self) -> bool:
@@ -42,6 +48,7 @@ class Frame:
         self.doubts: list[tuple[frozenset[str], str]] = []  # a question about claims that rest on any of some names
         self.descriptions: list[Description] = []  # of free symbols, in words that were not understood
         self.has_claims = False
+        self.speaks_of_event = False
         self._frames = frames
         self.context = meaning.Scope(parent.context if parent else None, self._lender)
 
@@ -65,7 +72,7 @@ class Frame:
             *(origin for origin in defined if origin.frame.scope is self.scope),
             *(origin for origin in reversed(fitting) if origin.position <= self.position),
             *for_lines,
-            *(origin for origin in fitting if origin.kind == "define"),
+            *(origin for origin in defined if origin in fitting),
         )
         return preferred[0] if preferred else None
 

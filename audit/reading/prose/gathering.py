@@ -59,6 +59,7 @@ class _Gatherer:
         self._errata = [line for line in lines if line.keyword == "erratum"]
         self._modes: dict[Sentence, str] = {}
         self._last: Step | None = None
+        self._opens_case = False
 
     def read(self, sentence: Sentence) -> Reading:
         shape, formulas, steps = list(sentence.words.replace("%", " ").replace("■", " ").replace("□", " ")), {}, []
@@ -73,6 +74,9 @@ class _Gatherer:
             read_odds(reading)
             read_worded(reading, self._last)
             read_descriptions(reading)
+        if self._opens_case and cues.CASE_GIVEN.match(reading.shape):
+            mode = "suppose"
+        self._opens_case = bool(cues.NEW_CASE.match(reading.shape)) and not formulas
         assign_roles(reading, mode or _STARTING_MODE.get(sentence.scope.kind, ""))
         self._modes[sentence] = reading.mode
         keep_claimed_descriptions(reading)

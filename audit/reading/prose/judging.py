@@ -11,7 +11,6 @@ from hashlib import blake2b
 from audit.claims import Claim, Judgement, Span, Unread
 from audit.reading import meaning
 from audit.reading.formulas import Link, mentioned
-from audit.reading.prose import cues
 from audit.reading.prose.doubts import Doubts
 from audit.reading.prose.events import Events
 from audit.reading.prose.frames import Frame, Frames
@@ -117,7 +116,7 @@ class Judge:
             else:
                 groups.append([(step, reading)])
         for group in groups:
-            first, reading = group[0]
+            first, opening = group[0]
             whole = (
                 jointly([r.judgement for _, r in group], self._frame_of[first].context.context()) if group[1:] else None
             )
@@ -125,7 +124,7 @@ class Judge:
                 del typed[step]
                 first.absorb(step)
             for step, reading in (
-                [(first, replace(reading, judgement=whole, mirrored=False, rivals=()))] if whole else group
+                [(first, replace(opening, judgement=whole, mirrored=False, rivals=()))] if whole else group
             ):
                 typed[step] = _each_reading(reading, partial(quantified_inside, letters=step.inside))
 
@@ -147,19 +146,19 @@ class Judge:
             is_certain = step.role == "claim" and typed.span is None and self._is_plainly_declared(step, reading)
             link = Unread(cause=cause, fix=typed.fix, ill_shaped=typed.ill_shaped and is_certain, **common)
         else:
-            judgement = self._on_events(typed.judgement, reading).trimmed()
-            rivals = tuple(self._on_events(rival, reading).trimmed() for rival in typed.rivals)
+            judgement = self._on_events(typed.judgement, step).trimmed()
+            rivals = tuple(self._on_events(rival, step).trimmed() for rival in typed.rivals)
             doubt = typed.doubt or self._doubts.about(step, reading, self._frame_of[step], judgement)
             link = Claim(
                 judgement=judgement, mirrored=typed.mirrored, cited=step.cited, doubt=doubt, rivals=rivals, **common
             )
-            self._events.establish(link, scope)
+            self._events.establish(link, scope.holder)
         self.found.append((step.position, scope, link))
 
-    def _on_events(self, judgement: Judgement, reading: Reading) -> Judgement:
-        return self._events.rely(
-            judgement, reading.sentence.scope, cites_event=bool(cues.SAME_EVENT.search(reading.shape))
-        )
+    def _on_events(self, judgement: Judgement, step: Step) -> Judgement:
+        frame = self._frame_of[step]
+        spoken = any(outer.speaks_of_event for outer in frame.outwards() if outer.scope is frame.scope)
+        return self._events.rely(judgement, frame.scope, speaks_of_event=spoken)
 
     def _is_plainly_declared(self, step: Step, reading: Reading) -> bool:
         frame = self._frame_of[step]

@@ -8,9 +8,9 @@ from audit.reading.formulas import defined_name
 from audit.reading.prose import cues
 from audit.reading.prose.steps import Reading, Role, Run, Step, bare_name
 
-_ASSUMING = ("suppose", "let", "consider")
+ASSUMING = ("suppose", "let", "given", "consider")
 _OPENS_RUN = ("if", "every", "for", "setting", "with")
-_IS_IT_ASSUMED = "is this claimed, or assumed? If it is assumed, place `assume` before it"
+IS_IT_ASSUMED = "is the relation a hypothesis? Place `assume` before it if so, and `claim` if not"
 
 
 @dataclass
@@ -63,16 +63,13 @@ class _Roles:
         elif sign == ")" and self.outer:
             self.state = self.outer.pop()
         elif sign == ";":
-            self.state.run = None
-            if self.state.mode not in _ASSUMING or not self.reading.sentence.lead_in:
-                self.state = _State(
-                    "suppose" if self.state.mode == "suppose" and "(" in self.shape[end : end + 3] else "", end
-                )
+            goes_on = self.reading.sentence.lead_in or "(" in self.shape[end : end + 3]  # with the next of a list
+            self.state = _State(self.state.mode if goes_on and self.state.mode in ASSUMING else "", end)
 
     def _cue(self, kind: str, words: str, at: int, gap: str) -> bool:
         """Follow one cue; False if it changes nothing here."""
         state, run = self.state, self.state.run
-        assuming = state.mode in _ASSUMING
+        assuming = state.mode in ASSUMING
         if kind in _OPENS_RUN:
             if (kind == "with" and (assuming or (run and "," not in gap))) or (words.startswith("and") and not run):
                 return False
@@ -92,11 +89,11 @@ class _Roles:
         if (
             kind == "reason"
             and words in ("by", "from", "as")
-            and (state.mode == "define" or assuming)
+            and (state.mode in ("define", "write") or assuming)
             and not state.taken
         ):
             return False
-        if kind == "define" and assuming and not state.taken:
+        if kind in ("define", "write") and assuming and not state.taken:
             return False
         self.state = _State(kind)
         return True
@@ -110,7 +107,7 @@ class _Roles:
             if state.run and written and written.expression:
                 state.run.letters += filter(None, map(bare_name, written.expression.items))
             return
-        if run := state.run:
+        if (run := state.run) and not (steps[0].link and steps[0].link.relation == ":"):
             for step in steps:
                 step.role, step.cue = "condition", run.cue
             run.steps += steps
@@ -129,7 +126,7 @@ class _Roles:
         if not steps:
             return not has_comma or (bool(run.letters) and not gap.strip(", and")) or self._then_follows(run, at)
         head = steps[0]
-        is_range = any(step.bounded for step in steps) or _assigns(head)
+        is_range = any(step.bounded or step.described for step in steps) or _assigns(head)
         if is_first and not has_comma:
             if run.cue in ("setting", "with"):
                 return is_range and (head.is_inline or run.cue == "setting")
@@ -152,7 +149,7 @@ class _Roles:
 
     def _more_to_come(self, run: Run, at: int) -> bool:
         """Conditions that lead a sentence leave its last relation to be its claim."""
-        return not run.leads or "■" in self.shape[at + 1 :] or self.state.mode in _ASSUMING
+        return not run.leads or "■" in self.shape[at + 1 :] or self.state.mode in ASSUMING
 
     def _statements(self, steps: list[Step], gap: str) -> None:
         mode = self.state.mode
@@ -163,47 +160,50 @@ class _Roles:
             step.role, step.cue = self._role(step, steps, mode, gap)
 
     def _role(self, step: Step, steps: list[Step], mode: str, gap: str) -> tuple[Role, str]:
-        chain = [other for other in steps if other.statement is step.statement]
+        chain = [other for other in steps if other.statement is step.statement] if step.statement else [step]
         if step.link and step.link.relation == ":=":
             return "definition", "define"
+        if step.link and step.link.relation == ":":
+            return "hypothesis", "let"
+        if step.link and step.link.relation == r"\to" and step.bounded and mode not in ASSUMING:
+            return "condition", "limit"
         opener = chain[0].link
         defines = bool(opener and (defined_name(opener) or opener.relation == ":=") and chain[0].statement)
-        is_range = any(other.bounded for other in chain)
+        is_range = any(other.bounded or other.described for other in chain)
         is_near = len(gap.split()) <= 3
-        if defines and (mode in (*_ASSUMING, "define") or (mode == "where" and is_near)):
+        if defines and (mode in (*ASSUMING, "define", "write") or (mode == "where" and is_near)):
             return (
                 ("definition", mode) if step is chain[0] else ("hypothesis" if mode == "suppose" else "claim", "then")
             )
-        if mode in _ASSUMING:
-            unjoined = self.state.taken and not gap.strip(" ,:") and not is_range
-            if (
-                unjoined
-                and not step.is_inline
-                and self.last
-                and self.last.is_inline
-                and not self.reading.sentence.lead_in
-            ):
-                step.doubt = _IS_IT_ASSUMED if "," in gap else None
+        if mode in ASSUMING:
+            if not is_range and self._stands_apart(step, mode, gap):
+                step.doubt = IS_IT_ASSUMED if "," in gap and mode != "given" else None
             elif mode != "consider" or is_range or cues.QUALIFIES.search(gap) or self.state.taken:
                 return "hypothesis", mode
             else:
-                step.doubt = _IS_IT_ASSUMED
+                step.doubt = IS_IT_ASSUMED
         elif mode in ("where", "define") and is_range and is_near:
             return "hypothesis" if mode == "define" else "condition", mode
         elif mode == "define" or (mode == "where" and not gap.strip()):
             self.reading.doubt = f"is `{step.latex}` claimed, or assumed? If it is assumed, place `assume` before it"
         return "claim", mode or "none"
 
+    def _stands_apart(self, step: Step, mode: str, gap: str) -> bool:
+        """Whether nothing joins it to the hypothesis before it, as in "Let x > 0: DISPLAY" or "Given x > 0, A"."""
+        if not self.state.taken or gap.strip(" ,:") or self.reading.sentence.lead_in:
+            return False
+        if step.is_inline:
+            return mode == "given" and "■" not in self.shape[step.at + 1 :]
+        return self.last is not None and self.last.is_inline
+
     def _rescue_claim(self) -> None:
-        """A sentence of conditions alone has lost its claim among them."""
+        """A sentence of conditions alone may have lost its claim among them."""
         steps = self.reading.steps
-        if steps and all(step.role == "condition" for step in steps) and self.shape.rstrip()[-1] != ":":
-            last = [step for step in steps if step.at == steps[-1].at]
-            if not any(step.bounded or _assigns(step) for step in last) and not any(
-                run.asserted for run in self.reading.runs
-            ):
-                for step in last:
-                    step.role, step.cue, step.doubt = "claim", "none", _IS_IT_ASSUMED
+        last = [step for step in steps if step.at == steps[-1].at]
+        is_open = self.shape.rstrip().endswith(":") or any(run.asserted for run in self.reading.runs)
+        if not is_open and all(step.role == "condition" for step in steps):
+            for step in [] if any(step.bounded or step.described or _assigns(step) for step in last) else last:
+                step.role, step.cue, step.doubt = "claim", "none", IS_IT_ASSUMED
 
 
 def _assigns(step: Step) -> bool:

@@ -4,15 +4,19 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
-from audit.reading.formulas import Link, defined_name, mentioned
+from audit.reading import meaning
+from audit.reading.formulas import Link, Statement, defined_name, mentioned
 from audit.reading.prose import cues
-from audit.reading.prose.conditions import attach
+from audit.reading.prose.conditions import attach, limit_previous
 from audit.reading.prose.frames import Frame, Frames, Origin
 from audit.reading.prose.passages import Scope
+from audit.reading.prose.roles import ASSUMING, IS_IT_ASSUMED
 from audit.reading.prose.steps import Reading, Step
 from audit.reading.prose.worded import is_order
 
+_ANNOUNCING = (*ASSUMING, "define", "write", "line")
 _CONSTANTS = ("e", "I", r"\pi", "P", "E")
 _COUNTERS = re.compile("[ijkmnNKTd]")
 _THROUGHOUT = re.compile(r" ?(?:Here|Throughout|In (?:all|both))\b")
@@ -33,57 +37,69 @@ class _Settler:
         self._by_sentence = {reading.sentence: reading for reading in readings}
         self._stated: dict[Scope, set[str]] = {}  # the names in each theorem's statement
         self._before_cases: dict[Scope, Frame] = {}
+        self._premises: dict[Scope, list[Step]] = {}  # the conditions that all of a theorem's claims share
         self._announced = {
-            (reading.sentence.scope, defined_name(step.link))
+            (place, _name(step))
             for reading in readings
             for step in reading.steps
-            if step.role == "definition" and step.link and step.cue in ("define", "line")
-        } | {
-            (reading.sentence, defined_name(step.link))
-            for reading in readings
-            for step in reading.steps
-            if step.role == "definition" and step.link
+            if step.role == "definition"
+            for place in (reading.sentence, reading.sentence.scope if step.cue in ("define", "write", "line") else None)
         }
 
     def take(self, reading: Reading, previous: Reading | None) -> None:
         sentence = reading.sentence
-        frame = self._frame_for(reading)
+        frame = self.frames.current(sentence.scope, sentence.start)
         for step in reading.steps:
             self._settle_role(step, reading, self.frames.within_ranges(frame, step.position))
+        _promote_parameters(reading)
         follows = previous if cues.SAME_CONDITIONS.match(reading.shape) else None
         attach(reading, self._by_sentence[sentence.lead_in] if sentence.lead_in else follows)
+        if previous and cues.LOOKS_BACK.match(reading.shape):
+            limit_previous(reading, previous)
+        frame = self._stretch_for(reading, frame)
+        if cues.SAME_EVENT.search(reading.sentence.words) and not frame.speaks_of_event and not reading.odds:
+            frame = self.frames.start_stretch(frame, sentence.scope, sentence.start) if frame.has_claims else frame
+            frame.speaks_of_event = True
         for step in reading.steps:
             if step.role in ("hypothesis", "definition"):
                 frame = self._enter(step, reading, frame)
         for description in reading.descriptions:
             origin = frame.origin(description.name)
-            if description.says_more and origin and origin.kind == "let" and not description.is_claimed:
+            if description.says_more and origin and origin.kind == "let" and reading.mode in ASSUMING:
                 frame.descriptions.append(description)
         for step in reading.steps:
             if step.role == "claim":
-                self._place_claim(step, reading, frame)
+                self._share_premises(step, sentence.scope, frame)
+                self._place_claim(step, frame)
             if sentence.scope.kind == "theorem" and step.role != "condition":
                 self._stated.setdefault(sentence.scope, set()).update(step.names)
 
-    def _frame_for(self, reading: Reading) -> Frame:
-        """A new case drops the hypotheses of the case before it."""
+    def _stretch_for(self, reading: Reading, frame: Frame) -> Frame:
+        """A hypothesis does not reach back to earlier claims, and a new case drops the case before it."""
         scope, position = reading.sentence.scope, reading.sentence.start
-        frame = self.frames.current(scope, position)
         if cues.NEW_CASE.match(reading.shape):
-            if re.match(r" ?Case \(?(?:[01IAai])\b", reading.shape) or scope not in self._before_cases:
+            if cues.FIRST_CASE.match(reading.shape) or scope not in self._before_cases:
                 self._before_cases[scope] = frame
             return self.frames.start_stretch(self._before_cases[scope], scope, position)
-        hypotheses = [
-            step for step in reading.steps if step.role in ("hypothesis", "definition") and step.cue != "where"
-        ]
-        assumes = any(step.role == "hypothesis" or frame.origin(_name(step) or "") for step in hypotheses)
-        if not assumes or not frame.has_claims or _THROUGHOUT.match(reading.shape):
+        hypotheses = [step for step in reading.steps if step.role == "hypothesis"]
+        is_supposed = scope.kind != "theorem" and any(step.cue == "suppose" for step in hypotheses)
+        if not hypotheses or not (frame.has_claims or is_supposed) or _THROUGHOUT.match(reading.shape):
             return frame
         replaced = next((f for f in frame.outwards() if f.scope is frame.scope and _replaces(reading, f)), None)
-        keeps_lines = replaced and replaced.parent and not any(origin.line for origin in replaced.names.values())
-        return self.frames.start_stretch(
-            replaced.parent if replaced and replaced.parent and keeps_lines else frame, scope, position
-        )
+        return self.frames.start_stretch((replaced and replaced.parent) or frame, scope, position)
+
+    def _share_premises(self, step: Step, scope: Scope, frame: Frame) -> None:
+        """The proof of "if A, then B" is written under A."""
+        if scope.kind == "theorem":
+            own = [condition for condition in step.conditions if condition.bounded not in step.inside]
+            shared = self._premises.get(scope, own)
+            self._premises[scope] = [c for c in shared if any(c.latex == other.latex for other in own)]
+        subjects = {condition.link.left for condition in step.conditions if condition.link}
+        for premise in (premise for theorem in scope.proves for premise in self._premises.get(theorem, ())):
+            origin = frame.origin(premise.bounded or _name(premise) or "")
+            is_renewed = origin and not origin.line and origin.frame.scope is scope
+            if premise.link and premise.link.left not in subjects and not is_renewed:
+                step.conditions.append(premise)
 
     def _settle_role(self, step: Step, reading: Reading, frame: Frame) -> None:
         name = _name(step)
@@ -107,7 +123,7 @@ class _Settler:
             if any(name in self._stated.get(theorem, ()) for theorem in reading.sentence.scope.proves):
                 step.role = "claim"
                 step.problem = (
-                    f"does this equation define `{name}`, which the theorem's statement uses, or claim something of it?",
+                    f"does this equation define `{name}`, a name of the theorem's own statement, or is it a claim?",
                     f"Place `define` before it, or say what it is with `define {name} = …` or `let {name} \\in …`",
                 )
         else:
@@ -116,6 +132,8 @@ class _Settler:
     def _may_define(self, step: Step, link: Link, name: str, reading: Reading, frame: Frame) -> bool:
         """Whether an equation with no cue is the first about a name that nothing else declares."""
         if step.role != "claim" or not step.opens_chain or name in _CONSTANTS or is_order(link.right) or reading.odds:
+            return False
+        if step.cited or step.skipped or step.expected:
             return False
         if origin := frame.origin(name):
             return not origin.line and _extends(origin, link, frame)
@@ -138,7 +156,7 @@ class _Settler:
         elif origin.line or proves or step.cue == "where":
             step.role, step.cue = "claim", "then"
             if not origin.line and not proves:
-                step.doubt = f"does this give a new meaning to the name of line {origin.span.line}? If so, place `define` before it"
+                step.doubt = f"does this replace the definition of line {origin.span.line}? Then place `define` here"
 
     def _enter(self, step: Step, reading: Reading, frame: Frame) -> Frame:
         link, name = step.link, _name(step)
@@ -150,56 +168,107 @@ class _Settler:
             return frame
         conditions = [c.link for c in step.conditions if c.link and _governs(c, step)]
         if step.role == "definition" and name:
-            origin = frame.origin(name)
-            if origin and origin.frame.scope is frame.scope and frame.context.would_define(link):
-                origin.clauses.append(link)
-            else:
-                if name in frame.names or (origin and frame.has_claims):
-                    frame = self.frames.start_stretch(frame, frame.scope, step.position)
-                origin = Origin(frame, "define", step.span, None, step.position, [link])
-                self.frames.declare(name, origin)
-            origin.frame.context.define(link, step.span, conditions)
+            frame = self._define(step, name, replace(link, conditions=(*conditions, *link.conditions)), frame)
         else:
-            frame.context.assume(link, step.span, conditions, declares=not _whole_number_question(step))
-            frame.hypotheses.append(step)
-            self._note_declaration(step, frame)
+            self._assume(step, link, conditions, frame)
         if step.doubt:
             frame.doubts.append((frozenset([name] if name else step.names), f"on line {step.span.line}, {step.doubt}"))
         self.frame_of[step] = frame
         return frame
 
-    def _note_declaration(self, step: Step, frame: Frame) -> None:
-        name = step.bounded
-        ranged = {condition.bounded for condition in step.conditions}
-        if name and name not in ranged and not frame.origin(name) and frame.context.knows(name):
-            self.frames.declare(name, Origin(frame, "let", step.span, None, step.position))
+    def _define(self, step: Step, name: str, link: Link, frame: Frame) -> Frame:
+        origin = frame.origin(name)
+        is_case = origin and link.conditions and all(c.conditions not in ((), link.conditions) for c in origin.clauses)
+        if (
+            origin
+            and origin.frame.scope is frame.scope
+            and (frame.context.would_define(link) or (is_case and origin.clauses))
+        ):
+            origin.clauses.append(link)
+        else:
+            if name in frame.names or (origin and frame.has_claims):
+                frame = self.frames.start_stretch(frame, frame.scope, step.position)
+            origin = Origin(frame, "define", step.span, None, step.position, [link], step.cue in _ANNOUNCING)
+            self.frames.declare(name, origin)
+        origin.frame.context.define(link, step.span)
+        return frame
 
-    def _place_claim(self, step: Step, reading: Reading, frame: Frame) -> None:
+    def _assume(self, step: Step, link: Link, conditions: Sequence[Link], frame: Frame) -> None:
+        name = step.bounded
+        origin = frame.origin(name) if name else None
+        is_renewed = origin is not None and step.cue == "let" and _renews(link, origin, frame)
+        try:
+            if link.relation == ":" and origin is None:
+                frame.context.add_line(f"let {link}", step.span)
+            elif is_renewed:
+                region = link.right if link.relation == r"\in" else r"\mathbb{R}"
+                frame.context.add_line(rf"let {name} \in {region}", step.span)
+        except meaning.Question as question:
+            step.problem = question.cause, question.fix
+        if link.relation != ":":
+            frame.context.assume(link, step.span, conditions, declares=not _whole_number_question(step))
+            frame.hypotheses.append(step)
+        is_ranged = any(condition.bounded == name for condition in step.conditions)
+        if name and not is_ranged and (origin is None or is_renewed) and frame.context.knows(name):
+            self.frames.declare(name, Origin(frame, "let", step.span, None, step.position, [link]))
+
+    def _place_claim(self, step: Step, frame: Frame) -> None:
         frame.seal()
         own = self.frames.within_ranges(frame, step.position)
-        settings = [
-            c for c in step.conditions if (name := _name(c)) and not own.origin(name) and not own.borrowed(name)
+        levels = mentioned(step.odds.bound) if step.odds else ()
+        local = [
+            c
+            for c in step.conditions
+            if (c.link and c.link.relation == r"\to")
+            or ((_name(c) or c.bounded in levels) and _is_new(_name(c) or c.bounded, own))
         ]
-        if settings:
+        if local:  # "taking η = 1/n" and "for δ > 0, with probability 1 − δ" name something for this sentence
             own = self.frames.child(own.scope, own, step.position)
-            for setting in settings:
-                assert setting.link
-                own.context.define(setting.link, setting.span)
-            step.conditions = [condition for condition in step.conditions if condition not in settings]
+            for condition in local:
+                assert condition.link
+                if _name(condition):
+                    own.context.define(condition.link, condition.span)
+                else:
+                    own.context.assume(condition.link, condition.span, declares=True)
+            step.conditions = [condition for condition in step.conditions if condition not in local]
         self.frame_of[step] = own
         for condition in step.conditions:
-            if condition.bounded in step.names and not own.origin(condition.bounded or "") and condition.cue:
+            if condition.bounded in step.names and _is_new(condition.bounded, own) and condition.cue:
                 step.doubt = step.doubt or _whole_number_question(condition, step)
-        self._note_possible_hypothesis(step, reading, own, frame)
-
-    def _note_possible_hypothesis(self, step: Step, reading: Reading, own: Frame, frame: Frame) -> None:
-        """A bare free symbol against a bound, in words that give no cue, may be a hypothesis after all."""
         name = step.bounded or _name(step)
-        origin = own.origin(name) if name else None
-        if name and step.cue == "none" and step.is_inline and (origin is None or origin.kind == "let"):
-            step.doubt = step.doubt or "is this a hypothesis? Place `assume` before it if so, and `claim` if not"
-            question = f"is `{step.latex}` on line {step.span.line} a hypothesis? Place `assume` before it if so, and `claim` if not"
-            frame.doubts.append((frozenset([name]), question))
+        origin = (own.origin(name) or own.borrowed(name)) if name else None
+        is_bare = step.is_inline and (step.opens_chain or step.statement is None or _is_range(step.statement))
+        if name and step.cue == "none" and is_bare and (origin is None or origin.kind == "let"):
+            step.doubt = IS_IT_ASSUMED  # a bare free symbol against a bound, in words that give no cue
+        if step.doubt == IS_IT_ASSUMED and not (step.cited or step.skipped or step.expected):
+            frame.doubts.append((frozenset([name] if name else step.names), f"on line {step.span.line}, {step.doubt}"))
+
+
+def _promote_parameters(reading: Reading) -> None:
+    """In "for λ > 0, define A = λI" the range of λ holds for as long as the definition does."""
+    definitions = [step.link for step in reading.steps if step.role == "definition" and step.link]
+    if definitions and not any(step.role == "claim" for step in reading.steps):
+        parameters = {name for link in definitions for name in mentioned(link.right)}
+        parameters -= {name for link in definitions for name in mentioned(link.left)}
+        for step in reading.steps:
+            if step.role == "condition" and step.cue != "if" and step.bounded in parameters:
+                step.role = "hypothesis"
+
+
+def _renews(link: Link, origin: Origin, frame: Frame) -> bool:
+    """Whether "let x …" takes up for another purpose a letter that the text has used before."""
+    if origin.line or origin.frame is frame or origin.frame.scope in frame.scope.proves or link.left.kind != "name":
+        return False
+    sets = {str(other.right) for other in (link, *origin.clauses) if other.relation == r"\in"}
+    return origin.kind == "define" or (len(sets) > 1 and all(region.startswith(r"\mathbb") for region in sets))
+
+
+def _is_range(statement: Statement) -> bool:
+    return all(len(mentioned(link)) <= 2 and link.right.depth < 2 and link.left.depth < 2 for link in statement.links)
+
+
+def _is_new(name: str | None, frame: Frame) -> bool:
+    return name is not None and not frame.origin(name) and not frame.borrowed(name)
 
 
 def _name(step: Step) -> str | None:
@@ -228,7 +297,7 @@ def _extends(origin: Origin, link: Link, frame: Frame) -> bool:
 
 
 def _governs(condition: Step, step: Step) -> bool:
-    """In "for λ > 0, define A = λI" the condition is not part of the definition."""
+    """Only the ranges of its own indices and arguments are part of a definition."""
     if step.role == "hypothesis" or not condition.cue:
         return True
     assert step.link

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Literal
 
 from audit.claims import Span
@@ -38,7 +38,7 @@ class Written:
             self.error = self.piece.span, self.piece.problem
             return
         try:
-            self.tree = parse(self.latex, self.rules)
+            self.tree = parse(self.latex, self.rules) if self.rules or self.has_relation else _mention(self.latex)
         except FormulaError as error:
             self.error = self.piece.text.locate(error.start, error.end), error.message
 
@@ -149,6 +149,11 @@ class Step:
         return mentioned(self.link) if self.link else ()
 
     @property
+    def parameters(self) -> tuple[str, ...]:
+        """The indices and arguments on the left of a definition."""
+        return mentioned(self.link.left)[1:] if self.link and self.role == "definition" else ()
+
+    @property
     def is_inline(self) -> bool:
         return self.written is not None and not self.written.piece.display
 
@@ -162,8 +167,12 @@ class Step:
         """The bare symbol that this link bounds or places in a set, as hypotheses do."""
         if self.link is None or self.link.relation in ("=", ":="):
             return None
+        if self.link.relation == "is":  # a property, such as convexity
+            return None
         sides = (self.link.left, self.link.right)
         left, right = (bare_name(side) for side in sides)
+        if self.link.relation == ":":
+            return left
         is_small = all(sum(1 for _ in side.walk()) < 12 for side in sides)
         if left and (is_small or self.link.relation in (r"\in", r"\subset", r"\sim")):
             return left
@@ -189,6 +198,12 @@ class Reading:
         self.shape = self.shape[:start] + mark.ljust(end - start) + self.shape[end:]
 
 
+@lru_cache(maxsize=4096)
+def _mention(latex: str) -> Formula:
+    """A paper names the same few symbols over and over."""
+    return parse(latex)
+
+
 def reaching(first: Span, last: Span) -> Span:
     return replace(first, end_line=last.end_line, end=last.end) if first.file == last.file else first
 
@@ -210,7 +225,18 @@ def steps_of(written: Written, at: int) -> list[Step]:
         for link in statement.links:
             span = written.piece.text.locate(link.start, link.end)
             steps.append(Step(link, link.latex, span, (written.index, span.end), at, written, statement))
-        if statement.tree.kind == "logic":
+        if signature := _signature(statement.tree, whole):
+            steps.append(Step(signature, whole, written.piece.span, written.position, at, written, statement))
+        elif statement.tree.kind == "logic":
             problem = "relations joined in this way are not read", "State them one at a time with `claim FORMULA`"
             steps.append(Step(None, whole, written.piece.span, written.position, at, written, problem=problem))
     return steps
+
+
+def _signature(tree: Node, latex: str) -> Link | None:
+    """`f : A \\to B`."""
+    if tree.kind == "given" and len(tree.children) == 3 and bare_name(tree.children[0]):
+        name, _, mapping = tree.children
+        if mapping.kind == "chain" and mapping.children[1].text == r"\to":
+            return Link.of(name, ":", mapping, latex)
+    return None

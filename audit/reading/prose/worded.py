@@ -10,15 +10,17 @@ from audit.reading.formulas import Link, Node, mentioned, parse
 from audit.reading.prose import cues
 from audit.reading.prose.steps import Odds, Reading, Step, Written, bare_name, reaching
 
-_ADVERB = r"(?:(?:also|then|thus|hence|therefore|always|again|just|now|still|indeed|clearly|simply|exactly|precisely|in turn) )*"
+_ADVERB = r"(?:(?:also|then|thus|hence|therefore|always|again|just|now|still|indeed|clearly|simply|exactly) )*"
 _SUBJECT = (
-    r"(?:(?P<left>□)(?P<more>(?:,| and|, and) □)*|(?P<pronoun>(?<![\w-])(?:this|which|the (?:(?:right|left)(?:[- ]hand)? side|[rl]hs)"
-    r"|(?:this|the (?:last|latter|above|resulting)) (?:bound|expression|quantity|rate))))"
+    r"(?:(?P<left>□)(?P<more>(?:,| and|, and) □)*|(?<![\w-])(?P<pronoun>this|which|the [rl]hs"
+    r"|the (?:right|left)(?:[- ]hand)? side|(?:this|the (?:last|latter|above|resulting)) (?:bound|expression|quantity)))"
 )
 _IS = rf"{_SUBJECT},? {_ADVERB}(?:is|are|be|remains|stays) {_ADVERB}"
 _COMPARISONS = {
-    r"\le": r"at most|(?:upper[- ])?bounded (?:(?:from )?above )?by|no (?:more|larger|greater) than|(?:less|smaller) than or equal to",
-    r"\ge": r"at least|(?:lower[- ]bounded|bounded (?:from )?below) by|no (?:less|smaller) than|(?:greater|larger) than or equal to",
+    r"\le": r"at most|(?:upper[- ])?bounded (?:(?:from )?above )?by|no (?:more|larger|greater) than"
+    r"|(?:less|smaller) than or equal to",
+    r"\ge": r"at least|(?:lower[- ]bounded|bounded (?:from )?below) by|no (?:less|smaller) than"
+    r"|(?:greater|larger) than or equal to",
     "<": r"(?:strictly )?(?:less|smaller) than",
     ">": r"(?:strictly )?(?:greater|larger) than",
     "=": r"equal to|the same as|given by",
@@ -44,7 +46,7 @@ _COMPARED = re.compile(rf"{_IS}(?P<how>{'|'.join(_COMPARISONS.values())}){_RIGHT
 _SIGNED = re.compile(rf"{_IS}(?P<how>{'|'.join(_SIGNS.values())}){_ENDS}", re.I)
 _ORDER = re.compile(rf"{_IS}(?:of (?:the )?order |in )? *(?P<right>□)(?![-–])", re.I)
 _GIVES = re.compile(
-    rf"{_SUBJECT},? {_ADVERB}(?P<how>gives|yields|equals|becomes|(?:simplifies|evaluates|reduces|telescopes) to){_RIGHT}",
+    rf"{_SUBJECT},? {_ADVERB}(?P<how>gives|yields|equals|becomes|(?:simplifies|evaluates|reduces) to){_RIGHT}",
     re.I,
 )
 _TREND = re.compile(
@@ -68,6 +70,8 @@ def is_order(node: Node) -> bool:
 
 def read_odds(reading: Reading) -> None:
     """Find each "with probability p"; the formula for p is no relation of its own."""
+    for step in reading.steps:
+        _read_own_odds(reading, step)
     for match in cues.ODDS.finditer(reading.shape):
         at = max(match.start(group) for group in ("bound", "adjective", "noun"))
         written = reading.formulas[at]
@@ -77,15 +81,30 @@ def read_odds(reading: Reading) -> None:
             bound, at_most = link.right, link.relation in (r"\le", "<")
         if bound is not None:
             reading.steps = [step for step in reading.steps if step.at != at]
-            direction = "at most" if at_most and not match["except"] else "at least"
-            if str(bound) != "1" or direction == "at most":
-                reading.odds.append(Odds(bound, direction, match.start(), bool(match["except"])))
+            _add_odds(reading, bound, at_most, bool(match["except"]), match.start())
             reading.blank(*match.span(), "%")
+
+
+def _read_own_odds(reading: Reading, step: Step) -> None:
+    """The same words inside a display, after its relation."""
+    match = cues.OWN_ODDS.fullmatch(step.link.qualifier) if step.link else None
+    if match and step.link and step.written and step.written.tree:
+        bounds = [s.tree for s in step.written.tree.statements if not s.links and s.start > step.link.at]
+        if bounds:
+            step.link = replace(step.link, qualifier="")
+            if not any(odds.bound is bounds[0] for odds in reading.odds):
+                _add_odds(reading, bounds[0], bool(match["most"]), False, step.at)
+
+
+def _add_odds(reading: Reading, bound: Node, at_most: bool, of_failure: bool, at: int) -> None:
+    if str(bound) != "1" or at_most:  # what holds almost surely is an ordinary claim
+        reading.odds.append(Odds(bound, "at most" if at_most and not of_failure else "at least", at, of_failure))
 
 
 def read_worded(reading: Reading, before: Step | None) -> None:
     """Add the steps that words supply. `before` is the last relation of the sentences before this one."""
     if "□" in reading.shape:
+        _read_events(reading)
         for pattern in (_COMPARED, _SIGNED, _TREND, _GIVES, _ORDER):
             for match in pattern.finditer(reading.shape):
                 earlier = [step for step in reading.steps if step.at < match.start()]
@@ -96,6 +115,18 @@ def read_worded(reading: Reading, before: Step | None) -> None:
         if step.link and step.link.left.kind == "blank":
             _supply_left_side(reading, step, step.link, before)
         before = step
+
+
+def _read_events(reading: Reading) -> None:
+    """In "on the event {X ≤ 1}" the braces hold a condition."""
+    for match in cues.ON_EVENT.finditer(reading.shape):
+        written, at = reading.formulas[match.start("event")], match.start("event")
+        content = written.expression.inside(r"\{ \}") if written.expression else None
+        if content and content.kind == "chain":
+            links = parse(str(content)).links
+            written.steps += [Step(k, k.latex, written.piece.span, written.position, at, written) for k in links]
+            reading.steps = sorted(reading.steps + written.steps, key=lambda step: step.at)
+            reading.blank(at, at + 1, "■")
 
 
 def _supply_left_side(reading: Reading, step: Step, link: Link, before: Step | None) -> None:
