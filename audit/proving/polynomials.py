@@ -1,0 +1,222 @@
+"""Sums of monomials with rational coefficients. A monomial is a product of powers of scalar atoms and a matrix word.
+
+An atom with a fractional exponent is non-negative, and one with a negative exponent is not zero.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from fractions import Fraction
+from functools import cache, cached_property, reduce
+
+from flint import fmpq
+
+from audit.terms import ONE, REAL, ZERO, Term, Type, number, ops
+
+Exponent = int | Fraction
+Word = tuple[Term, ...]
+Rational = fmpq | int
+
+# Atoms of which some power is a polynomial again: a bracket (1), an absolute value (2), a prime under a root (1).
+_EXPANSIONS: dict[Term, tuple[int, Polynomial]] = {}
+
+
+def fraction(value: fmpq) -> Fraction:
+    return Fraction(int(value.p), int(value.q))
+
+
+def rational(value: Exponent) -> fmpq:
+    return fmpq(value.numerator, value.denominator)
+
+
+class Monomial:
+    """Interned: build one with `monomial`."""
+
+    def __init__(self, powers: tuple[tuple[Term, Exponent], ...], word: Word) -> None:
+        self.powers, self.word = dict(powers), word
+        self.order = (len(word), sum(x.size for x in word), [x.digest for x in word], not powers,
+                      [(atom.size, atom.digest, -exponent) for atom, exponent in powers])  # fmt: skip
+
+    def __repr__(self) -> str:
+        return repr(self.term)
+
+    @cached_property
+    def scalar(self) -> Monomial:
+        return monomial(self.powers)
+
+    @cached_property
+    def inverse(self) -> Monomial:
+        return monomial({atom: -exponent for atom, exponent in self.powers.items()})
+
+    @cached_property
+    def free(self) -> frozenset[Term]:
+        return frozenset().union(*(atom.free for atom in (*self.powers, *self.word)))
+
+    @cached_property
+    def term(self) -> Term:
+        above = [_raised(atom, exponent) for atom, exponent in self.powers.items() if exponent > 0]
+        below = [_raised(atom, -exponent) for atom, exponent in self.powers.items() if exponent < 0]
+        scale = reduce(ops.mul, above) if above else ONE
+        scale = reduce(ops.div, below, scale)
+        if not self.word:
+            return scale
+        product = reduce(ops.matmul, self.word)
+        return ops.mul(scale, product) if self.powers else product
+
+
+def _raised(atom: Term, exponent: Exponent) -> Term:
+    return atom if exponent == 1 else ops.sqrt(atom) if 2 * exponent == 1 else ops.power(atom, exponent)
+
+
+_interned = cache(Monomial)
+
+
+def monomial(powers: Mapping[Term, Exponent], word: Word = ()) -> Monomial:
+    kept = [(atom, int(e) if e.denominator == 1 else e) for atom, e in powers.items() if e]
+    return _interned(tuple(sorted(kept, key=lambda power: (power[0].size, power[0].digest))), word)
+
+
+UNIT = monomial({})
+
+
+class Polynomial(dict[Monomial, fmpq]):
+    """No coefficient is zero. Never changed once built."""
+
+    @staticmethod
+    def constant(value: Rational) -> Polynomial:
+        return Polynomial({UNIT: fmpq(value)} if value else {})
+
+    @staticmethod
+    def of(atom: Term) -> Polynomial:
+        return power_product({atom: 1}) if atom.type.is_scalar else Polynomial.word((atom,))
+
+    @staticmethod
+    def word(letters: Word) -> Polynomial:
+        return Polynomial({monomial({}, letters): fmpq(1)})
+
+    @staticmethod
+    def sum(parts: Iterable[tuple[Polynomial, Rational]]) -> Polynomial:
+        """A linear combination."""
+        total = Polynomial()
+        for part, scale in parts:
+            for key, coefficient in part.items():
+                if value := total.get(key, 0) + coefficient * scale:
+                    total[key] = value
+                else:
+                    total.pop(key, None)
+        return total
+
+    def __add__(self, other: Polynomial) -> Polynomial:
+        return Polynomial.sum([(self, 1), (other, 1)])
+
+    def __sub__(self, other: Polynomial) -> Polynomial:
+        return Polynomial.sum([(self, 1), (other, -1)])
+
+    def __neg__(self) -> Polynomial:
+        return self.scaled(-1)
+
+    def __mul__(self, other: Polynomial) -> Polynomial:
+        """Words are only joined; the normal form reduces them."""
+        return Polynomial.sum((_product(m, n), a * b) for m, a in self.items() for n, b in other.items())
+
+    def scaled(self, scale: Rational) -> Polynomial:
+        return Polynomial({key: value * scale for key, value in self.items()} if scale else {})
+
+    def times(self, factor: Monomial) -> Polynomial:
+        return self if factor is UNIT else Polynomial.sum((_product(m, factor), a) for m, a in self.items())
+
+    @property
+    def value(self) -> fmpq | None:
+        """The number that it is, if it is one."""
+        return self.get(UNIT, fmpq(0)) if len(self) == (UNIT in self) else None
+
+    @property
+    def atoms(self) -> list[Term]:
+        return list(dict.fromkeys(atom for key in self for atom in key.powers))
+
+    def in_order(self) -> list[tuple[Monomial, fmpq]]:
+        return sorted(self.items(), key=lambda item: item[0].order)
+
+    def where(self, keys: Iterable[Monomial]) -> Polynomial:
+        return Polynomial({key: self[key] for key in keys})
+
+    def by_word(self) -> dict[Word, Polynomial]:
+        """The scalar coefficient of each word, shortest word first."""
+        found: dict[Word, Polynomial] = {}
+        for key, coefficient in self.in_order():
+            found.setdefault(key.word, Polynomial())[key.scalar] = coefficient
+        return found
+
+    def sides(self) -> tuple[Polynomial, Polynomial]:
+        """The terms with a negative coefficient, negated, and the others: p ≥ 0 says left ≤ right."""
+        return -self.where(m for m in self if self[m] < 0), self.where(m for m in self if self[m] > 0)
+
+    def term(self, type: Type = REAL) -> Term:
+        """The same polynomial gives the same term."""
+        total: Term | None = None
+        for key, coefficient in sorted(self.in_order(), key=lambda item: item[1] < 0):
+            size, part = number(fraction(abs(coefficient))), key.term
+            if not type.is_scalar and not key.word:
+                part = ops.mul(part, ops.identity(type.sizes[0])) if key.powers else ops.identity(type.sizes[0])
+            part = size if part is ONE else part if size is ONE else ops.mul(size, part)
+            part = -part if coefficient < 0 else part
+            total = ops.add(total, part) if total else part
+        return total or (ZERO if type.is_scalar else ops.zeros(*type.sizes))
+
+
+def bracket(inside: Polynomial) -> Term:
+    """An atom that stands for a scalar polynomial, so that it can be raised to a negative or fractional power."""
+    term = inside.term()
+    if len(inside) != 1 or next(iter(inside)).powers != {term: 1}:
+        _EXPANSIONS.setdefault(term, (1, inside))
+    return term
+
+
+def expands(atom: Term, period: int, value: Polynomial) -> Term:
+    """Record that atom ** period is `value`."""
+    _EXPANSIONS.setdefault(atom, (period, value))
+    return atom
+
+
+def is_bracket(atom: Term) -> bool:
+    return atom in _EXPANSIONS and _EXPANSIONS[atom][0] == 1
+
+
+def power_product(powers: Mapping[Term, Exponent], word: Word = ()) -> Polynomial:
+    """The product, with whole powers of brackets multiplied out."""
+    for atom, exponent in powers.items():
+        if atom in _EXPANSIONS:
+            period, value = _EXPANSIONS[atom]
+            if atom.is_number and (whole := exponent // 1):
+                return power_product({**powers, atom: exponent - whole}, word).scaled(value[UNIT] ** whole)
+            if exponent >= period:
+                return power_product({**powers, atom: exponent - period}, word) * value
+    return Polynomial({monomial(powers, word): fmpq(1)})
+
+
+def quotient(a: Monomial, b: Monomial) -> Monomial:
+    return monomial({x: a.powers.get(x, 0) - b.powers.get(x, 0) for x in (*a.powers, *b.powers)})
+
+
+@cache
+def _product(a: Monomial, b: Monomial) -> Polynomial:
+    powers = dict(a.powers)
+    for atom, exponent in b.powers.items():
+        powers[atom] = powers.get(atom, 0) + exponent
+    return power_product(powers, a.word + b.word)
+
+
+def denominator(polynomial: Polynomial) -> Monomial:
+    """The least monomial that clears every negative exponent."""
+    powers: dict[Term, Exponent] = {}
+    for key in polynomial:
+        for atom, exponent in key.powers.items():
+            powers[atom] = max(powers.get(atom, 0), -exponent)
+    return monomial(powers)
+
+
+def vanishes(polynomial: Polynomial) -> bool:
+    """Whether it is zero once denominators are cleared."""
+    while (factor := denominator(polynomial)) is not UNIT and len(polynomial) < 400:
+        polynomial = polynomial.times(factor)
+    return not polynomial

@@ -1,0 +1,67 @@
+"""Claims that hold with some probability: the conclusion must follow from events whose failures add up to no more."""
+
+from collections.abc import Iterator
+from itertools import combinations
+
+from audit.claims import Judgement
+from audit.proving.kernel import Scope, Theorem
+from audit.proving.rules import chance, logic
+from audit.proving.tactics.common import FULL, LINEAR, STRONG, maybe
+from audit.terms import Term, ops
+
+_MOST_EVENTS = 3
+
+
+def _event_of(judgement: Judgement) -> Term:
+    """What a claim with a chance says is likely, for all values of its variables at once."""
+    assert judgement.chance
+    likely = judgement.conclusion if judgement.chance.direction == "at least" else logic.opposite(judgement.conclusion)
+    return Judgement(judgement.context, likely, judgement.variables, judgement.conditions).formula
+
+
+def _accounts(scope: Scope, event: Term) -> Iterator[Theorem]:
+    """What relates the chance of an event to those that the premises bound."""
+    if found := maybe(chance.complement, scope, event):
+        yield found
+    if event.op is ops.forall and (found := maybe(chance.union_over, scope, event)):
+        yield found
+
+
+def by_events(scope: Scope, goal: Term) -> Theorem | None:
+    """For `bound ≤ P(conclusion)` or `P(conclusion) ≤ bound`."""
+    at_least = goal.args[1].op is ops.probability
+    stated = goal.args[at_least].args[0]
+    conclusion = stated if at_least else logic.opposite(stated)
+    premises = [claim.judgement for claim in scope.ledger.premises.values()]
+    events = list(dict.fromkeys(_event_of(judgement) for judgement in premises if judgement.chance))
+    guards = list(dict.fromkeys(event.formula for judgement in premises for event in judgement.events))
+    for count in range(_MOST_EVENTS + 1):
+        for chosen in combinations(events, count):
+            if found := maybe(_from_events, scope, goal, conclusion, chosen, guards):
+                return found
+    return None
+
+
+def _from_events(scope: Scope, goal: Term, conclusion: Term, events: tuple[Term, ...], guards: list[Term]) -> Theorem | None:
+    bound = 1 - sum((1 - ops.probability(event) for event in events), ops.add(0, 0))
+    facts = [theorem for event in (conclusion, *events) for theorem in _accounts(scope, event)]
+    enough = ops.le(goal.args[0] if goal.args[1].op is ops.probability else 1 - goal.args[1], bound)
+    if not (affordable := with_facts(scope, enough, facts, STRONG if events else LINEAR)):
+        return None
+    inner = scope.sure
+    for event in events:
+        inner = inner.assuming(event)
+    for guard in guards if events else ():  # the events that premises hold on may follow from those chosen
+        inner.attempt(guard, STRONG)
+    if not inner.attempt(conclusion, FULL):
+        return None
+    return with_facts(scope, goal, [affordable, chance.union_bound(scope, conclusion, events, FULL), *facts], LINEAR)
+
+
+def with_facts(scope: Scope, goal: Term, facts: list[Theorem], effort) -> Theorem | None:
+    """Prove the goal with these theorems as further assumptions."""
+    inner = scope
+    for fact in facts:
+        inner = inner.assuming(fact.formula)
+    found = inner.attempt(goal, effort)
+    return found and logic.cut(scope, facts, found)

@@ -1,0 +1,237 @@
+"""Linear arithmetic over monomials. Facts are multiplied by monomials of known sign, where that cancels something."""
+
+from __future__ import annotations
+
+import heapq
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from flint import fmpq
+
+from audit.proving.kernel import Effort, Scope, Theorem
+from audit.proving.polynomials import UNIT, Exponent, Monomial, Polynomial, denominator, quotient
+from audit.proving.rules import logic
+from audit.proving.rules.arithmetic import Inequality, combination, inequality, is_scalar_relation, unbarred
+from audit.proving.tactics.common import QUICK, argument_of, maybe
+from audit.proving.tactics.knowledge import Pool
+from audit.proving.tactics.simplex import cancelling
+from audit.terms import Term, ops
+
+ABOVE, BELOW = -1, 1  # a bound from that side is the row with this sign on the monomial
+
+
+@dataclass(eq=False)
+class Fact:
+    """An inequality. Its theorem is made only if a certificate uses it; the denied goal has none."""
+
+    inequality: Inequality
+    make: Callable[[], Theorem | None]
+    formula: Term | None = None
+    derived: bool = False  # it follows from other facts by polynomial arithmetic or by a monotone function
+    distance: int | None = None  # of the nearest row that uses it
+
+    @cached_property
+    def theorem(self) -> Theorem | None:
+        return self.make()
+
+
+class Row(NamedTuple):
+    fact: Fact
+    factor: Monomial
+    direction: int
+    polynomial: Polynomial
+    strict: bool
+    distance: int
+
+
+@dataclass
+class Want:
+    """A monomial that some row needs to have cancelled, by a row with this sign on it."""
+
+    key: Monomial
+    sign: int
+    distance: int
+    tried: set[int] = field(default_factory=set)
+
+
+Source = Callable[["Problem"], None]
+
+
+class Problem:
+    """The rows that may combine into a contradiction, grown backwards from the denied goal."""
+
+    def __init__(self, scope: Scope, effort: Effort, outer: Problem | None = None) -> None:
+        self.scope, self.effort, self.outer = scope, effort, outer
+        self.pool = Pool()
+        self.facts: list[Fact] = []
+        self.alternatives: list[Theorem] = []  # disjunctions and the like, which only nlsat can use
+        self.matrix_facts: list[Theorem] = []
+        self.rows: list[Row] = []
+        self.wants: dict[tuple[Monomial, int], Want] = {}
+        self.atoms: dict[Term, int] = {}  # each with its distance from the goal
+        self.needs: dict[tuple[Term, Exponent, int], int] = {}  # powers of atoms, and the side to bound them from
+        self.state: dict[object, object] = {}
+        self._by_atom: dict[Term, list[int]] = {}
+        self._seen: set[object] = set()
+        self._solved = 0
+        self._positive = Fact(inequality(scope, ops.TRUE), lambda: logic.introduce(scope, ops.TRUE, QUICK), derived=True)
+
+    def once(self, *key: object) -> bool:
+        """Whether this is the first time that the key is asked about."""
+        return key not in self._seen and not self._seen.add(key)  # type: ignore[func-returns-value]
+
+    def deny(self, goal: Term) -> None:
+        self.pool.add(goal, 0)
+        fact = Fact(inequality(self.scope, logic.opposite(goal)), lambda: None)
+        self.include(fact)
+        for factor in dict.fromkeys((UNIT, denominator(fact.inequality.polynomial))):
+            if sign := self.scope.normaliser.sign_of(factor):
+                self._add_row(fact, factor, sign.direction, 0, sign.strict)
+
+    def add(self, theorem: Theorem | None, *, derived: bool = False) -> None:
+        if theorem is None or not self.once(theorem.formula):
+            return
+        formula = theorem.formula
+        if formula.op in (ops.disjunction, ops.ne, ops.negation):
+            self.alternatives.append(theorem)
+        elif formula.op in (ops.loewner_le, ops.loewner_lt) or (formula.op is ops.eq and not is_scalar_relation(formula)):
+            self.matrix_facts.append(theorem)
+        elif is_scalar_relation(formula) and (found := maybe(inequality, self.scope, formula)):
+            self.include(Fact(found, lambda: theorem, formula, derived))
+            if formula.op is not ops.eq and formula.args[0].op is ops.absolute:
+                for negated in (False, True):
+                    self.add(unbarred(self.scope, theorem, negated), derived=derived)
+
+    def include(self, fact: Fact) -> None:
+        if fact.inequality.polynomial.value is not None:  # useful only if it is absurd
+            for direction in (1, -1) if fact.inequality.equation else (1,):
+                self._add_row(fact, UNIT, direction, 0, True)
+        elif self.once(frozenset(fact.inequality.polynomial.items()), *fact.inequality[1:]):
+            for atom in fact.inequality.polynomial.atoms:
+                self._by_atom.setdefault(atom, []).append(len(self.facts))
+            self.facts.append(fact)
+
+    def want(self, key: Monomial, sign: int, distance: int) -> None:
+        if key is UNIT or (key, sign) in self.wants:
+            return
+        self.wants[key, sign] = Want(key, sign, distance)
+        for atom, exponent in key.powers.items():
+            self._need(atom, exponent, sign if exponent > 0 else -sign, distance)
+
+    def _need(self, atom: Term, exponent: Exponent, side: int, distance: int) -> None:
+        if (atom, exponent, side) in self.needs:
+            return
+        self.needs[atom, exponent, side] = distance
+        self.atoms.setdefault(atom, distance)
+        self.pool.add(atom, distance)
+        for argument in maybe(argument_of, self.scope, atom) or ():
+            for key, coefficient in argument.items():
+                for inner, power in key.powers.items():
+                    for way in (side * (1 if coefficient * power.numerator > 0 else -1),) if atom.op not in (ops.absolute, ops.power) else (1, -1):
+                        self._need(inner, power, way, distance + 1)
+
+    def needed(self, side: int) -> list[Term]:
+        return list(dict.fromkeys(atom for atom, _, way in self.needs if way == side))
+
+    def _add_row(self, fact: Fact, factor: Monomial, direction: int, distance: int, strict: bool) -> None:
+        polynomial = fact.inequality.polynomial.times(factor).scaled(direction)
+        self.scope.spend(2 + len(polynomial) // 2)
+        self.rows.append(Row(fact, factor, direction, polynomial, strict and fact.inequality.strict, distance))
+        if fact.distance is None:
+            fact.distance = distance
+            if fact.formula is not None:
+                self.pool.add(fact.formula, distance)
+        for key, coefficient in polynomial.items():
+            self.want(key, ABOVE if coefficient > 0 else BELOW, distance)
+
+    def close(self) -> None:
+        """Add the multiples of facts that cancel what is wanted, nearest to the goal first."""
+        most_rows, farthest = (40, 6) if self.effort == QUICK else (150 * min(self.effort, 2), 9)
+        queue: list[tuple[int, int, Want, Fact, Monomial, fmpq]] = []
+        visited = count = 0
+        while len(self.rows) < most_rows:
+            for want in list(self.wants.values())[visited:] if visited < len(self.wants) else ():
+                for cost, *candidate in self._candidates(want):
+                    if want.distance + cost <= farthest:
+                        heapq.heappush(queue, (want.distance + cost, count := count + 1, want, *candidate))  # type: ignore[arg-type]
+            visited = len(self.wants)
+            if not queue:
+                break
+            distance, _, want, fact, factor, coefficient = heapq.heappop(queue)
+            self._try(fact, factor, 1 if coefficient * want.sign > 0 else -1, distance)
+
+    def _candidates(self, want: Want) -> Iterable[tuple[int, Fact, Monomial, fmpq]]:
+        powers = want.key.powers
+        if not want.tried and (self.effort or len(powers) > 1 or 1 not in powers.values()):
+            want.tried.add(-1)
+            yield 0, self._positive, want.key, fmpq(1)
+        for place in sorted({p for atom in powers for p in self._by_atom.get(atom, ())} - want.tried):
+            want.tried.add(place)
+            fact = self.facts[place]
+            self.scope.spend(1)
+            for key, coefficient in fact.inequality.polynomial.items():
+                if cost := self._cost(want.key, fact.inequality.polynomial, key):
+                    yield cost, fact, quotient(want.key, key), coefficient
+
+    def _cost(self, wanted: Monomial, polynomial: Polynomial, key: Monomial) -> int | None:
+        """How far it leads from the goal to cancel `wanted` by the multiple of this term of a fact."""
+        if key is wanted:
+            return 1
+        if key is not UNIT and _divides(key, wanted):
+            return 3 if _is_simple(key) and not _is_simple(wanted) else 2
+        if len(polynomial) > 6:
+            return None
+        factor = quotient(wanted, key)
+        if all((m, 1) in self.wants or (m, -1) in self.wants or m is UNIT for m in polynomial.times(factor)):
+            return 2
+        if len(polynomial) == 2 and any(_divides(quotient(key, other), wanted) for other in polynomial if other is not key):
+            return 3
+        return 4 if self.effort and len(polynomial) == 2 and any(e * wanted.powers.get(x, 0) > 0 for x, e in key.powers.items()) else None
+
+    def _try(self, fact: Fact, factor: Monomial, direction: int, distance: int) -> None:
+        if not self.once(fact, factor, direction):
+            return
+        if fact.inequality.equation:
+            if self.scope.is_defined(factor.term):
+                self._add_row(fact, factor, direction, distance, False)
+        elif (sign := self.scope.normaliser.sign_of(factor)) and sign.direction == direction:
+            self._add_row(fact, factor, direction, distance, sign.strict)
+
+    def grow(self, sources: Sequence[Source]) -> bool:
+        """One round. Returns whether it added anything."""
+        before = len(self.rows), len(self.facts), len(self.pool.terms)
+        for source in sources:
+            source(self)
+        self.close()
+        return before != (len(self.rows), len(self.facts), len(self.pool.terms))
+
+    def certificate(self, goal: Term) -> Theorem | None:
+        if self._solved == len(self.rows):
+            return None
+        self._solved = len(self.rows)
+        self.scope.spend(len(self.rows) // 2)
+        rows = [Row(self._positive, UNIT, 1, self._positive.inequality.polynomial, True, 0), *self.rows]
+        weights = cancelling([(row.polynomial, row.strict) for row in rows], self.scope.spend)  # type: ignore[misc]
+        if weights is None:
+            return None
+        parts = [(rows[i].fact.theorem, weight * rows[i].direction, rows[i].factor) for i, weight in weights.items() if i]
+        return combination(self.scope, goal, parts)
+
+    def solve(self, goal: Term, sources: Sequence[Source], rounds: int) -> Theorem | None:
+        for _ in range(rounds):
+            grew = self.grow(sources)
+            if found := self.certificate(goal):
+                return found
+            if not grew:
+                break
+        return None
+
+
+def _divides(part: Monomial, whole: Monomial) -> bool:
+    return all(0 < e <= whole.powers.get(x, 0) or whole.powers.get(x, 0) <= e < 0 for x, e in part.powers.items())
+
+
+def _is_simple(key: Monomial) -> bool:
+    return all(not atom.args for atom in key.powers)

@@ -1,0 +1,166 @@
+"""Finding values for the variables of a pattern, so that it equals a term up to the normal form."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Sequence
+from functools import reduce
+
+from audit.proving.kernel import Scope
+from audit.proving.normal.matrices import letters
+from audit.proving.polynomials import vanishes
+from audit.proving.rules.instances import Values, instantiated
+from audit.proving.tactics.common import ARITHMETIC, maybe
+from audit.terms import ONE, ZERO, ShapeError, Term, fresh, number, ops
+
+_COMMUTATIVE = (ops.add, ops.mul, ops.greater, ops.lesser, ops.eq, ops.ne)
+
+
+def head(term: Term) -> object:
+    """What two terms must share for one to match the other at the top."""
+    return term.args[0] if term.op is ops.apply else term.op
+
+
+def same(scope: Scope, a: Term, b: Term) -> bool:
+    if a is b or not (a.type.is_scalar or a.type.kind == "matrix"):
+        return a is b or (a.op is b.op and maybe(scope.simplified, a) is (maybe(scope.simplified, b) or b))
+    return a.type.sizes == b.type.sizes and bool(maybe(lambda: vanishes(scope.normal(a) - scope.normal(b))))
+
+
+def turned(term: Term) -> Term:
+    """The transpose, without a double one."""
+    if term.op is ops.matmul:
+        return turned(term.args[1]) * turned(term.args[0])
+    return term.args[0] if term.op is ops.transpose else term.T
+
+
+class Matcher:
+    def __init__(self, scope: Scope, variables: Collection[Term]) -> None:
+        self.scope, self.variables = scope, frozenset(variables)
+        self.bound: list[Term] = []  # the variables of the binders that are open
+
+    def matches(self, pattern: Term, term: Term, values: Values) -> Iterator[Values]:
+        self.scope.spend(1)
+        try:
+            yield from self._matches(pattern, term, values)
+        except ShapeError:
+            return
+
+    def all_match(self, patterns: Sequence[Term], terms: Sequence[Term], values: Values) -> Iterator[Values]:
+        if not patterns:
+            yield values
+            return
+        for found in self.matches(patterns[0], terms[0], values):
+            yield from self.all_match(patterns[1:], terms[1:], found)
+
+    def _is_open(self, pattern: Term, values: Values) -> bool:
+        return any(symbol in self.variables and symbol not in values for symbol in pattern.free)
+
+    def _matches(self, pattern: Term, term: Term, values: Values) -> Iterator[Values]:
+        if pattern.type.kind != term.type.kind and not (pattern.type.is_scalar and term.type.is_scalar):
+            return
+        if not self._is_open(pattern, values):
+            if same(self.scope, instantiated(pattern, values), term):
+                yield values
+        elif pattern.is_symbol:
+            if term.free.isdisjoint(self.bound):
+                yield from self._bind(pattern, term, term, values)
+        elif pattern.op is ops.apply and pattern.args[0] in self.variables and pattern.args[0] not in values and pattern.args[-1] in self.bound:
+            index = pattern.args[1]
+            if len(pattern.args) == 2 and term.free.isdisjoint(set(self.bound) - {index}):
+                yield from self._bind(pattern.args[0], ops.mapsto(index, ops.everything(index.type), term), term, values)
+        else:
+            found = False
+            for result in self._by_structure(pattern, term, values) if pattern.op is term.op else ():
+                found = True
+                yield result
+            if not found:
+                yield from self._by_solving(pattern, term, values)
+
+    def _bind(self, variable: Term, value: Term, sample: Term, values: Values) -> Iterator[Values]:
+        wanted, given = (t.element if t.kind == "function" else t for t in (variable.type, sample.type))
+        sizes = (*wanted.sizes, *(size for part in variable.type.parts[:-1] for size in part.sizes))
+        others = (*given.sizes, *(size for part in value.type.parts[:-1] for size in part.sizes))
+        if len(sizes) == len(others) and (wanted.kind == "matrix" or wanted.accepts(given)):
+            yield from self.all_match(sizes, others, {**values, variable: value})
+
+    def _by_structure(self, pattern: Term, term: Term, values: Values) -> Iterator[Values]:
+        if pattern.op.binds:
+            yield from self._under_binder(pattern, term, values)
+        elif pattern.op is ops.matmul:
+            word = letters(term)
+            yield from self._word(letters(pattern), word, values)
+            if term.type.is_scalar and (mirrored := letters(turned(term))) != word:
+                yield from self._word(letters(pattern), mirrored, values)
+        elif len(pattern.args) == len(term.args):
+            yield from self.all_match(pattern.args, term.args, values)
+            if pattern.op in _COMMUTATIVE and term.args[0] is not term.args[1]:
+                yield from self.all_match(pattern.args, term.args[::-1], values)
+
+    def _under_binder(self, pattern: Term, term: Term, values: Values) -> Iterator[Values]:
+        x, domain = fresh("x", term.args[0].type, pattern, term), term.args[1]
+        body = term.at(x)
+        if pattern.args[1].op is domain.op is ops.integer_range and ops.is_plainly_finite(domain):
+            if (start := pattern.args[1].args[0]).is_number and start is not domain.args[0]:
+                offset = domain.args[0] - start
+                domain, body = ops.integer_range(start, domain.args[1] - offset), term.at(x + offset)
+        for found in self.matches(pattern.args[1], domain, values):
+            inner = Matcher(self.scope, self.variables)
+            inner.bound = [*self.bound, x]
+            if x.type == pattern.args[0].type:
+                yield from inner.matches(pattern.at(x), body, found)
+
+    def _word(self, patterns: Sequence[Term], word: Sequence[Term], values: Values) -> Iterator[Values]:
+        """Each letter of the pattern takes one or more letters of the word."""
+        if len(patterns) == 1:
+            yield from self.matches(patterns[0], reduce(Term.__mul__, word), values)
+            return
+        for cut in range(1, len(word) - len(patterns) + 2):
+            for found in self.matches(patterns[0], reduce(Term.__mul__, word[:cut]), values):
+                yield from self._word(patterns[1:], word[cut:], found)
+
+    def _by_solving(self, pattern: Term, term: Term, values: Values) -> Iterator[Values]:
+        """Undo the pattern's outermost operation, where only one operand is still unknown."""
+        unknown = [operand for operand in pattern.args if self._is_open(operand, values)]
+        known = [instantiated(operand, values) for operand in pattern.args if operand not in unknown]
+        solved: Term | None = None
+        if len(unknown) == 1 and (pattern.op not in ARITHMETIC or pattern.type.is_scalar or pattern.op is ops.neg or known[0].op is ops.identity):
+            match pattern.op, known:
+                case ops.add, [other]:
+                    solved = term - other
+                case ops.neg, _:
+                    solved = -term
+                case ops.mul, [other] if other.is_number and other is not ZERO:
+                    solved = term / other
+                case ops.mul, [other] if other.op is ops.identity and term.op is ops.identity:
+                    solved = ONE
+                case ops.div, [other] if other.is_number and unknown[0] is pattern.args[0]:
+                    solved = term * other
+                case ops.transpose, _:
+                    solved = turned(term)
+                case ops.power, [other] if self.bound and other is number(2) and unknown[0] is pattern.args[0]:
+                    solved = _root(term)
+        if solved is not None:
+            yield from self.matches(unknown[0], solved if self.bound else maybe(self.scope.simplified, solved) or solved, values)
+        elif not self.bound and (body := self.scope.context.unfold(term)) and not self.scope.context.is_recursive(term):
+            if body.op is pattern.op:
+                yield from self.matches(pattern, body, values)
+
+
+def _root(square: Term) -> Term | None:
+    """A term whose square this plainly is."""
+    if square.op is ops.matmul and square.type.is_scalar:
+        return next(iter(as_norms(square)), None)
+    return ops.power(square.args[0], square.args[1].rational / 2) if square.op is ops.power and square.args[1].is_number and square.args[1].rational % 2 == 0 else None
+
+
+def as_norms(form: Term) -> list[Term]:
+    """x'x as ‖x‖, and x'Ax as the norm of x weighted by A: the norms of which a scalar product is the square."""
+    word, found = letters(form), []
+    for half in range(1, len(word) // 2 + 1):
+        left, right = word[half - 1], word[-half]
+        if turned(left) is not right and (left is not right or half == 1):
+            break
+        vector = reduce(ops.matmul, word[-half:])
+        centre = word[half:-half]
+        found.append(ops.weighted_norm(vector, reduce(ops.matmul, centre)) if centre else ops.norm(vector))
+    return found[::-1]

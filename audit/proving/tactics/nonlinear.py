@@ -1,0 +1,131 @@
+"""Choosing the few facts that nlsat is asked about, and goals that factor or have easier images."""
+
+from fractions import Fraction
+from functools import reduce
+
+from audit.proving.kernel import Effort, Failure, Scope, Theorem
+from audit.proving.normal.scalars import factors
+from audit.proving.polynomials import Polynomial, is_bracket
+from audit.proving.rules import arithmetic, logic, signs
+from audit.proving.rules.oracle import by_nlsat
+from audit.proving.tactics.common import LINEAR, QUICK, closed_parts, deep_atoms, gap, maybe
+from audit.proving.tactics.linear import Fact, Problem
+from audit.terms import Term, number, ops
+
+_LIMIT = 60_000  # of nlsat's own steps
+_MOST_ATOMS, _MOST_FACTS = 9, 26
+
+
+def _variables(polynomial: Polynomial) -> frozenset[Term]:
+    """The atoms, with brackets opened."""
+    return frozenset(x for atom in polynomial.atoms for x in (_variables(Polynomial.of(atom)) if is_bracket(atom) else [atom]))
+
+
+def _variables_of(scope: Scope, formula: Term) -> frozenset[Term]:
+    if formula.op in (ops.disjunction, ops.conjunction, ops.negation):
+        return frozenset().union(*(_variables_of(scope, part) for part in formula.args))
+    if formula.op not in (ops.le, ops.lt, ops.eq, ops.ne) or not formula.args[0].type.is_scalar:
+        raise Failure("not arithmetic")
+    return _variables(gap(scope, formula))
+
+
+def by_polynomials(problem: Problem, goal: Term) -> Theorem | None:
+    """First with the facts about the goal's own atoms, then with those that link them through a few more."""
+    scope = problem.scope
+    own = _variables_of(scope, goal)
+    facts = {f: _variables(f.inequality.polynomial) for f in problem.facts[1:] if not f.derived and f.make}
+    others = {t: atoms for t in problem.alternatives if (atoms := maybe(_variables_of, scope, t.formula))}
+    written = [f for f in facts if f.formula is not None]
+    nearest = sorted(facts, key=lambda f: (f.formula is None, len(facts[f] - own), f.distance is None, f.distance or 0))
+    for extra in (0, 2, 5):
+        atoms = set(own)
+        for fact in nearest:
+            links = len(facts[fact]) > 1 and facts[fact] & atoms
+            if links and len(atoms | facts[fact]) <= min(len(own) + extra, _MOST_ATOMS):
+                atoms |= facts[fact]
+        chosen = [fact for fact in nearest if facts[fact] <= atoms][:_MOST_FACTS]
+        either = [theorem for theorem in others if others[theorem] <= atoms]
+        polynomials = [gap(scope, goal), *(fact.inequality.polynomial for fact in chosen)]
+        if len(atoms) > _MOST_ATOMS + 3 or not (either or any(_is_nonlinear(p) for p in polynomials)):
+            continue
+        if problem.once("nlsat", *chosen, *either):
+            theorems = [t for fact in chosen if (t := maybe(lambda f=fact: f.theorem))] + either
+            theorems += [t for atom in sorted(atoms, key=lambda x: x.digest) if (t := _sign(scope, atom)) and t not in theorems]
+            if found := maybe(by_nlsat, scope, goal, theorems, _LIMIT):
+                return _with_fewer(scope, goal, theorems, found)
+    return None
+
+
+def _sign(scope: Scope, atom: Term) -> Theorem | None:
+    return scope.attempt(ops.lt(0, atom)) or scope.attempt(ops.le(0, atom))
+
+
+def _is_nonlinear(polynomial: Polynomial) -> bool:
+    return any(list(key.powers.values()) not in ([], [1]) for key in polynomial)
+
+
+def _with_fewer(scope: Scope, goal: Term, theorems: list[Theorem], found: Theorem) -> Theorem:
+    """Leave out each premise, event or lemma that the proof can do without."""
+    for ground in sorted({g for theorem in theorems for g in theorem.grounds if g.kind != "trusted"}):
+        fewer = [theorem for theorem in theorems if ground not in theorem.grounds]
+        if len(fewer) < len(theorems) and scope.ledger.steps > 20_000:
+            if shorter := maybe(by_nlsat, scope, goal, fewer, _LIMIT // 4):
+                theorems, found = fewer, shorter
+    return found
+
+
+def by_factors(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
+    """The difference is a product, and each factor has a sign."""
+    difference = gap(scope, goal)
+    scale, powers = factors(difference)
+    if len(difference) < 2 or (len(powers) < 2 and set(powers.values()) <= {1}):
+        return None
+    strict, parts, hard = goal.op is ops.lt, [], []
+    for atom, exponent in powers.items():
+        sign = scope.normaliser.sign(atom) if exponent % 2 else None
+        if exponent % 2 and not (sign and (sign.strict or not strict)):
+            hard.append((atom, exponent))
+        elif sign and sign.direction < 0:
+            parts.append((-atom) ** exponent)
+            scale = -scale
+        else:
+            parts.append(atom**exponent)
+    if len(hard) == 1 and effort and hard[0][1] == 1 and parts:
+        factor = (Polynomial.of(hard[0][0]) if scale > 0 else -Polynomial.of(hard[0][0]))
+        low, high = (side.term() for side in factor.sides())
+        if not (found := scope.attempt(goal.op(low, high), effort)):
+            return None
+        scope.keep(logic.restated(scope, goal.op(0, high - low), found))
+        parts.append(high - low)
+        scale = abs(scale)
+    elif hard or scale < 0:
+        return None
+    product = reduce(ops.mul, parts, Polynomial.constant(scale).term())
+    return logic.restated(scope, goal, signs.by_signs(scope, goal.op(0, product)))
+
+
+def by_images(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
+    """Compare squares where there are roots, and logarithms where there are exponentials."""
+    difference = gap(scope, goal)
+    written = scope.normal(goal.args[0]), scope.normal(goal.args[1])
+    for low, high in ([written] if all(written) else []) + ([difference.sides()] if difference.sides() != written else []):
+        if not (low and high):
+            continue
+        functions: list[arithmetic.Increasing] = []
+        if all(any(x.op is ops.exp for x in factors(side)[1]) or len(side) == 1 for side in (low, high)) or len(low) == 1 or len(high) == 1:
+            if any(x.op is ops.exp and x.free for side in (low, high) for x in factors(side)[1]):
+                functions.append("log")
+        if _roots(low * low - high * high) < _roots(difference) if len(low) + len(high) <= 8 else False:
+            functions.append(Fraction(2))
+        if all(len(key.powers) <= 1 and all(x.op is ops.log and e == 1 for x, e in key.powers.items()) and c.q == 1 for key, c in difference.items()):
+            functions.append("exp")
+        stated = goal if (low, high) == written else goal.op(low.term(), high.term())
+        for function in functions:
+            if found := maybe(arithmetic.unmapped, scope, stated, function, effort):
+                return found if stated is goal else logic.restated(scope, goal, found)
+    return None
+
+
+def _roots(polynomial: Polynomial) -> int:
+    """How many terms have a root or an absolute value."""
+    return sum(any((e.denominator == 2 and x.free) or x.op is ops.absolute for x, e in key.powers.items()) for key in polynomial)

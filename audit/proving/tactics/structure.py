@@ -1,0 +1,179 @@
+"""Induction and case distinctions."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+from audit.claims import Context, for_all
+from audit.proving.kernel import Effort, Failure, OutOfSteps, Scope, Search, Theorem
+from audit.proving.ledger import Ledger
+from audit.proving.rules import logic
+from audit.proving.rules.instances import clauses
+from audit.proving.tactics.common import FULL, LINEAR, QUICK, STRONG, chain, closed_parts, deep_atoms, gap, lower, maybe, noted
+from audit.proving.tactics.definitions import is_stepwise, unfolded
+from audit.proving.tactics.knowledge import concluding, entries_of, general, instance
+from audit.terms import INTEGER, Term, fresh, number, ops, rewrite, substitute, subterms
+
+_RECURSION_STEPS = 60_000
+
+
+def _inducted(scope: Scope, claim: Term, effort: Effort) -> Theorem | None:
+    if all(inner.attempt(case, effort) for inner, case in logic.induction_cases(scope, claim)):
+        return logic.induction(scope, claim, effort)
+    return None
+
+
+def by_induction(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
+    """On the last index of a sum or of a recursion: everywhere in the goal, or only where it counts terms."""
+    if any(outer.notes.get("inducting") for outer in chain(scope)):
+        return None
+    spelt = unfolded(scope.context, goal)
+    scope.notes["inducting"] = True
+    try:
+        for last in _counters(scope, spelt):
+            n = fresh("n", INTEGER, spelt)
+            for general_form in dict.fromkeys((substitute(spelt, {last: n}), _in_indices(spelt, last, n))):
+                for start in _starts(scope, general_form, n, last):
+                    claim = ops.forall(n, ops.integer_range(start, last), general_form)
+                    if theorem := maybe(_inducted, scope, claim, lower(effort)):
+                        entry = entries_of(scope, theorem)[0]
+                        found = instance(scope, entry, {entry.variables[0]: last}, QUICK)
+                        return found and (found if found.formula is goal else _unfolding(scope, goal, found))
+    finally:
+        scope.notes["inducting"] = False
+    return None
+
+
+def _unfolding(scope: Scope, goal: Term, theorem: Theorem) -> Theorem:
+    from dataclasses import replace
+
+    return logic.restated(scope.searched_by(replace(scope.search, unfold=2)), goal, theorem)  # type: ignore[type-var]
+
+
+def _counters(scope: Scope, goal: Term) -> list[Term]:
+    """The integer symbols that end a range, index a recursion, or are an exponent."""
+    recurring = {
+        x for entry in general(scope) if entry.variables
+        for x in entry.conclusion.free if x.type.kind == "function"
+        and sum(part.op is ops.apply and part.args[0] is x for part in closed_parts(entry.conclusion)) > 1
+    }  # fmt: skip
+    places: list[Term] = []
+    for part in subterms(goal):
+        if part.op in (ops.total, ops.product) and part.args[1].op is ops.integer_range:
+            places.append(part.args[1].args[1])
+        elif part.op is ops.apply and (is_stepwise(scope.context, part) or part.args[0] in recurring):
+            places.append(part.args[1])
+        elif part.op in (ops.power, ops.matrix_power, ops.factorial):
+            places.append(part.args[-1])
+    sizes = {size for x in goal.free for size in x.type.dimensions()}
+    symbols = [x for place in places for x in closed_parts(place) if x.is_symbol and x.type == INTEGER and x in goal.free]
+    return sorted(dict.fromkeys(symbols), key=lambda x: x in sizes)[:2]
+
+
+def _in_indices(goal: Term, last: Term, n: Term) -> Term:
+    """With n for `last` in the ranges of sums and in indices alone."""
+
+    def step(term: Term) -> Term:
+        if term.op in (ops.total, ops.product):
+            return term.op(term.args[0], substitute(term.args[1], {last: n}), term.args[2])
+        if term.op is ops.apply:
+            return term.with_args(substitute(x, {last: n}) if x.type == INTEGER else x for x in term.args)
+        return term
+
+    return rewrite(goal, step)
+
+
+def _starts(scope: Scope, form: Term, n: Term, last: Term) -> Iterator[Term]:
+    """The least first case that holds."""
+    for start in map(number, range(4)):
+        case = maybe(lambda: substitute(form, {n: start})) if n in form.free else None
+        if case and scope.attempt(ops.le(start, last)) and scope.is_defined(case) and scope.attempt(case, STRONG):
+            yield start
+            if start.rational >= 1:
+                return
+
+
+def invariant(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
+    """A sign, a symmetry or a membership of one term of a recursion, by induction up to its index."""
+    uses = [x for side in goal.args for x in (side, *side.args[:1]) if is_stepwise(scope.context, x)]
+    if not uses or goal.size > uses[0].size * 2 + 8 or any(outer.notes.get(("invariant", uses[0].args[0], goal.op)) for outer in chain(scope)):
+        return None
+    use, family = uses[0], scope.context.declared[uses[0].args[0]]
+    first, *others = family.parameters
+    if first.domain.op is not ops.integer_range:
+        return None
+    generic = family.symbol(*(p.symbol for p in family.parameters))
+    body = rewrite(goal, lambda term: generic if term is use else term)
+    inside = any(part.op is ops.is_defined for outer in chain(scope) for part in subterms(outer.assumption))
+    home = scope if inside or not body.free <= {*scope.context.declared, *generic.free} else chain(scope)[0]
+    domain = ops.integer_range(first.domain.args[0], use.args[1]) if inside else first.domain
+    theorem = _invariant(home, ops.forall(first.symbol, domain, for_all(others, body)), family.symbol, goal.op)
+    return concluding(scope, entries_of(scope, theorem), goal, QUICK)
+
+
+@noted
+def _invariant(scope: Scope, claim: Term, family: Term, relation: object) -> Theorem | None:
+    from dataclasses import replace
+
+    scope = scope.searched_by(replace(scope.search, unfold=2, floors=()))  # type: ignore[type-var]
+    scope.notes["invariant", family, relation] = True
+    try:
+        return _inducted(scope, claim, LINEAR)
+    finally:
+        scope.notes["invariant", family, relation] = False
+
+
+def recursion_is_defined(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
+    context, symbol = scope.context, goal.args[0].args[0]
+    if any(part.op is ops.is_defined for outer in chain(scope) for part in subterms(outer.assumption)):
+        return None
+    return concluding(scope, _recursion_entries(chain(scope)[0], symbol) or (), goal, effort)
+
+
+@noted
+def _recursion_entries(scope: Scope, symbol: Term) -> list:
+    context = scope.context
+    group = tuple(d.symbol for d in context.declarations if symbol in context.reach(d.mentions) and d.symbol in context.reach([symbol]))
+    return entries_of(scope, _well_defined(context.about(*group), group, type(scope.search)()))
+
+
+@lru_cache(maxsize=64)
+def _well_defined(context: Context, group: tuple[Term, ...], search: Search) -> Theorem | None:
+    """Every claim about a recursion needs this, so it has its own budget and is shared."""
+    try:
+        scope = Scope(context, search, Ledger(_RECURSION_STEPS))
+        return maybe(logic.recursion, scope, [context.declared[symbol] for symbol in group], LINEAR)
+    except OutOfSteps:
+        return None
+
+
+def _conditions(scope: Scope, goal: Term) -> Iterator[Term]:
+    difference = gap(scope, goal)
+    for atom in (*deep_atoms(scope, difference), *(letter for key in difference for letter in key.word)):
+        match atom:
+            case Term(ops.greater | ops.lesser, (a, b)):
+                yield ops.le(a, b)
+            case Term(ops.indicator | ops.if_else, (condition, *_)):
+                yield condition
+            case Term(ops.absolute, (a,)):
+                yield ops.le(0, a)
+            case Term(ops.power, (a, exponent)) if not exponent.is_number and scope.attempt(ops.le(0, a)):
+                yield ops.lt(0, a)
+            case Term(ops.det, (a,)) if scope.attempt(ops.is_semidefinite(a)) and not scope.attempt(ops.lt(0, atom)):
+                yield ops.lt(0, atom)
+            case Term(ops.apply, _) if is_stepwise(scope.context, atom) and (body := scope.context.unfold(atom)):
+                yield from body.args[:1] if body.op is ops.if_else and scope.normal(atom.args[1]).value is None and len(scope.normal(atom.args[1])) > 1 else ()
+    for entry in general(scope):
+        if entry.conclusion.op is ops.disjunction and not entry.variables and not entry.clause.conditions:
+            yield entry.conclusion.args[0]
+
+
+def by_cases(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
+    depth = sum(bool(outer.notes.get("splitting")) for outer in chain(scope))
+    undecided = (c for c in _conditions(scope, goal) if not scope.attempt(c) and not scope.attempt(logic.opposite(c)))
+    if depth >= 3 or not (condition := next(undecided, None)):
+        return None
+    scope.notes["splitting"] = True
+    try:
+        return logic.cases(scope, goal, condition, effort)
+    finally:
+        scope.notes["splitting"] = False

@@ -1,0 +1,165 @@
+"""Facts about sums: summed from facts about their terms, and got by splitting or exchanging them."""
+
+from collections.abc import Sequence
+from functools import cache, partial, reduce
+from itertools import combinations
+
+from flint import fmpq
+
+from audit.proving.kernel import Effort, Failure, Scope, Theorem
+from audit.proving.normal.binders import is_finite
+from audit.proving.normal.matrices import letters
+from audit.proving.polynomials import UNIT, Monomial, Polynomial, monomial, power_product, quotient
+from audit.proving.rules import logic, sums
+from audit.proving.rules.arithmetic import Inequality, combination
+from audit.proving.rules.signs import nonempty
+from audit.proving.tactics.common import QUICK, STRONG, gap, maybe, noted, rearranged
+from audit.proving.tactics.linear import BELOW, Fact, Problem, Row, Source
+from audit.terms import INTEGER, Term, fresh, ops, subterms
+
+
+@noted
+def as_sum(scope: Scope, atom: Term) -> Term | None:
+    """The atom as one finite sum, if it is one or is a product with one matrix sum."""
+    if atom.op is ops.total:
+        return atom if is_finite(scope.normaliser, atom.args[1]) else None
+    word = letters(atom)
+    inner = [letter.args[0] if letter.op is ops.transpose else letter for letter in word]
+    places = [place for place, letter in enumerate(inner) if letter.op is ops.total]
+    if atom.op is not ops.matmul or len(places) != 1:
+        return None
+    place, i = places[0], fresh("i", inner[places[0]].args[0].type, atom)
+    summand = inner[place].at(i) if inner[place] is word[place] else inner[place].at(i).T
+    return ops.total(i, inner[place].args[1], reduce(ops.matmul, (*word[:place], summand, *word[place + 1 :])))
+
+
+@noted
+def _sum_of(scope: Scope, domain: Term, key: Monomial) -> Polynomial:
+    return scope.normal(ops.total(scope.fix(domain)[1], domain, key.term))
+
+
+def summed(scope: Scope, domain: Term, theorem: Theorem) -> Theorem:
+    """The sum over the set of a relation that has been proved for the variable of `scope.fix(domain)`."""
+    inner, x = scope.fix(domain)
+    inner.keep(theorem)
+    claim = scope.keep(logic.introduce(scope, ops.forall(x, domain, theorem.formula), QUICK)).formula
+    return sums.termwise(scope, claim, QUICK)
+
+
+def _summed_row(scope: Scope, domain: Term, row: Row, strict: bool) -> Theorem:
+    parts = [(None, fmpq(1), UNIT), (row.fact.theorem, fmpq(row.direction), row.factor)]
+    goal = (ops.lt if strict else ops.le)(0, row.polynomial.term())
+    return summed(scope, domain, combination(scope.fix(domain)[0], goal, parts))
+
+
+def from_terms(problem: Problem, sources: Sequence[Source]) -> None:
+    """Seek bounds on the terms of each wanted sum, for an arbitrary index, and add them up."""
+    scope = problem.scope
+    if problem.outer and problem.outer.outer:
+        return
+    inside: dict[Term, Problem] = problem.state.setdefault("sums", {})  # type: ignore[assignment]
+    for (atom, _, side), distance in list(problem.needs.items()):
+        if (whole := as_sum(scope, atom)) and distance <= 5 and problem.once("terms", atom, side):
+            inner, x = scope.fix(whole.args[1])
+            part = inside.setdefault(whole.args[1], Problem(inner, problem.effort, problem))
+            for key, coefficient in (maybe(inner.normal, whole.at(x)) or {}).items():
+                part.want(key, side if coefficient > 0 else -side, min(distance, 3))
+    for domain, part in inside.items():
+        x = scope.fix(domain)[1]
+        for term, distance in list(problem.pool.terms.items()):
+            if term.op in (ops.total, ops.product) and term.type.is_scalar and distance <= 3 and problem.once("body", domain, term):
+                if (maybe(scope.simplified, term.args[1])) is domain:
+                    part.pool.add(term.at(x), distance)
+        part.effort = problem.effort
+        part.grow(sources), part.grow(sources)
+        for place, row in enumerate(part.rows):
+            varies = any(x in key.free for key in row.fact.inequality.polynomial) or x in row.factor.free
+            if varies and row.distance <= 7 and problem.once("summed", domain, place):
+                totals = [(_sum_of(scope, domain, key), c) for key, c in row.polynomial.items()]
+                if all(total is not None for total, _ in totals):
+                    strict = row.strict and scope.attempt(nonempty(scope, domain)) is not None
+                    found = Inequality(Polynomial.sum(totals), strict)  # type: ignore[arg-type]
+                    problem.include(Fact(found, partial(_summed_row, scope, domain, row, strict)))
+
+
+@cache
+def _signature(whole: Term) -> tuple[object, ...]:
+    """What a summand keeps when its index is shifted."""
+    body = whole.args[2]
+    kinds = {part.op.name for part in subterms(body) if part.args and part.op not in (ops.add, ops.neg, ops.mul)}
+    return whole.op, frozenset(kinds), frozenset(x for x in body.free if x.type != INTEGER)
+
+
+def from_ranges(problem: Problem) -> None:
+    """Relate sums of like terms over different ranges. This is what makes a sum telescope."""
+    scope = problem.scope
+    wholes = [w for atom, distance in problem.atoms.items() if distance <= 5 and (w := atom if atom.op is ops.product else as_sum(scope, atom))]
+    wholes += [w for atom in problem.atoms if atom.op is ops.exp and (w := as_sum(scope, atom.args[0]))]
+    ranged = [w for w in wholes if w.args[1].op is ops.integer_range and w not in problem.state]
+    for a, b in combinations(dict.fromkeys(ranged), 2):
+        if _signature(a) == _signature(b) and problem.once("ranges", a, b):
+            for theorem in _alignment(scope, a, b) or ():
+                problem.add(theorem)
+                for atom in gap(scope, theorem.formula).atoms:  # the pieces are not to be cut again
+                    if atom not in problem.atoms and (piece := as_sum(scope, atom)):
+                        problem.state[piece] = None
+    for whole in wholes:
+        if whole.op is ops.total and problem.once("shapes", whole):
+            problem.add(maybe(sums.selected, scope, whole))
+            problem.add(_exchanged(scope, whole))
+        for index in problem.pool.points(whole.args[0]) if whole.op is ops.total else ():
+            if problem.once("one term", whole, index) and _occurs(problem, whole, index):
+                problem.add(maybe(sums.one_term, scope, whole, index))
+
+
+def _occurs(problem: Problem, whole: Term, index: Term) -> bool:
+    """Whether the term at this index is of interest by itself."""
+    if any(part.op is ops.indicator for part in subterms(whole)):
+        return True
+    term = problem.scope.attempt(ops.member(index, whole.args[1])) and maybe(problem.scope.normal, whole.at(index))
+    return bool(term and any(a in problem.atoms or (a.op is ops.exp) for a in term.atoms))
+
+
+@noted
+def _alignment(scope: Scope, a: Term, b: Term) -> list[Theorem]:
+    (_, top), (_, other) = a.args[1].args, b.args[1].args
+    cuts = []
+    if top is not other:
+        cuts += [maybe(sums.split, scope, a, other), maybe(sums.split, scope, b, top)]
+    if a.args[0:3:2] != b.args[0:3:2] or a.args[1].args[0] is not b.args[1].args[0]:
+        cuts += [maybe(sums.split, scope, w, end) for w in (a, b) for end in (w.args[1].args[0], w.args[1].args[1] - 1)]
+        cuts.append(maybe(sums.reindexed, scope, a, a.args[1].args[0] + top, backwards=True) if any(p.op is ops.neg for p in subterms(a)) != any(p.op is ops.neg for p in subterms(b)) else None)
+    return [cut for cut in cuts if cut and maybe(gap, scope, cut.formula)]
+
+
+@noted
+def _exchanged(scope: Scope, whole: Term) -> Theorem | None:
+    inner, x = scope.fix(whole.args[1])
+    (key, _), *others = inner.normal(whole.at(x)).items() or [(UNIT, 0)]
+    for atom, exponent in key.powers.items() if not others else ():
+        if exponent == 1 and (nested := as_sum(inner, atom)):
+            j = fresh("j", nested.args[0].type, nested, whole)
+            summand = quotient(key, monomial({atom: 1})).term * nested.at(j)
+            return sums.exchanged(scope, ops.total(x, whole.args[1], ops.total(j, nested.args[1], summand)))
+    return None
+
+
+def termwise(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
+    """Write both sides as one sum, sharing out what is constant, and compare the terms."""
+    difference = gap(scope, goal)
+    domains = [whole.args[1] for key in difference for atom, e in key.powers.items() if e == 1 and (whole := as_sum(scope, atom))]
+    for domain in dict.fromkeys(domains):
+        inner, x = scope.fix(domain)
+        count = ops.total(x, domain, 1)
+        terms = []
+        for key, coefficient in difference.items():
+            atom = next((a for a, e in key.powers.items() if e == 1 and (w := as_sum(scope, a)) and w.args[1] is domain), None)
+            whole = atom and as_sum(scope, atom)
+            part = whole.at(x) if whole else 1 / count
+            rest = quotient(key, monomial({atom: 1})) if atom else key
+            terms.append((maybe(inner.normal, part * rest.term), coefficient))
+        if all(term is not None for term, _ in terms):
+            low, high = Polynomial.sum(terms).sides()  # type: ignore[arg-type]
+            if found := inner.attempt(goal.op(low.term(), high.term()), effort):
+                return logic.restated(scope, goal, summed(scope, domain, found))
+    return None

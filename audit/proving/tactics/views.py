@@ -1,0 +1,139 @@
+"""A view says which equations the normal form applies: how far definitions unfold, and where sums are cut."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from enum import IntEnum
+
+from audit.proving import analysis
+from audit.proving.kernel import Scope, Theorem
+from audit.proving.normal.matrices import is_row
+from audit.proving.polynomials import UNIT, Polynomial
+from audit.proving.rules import logic, matrices, sums
+from audit.proving.tactics.common import QUICK, closed_parts, gap, maybe, noted
+from audit.proving.tactics.definitions import is_plain, is_stepwise, symbol_of, unfolded
+from audit.proving.tactics.knowledge import Entry, Pool, general, instances_at
+from audit.proving.tactics.matrices import rank_one_rewrite
+from audit.terms import INTEGER, Term, ops, subterms
+
+_BY_ENTRIES = (ops.entry, ops.one_norm, ops.max_norm, ops.p_norm, ops.ones, ops.tabulate, ops.diagonal, ops.stack)
+_MOST_STEPS = 3  # of a recursion or a sum that are written out
+
+
+class Unfold(IntEnum):
+    NOTHING = 0
+    SCALARS = 1
+    ALL = 2
+
+
+@dataclass(frozen=True)
+class View:
+    unfold: Unfold = Unfold.SCALARS
+    floors: tuple[tuple[Term, int], ...] = ()  # an index such as t, and the offset down to which t + k is stepped back
+    start: int = 1  # where sums begin
+    entries: bool = False  # scalar products and traces are written as sums
+
+    def rewrite(self, scope: Scope, atom: Term) -> Theorem | None:
+        for source in (self._definition, self._range, self._matrix, self._equation, *analysis.REWRITES):
+            if found := maybe(source, scope, atom):
+                return found
+        return None
+
+    def _steps_back(self, scope: Scope, index: Term) -> bool:
+        polynomial = scope.normal(index)
+        offset = polynomial.get(UNIT, 0)
+        if polynomial.value is not None:
+            return bool(offset <= _MOST_STEPS)
+        base = (polynomial - Polynomial.constant(offset)).term()
+        return bool(0 < offset - dict(self.floors).get(base, 0) <= _MOST_STEPS)
+
+    def _definition(self, scope: Scope, atom: Term) -> Theorem | None:
+        if is_stepwise(scope.context, atom):
+            first = next((x for x in atom.args[1:] if x.type == INTEGER), None)
+            if not first or self.unfold < (Unfold.SCALARS if first.is_number else Unfold.ALL) or not self._steps_back(scope, first):
+                return None
+            body = scope.context.unfold(atom)
+            if body and body.op is ops.if_else and not any(map(scope.attempt, (body.args[0], ops.negation(body.args[0])))):
+                return None
+        elif not is_plain(scope.context, atom) or self.unfold < (Unfold.SCALARS if atom.type.is_scalar else Unfold.ALL):
+            return None
+        return logic.definition(scope, atom)
+
+    def _range(self, scope: Scope, atom: Term) -> Theorem | None:
+        if atom.op not in (ops.total, ops.product) or atom.args[1].op is not ops.integer_range or not ops.is_plainly_finite(atom.args[1]):
+            return None
+        low, high = atom.args[1].args
+        if low.is_number and low.rational != self.start:
+            return sums.reindexed(scope, atom, low - self.start)
+        if not high.is_number and self._steps_back(scope, high):
+            return sums.split(scope, atom, high - 1)
+        return None
+
+    def _matrix(self, scope: Scope, atom: Term) -> Theorem | None:
+        if self.entries and atom.op in (ops.matmul, ops.trace, ops.det) and atom.type.is_scalar:
+            return matrices.in_entries(scope, atom)
+        if self.unfold and atom.op in (ops.det, ops.inverse) and atom.args[0].op is ops.add:
+            return rank_one_rewrite(scope, atom)
+        return None
+
+    def _equation(self, scope: Scope, atom: Term) -> Theorem | None:
+        """A known equation between matrices, solved for its leading word."""
+        if atom.type.kind != "matrix" or not self.unfold:
+            return None
+        for entry in _equations(scope) or ():
+            if (self.unfold == Unfold.ALL or not entry.costly) and not atom.free.isdisjoint(entry.conclusion.free):
+                plain = scope.searched_by(replace(scope.search, unfold=Unfold.NOTHING))  # type: ignore[type-var]
+                for theorem in instances_at(plain, entry, Pool([atom]), QUICK):
+                    if found := self._solved_for(plain, atom, theorem, bool(entry.variables)):
+                        return found
+        return None
+
+    def _solved_for(self, scope: Scope, atom: Term, equation: Theorem, is_family: bool) -> Theorem | None:
+        difference, written = gap(scope, equation.formula), scope.normal(equation.formula.args[0])
+        words = [word for word, scale in difference.by_word().items() if word and scale.value in (1, -1)]
+        alone = [w for w in words if all(w[0] not in closed_parts(x) for key in difference if key.word != w for x in (*key.word, *key.powers))]
+        lead = next((w for w in alone if w in written.by_word()), None) or next(iter(alone[::-1] or words[::-1]), None)
+        if not lead or Polynomial.word(lead).term(atom.type) is not atom or (lead not in alone and len(lead) == 1):
+            return None
+        recursive = is_family and sum(symbol_of(x) is symbol_of(atom) for x in closed_parts(difference.term(atom.type)) if x.op is ops.apply) > 1
+        if recursive and (self.unfold < Unfold.ALL or not self._steps_back(scope, atom.args[1])):
+            return None
+        own = Polynomial.word(lead)
+        return logic.restated(scope, ops.eq(atom, (own - difference.scaled(1 / difference[next(iter(own))])).term(atom.type)), equation)
+
+    def fitted(self, scope: Scope, goal: Term) -> list[View]:
+        """The views to try a goal in, in order."""
+        context = scope.context
+        parts = list(subterms(unfolded(context, goal)))
+        ranges = [part for part in parts if part.op is ops.integer_range]
+        starts = [int(part.args[0].rational) for part in ranges if part.args[0].is_number]
+        floors: dict[Term, int] = {}
+        ends = [part.args[1] for part in ranges] + [x for part in parts if part.op is ops.apply for x in part.args[1:]]
+        for index in ends:
+            if index.type == INTEGER and index.args and scope.is_defined(index):
+                offset = (polynomial := scope.normal(index)).get(UNIT, 0)
+                if offset < 0 and polynomial.value is None:
+                    base = (polynomial - Polynomial.constant(offset)).term()
+                    floors[base] = min(floors.get(base, 0), int(offset))
+        view = replace(self, floors=tuple(floors.items()), start=min(starts, default=1), entries=False)
+        defined = [context.declared[x] for x in context.reach(goal.free) if x in context.declared and context.declared[x].kind == "defined"]
+        deep = any(not d.body.type.is_scalar or context.is_recursive(d.symbol) for d in defined) or _equations(scope)
+        levels = [Unfold.SCALARS, *([Unfold.ALL] if deep else []), *([Unfold.NOTHING] if defined and scope.ledger.premises else [])]
+        views = [replace(view, unfold=level) for level in levels]
+        entries = any(part.op in _BY_ENTRIES for part in parts) or any(
+            d.body.op in (ops.cube, ops.simplex) for x in goal.free if (d := context.declared.get(x))
+        )
+        if entries and any(part.op in (ops.matmul, ops.trace, ops.det, ops.norm, ops.weighted_norm, ops.frobenius_norm) for part in parts):
+            views.append(replace(view, unfold=Unfold.ALL if deep else Unfold.SCALARS, entries=True))
+        return views
+
+
+@noted
+def _equations(scope: Scope) -> list[Entry]:
+    return [
+        entry for entry in general(scope)
+        if entry.conclusion.op is ops.eq and entry.conclusion.args[0].type.kind == "matrix"
+        and entry.conclusion is not (entry.conclusion.args[1].type.sizes[0] is entry.conclusion.args[1].type.sizes[1] and ops.is_symmetric(entry.conclusion.args[1]))
+        and len(entry.variables) == len(entry.clause.variables)
+    ]  # fmt: skip
