@@ -115,7 +115,9 @@ class _Script:
         op, args = term.op, term.args
         if op in _CONNECTIVES:
             inner = [proving if op is ops.conjunction or (op is ops.implies and i) else None for i in range(len(args))]
-            return f"({_CONNECTIVES[op]} {' '.join(self.formula(a, proving=p) for a, p in zip(args, inner, strict=True))})"
+            return (
+                f"({_CONNECTIVES[op]} {' '.join(self.formula(a, proving=p) for a, p in zip(args, inner, strict=True))})"
+            )
         if op in _COMPARISONS and args[0].type.is_scalar:
             return f"({_COMPARISONS[op]} {self.pair(args[0] - args[1]).value} 0.0)"
         if op in _BOUNDS:

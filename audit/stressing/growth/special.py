@@ -143,7 +143,9 @@ def _summed(rate: Rate, low: Term, high: Term) -> Iterator[tuple[Term, Term, Ter
                 yield ops.conjunction(ops.le(r, 0), applies), size, ops.FALSE
         yield ops.conjunction(ops.lt(r, 0), ops.big_omega(r, 1)), rate.at(low), ops.FALSE
         if a > -1 and b == 0:
-            reaches = ops.all_of(ops.little_o(r, 1), ops.big_o(low, 1), ops.big_omega(high * r, 1) if finite else ops.TRUE)
+            reaches = ops.all_of(
+                ops.little_o(r, 1), ops.big_o(low, 1), ops.big_omega(high * r, 1) if finite else ops.TRUE
+            )
             yield ops.lt(r, 0), times(scale, raised(1 - 1 / r, a + 1)), reaches
     elif a < -1:
         yield ops.TRUE, rate._replace(a=a + 1).at(low), ops.all_of(is_long, diverges(low))

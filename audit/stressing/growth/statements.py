@@ -46,9 +46,15 @@ class Growth:
     @staticmethod
     def of(judgement: Judgement) -> Growth:
         context, right = judgement.context, judgement.conclusion.args[1]
-        free = [(d, d.symbol(*(p.symbol for p in d.parameters)) if d.parameters else d.symbol) for d in context.declarations]
+        free = [
+            (d, d.symbol(*(p.symbol for p in d.parameters)) if d.parameters else d.symbol) for d in context.declarations
+        ]
         memberships = [
-            *(for_all(d.parameters, ops.membership(x, d.body)) for d, x in free if d.kind == "free" and x.type.is_scalar),
+            *(
+                for_all(d.parameters, ops.membership(x, d.body))
+                for d, x in free
+                if d.kind == "free" and x.type.is_scalar
+            ),
             *(ops.membership(x, values) for x, values in judgement.variables if x.type.is_scalar),
         ]
         formulas = (*judgement.conditions, *(h.formula for h in context.hypotheses), *memberships)
@@ -78,7 +84,7 @@ class Growth:
             case Term(ops.forall, (variable, domain, _)):
                 x = fresh("x", variable.type, condition)
                 return ops.forall(x, self.written(domain), self._spelt_out(condition.at(x)))
-            case Term(ops.is_defined, (use,)) if (found := context.declaration_of(use)):
+            case Term(ops.is_defined, (use,)) if found := context.declaration_of(use):
                 value = None if context.is_recursive(found.symbol) else context.unfold(use)
                 inner = self.conditions(value) if value else [condition] * (found.kind == "defined")
                 return ops.all_of(self.written(found.in_range(*use.args[1:])), *inner)

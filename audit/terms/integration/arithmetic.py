@@ -11,7 +11,7 @@ from audit.terms.core import ONE, ZERO, Operand, Term, fresh, is_bound, number, 
 HALF = number(Fraction(1, 2))
 # Stands for an integral that diverges: it has no value, and nothing else is written this way.
 DIVERGENT = ops.log(ops.div(ZERO, ONE))
-AVERAGES = (ops.expectation, ops.probability)
+AVERAGES = (ops.expectation, ops.probability, ops.expectation_given)
 
 
 class NoClosedForm(Exception):

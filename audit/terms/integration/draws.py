@@ -71,6 +71,10 @@ class Draws:
         reached = (self.context.declared.get(symbol) for symbol in self.context.reach([head(term)]))
         return any(found and found.kind == "random" for found in reached)
 
+    def unresolved(self, y: Term) -> Term:
+        """The mean, left as it is."""
+        return ops.probability(y.args[0]) if y.op is ops.indicator else ops.expectation(y)
+
     def law(self, draw: Term) -> Term:
         if draw.op is ops.entry and not self.of(draw.args[1]):
             return ops.normal(ZERO, isotropic_variance(self.law(draw.args[0])) or ONE)
@@ -124,7 +128,9 @@ class Draws:
 
     def is_local(self, term: Term, index: Term) -> bool:
         """Whether the term uses only draws with that index, so that it is independent from one index to another."""
-        return all(draw.args[1:2] == (index,) and not self.is_tangled(draw) for draw in self.of(term))
+        places = {(head(draw), draw.args.index(index) if index in draw.args else None) for draw in self.of(term)}
+        is_consistent = len(places) == len(dict(places)) and all(place for _, place in places)
+        return is_consistent and not any(map(self.is_tangled, self.of(term)))
 
     def opened(self, binder: Term) -> tuple[Term, Term, Term]:
         """A new variable, the finite set that is fixed, and the body."""

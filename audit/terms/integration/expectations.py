@@ -64,7 +64,7 @@ class Expectations(Statistics):
 
     def closed(self, term: Term) -> Term:
         def rule(node: Term) -> Term:
-            if node.op not in AVERAGES:
+            if node.op not in (ops.expectation, ops.probability):
                 return node
             inside = ops.indicator(node.args[0]) if node.op is ops.probability else node.args[0]
             exposed = self.draws.exposed(inside)
@@ -76,7 +76,7 @@ class Expectations(Statistics):
         if not self.draws.of(y):
             return y
         if y not in self._means:
-            self._means[y] = ops.probability(y.args[0]) if y.op is ops.indicator else ops.expectation(y)
+            self._means[y] = self.draws.unresolved(y)
             found = []
             for method in (self._linear, self._independent, self._gaussian, self._moment, self._through_statistic):
                 with suppress(NoClosedForm):
@@ -226,7 +226,8 @@ class Expectations(Statistics):
                 stacked, z = self.standardised(ops.stack(*parts))
                 return gaussians.cumulant([gaussians.quadratic(part, z) for part in stacked.args])
         places = {draw.args[1:] for part in parts if not _is_sum(part) for draw in self.draws.of(part)}
-        if len(places) > 1 or any(map(self.draws.is_tangled, self.draws.of(times(*parts)))):
+        found = self.draws.of(times(*parts))
+        if len(places) > 1 or any(self.draws.is_tangled(x) or (x.op is ops.apply and len(x.args) > 2) for x in found):
             raise NoClosedForm
         if not (sums := [part for part in parts if _is_sum(part)]):
             weights = [(-1) ** k * factorial(k) for k in range(len(parts))]

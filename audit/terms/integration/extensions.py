@@ -13,7 +13,7 @@ from audit.terms.integration.arithmetic import AVERAGES, DIVERGENT, Cases, NoClo
 from audit.terms.integration.derivatives import derivative
 from audit.terms.integration.draws import Declarations, Draws, head
 from audit.terms.integration.expectations import Expectations, mentions
-from audit.terms.integration.gaussians import basis_vector
+from audit.terms.integration.gaussians import basis_vector, gaussian_integral
 from audit.terms.integration.laws import MEMBERS
 
 _MOST_DRAWS = 10  # that are averaged over one by one
@@ -76,7 +76,7 @@ def _unrolled(term: Term, draws: Draws, cases: Cases) -> Term:
 
 
 @lru_cache(maxsize=4096)
-def _closed_form(
+def exact_form(
     context: Declarations, member: int, term: Term, sizes: tuple[tuple[Term, int], ...] | None
 ) -> Term | None:
     """For all sizes, or for these."""
@@ -116,9 +116,9 @@ class _Extensions:
         scope.require(
             term, [c for c in definedness(term.args[0]) if not self.draws.of(c) and not mentions(c, ops.is_defined)]
         )
-        closed = _closed_form(self.context, self.member, term, None)
+        closed = exact_form(self.context, self.member, term, None)
         if closed is None or mentions(closed, ops.integral):
-            closed = _closed_form(self.context, self.member, term, self._sizes(scope, term)) or closed
+            closed = exact_form(self.context, self.member, term, self._sizes(scope, term)) or closed
         if closed is None:
             raise Unevaluable(f"{term} has no exact form")
         return _value_of(scope, closed, term)
@@ -139,6 +139,11 @@ class _Extensions:
         return inlined(self.context, binder.at(x), x), x, region.args[0], region.args[1]
 
     def integral(self, scope: Scope, term: Term) -> Value:
+        if term.args[1].op is ops.matrices:
+            with suppress(NoClosedForm):
+                return _value_of(
+                    scope, gaussian_integral(term, lambda f, x: inlined(self.context, f, x), Cases()), term
+                )
         f, x, low, high = self._opened(scope, term)
         with suppress(NoClosedForm):
             cases = Cases()
@@ -146,7 +151,7 @@ class _Extensions:
         return continua.integral(scope, f, x, low, high)
 
     def series(self, scope: Scope, term: Term) -> Value:
-        f, x, low, high = self._opened(scope, term)
+        f, x, low, _ = self._opened(scope, term)
         if x.type != INTEGER or ops.is_infinite(low):
             raise Unevaluable(f"there is no way to compute {term}")
         return continua.series(scope, f, x, low)
@@ -182,7 +187,7 @@ def extensions(context: Declarations, member: int = 0) -> dict[Operator, Form]:
     """For the evaluator. `member` picks one law from each class of laws, as `members` describes."""
     forms = _Extensions(context, member)
     return {
-        **dict.fromkeys(AVERAGES, forms.average),
+        **dict.fromkeys((ops.expectation, ops.probability), forms.average),
         **dict.fromkeys((ops.maximum, ops.minimum, ops.supremum, ops.infimum), forms.extremum),
         ops.integral: forms.integral,
         ops.total: forms.series,

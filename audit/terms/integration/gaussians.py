@@ -1,11 +1,12 @@
 """Linear and quadratic forms in a standard Gaussian vector z."""
 
+from collections.abc import Callable
 from itertools import permutations
 from typing import NamedTuple
 
 from audit.terms import ops
 from audit.terms.core import INTEGER, ONE, Term, fresh, number, substitute
-from audit.terms.integration.arithmetic import HALF, NoClosedForm, negative, over, plus, tidy, times, transposed
+from audit.terms.integration.arithmetic import HALF, Cases, NoClosedForm, negative, over, plus, tidy, times, transposed
 
 
 class Quadratic(NamedTuple):
@@ -106,6 +107,34 @@ def cumulant(forms: list[Quadratic]) -> Term:
         for first, *inner, last in permutations(forms)
     )
     return times(HALF, plus(*rings, *paths))
+
+
+def _exponent(f: Term, x: Term) -> tuple[Term, Term]:
+    """c and u, where f is c·exp(u) and c is free of x."""
+    match f if x in f.free else None:
+        case None:
+            return f, number(0)
+        case Term(ops.exp, (u,)):
+            return ONE, u
+        case Term(ops.mul, operands):
+            (c, u), (d, v) = (_exponent(operand, x) for operand in operands)
+            return times(c, d), plus(u, v)
+        case Term(ops.div, (a, b)) if x not in b.free:
+            return _exponent((1 / b) * a, x)
+    raise NoClosedForm
+
+
+def gaussian_integral(integral: Term, inlined: Callable[[Term, Term], Term], cases: Cases) -> Term:
+    """Of the exponential of a quadratic, over the whole space. It has no value unless that is strictly concave."""
+    x = fresh("x", integral.args[0].type, integral)
+    if integral.args[1].op is not ops.matrices or not x.type.is_vector:
+        raise NoClosedForm
+    scale, exponent = _exponent(inlined(integral.at(x), x), x)
+    a, b, c = quadratic(exponent, x)
+    precision = negative(_symmetrised(a))
+    volume = (2 * ops.PI) ** times(HALF, x.type.sizes[0]) / ops.sqrt(ops.det(precision))
+    value = times(scale, volume, ops.exp(plus(c, times(HALF, transposed(b), precision**-1, b))))
+    return cases.choose(ops.is_definite(precision), value, ops.sqrt(-1))
 
 
 def _trace(a: Term) -> Term:

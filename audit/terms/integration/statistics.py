@@ -42,6 +42,8 @@ class Statistics:
     def standardised(self, term: Term) -> tuple[Term, Term]:
         """A term in one Gaussian vector, written in a standard one; and that one."""
         vectors = {draw.args[0] if draw.op is ops.entry else draw for draw in self.draws.of(term)}
+        if not vectors:
+            raise NoClosedForm
         vector = vectors.pop()
         if (
             vectors

@@ -1,0 +1,6 @@
+"""Analysis for the prover: calculus, sums against integrals, probability, and orders of growth."""
+
+from audit.proving.analysis.growth import prove_growth
+from audit.proving.analysis.tactics import DEFINEDNESS, FACTS, REWRITES, TACTICS
+
+__all__ = ["DEFINEDNESS", "FACTS", "REWRITES", "TACTICS", "prove_growth"]

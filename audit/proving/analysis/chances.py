@@ -1,0 +1,167 @@
+"""The search for bounds on probabilities and means."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from flint import fmpq
+
+from audit.proving.analysis import averages, concentration
+from audit.proving.analysis.averages import alternatives, closed_form, excess
+from audit.proving.analysis.theorems import X, at
+from audit.proving.kernel import AVERAGES, Effort, Failure, Scope, Theorem
+from audit.proving.polynomials import UNIT
+from audit.proving.rules import chance, logic
+from audit.proving.rules.arithmetic import combination
+from audit.proving.tactics.common import maybe, rearranged
+from audit.terms import ONE, Term, number, ops, subterms
+from audit.terms.integration.arithmetic import replaced
+from audit.terms.integration.derivatives import derivative
+from audit.terms.integration.draws import Draws
+from audit.terms.integration.expectations import mentions
+
+Method = Callable[[Scope, Term], Theorem]
+_UNWIELDY = (ops.integral, ops.choose, ops.if_else)
+
+
+def exactly(scope: Scope, term: Term) -> Theorem:
+    """The closed form, if it is one that the rest of the prover can work with."""
+    value = closed_form(scope, term)
+    if any(mentions(value, op) and not mentions(term, op) for op in _UNWIELDY) or mentions(value, ops.integral):
+        raise Failure("the closed form is of no help")
+    return averages.computed(scope, term)
+
+
+def _exact(scope: Scope, event: Term) -> Theorem:
+    equation = exactly(scope, ops.probability(event))
+    return rearranged(scope, ops.le(*equation.formula.args), equation)
+
+
+def _mean_of(scope: Scope, y: Term) -> Term:
+    return scope.simplified(closed_form(scope, ops.expectation(y)))
+
+
+def _chebyshev(scope: Scope, event: Term, order: int = 2) -> Theorem:
+    """Both sides at once, if the event is about the size of something centred."""
+    small, large = event.args if event.op in (ops.le, ops.lt) else (event, event)
+    if large.op in (ops.absolute, ops.norm) and not scope.is_random(small):
+        return averages.markov(scope, event, small, order)
+    return averages.markov(scope, event, -_mean_of(scope, excess(event)), order)
+
+
+def _markov(scope: Scope, event: Term, order: int = 1) -> Theorem:
+    excess(event)
+    return averages.markov(scope, event, event.args[0], order)
+
+
+def _chernoff(scope: Scope, event: Term, *, counts: bool) -> Theorem:
+    """At the rate that is best for a count of rare events, or else for a sum of squares or of waiting times."""
+    y = excess(event)
+    draws = Draws(scope.context)
+    laws = {found.body.op for draw in draws.of(draws.exposed(y)) if (found := scope.context.declaration_of(draw))}
+    if counts != (laws <= {ops.bernoulli, ops.binomial, ops.poisson}):
+        raise Failure("another rate suits these laws")
+    least = draws.exposed(y)
+    for total in [
+        part for part in subterms(least) if draws.of(part) and (part.op is ops.total or draws.of(part) == (part,))
+    ][:1]:
+        least, slope = (
+            replaced(least, total, number(0)),
+            scope.simplified(replaced(least, total, ONE) - replaced(least, total, number(0))),
+        )
+        mean, level = _mean_of(scope, total), scope.simplified(-least / slope)
+        best = ops.log(level / mean) if counts else (1 - mean / level) * mean / _mean_of(scope, (total - mean) ** 2)
+        return averages.chernoff(scope, event, scope.simplified(best / slope))
+    raise Failure("nothing is random")
+
+
+def _ville(scope: Scope, event: Term) -> Theorem:
+    whole = alternatives(event)
+    if whole.op is not ops.exists or whole.args[1].op is not ops.integer_range:
+        raise Failure("not an event that occurs at some time")
+    low = whole.args[1].args[0]
+    first = scope.simplified(low - 1) if scope.sure.is_defined(whole.at(low - 1)) else low
+    initial = maybe(scope.sure.simplified, whole.at(first).args[-1])
+    return averages.ville(
+        scope, event, first, initial if initial and not scope.is_random(initial) else ONE, Effort.STRONG
+    )
+
+
+def _by_alternatives(method: Method, scope: Scope, event: Term) -> Theorem:
+    """The method's bound on the event, or on each way in which it can occur."""
+    if found := maybe(averages.failing(method), scope, event):
+        return found
+    whole = alternatives(event)
+    if whole.op is ops.exists:
+        inner, x = scope.sure.fix(whole.args[1])
+        return averages.either(scope, event, [_by_alternatives(method, inner, whole.at(x))])
+    parts = whole.args if whole.op is ops.disjunction else [whole] * (whole is not event)
+    return averages.either(scope, event, [_by_alternatives(method, scope, part) for part in parts])
+
+
+_METHODS: tuple[Method, ...] = (
+    concentration.tail,
+    concentration.running_tail,
+    _chebyshev,
+    _markov,
+    _exact,
+    partial(_chernoff, counts=True),
+    partial(_chernoff, counts=False),
+    partial(_chebyshev, order=4),
+    _ville,
+)
+
+
+def _jensen(scope: Scope, average: Term, *, above: bool) -> Theorem:
+    """A function of a random quantity stays on one side of its tangent at that quantity's mean."""
+    y, draws = average.args[0], Draws(scope.context)
+    inside, *others = [x for x in y.args if draws.of(x)] or [y]
+    if others or y.op not in (ops.exp, ops.log, ops.sqrt, ops.power, ops.div):
+        raise Failure("not a function of a random number")
+    f, mean = replaced(y, inside, X), ops.expectation(inside)
+    tangent = at(f, mean) + at(derivative(f, X), mean) * (inside - mean)
+    sides = (y, tangent) if above else (tangent, y)
+    scope.sure.need(ops.le(*sides), Effort.STRONG)
+    claim = ops.le(average, at(f, mean)) if above else ops.le(at(f, mean), average)
+    return rearranged(scope, claim, averages.monotone_mean(scope, *sides))
+
+
+def bounds(scope: Scope, average: Term, *, above: bool) -> Iterator[Theorem]:
+    """Theorems with the average alone on one side."""
+    if average.op is ops.probability:
+        event = average.args[0] if above else logic.opposite(average.args[0])
+        for method in _METHODS:
+            if found := maybe(_by_alternatives, method, scope, event):
+                one = fmpq(1)
+                parts = [(None, one, UNIT), (found, one, UNIT), (chance.complement(scope, average.args[0]), one, UNIT)]
+                yield found if above else combination(scope, ops.le(1 - found.formula.args[1], average), parts)
+        return
+    if above:
+        yield from filter(None, [maybe(concentration.sub_gaussian_mean, scope, average)])
+    if average.op is ops.expectation and average.type.is_scalar:
+        if above and (found := maybe(averages.root_mean_square, scope, average.args[0])):
+            yield found
+        yield from filter(None, [maybe(averages.failing(_jensen), scope, average, above=above)])
+
+
+def rewritten(scope: Scope, atom: Term) -> Theorem | None:
+    """Means and integrals are computed as far as they can be. A probability keeps its form, which bounds need."""
+    return exactly(scope, atom) if atom.op in (*AVERAGES[1:], ops.integral) else None
+
+
+def facts(scope: Scope, atom: Term) -> Iterator[Theorem]:
+    if atom.op is ops.probability:
+        yield averages.at_most_one(scope, atom.args[0])
+        yield from filter(None, [maybe(exactly, scope, atom), maybe(chance.complement, scope, atom.args[0])])
+    elif atom.op in AVERAGES and atom.type.is_scalar:
+        time = atom.args[1] if atom.op is ops.expectation_given else None
+        yield from filter(None, [maybe(concentration.sub_gaussian_mean, scope, atom)])
+        if scope.sure.attempt(ops.le(0, atom.args[0])):
+            yield averages.monotone_mean(scope, number(0), atom.args[0], time)
+
+
+def exists(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
+    if goal.op is not ops.is_defined or (term := goal.args[0]).op not in (*AVERAGES, ops.integral):
+        return None
+    if term.op is not ops.integral and (found := maybe(averages.integrable, scope, term)):
+        return found
+    return averages.has_value(scope, term)

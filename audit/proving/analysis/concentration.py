@@ -1,0 +1,159 @@
+"""Trusted: which quantities are sub-Gaussian, and what follows for their tails, moments and maxima."""
+
+from contextlib import suppress
+from fractions import Fraction
+from typing import NamedTuple
+
+from audit.proving.analysis.averages import alternatives, averaged, cases_in, excess, failing
+from audit.proving.analysis.past import draws_for, is_known
+from audit.proving.kernel import Effort, Failure, Scope, rule
+from audit.terms import ONE, REAL, ZERO, Term, fresh, number, ops, subterms
+from audit.terms.integration.antiderivatives import polynomial
+from audit.terms.integration.arithmetic import NoClosedForm, minus, over, plus, raised, replaced, times
+from audit.terms.integration.enclosures import enclosure
+from audit.terms.integration.expectations import Expectations
+
+
+class Proxy(NamedTuple):
+    """E exp(λY) ≤ exp(λ·mean + λ²·variance / 2) for every real λ."""
+
+    mean: Term
+    variance: Term
+
+
+def proxy(scope: Scope, means: Expectations, y: Term) -> Proxy:
+    draws = means.draws
+    if not draws.of(y):
+        return Proxy(y, ZERO)
+    with suppress(NoClosedForm):
+        return Proxy(*means.gaussian(y))
+    if (linear := draws.linear_in(y)) and linear[0].type.is_scalar:
+        mean, variance = proxy(scope, means, linear[0])
+        return Proxy(linear[1](mean), times(raised(linear[1](ONE), 2), variance))
+    groups = draws.groups(draws.summands(y))
+    if len(groups) > 1:
+        return Proxy(*map(plus, *(proxy(scope, means, plus(*group)) for group in groups)))
+    parts = groups[0]
+    if all(part.op is ops.total and part.args[1] is parts[0].args[1] for part in parts):
+        indices = draws.opened(parts[0])[1]
+        inner, i = scope.fix(indices)
+        each = _of_term(inner, means, plus(*(part.at(i) for part in parts)), i)
+        return Proxy(*(means.cases.total(i, indices, value) for value in each))
+    return _of_bounded(means, plus(*parts))
+
+
+def _of_term(scope: Scope, means: Expectations, y: Term, i: Term) -> Proxy:
+    """Of one term of a sum: an independent one, or a martingale difference whose variance has a fixed bound."""
+    if means.draws.is_local(y, i):
+        return proxy(scope, means, y)
+    if type(means.draws) is not type(draws_for(scope, None)) or not is_known(scope, y, i):
+        raise NoClosedForm
+    given = draws_for(scope, i - 1)
+    mean, variance = proxy(scope, Expectations(given, cases_in(scope)), given.exposed(y))
+    mean, most = scope.simplified(mean), _fixed_bound(scope, variance, i)
+    if scope.is_random(mean) or scope.is_random(most):
+        raise NoClosedForm
+    scope.need(ops.le(variance, most), Effort.STRONG)
+    return Proxy(mean, most)
+
+
+def _fixed_bound(scope: Scope, term: Term, i: Term) -> Term:
+    """A guess: the term with each choice at the largest size that its declaration or a hypothesis allows."""
+    stated = [
+        h.formula.at(i)
+        for h in scope.context.hypotheses
+        if h.formula.op is ops.forall and h.formula.args[0].type == i.type
+    ]
+    for part in subterms(term):
+        if (found := scope.context.declaration_of(part)) and found.kind == "free" and found.body.op in ops.INTERVALS:
+            ends = found.body_at(*part.args[1:]).args
+            stated += [] if any(map(ops.is_infinite, ends)) else [ops.le(part, ops.greater(*map(ops.absolute, ends)))]
+    for bound in (part for formula in stated for part in ops.conjuncts(formula) if part.op is ops.le):
+        size = bound.args[0].args[0] if bound.args[0].op is ops.absolute else bound.args[0]
+        term = replaced(term, size, bound.args[1]) if scope.is_random(size) else term
+    return term
+
+
+def _of_bounded(means: Expectations, y: Term) -> Proxy:
+    """By Hoeffding's lemma, unless it is a multiple of a sub-Gaussian draw."""
+    draw, *others = means.draws.of(y)
+    with suppress(NoClosedForm):
+        if others or means.draws.is_tangled(draw) or not draw.free <= y.free or not draw.type.is_scalar:
+            raise NoClosedForm
+        law, x = means.draws.law(draw), fresh("x", REAL, y)
+        if law.op in (ops.bernoulli, ops.rademacher):
+            width = minus(replaced(y, draw, ONE), replaced(y, draw, ZERO if law.op is ops.bernoulli else -ONE))
+            return Proxy(means.mean(y), over(raised(width, 2), 4))
+        constant, slope = polynomial(replaced(y, draw, x), x, 1)
+        if law.op is ops.sub_gaussian:
+            return Proxy(constant, raised(times(slope, law.args[0]), 2))
+        if law.op in (ops.uniform, ops.bounded):
+            return Proxy(means.mean(y), over(raised(times(slope, law.args[1] - law.args[0]), 2), 4))
+    if not (bounds := enclosure(y, {})).is_bounded:
+        raise NoClosedForm
+    return Proxy(means.mean(y), number((Fraction(bounds.high) - Fraction(bounds.low)) ** 2 / 4))
+
+
+def _proxy_of(scope: Scope, average: Term) -> Proxy:
+    means, inside = averaged(scope, average)
+    return proxy(scope.sure, means, inside)
+
+
+def _tail(scope: Scope, event: Term, found: Proxy) -> Term:
+    scope.need(ops.le(found.mean, 0), Effort.LINEAR), scope.need(ops.lt(0, found.variance), Effort.LINEAR)
+    return ops.le(ops.probability(event), ops.exp(-(found.mean**2) / (2 * found.variance)))
+
+
+@rule("probability", "by the sub-Gaussian tail bound (Hoeffding's inequality)")
+@failing
+def tail(scope: Scope, event: Term) -> Term:
+    return _tail(scope, event, _proxy_of(scope, ops.expectation(excess(event))))
+
+
+@rule("probability", "by the maximal form of Hoeffding's inequality")
+@failing
+def running_tail(scope: Scope, event: Term) -> Term:
+    """A sum of centred terms reaches a fixed level at some time no more often than the bound for the last time says."""
+    match alternatives(event):
+        case Term(ops.exists, (t, Term(ops.integer_range, (_, last)), Term(ops.le | ops.lt, (level, walk)))) as whole:
+            total = walk.args[0] if walk.op is ops.neg else walk
+            if total.op is ops.total and total.args[1].op is ops.integer_range and total.args[1].args[1] is t:
+                is_steady = all(
+                    t not in x.free
+                    for x in (level, total.args[1].args[0], ops.mapsto(total.args[0], ops.INTEGERS, total.args[2]))
+                )
+                if is_steady and not scope.is_random(level) and not scope.is_random(whole.args[1]):
+                    final = whole.at(last).args[1]
+                    found = _proxy_of(scope, ops.expectation(final))
+                    summed = final.args[0] if walk.op is ops.neg else final
+                    inner, i = scope.sure.fix(summed.args[1])
+                    means, term = averaged(inner, ops.expectation(summed.at(i)))
+                    inner.need(ops.eq(_of_term(inner, means, term, i).mean, 0))
+                    return _tail(scope, event, Proxy(-level, found.variance))
+    raise Failure("running_tail: not a sum that reaches a level at some time")
+
+
+@rule("probability", "by the bound on a sub-Gaussian moment generating function")
+@failing
+def sub_gaussian_mean(scope: Scope, average: Term) -> Term:
+    """A bound on the mean of an exponential, a square or a maximum."""
+    if average.op not in (ops.expectation, ops.expectation_given):
+        raise Failure("sub_gaussian_mean: not a mean")
+    means, inside = averaged(scope, average)
+    match inside:
+        case Term(ops.exp, (y,)):
+            mean, variance = proxy(scope.sure, means, y)
+            return ops.le(average, ops.exp(mean + variance / 2))
+        case Term(ops.power, (y, two)) if two is number(2):
+            mean, variance = proxy(scope.sure, means, y.args[0] if y.op is ops.absolute else y)
+            return ops.le(average, mean**2 + variance)
+        case Term(ops.maximum):
+            indices = means.draws.opened(inside)[1]
+            inner, i = scope.sure.fix(indices)
+            is_folded = (y := inside.at(i)).op is ops.absolute
+            found = proxy(inner, Expectations(means.draws, cases_in(inner)), y.args[0] if is_folded else y)
+            mean, variance = map(inner.simplified, found)
+            if i not in mean.free | variance.free:
+                spread = ops.sqrt(2 * variance * ops.log(times(1 + is_folded, means.cases.count(indices))))
+                return ops.le(average, (ops.absolute(mean) if is_folded else mean) + spread)
+    raise Failure("sub_gaussian_mean: not such a mean")

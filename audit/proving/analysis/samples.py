@@ -1,0 +1,155 @@
+"""Points at which a scope's assumptions hold, in floats. They only steer the search."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from audit.proving.kernel import Failure, Scope
+from audit.proving.polynomials import Polynomial, monomial
+from audit.terms import INTEGER, Term, ops, ordered, subterms
+from audit.terms.evaluation import Array, Evaluator, Floats, Undefined, Unevaluable
+
+TRANSCENDENTAL = (ops.exp, ops.log, ops.erfc, ops.sin, ops.cos, ops.arctan)
+KINKED = (ops.absolute, ops.greater, ops.lesser)
+_ELEMENTARY = (ops.add, ops.neg, ops.mul, ops.div, ops.power, ops.sqrt, *TRANSCENDENTAL, *KINKED)
+_DRAWN, _KEPT = 1200, 200
+
+
+@cache
+def leaves(term: Term) -> tuple[Term, ...]:
+    """The parts that calculus takes as variables: symbols, and whatever is not built by elementary functions."""
+    if not term.free:
+        return ()
+    if term.op not in _ELEMENTARY:
+        return (term,)
+    return tuple(dict.fromkeys(leaf for operand in term.args for leaf in leaves(operand)))
+
+
+def linear_in(polynomial: Polynomial, atom: Term, exponent: object = 1) -> tuple[Polynomial, Polynomial] | None:
+    """a and b, where the polynomial is a·atomᵉ + b and neither has the atom as a factor."""
+    if any(key.powers.get(atom, 0) not in (0, exponent) for key in polynomial):
+        return None
+    slope = {monomial({**key.powers, atom: 0}): c for key, c in polynomial.items() if atom in key.powers}
+    return (Polynomial(slope), polynomial.where(k for k in polynomial if atom not in k.powers)) if slope else None
+
+
+class Fact(NamedTuple):
+    formula: Term
+    gap: Polynomial  # at least 0
+    leaves: tuple[Term, ...]
+
+
+def _stated(scope: Scope) -> Iterator[Term]:
+    context = scope.context
+    chain = [scope]
+    while chain[-1].parent:
+        chain.append(chain[-1].parent)
+    free = (d for d in context.declarations if d.kind == "free" and d.symbol.type.is_scalar)
+    yield from (ops.member(d.symbol, d.body) for d in free)
+    yield from (hypothesis.formula for hypothesis in context.hypotheses)
+    yield from (link.assumption for link in reversed(chain))
+
+
+def _relations(formula: Term) -> Iterator[Term]:
+    for part in ops.conjuncts(formula):
+        if part.op is ops.member and part.args[1].op.contains and part.args[0].type.is_scalar:
+            yield from _relations(ops.membership(*part.args))
+        elif part.op is ops.eq and part.args[0].type.is_scalar:
+            yield from (ops.le(*part.args), ops.le(*part.args[::-1]))
+        elif part.op in (ops.le, ops.lt):
+            yield part
+            if part.args[0].op is ops.absolute:
+                yield from (part.op(side, part.args[1]) for side in (part.args[0].args[0], -part.args[0].args[0]))
+
+
+def facts_of(scope: Scope, variables: tuple[Term, ...]) -> list[Fact]:
+    """The inequalities that the scope states of the variables, and of those that they are compared with."""
+    found = []
+    signs = [ops.le(*pair) for x in variables if not x.is_symbol for pair in ((0, x), (1, x), (x, 1), (-1, x))]
+    for formula in (*(r for stated in _stated(scope) for r in _relations(stated)), *filter(scope.attempt, signs)):
+        with suppress(Failure):
+            gap = scope.normal(formula.args[1]) - scope.normal(formula.args[0])
+            found.append(Fact(formula, gap, leaves(gap.term())))
+    reached = set(variables)
+    for fact in [*reversed(found), *found]:
+        if reached & set(fact.leaves) and len(reached | set(fact.leaves)) <= len(variables) + 4:
+            reached |= set(fact.leaves)
+    return [fact for fact in found if fact.leaves and reached >= set(fact.leaves)]
+
+
+def bounds_on(x: Term, facts: list[Fact]) -> Iterator[tuple[Term, bool]]:
+    """Terms without x that bound it, each with whether it does so from below."""
+    for fact in facts:
+        if (parts := linear_in(fact.gap, x)) and (slope := parts[0].value):
+            bound = parts[1].scaled(-1 / slope).term()
+            if x not in leaves(bound):
+                yield bound, slope > 0
+
+
+class Samples:
+    """Values for some variables, spread over scales and kept a little away from the ends of their ranges."""
+
+    def __init__(self, values: dict[Term, Array]) -> None:
+        self.values = values
+        self.size = max((len(x) for x in values.values()), default=1)
+        self._evaluator = Evaluator(Floats(), {})
+        self._evaluator.root.known.update({x: column[:, None, None] for x, column in values.items()})
+
+    def __call__(self, term: Term) -> Array:
+        try:
+            return np.broadcast_to(self._evaluator.value(term)[:, 0, 0], self.size)
+        except (Unevaluable, Undefined):
+            return np.full(self.size, np.nan)
+
+    def rounding(self, term: Term) -> Array:
+        """Roughly how far the value may be out."""
+        if term.op in (ops.add, ops.neg):
+            return np.asarray(sum(map(self.rounding, term.args)))
+        if term.op is ops.mul:
+            a, b = term.args
+            return np.asarray(self.rounding(a) * abs(self(b)) + self.rounding(b) * abs(self(a)))
+        return np.asarray(1e-10 * abs(self(term)) + 1e-14 * (term.op is ops.log))
+
+    def sign(self, term: Term) -> Array:
+        """1, -1, 0 where rounding hides it or floats overflow, and NaN where the term is undefined."""
+        value = self(term)
+        with np.errstate(all="ignore"):
+            sign = np.where(abs(value) > self.rounding(term) + 1e-290, np.sign(value), 0 * value)
+        if np.isnan(sign).any():
+            overflows = sum(abs(self(part.args[0])) > 300 for part in subterms(term) if part.op is ops.exp)
+            return np.where(np.isnan(sign) & (overflows > 0), 0, sign)
+        return sign
+
+    def where(self, keep: Array) -> Samples:
+        return Samples({x: column[keep][:_KEPT] for x, column in self.values.items()})
+
+    @staticmethod
+    def drawn(variables: tuple[Term, ...], facts: list[Fact]) -> Samples:
+        rng, values = np.random.default_rng(0), dict[Term, Array]()
+        first_seen = [x for fact in facts for x in ordered(fact.leaves)]
+        for x in dict.fromkeys([*first_seen, *variables]):
+            known, low, high = Samples(values), np.full(_DRAWN, -np.inf), np.full(_DRAWN, np.inf)
+            for bound, is_lower in bounds_on(x, facts):
+                if values.keys() >= set(leaves(bound)):
+                    low, high = (np.fmax(low, known(bound)), high) if is_lower else (low, np.fmin(high, known(bound)))
+            values = {**values, x: _between(rng, low, high, whole=x.type == INTEGER)}
+        everywhere = Samples(values)
+        return everywhere.where(np.all([np.ones(_DRAWN), *(everywhere.sign(f.gap.term()) >= 0 for f in facts)], axis=0))
+
+
+def _between(rng: np.random.Generator, low: Array, high: Array, *, whole: bool) -> Array:
+    distance = np.exp(rng.normal(0, 2.2, _DRAWN).clip(-6, 6))
+    coin = rng.choice([-1, 1], _DRAWN)
+    with np.errstate(all="ignore"):
+        inside = np.where(high - low > 400, low + distance, low + (high - low) * distance / (1 + distance))
+        x = np.select(
+            [np.isfinite(high - low), np.isfinite(low), np.isfinite(high)],
+            [inside, low + distance, high - distance],
+            coin * distance,
+        )
+    return np.round(x) if whole else x
