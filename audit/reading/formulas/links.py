@@ -50,7 +50,7 @@ def links_of(latex: str, tree: Node) -> tuple[Link, ...]:
             links.append(_across_dots(latex, parts[0], parts[1], parts[4], tree))
             parts = parts[4:]
         else:
-            links += _between(latex, *parts[:3], tree)
+            links += _between(latex, parts[0], parts[1], parts[2], tree)
             parts = parts[2:]
     return tuple(links)
 

@@ -27,7 +27,7 @@ SYNONYMS = _synonyms(r"""
     \cup ∪ ;; \cap ∩ ;; \setminus \backslash \smallsetminus ∖ ;; \otimes ⊗ ;; \odot ⊙ ;; \oplus ⊕ ;; \bmod \mod
     \dots \ldots \cdots \dotsc \dotsb \dotsm \dotso \hdots \vdots \ddots ... … ⋯ ;; : \colon \vcentcolon ： ;; , ， ;; . 。
     | \vert ∣ ;; \| \Vert \parallel ‖ ∥ ;; ' \prime ′ ’ ;; \top \intercal \transpose ⊤ ᵀ ⊺ ;; \dagger \dag †
-    ( \lparen \lgroup （ ;; ) \rparen \rgroup ） ;; [ \lbrack ;; ] \rbrack ;; \{ \lbrace ;; \} \rbrace ;; _ \sb ;; ^ \sp
+    ( \lparen \lgroup （ ;; ) \rparen \rgroup ） ;; [ \lbrack ;; ] \rbrack ;; \{ \lbrace ;; \} \rbrace
     \langle ⟨ 〈 ;; \rangle ⟩ 〉 ;; \lfloor ⌊ ;; \rfloor ⌋ ;; \lceil ⌈ ;; \rceil ⌉ ;; \llbracket ⟦ ;; \rrbracket ⟧
     \sum ∑ ;; \prod ∏ ;; \int \intop ∫ ;; \sqrt √ ;; \infty \infin ∞ ;; \nabla ∇ ;; \partial ∂ ;; \ell ℓ
     \emptyset \varnothing \empty ∅ ;; \frac \tfrac \dfrac \cfrac \nicefrac \sfrac ;; \binom \tbinom \dbinom
@@ -63,14 +63,14 @@ SIDED_BARS = {
     r"\rVert": (r"\|", "CLOSE"),
 }
 
-FUNCTIONS = {
-    *_words("log lg exp det sin cos tan cot sec csc sinh cosh tanh coth arcsin arccos arctan dim ker deg gcd"),
-    *_words("tr diag rank sign Var Cov logdet erf span dom vol"),
-}
-OPERATORS = {
-    *_words("sum prod int iint iiint oint max min sup inf argmax argmin lim limsup liminf esssup"),
-    *_words("bigcup bigcap bigoplus bigotimes bigwedge bigvee bigsqcup"),
-}
+FUNCTIONS = _words("""
+    log lg exp det sin cos tan cot sec csc sinh cosh tanh coth arcsin arccos arctan dim ker deg gcd
+    tr diag rank sign Var Cov logdet erf span dom vol
+""")
+OPERATORS = _words("""
+    sum prod int iint iiint oint max min sup inf argmax argmin lim limsup liminf esssup
+    bigcup bigcap bigoplus bigotimes bigwedge bigvee bigsqcup
+""")
 WORD_SYNONYMS = _synonyms("""
     tr Tr trace Trace ;; log ln Log ;; Var var ;; Cov cov ;; sign sgn ;; det Det ;; diag Diag ;; rank Rank
     argmax Argmax argsup ;; argmin Argmin arginf ;; min minimize minimise ;; max maximize maximise
@@ -110,21 +110,26 @@ FONT_SWITCHES = {r"\rm": r"\mathrm", r"\sf": r"\mathrm", r"\tt": r"\mathrm", r"\
 FONT_SWITCHES |= {r"\bf": r"\mathbf", r"\cal": r"\mathcal"}
 SIZES = {rf"\{size}{side}" for size in ("big", "Big", "bigg", "Bigg") for side in ("", "l", "r", "m")}
 SIZES |= {r"\left", r"\right", r"\middle", r"\mleft", r"\mright"}
-SILENT = {
-    *_words(r"""\, \; \: \! \> \/ \- ~ \space \thinspace \medspace \thickspace \enspace \enskip \negthinspace \negmedspace
+SILENT = {"\\ "} | _words(r"""
+    \, \; \: \! \> \/ \- ~ \space \thinspace \medspace \thickspace \enspace \enskip \negthinspace \negmedspace
     \negthickspace \nobreakspace \displaystyle \textstyle \scriptstyle \scriptscriptstyle \limits \nolimits \nonumber
     \notag \allowbreak \nobreak \displaybreak \relax \xspace \protect \qedhere \qed \blacksquare \square \Box \strut
     \mathstrut \small \footnotesize \scriptsize \tiny \normalsize \large \Large \normalfont \upshape \hline \centering
-    \noindent \MoveEqLeft \allowdisplaybreaks \checkmark \begingroup \endgroup \hfil \leavevmode \unskip $"""),
-    "\\ ",
-}
+    \noindent \MoveEqLeft \allowdisplaybreaks \checkmark \begingroup \endgroup \hfil \leavevmode \unskip $
+""")
 # Commands whose first argument prints nothing, and commands that print their argument as it is.
-HIDDEN = _words(r"\phantom \hphantom \vphantom \color \textcolor \colorbox \vspace \raisebox \scalebox \href")
-HIDDEN |= _words(r"\mspace \noalign \footnote \index \glsadd \hyperlink \hypertarget \class \cssId \style")
-TRANSPARENT = _words(r"\mathop \mathrel \mathbin \mathord \mathopen \mathclose \mathinner \mathpunct \boxed \smash")
-TRANSPARENT |= _words(r"\ensuremath \mathclap \mathllap \mathrlap \lefteqn \shoveleft \shoveright \cancel \fbox")
-LAYOUTS = _words("""equation align aligned alignat alignedat flalign eqnarray IEEEeqnarray gather gathered multline multlined split
-    displaymath math subequations dmath""")
+HIDDEN = _words(r"""
+    \phantom \hphantom \vphantom \color \textcolor \colorbox \vspace \raisebox \scalebox \href \mspace \noalign
+    \footnote \index \glsadd \hyperlink \hypertarget \class \cssId \style
+""")
+TRANSPARENT = _words(r"""
+    \mathop \mathrel \mathbin \mathord \mathopen \mathclose \mathinner \mathpunct \boxed \smash \ensuremath \mathclap
+    \mathllap \mathrlap \lefteqn \shoveleft \shoveright \cancel \fbox
+""")
+LAYOUTS = _words("""
+    equation align aligned alignat alignedat flalign eqnarray IEEEeqnarray gather gathered multline multlined split
+    displaymath math subequations dmath
+""")
 
 _FONT_WORDS = {"DOUBLE-STRUCK": r"\mathbb", "SCRIPT": r"\mathcal", "FRAKTUR": r"\mathfrak", "BOLD": r"\mathbf"}
 COMBINING = {"\u0302": r"\hat", "\u0303": r"\tilde", "\u0304": r"\bar", "\u0305": r"\bar", "\u0307": r"\dot"}

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import reduce
 from typing import TYPE_CHECKING
 
-from audit.reading.formulas import Node, stem
+from audit.reading.formulas import Node
 from audit.reading.meaning import chance, ellipses, scripts, sets, shapes
 from audit.reading.meaning.clauses import Script, arguments_in
 from audit.reading.meaning.indices import tidy
@@ -77,7 +77,7 @@ def scripted(typer: Typer, bracket: Node, attached: list[Script]) -> Term:
 def _label(script: Node) -> str:
     if script.kind == "sub" and script.base.text == r"\ell":
         return _label(script.children[1])
-    return (stem(script) if script.kind == "text" else str(script) or "").removeprefix(r"\mathrm{").removesuffix("}")
+    return (script.text if script.kind == "text" else str(script)).removeprefix(r"\mathrm{").removesuffix("}")
 
 
 def _modulus(x: Term) -> Term:
@@ -189,10 +189,10 @@ def _cases(typer: Typer, node: Node) -> Term:
     for row in node.children:
         if len(row.children) != 2:
             raise Question(f"the case `{row}` is not a value and a condition", "Write it as `value & condition`.")
-        value, condition = row.children
-        otherwise = condition.kind == "text" and condition.text.lower().startswith(("else", "other", "o.w", "o/w"))
+        written, when = row.children
+        otherwise = when.kind == "text" and when.text.lower().startswith(("else", "other", "o.w", "o/w"))
         try:
-            rows.append((ops.TRUE if otherwise else typer.formula(condition), typer.term(value)))
+            rows.append((ops.TRUE if otherwise else typer.formula(when), typer.term(written)))
         except Circular:
             if not typer.attempt.sketch or (row is node.children[-1] and not rows):
                 raise

@@ -157,22 +157,19 @@ def _uniform(*ends: Term) -> Term:
     return ops.uniform(*(ends[0].args if len(ends) == 1 else ends))
 
 
-_LAWS: dict[str, tuple[int, Callable[..., Term]]] = {
-    name: (count, build)
-    for names, count, build in [
-        ("n normal gaussian", 2, _normal),
-        ("u unif uniform", -1, _uniform),
-        ("ber bern bernoulli", 1, ops.bernoulli),
-        ("rad rademacher", 0, ops.rademacher),
-        ("exp exponential", 1, ops.exponential),
-        ("subg sg subgaussian sub-gaussian", 1, ops.sub_gaussian),
-        ("bin binom binomial", 2, ops.binomial),
-        ("poi pois poisson", 1, ops.poisson),
-        ("cat categorical", 1, ops.categorical),
-        ("bounded", 3, ops.bounded),
-    ]
-    for name in names.split()
+_LAWS_BY_NAMES: dict[str, tuple[int, Callable[..., Term]]] = {  # with the number of parameters, if that is fixed
+    "n normal gaussian": (2, _normal),
+    "u unif uniform": (-1, _uniform),
+    "ber bern bernoulli": (1, ops.bernoulli),
+    "rad rademacher": (0, ops.rademacher),
+    "exp exponential": (1, ops.exponential),
+    "subg sg subgaussian sub-gaussian": (1, ops.sub_gaussian),
+    "bin binom binomial": (2, ops.binomial),
+    "poi pois poisson": (1, ops.poisson),
+    "cat categorical": (1, ops.categorical),
+    "bounded": (3, ops.bounded),
 }
+_LAWS = {name: law for names, law in _LAWS_BY_NAMES.items() for name in names.split()}
 
 
 def _law_name(head: Node) -> str:

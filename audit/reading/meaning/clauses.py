@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from audit.claims import Span
@@ -105,12 +106,20 @@ class Clause:
     guessed: bool = False
     implied: bool = False
     weak: bool = False  # implied by a mere bound
+    is_start: bool = False  # its declared letters are not variables: `V_{H+1}`
     timing: str = ""  # "given the past" or "fixed in advance"
 
     @property
     def ranged(self) -> set[str]:
         """The letters that its `for` introduces."""
         return {name for condition in self.conditions for name in bound_by(condition.tree)}
+
+    @cached_property
+    def generality(self) -> tuple[int, bool]:
+        """How many of its indices have a letter, and whether it uses its own name."""
+        return sum(
+            bool(mentioned(index)) for index in (*self.head.indices, *self.head.arguments)
+        ), self.head.stem in mentioned(self.body)
 
 
 @dataclass(eq=False)
@@ -133,40 +142,39 @@ class Entry:
     @property
     def main(self) -> Clause:
         """The clause for the general index, not for a starting value."""
-        return max(self.ruling, key=lambda clause: sum(index.kind != "number" for index in clause.head.indices))
+        return max(self.ruling, key=lambda clause: clause.generality)
 
 
 def grouped(clauses: list[Clause], scope: Scope, kind_of: Callable[[str], str | None]) -> dict[Key, Entry]:
     """The symbols of one stem. `kind_of` gives the kind of a declared letter."""
-    fixed = {
-        name
-        for clause in clauses
-        if clause.kind != "defined" and not _is_general(clause, kind_of, set())
-        for index in clause.head.indices
-        for name in mentioned(index)
-    }
+    single = [clause for clause in clauses if clause.kind != "defined" and not _is_general(clause, kind_of, set())]
+    fixed = {name for clause in single for index in clause.head.indices for name in mentioned(index)}
     general = [clause for clause in clauses if _is_general(clause, kind_of, fixed)]
-    recursive = {clause.head.key for clause in general if clause.kind == "defined"}
     entries: dict[Key, Entry] = {}
     for clause in clauses:
-        head = clause.head
-        starts = clause.kind == "defined" and head.key in recursive and any(i.kind == "number" for i in head.indices)
-        if clause not in general and not starts:
-            clause = replace(clause, head=head._replace(lower=(), upper=None))
+        if clause not in general and not any(_is_start(clause, other) for other in general):
+            clause = replace(clause, head=clause.head._replace(lower=(), upper=None))
+        elif clause not in general:
+            clause = replace(clause, is_start=True)
         entries.setdefault(clause.head.key, Entry(clause.head.key, scope)).clauses.append(clause)
     return entries
 
 
+def _is_start(clause: Clause, general: Clause) -> bool:
+    """Whether it gives one term of a defined family: `x_0`, or `V_{H+1}` of a recursion."""
+    if not clause.kind == general.kind == "defined" or clause.head.key != general.head.key:
+        return False
+    return not all(map(mentioned, clause.head.indices)) or general.head.stem in mentioned(general.body)
+
+
 def _is_general(clause: Clause, kind_of: Callable[[str], str | None], fixed: set[str]) -> bool:
     """Whether its scripts hold a variable, so that it declares a family."""
-    for index in clause.head.indices:
-        for letter in mentioned(index):
-            if letter in clause.ranged:
-                return True
-            if clause.kind != "defined":
-                if letter in INDEX_LETTERS and index.kind == "name" and kind_of(letter) is None:
-                    return True
-            elif letter not in fixed and kind_of(letter) in (None, "integer") and len(mentioned(index)) == 1:
-                if letter in mentioned(clause.body) or (letter in INDEX_LETTERS and kind_of(letter) is None):
-                    return True
-    return False
+
+    def is_variable(letter: str, index: Node) -> bool:
+        is_conventional = letter in INDEX_LETTERS and kind_of(letter) is None
+        if letter in clause.ranged or clause.kind != "defined":
+            return letter in clause.ranged or (is_conventional and index.kind == "name")
+        may_count = letter not in fixed and kind_of(letter) in (None, "integer") and len(mentioned(index)) == 1
+        return may_count and (is_conventional or letter in mentioned(clause.body))
+
+    return any(is_variable(letter, index) for index in clause.head.indices for letter in mentioned(index))

@@ -56,7 +56,7 @@ def shifted(term: Term, values: dict[Term, Term]) -> Term:
 class Use(NamedTuple):
     """An index and the set in which it must lie. A sum's last index may be below the set, as the sum is then empty."""
 
-    index: Term
+    position: Term
     domain: Term
     is_last: bool = False
 
@@ -69,13 +69,13 @@ def uses(term: Term, parameters: Parameters) -> Iterator[Use]:
         while domain.op is ops.set_builder:
             domain = domain.args[1]
         for use in uses(term.at(variable), parameters):
-            if variable not in use.index.free | use.domain.free:
+            if variable not in use.position.free | use.domain.free:
                 yield use
             elif domain.op is ops.integer_range and variable not in use.domain.free and not use.is_last:
-                rising = affine(use.index).get(variable, 0) > 0
+                rising = affine(use.position).get(variable, 0) > 0
                 for end, is_last in zip(domain.args, (False, rising), strict=True):
-                    if not ops.is_infinite(end) and affine(use.index).get(variable):
-                        yield Use(tidy(substitute(use.index, {variable: end})), use.domain, is_last)
+                    if not ops.is_infinite(end) and affine(use.position).get(variable):
+                        yield Use(tidy(substitute(use.position, {variable: end})), use.domain, is_last)
         return
     if term.op is ops.entry:
         yield from (Use(i, ops.positions(n)) for i, n in zip(term.args[1:], term.args[0].type.sizes, strict=True))
@@ -88,7 +88,7 @@ def uses(term: Term, parameters: Parameters) -> Iterator[Use]:
 
 def is_index(variable: Term, found: Sequence[Use]) -> bool:
     return any(
-        variable in (atom.args if atom.op is ops.lesser else [atom]) for use in found for atom in affine(use.index)
+        variable in (atom.args if atom.op is ops.lesser else [atom]) for use in found for atom in affine(use.position)
     )
 
 

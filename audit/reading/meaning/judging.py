@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from audit.claims import Chance, Claim, Context, Declaration, Hypothesis, Judgement, Span, symbols_of
 from audit.reading.formulas import Link, Node, bound_by, mentioned
-from audit.reading.meaning import recursions, relations, variables
+from audit.reading.meaning import circles, relations, variables
 from audit.reading.meaning.attempts import asking, readings
 from audit.reading.meaning.clauses import Clause, Entry
 from audit.reading.meaning.questions import Question
@@ -95,7 +95,7 @@ def _declare(scope: Scope, symbols: Iterable[Term], declared: dict[Term, Declara
 
     for symbol in sorted(symbols, key=lambda term: (term.name, term.digest)):
         visit(symbol)
-    recursions.check_well_founded(list(added.values()))
+    circles.check_well_founded(list(added.values()))
     declared.update(added)
 
 
@@ -114,7 +114,7 @@ def _restrictions(entry: Entry) -> list[Hypothesis]:
     found = []
     for clause in (clause for clause in entry.clauses if clause not in entry.ruling):
         symbols = entry.scope.symbols
-        arguments, ranges, region, _ = symbols.case(entry, clause)
+        arguments, ranges, region = symbols.case(entry, clause)
         own = symbols.symbol(entry)
         with asking(clause.span):
             inside = ops.membership(own(*arguments) if arguments else own, region)

@@ -276,17 +276,23 @@ def _two(content: Node) -> tuple[Node, ...]:
 
 
 def _divergence(typer: Typer, p: Term, q: Term) -> Term:
-    """Between two vectors of probabilities, or two Bernoulli means, with 0 log 0 = 0."""
+    """Between two vectors of probabilities, or two Bernoulli means, with 0 log 0 = 0. Claims are about finite ones."""
 
     def part(a: Term, b: Term) -> Term:
         return ops.indicator(ops.lt(0, a)) * (a * ops.log(a / b))
 
+    def finite(a: Term, b: Term) -> Term:
+        return ops.implies(ops.lt(0, a), ops.lt(0, b))
+
     if p.type.is_scalar and q.type.is_scalar:
+        typer.attempt.provisos += [finite(p, q), finite(1 - p, 1 - q)]
         return part(p, q) + part(1 - p, 1 - q)
     if not p.type.is_vector or p.type != q.type:
         raise Question(f"`{p}` and `{q}` must be two vectors of probabilities, or two numbers, to have a divergence")
     i = typer.new("i", INTEGER)
-    return ops.total(i, ops.positions(p.type.sizes[0]), part(shapes.entry(p, i), shapes.entry(q, i)))
+    positions, entries = ops.positions(p.type.sizes[0]), (shapes.entry(p, i), shapes.entry(q, i))
+    typer.attempt.provisos.append(ops.forall(i, positions, finite(*entries)))
+    return ops.total(i, positions, part(*entries))
 
 
 def _free_index(factors: Factors, text: str, attached: list[Script]) -> Term:

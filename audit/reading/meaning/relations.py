@@ -29,6 +29,7 @@ ORDERS = {
     for letter in letters
     for spelling, order in [(letter, plain), (rf"\tilde{{{letter}}}", soft)]
 } | {"o": ops.little_o, r"\mathrm{o}": ops.little_o, r"\omega": ops.little_omega}
+_ORDER_SIGNS = {r"\lesssim": ops.big_o, r"\gtrsim": ops.big_omega, r"\asymp": ops.big_theta}
 _UPPER_ORDERS = (ops.big_o, ops.soft_o, ops.little_o)
 _LOWER_ORDERS = (ops.big_omega, ops.soft_omega, ops.little_omega)
 OF_FUNCTIONS = {
@@ -172,9 +173,8 @@ def _membership(typer: Typer, left: Node, right: Node) -> Term:
 
 def _growth(typer: Typer, left: Node, sign: str, right: Node) -> Term | None:
     """A relation with O, Ω, Θ, o or Õ on a side, or written with a sign such as ≲."""
-    if sign in (r"\lesssim", r"\gtrsim", r"\asymp"):
-        order = {r"\lesssim": ops.big_o, r"\gtrsim": ops.big_omega, r"\asymp": ops.big_theta}[sign]
-        return order(typer.term(left), typer.term(right))
+    if sign in _ORDER_SIGNS:
+        return _ORDER_SIGNS[sign](typer.term(left), typer.term(right))
     (a, own, own_rate), (b, order, rate) = _split_orders(typer, left), _split_orders(typer, right)
     if order is None or rate is None:
         if own:

@@ -150,11 +150,11 @@ class Symbols:
         return Declaration(own, main.kind, body, tuple(ranges), self._is_adaptive(entry), unsure, main.span)
 
     def case(self, entry: Entry, clause: Clause) -> Case:
-        """A clause with the range of its variables: where it is written to hold, or else where its terms are declared."""
+        """A clause with the range of its variables: as written, or else where its terms are declared."""
         typer, drafts, facts, arguments, body, _ = self.read(entry, clause)
         with asking(clause.span):
             ranges = variables.restricted(*variables.settle(typer, drafts, facts, [body], least=ZERO))
-        return Case(arguments, ranges, body, any(draft.domain or draft.is_limited for draft in drafts) or bool(facts))
+        return Case(arguments, ranges, body)
 
     def parameters(self, function: Term) -> Sequence[Variable]:
         entry = self.entries.get(function)
@@ -162,7 +162,8 @@ class Symbols:
             return ()
         if entry not in self._declaring:
             return self.declaration(entry).parameters
-        return [Variable(symbol("i", part, i), ops.NATURALS_0) for i, part in enumerate(function.type.parts[:-1])]
+        anywhere = ops.integer_range(min([0, *recursions.starts(entry)]), ops.INFINITY)
+        return [Variable(symbol("i", part, i), anywhere) for i, part in enumerate(function.type.parts[:-1])]
 
     def _is_adaptive(self, entry: Entry) -> bool:
         main = entry.main
@@ -200,7 +201,7 @@ class Symbols:
         main = entry.main
         if main.kind == "free" and main.body.kind == "functions":
             return self.read(entry, main).body.args[0]
-        if not main.head.arguments or ("symbol", entry) in self._busy:
+        if not main.head.arguments or self._busy & {("symbol", entry), ("clause", main)}:
             return None
         last = self.read(entry, main)
         return variables.restricted(*variables.settle(last.typer, last.drafts, last.facts, []))[-1].domain
@@ -237,6 +238,7 @@ def _read(typer: Typer, clause: Clause) -> Read:
         for place in places
         if mentioned(place)
     ]
+    names = [name for name in names if name in clause.ranged or not (clause.is_start and typer.knows(name))]
     if len(set(names)) < len(names):
         raise Question(f"a letter stands twice on the left of `{head.spelling}`", "Give each index its own letter.")
     conditions = [c.tree for c in clause.conditions if not set(names).isdisjoint(mentioned(c))]

@@ -44,6 +44,7 @@ class Attempt:
     ambiguities: list[str] = field(default_factory=list)
     free: dict[str, Term] = field(default_factory=dict)  # undeclared letters taken for indices
     indexing: set[str] = field(default_factory=set)  # the letters met in an index
+    provisos: list[Term] = field(default_factory=list)  # under which a divergence is finite
     serial: int = 0
 
 

@@ -207,6 +207,7 @@ def close(
     inner, drafts, facts = introduce(typer, names, conditions, typer.attempt.nodes, "" if rebinds else "claim")
     body = read(inner)
     body, facts = inner.finished(body), [inner.finished(fact) for fact in facts]
+    facts += [proviso for proviso in typer.attempt.provisos if proviso.free <= body.free and not rebinds]
     free = list(typer.attempt.free.values())
     users = [body, *facts, *(draft.domain for draft in drafts if draft.domain)]
     found = [use for term in users for use in indices.uses(term, typer.scope.symbols.parameters)] if free else []
