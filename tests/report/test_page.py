@@ -10,7 +10,7 @@ from audit.claims.results.experiments import Picture, Series
 from audit.lemmas.checkers import Evidence, Form, NearMiss
 from audit.output.html import answers, graph, plots, render_report
 from audit.output.html.manuscript import manuscript
-from audit.output.html.typeset import mathml
+from audit.output.html.typeset import mathml, told
 from audit.reading import read_document
 from audit.verdicts import Audit, Finding
 
@@ -37,7 +37,7 @@ def with_verdicts(audit, *verdicts):
 
 def test_the_answer_comes_first_and_a_cause_before_its_consequences(page):
     text = words(page)
-    order = ["Theorem 1 is false as stated", "the left side is 9", "Repair:", "9 exceeds 7", "Euler", "We also have"]
+    order = ["Theorem 1 is false as stated", "The left side is 9", "Repair:", "9 exceeds 7", "Euler", "We also have"]
     positions = [text.index(phrase) for phrase in order]
     assert positions == sorted(positions)
 
@@ -47,9 +47,9 @@ def test_the_answer_comes_first_and_a_cause_before_its_consequences(page):
     [
         "by adding",
         "within 25%",
-        "a bound on the exponential",
+        "A bound on the exponential",
         "q is not declared",
-        "obvious",
+        "Obvious",
         "seed 7",
         "check squares.md",
     ],
@@ -127,6 +127,18 @@ def test_other_latex_is_shown_as_its_source(latex):
 def test_a_long_formula_can_break_after_a_relation_but_not_inside_a_fraction():
     long = "a_1 b_2 c_3 d_4 e_5 f_6"
     assert mathml(rf"{long} \le \frac{{{long} + {long}}}{{2}}").count("<wbr>") == 1
+
+
+@pytest.mark.parametrize(
+    ("message", "shape"),
+    [
+        (r"assume \lambda \ge L^{2}, as in my_notes.tex", "assume M, as in my_notes.tex"),
+        (r"\text{Total loss} \le 3 does not follow from line 7.", "M does not follow from line 7."),
+        (r"add `let x \in S` or $x$ <b>", r"add <code>let x \in S</code> or M &lt;b&gt;"),
+    ],
+)
+def test_formulas_in_a_message_are_typeset(message, shape):
+    assert re.sub("<math.*?</math>(<wbr><math.*?</math>)*", "M", told(message)) == shape
 
 
 def test_a_cause_is_quoted_with_its_sentence(page):

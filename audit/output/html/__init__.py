@@ -16,7 +16,7 @@ from audit.claims.results.experiments import Picture
 from audit.lemmas import checkers
 from audit.output.html import answers, graph, plots, readings
 from audit.output.html.manuscript import Block, Part, excerpts, manuscript
-from audit.output.html.typeset import mathml, rich
+from audit.output.html.typeset import mathml, rich, sentence, told
 from audit.proving.trusted import TRUSTED
 from audit.reading.documents import Heading
 from audit.terms import latex
@@ -85,7 +85,7 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(math=mathml, rich=rich, latex=latex)
+    environment.filters.update(math=mathml, rich=rich, told=told, sentence=sentence, latex=latex)
     environment.tests["claim"] = lambda link: isinstance(link, Claim)
     environment.globals.update(
         answers=answers,

@@ -34,8 +34,8 @@ class Axis:
 
     @property
     def ticks(self) -> list[tuple[float, str]]:
-        values = [self.low + index * self.step for index in range(round((self.high - self.low) / self.step) + 1)]
-        return [(self._at(value), self._label(value)) for value in values]
+        counts = range(math.ceil(self.low / self.step - 1e-9), math.floor(self.high / self.step + 1e-9) + 1)
+        return [(self._at(count * self.step), self._label(count * self.step)) for count in counts]
 
     def _at(self, scaled: float) -> float:
         return round(self.start + (scaled - self.low) / (self.high - self.low) * (self.end - self.start), 1)
@@ -43,14 +43,15 @@ class Axis:
     def _label(self, value: float) -> str:
         if self.log and not -2 <= value <= 2:
             return "10" + str(round(value)).translate(_RAISED)
-        return f"{10**value if self.log else round(value / self.step) * self.step:g}".replace("-", "−")
+        return f"{10**value if self.log else value:g}".replace("-", "−")
 
 
 @dataclass(frozen=True)
 class Curve:
     """SVG paths for one series."""
 
-    series: Series
+    label: str
+    style: str  # the series' kind, and "other" after the first of that kind
     line: str
     spread: str  # error bars or a band
     marks: list[tuple[float, float]]
@@ -69,7 +70,8 @@ def plot(picture: Picture) -> Plot:
     series, log = picture.series, picture.log_axes
     x = _axis((value for one in series for value in one.x), LEFT, RIGHT, log)
     y = _axis((value for one in series for value in (*one.y, *one.high)), BOTTOM, TOP, log)
-    return Plot(picture, x, y, [_curve(one, x, y) for one in series])
+    firsts = {one.kind: one for one in reversed(series)}
+    return Plot(picture, x, y, [_curve(one, one is not firsts[one.kind], x, y) for one in series])
 
 
 def _axis(values: Iterable[float], start: float, end: float, log: bool) -> Axis:
@@ -78,10 +80,12 @@ def _axis(values: Iterable[float], start: float, end: float, log: bool) -> Axis:
     high = high if high - low > 1e-300 else low + 1
     unit = 10 ** math.floor(math.log10((high - low) / 6))
     step = max(next(unit * factor for factor in (1, 2, 5, 10, 20) if unit * factor * 6 >= high - low), log)
-    return Axis(math.floor(low / step + 1e-9) * step, math.ceil(high / step - 1e-9) * step, step, start, end, log)
+    grain = 1 if log else step
+    return Axis(math.floor(low / grain + 1e-9) * grain, math.ceil(high / grain - 1e-9) * grain, step, start, end, log)
 
 
-def _curve(series: Series, x: Axis, y: Axis) -> Curve:
+def _curve(series: Series, is_other: bool, x: Axis, y: Axis) -> Curve:
+    names = series.label, series.kind + " other" * is_other
     rows = zip(series.x, series.y, series.low or series.y, series.high or series.y, strict=True)
     finite = [row for row in rows if all(map(math.isfinite, row))]
     thinned = finite[: -1 : math.ceil(len(finite) / _MAX_POINTS) or 1] + finite[-1:]
@@ -91,9 +95,9 @@ def _curve(series: Series, x: Axis, y: Axis) -> Curve:
     points = [(at, value) for seen, at, value, _, _ in placed if seen]
     if len(placed) > _MAX_MARKS or series.kind == "bound":
         outline = [(at, low) for _, at, _, low, _ in placed] + [(at, high) for _, at, _, _, high in reversed(placed)]
-        return Curve(series, _through(points), _through(outline) if series.high else "", [], [])
+        return Curve(*names, _through(points), _through(outline) if series.high else "", [], [])
     bars = "".join(f"M{at} {low}V{high}" for seen, at, _, low, high in placed if seen and low != high)
-    return Curve(series, _through(points), bars, points, [(at, high) for seen, at, _, _, high in placed if not seen])
+    return Curve(*names, _through(points), bars, points, [(at, high) for seen, at, _, _, high in placed if not seen])
 
 
 def _through(points: Sequence[tuple[float, float]]) -> str:

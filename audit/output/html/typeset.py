@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import lru_cache
+from itertools import groupby
 
 from markupsafe import Markup, escape
 from math_core import LatexError, LatexToMathML
@@ -39,6 +40,9 @@ _TOKEN = re.compile(r"\\\\\*?(?:\s*\[[^\]]*\])?|\\[A-Za-z]+|\\.|[{}&=<>≤≥+-]
 _BREAK_AFTER = re.compile(
     r"(?<![_^])(?:[=<>≤≥+-]|\\(?:[lg]eq?|preceq|succeq|cdot|implies|land|q?quad)(?![a-z]))(?!\s*[_^'])"
 )
+_CHUNK = re.compile(r"\s*(?:\\text\{[^{}]*\}|\S)+\s*|\s+")
+_WORD = re.compile(r"\s*[(\"“]?(?:[A-Za-z][a-z]+(?:[-–'’_.][A-Za-z]+)*|[A-Z]{3,})[)\"”.,;:]*\s*")
+_SIGN_OF_LATEX = re.compile(r"\\[A-Za-z|{]|[_^]")
 _MARKED = re.compile(r"\$([^$]+)\$|`([^`]+)`")
 
 
@@ -71,11 +75,33 @@ def outermost(latex: str) -> Iterator[re.Match[str]]:
             yield match
 
 
-def rich(message: str) -> Markup:
-    """A message, with what stands between dollar signs typeset and what stands between backticks as code."""
-    parts = _MARKED.split(message)
-    styles = (escape, mathml, Markup("<code>{}</code>").format)
-    return Markup().join(styles[index % 3](part) for index, part in enumerate(parts) if part)
+def rich(text: str, words: Callable[[str], Markup] = escape) -> Markup:
+    """Text with what stands between dollar signs typeset, and what stands between backticks as code."""
+    styles = (words, mathml, Markup("<code>{}</code>").format)
+    return Markup().join(styles[index % 3](part) for index, part in enumerate(_MARKED.split(text)) if part)
+
+
+def told(message: str) -> Markup:
+    """An engine's message, which was written for a terminal: its bare LaTeX is typeset too."""
+    return rich(message, _with_bare_latex)
+
+
+def sentence(message: str) -> str:
+    """The message with a capital, unless it starts with a symbol, and with a full stop."""
+    message = re.sub(r"\A[a-z](?=[a-z]+[ ,:-]| [a-z]{3})", lambda first: first[0].upper(), message)
+    return message if not message or message[-1] in ".?!" else f"{message}."
+
+
+def _with_bare_latex(text: str) -> Markup:
+    """A formula is a run of things that are not words, with a command or a script in it."""
+    parts = []
+    for is_word, chunks in groupby(_CHUNK.findall(text), key=lambda chunk: bool(_WORD.fullmatch(chunk))):
+        run = "".join(chunks)
+        formula = run.lstrip().rstrip(" .,;:")
+        before, _, after = run.partition(formula) if formula else (run, "", "")
+        is_formula = not is_word and _SIGN_OF_LATEX.search(formula)
+        parts += [escape(before), mathml(formula), escape(after)] if is_formula else [escape(run)]
+    return Markup().join(parts)
 
 
 def _breakable(latex: str) -> list[str]:
