@@ -88,7 +88,7 @@ def told(message: str) -> Markup:
 
 def sentence(message: str) -> str:
     """The message with a capital, unless it starts with a symbol, and with a full stop."""
-    message = re.sub(r"\A[a-z](?=[a-z]+[ ,:-]| [a-z]{3})", lambda first: first[0].upper(), message)
+    message = re.sub(r"\A[a-z](?=[a-z]+(?:[ ,:-]|\Z)| [a-z]{3})", lambda first: first[0].upper(), message)
     return message if not message or message[-1] in ".?!" else f"{message}."
 
 
