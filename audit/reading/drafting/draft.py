@@ -11,8 +11,8 @@ from pathlib import Path
 from audit.claims import InputError, Span, Unread
 from audit.reading import Document, read_document
 from audit.reading.drafting.guesses import Guess, Guesser
-from audit.reading.drafting.usage import Survey, Usage
-from audit.reading.formulas import Node
+from audit.reading.drafting.usage import Survey, Usage, indices_of
+from audit.reading.formulas import Node, stem
 from audit.reading.meaning.clauses import Key
 from audit.reading.prose.lines import GUESS
 from audit.reading.prose.passages import Scope
@@ -47,6 +47,7 @@ class _Part:
     trees: list[Node] = field(default_factory=list)
     steps: dict[str, list[Step]] = field(default_factory=dict)  # by each name that they need declared
     traits: dict[str, set[str]] = field(default_factory=dict)
+    is_noisy: bool = False
 
 
 @dataclass
@@ -102,6 +103,7 @@ def _parts(document: Document, lines: tuple[int, int] | None) -> dict[Scope, _Pa
         written = [w for w in reading.formulas.values() if w.tree and _is_within(w.piece.span, lines)]
         part = parts.setdefault(scope.theorem or scope.holder, _Part())
         part.trees += [statement.tree for w in written if w.tree for statement in w.tree.statements]
+        part.is_noisy |= bool(written) and "noise" in reading.shape
         for description in reading.descriptions:
             part.traits.setdefault(description.name, set()).update(description.traits)
         for step in reading.steps:
@@ -124,29 +126,37 @@ def _questions(document: Document, lines: tuple[int, int] | None) -> Iterator[_Q
     parts = _parts(document, lines)
     whole = Survey([tree for part in parts.values() for tree in part.trees])
     dimension = next((name for name in "dnm" if not whole.names.get(name, Usage()).shape), "D")
-    is_noisy = any(re.search(r"\bnoise\b", reading.shape) for reading in document.readings if reading.steps)
     found: dict[Key, list[_Question]] = {}
     indices = set[Key]()
     for part in parts.values():
         survey = Survey(part.trees, whole)
-        guesser = Guesser(survey, dimension, is_noisy=is_noisy)
+        guesser = Guesser(survey, dimension, is_noisy=part.is_noisy)
         indices |= {Key(name) for name in part.steps if guesser.is_free_index(name)}
         for name, steps in part.steps.items():
             if not _KNOWN.fullmatch(name) or (len(name) == 1 and "set" in survey.names.get(name, Usage()).marks):
                 for guess in guesser.guesses(name, part.traits.get(name, ()), document.frame_of[steps[-1]]):
-                    found.setdefault(guess.key, []).append(_Question(name, guess, steps))
+                    found.setdefault(guess.key, []).append(_Question(name, guess, _using(guess.key, name, steps)))
     questions = [q for key, same in found.items() for q in _merged(same, document, is_index=key in indices)]
     yield from questions
     sized = [step for question in questions if question.guess.is_sized for step in question.steps]
     if sized and Key(dimension) not in found and not document.root.origin(dimension):
         yield _Question(
-            dimension, Guess(rf"let {dimension} \in \mathbb{{N}}", "the dimension"), list(dict.fromkeys(sized))
+            dimension,
+            Guess(rf"let {dimension} \in \mathbb{{N}}", "the dimension", Key(dimension)),
+            list(dict.fromkeys(sized)),
         )
     rates = [s for s in document.frame_of if s.link and is_order(s.link.right) and _is_within(s.span, lines)]
     growing = Counter(name for step in rates for name in step.names if name in "TnNtk")
     if growing and not document.root.context.context().limits:
         name = growing.most_common(1)[0][0]
-        yield _Question(name, Guess(rf"assume {name} \to \infty", "the limit for orders of growth"), rates)
+        yield _Question(name, Guess(rf"assume {name} \to \infty", "the limit for orders of growth", Key(name)), rates)
+
+
+def _using(key: Key, name: str, steps: list[Step]) -> list[Step]:
+    """The steps in which the name has as many indices as the key."""
+    count = key.lower + bool(key.upper)
+    uses = ((step, node) for step in steps if step.link for node in step.link.tree.walk() if stem(node) == name)
+    return list(dict.fromkeys(step for step, node in uses if count and len(indices_of(node)) == count)) or steps
 
 
 def _merged(same: Sequence[_Question], document: Document, *, is_index: bool) -> Iterator[_Question]:

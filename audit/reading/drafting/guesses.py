@@ -15,6 +15,7 @@ from audit.reading.prose.frames import Frame
 _INDEX = re.compile("[aijklmnstuv]|\\\\(?:ell|tau)|[KNT]")
 _COUNT = re.compile("[dkmnKNT]")
 _POSITIVE = re.compile(r"[L]|\\(?:eta|lambda|sigma|epsilon|varepsilon)")
+_KNOWN_HEADS = (r"\lambda_{\min}", r"\lambda_{\max}", r"\sigma_{\min}", r"\sigma_{\max}")
 _SIGNS = {"positive": r"(0,\infty)", "non-negative": r"[0,\infty)", "negative": r"(-\infty,0)"}
 _CONES = {"definite": r"\mathbb{S}_{++}^@", "semidefinite": r"\mathbb{S}_+^@", "symmetric": r"\mathbb{S}^@"}
 
@@ -25,8 +26,8 @@ class Guess:
 
     line: str
     why: str
+    key: Key
     is_sized: bool = False  # it mentions the dimension
-    key: Key = Key("")
 
     @property
     def kind(self) -> tuple[bool, ...]:
@@ -48,9 +49,16 @@ class Guesser:
         is_whole = usage.shape in ("vector", "matrix") and not usage.indexed_shape
         for (head, letters), node in heads.items():
             key = Key(name, len(letters) - ("^{(" in head), "( )" * ("^{(" in head)) if letters else Key(head)
+            if head in _KNOWN_HEADS:
+                continue
             if first := _missing_start(declared.get(key), usage):
                 head, letters = first, ()
-            elif (key in declared and not (usage.is_function and _is_plain_definition(declared[key]))) or (head != name and is_whole and (name, ()) in heads) or (head == name and self.is_free_index(name)) or (head != name and not letters and any(known.lower == len(indices_of(node)) for known in declared)):
+            elif (
+                (key in declared and not (usage.is_function and _is_plain_definition(declared[key])))
+                or (head != name and is_whole and (name, ()) in heads)
+                or (head == name and self.is_free_index(name))
+                or (head != name and not letters and any(known.lower == len(indices_of(node)) for known in declared))
+            ):
                 continue
             region, why = self._region(name, usage, traits, bool(letters))
             tail = " for " + ", ".join(rf"{letter} \in \mathbb{{N}}_0" for letter in letters) if letters else ""
@@ -59,22 +67,24 @@ class Guesser:
             yield Guess(
                 f"random {line}{' given the past' * bool(letters)}" if is_random else f"let {line}",
                 why,
-                "@" in region,
                 key,
+                "@" in region,
             )
 
     def is_free_index(self, name: str) -> bool:
         usage = self._survey.names.get(name, Usage())
-        return "index" in usage.marks and name in "aijkst" and not usage.shape
+        is_label = usage.uses_in_scripts == len(usage.spellings) and not self._counts(name)  # as p is in Σ_p
+        return "index" in usage.marks and (name in "aijkst" or is_label) and not usage.shape
 
     def _head(self, name: str, node: Node, frame: Frame) -> tuple[str, tuple[str, ...]]:
         """The left side of its declaration, and the index letters in it."""
         lower, upper = node.scripts()
         indices = indices_of(node)
-        is_family = any(self._counts(letter) for index in indices for letter in mentioned(index))
-        siblings = [other for other in self._survey.names[name].spellings if len(indices_of(other)) == len(indices)]
-        if indices and not is_family and all(index.kind == "number" for index in indices):
-            is_family = any(mentioned(index) for other in siblings for index in indices_of(other))
+        siblings = [
+            other for other in self._survey.widest.names[name].spellings if len(indices_of(other)) == len(indices)
+        ]
+        scripts = [[letter for index in indices_of(other) for letter in mentioned(index)] for other in siblings]
+        is_family = any(letters and all(map(self._counts, letters)) for letters in scripts)
         if not is_family:
             return name + (f"_{{{lower}}}" if lower else ""), ()
         letters: list[str] = []
@@ -84,9 +94,8 @@ class Guesser:
             free = (c for c in likely if c not in letters and not frame.origin(c) and c.islower() and len(c) == 1)
             letters.append(next(free, "l"))
         below, above = (letters[:-1], letters[-1]) if upper and upper.inside("( )") else (letters, "")
-        return name + (f"_{{{','.join(below)}}}" if below else "") + (f"^{{({above})}}" if above else ""), tuple(
-            letters
-        )
+        scripts_written = f"_{{{','.join(below)}}}" * bool(below) + f"^{{({above})}}" * bool(above)
+        return name + scripts_written, tuple(letters)
 
     def _counts(self, letter: str) -> bool:
         return letter in self._survey.summed or (bool(_INDEX.fullmatch(letter)) and letter not in "uv")
@@ -111,7 +120,7 @@ class Guesser:
             return rf"\sim \mathrm{{subG}}({scale})", "the text speaks of noise"
         if "random" in traits or ("averaged" in usage.marks and re.fullmatch("[XYZ]|\\\\xi", name)):
             return r"\sim \mathrm{subG}(1)", "it is random; which law?"
-        if usage.marks & {"count", "index"} and not is_family and (name.isalpha() or "count" in usage.marks):
+        if not is_family and ("count" in usage.marks or ("index" in usage.marks and self._counts(name))):
             return r"\in \mathbb{N}", "it counts or indexes something"
         if {"integer", "natural"} & set(traits) or (_COUNT.fullmatch(name) and not is_family):
             return r"\in \mathbb{N}", "it looks like a whole number"

@@ -27,6 +27,7 @@ class Usage:
     spellings: list[Node] = field(default_factory=list)  # with its indices
     calls: list[tuple[Node, ...]] = field(default_factory=list)
     plain_uses: int = 0
+    uses_in_scripts: int = 0
     shape: Shape | None = None
     argument_shapes: dict[int, Shape] = field(default_factory=dict)
     indexed_shape: bool = False  # it has that shape with an index too, so the index picks no entry
@@ -44,6 +45,7 @@ class Survey:
     def __init__(self, trees: Sequence[Node], wider: Survey | None = None) -> None:
         """Where these formulas leave a shape open, it is taken from the `wider` survey."""
         self.names: dict[str, Usage] = {}
+        self.widest: Survey = wider or self
         self.summed: set[str] = set()
         for tree in trees:
             self._note(tree)
@@ -58,7 +60,9 @@ class Survey:
                 self._shape(tree, None)
         for name, usage in self.names.items():
             if wider and (other := wider.names.get(name)):
-                usage.shape = usage.shape or (other.shape if not usage.marks - {"averaged"} else None)
+                usage.shape = usage.shape or (
+                    other.shape if not (usage.marks or _COEFFICIENTS.fullmatch(name)) else None
+                )
                 usage.argument_shapes = other.argument_shapes | usage.argument_shapes
 
     def _of(self, name: str) -> Usage:
@@ -90,7 +94,9 @@ class Survey:
             if before and before.base.text == r"\nabla":
                 usage.marks.add("gradient")
             for index in indices_of(factor):
-                self._mark(index, "count" if name.startswith(r"\mathbb") else "index")
+                self._mark(index, "index")
+                for letter in mentioned(index):
+                    self._of(letter).uses_in_scripts += 1
             if name.startswith(r"\mathbb") and upper:
                 self._mark(upper, "count")
         elif factor.base.kind == "operator" and upper and lower and factor.base.text != r"\int":
@@ -112,7 +118,7 @@ class Survey:
             elif factor.kind == "fraction":
                 self._mark_positive(factor.children[0])
 
-    def _shape(self, node: Node, wanted: Shape | None) -> Shape | None:
+    def _shape(self, node: Node, wanted: Shape | None, *, is_evident: bool = False) -> Shape | None:
         """The node's shape as far as is known; `wanted` is what its surroundings need, and spreads inwards."""
         if node.kind in ("sum", "chain", "signed", "list"):
             return self._alike(node, wanted)
@@ -127,16 +133,18 @@ class Survey:
             is_weighted = lower is not None and _CAPITAL.match(str(lower)) and str(lower) != "F"
             self._shape(content, "matrix" if lower and str(lower) == "F" else "vector")
             if lower and is_weighted:
-                self._shape(lower, "matrix")
+                self._shape(lower, "matrix", is_evident=True)
                 self._mark(lower.base, "definite")
             return "scalar"
         if content := base.inside(r"\langle \rangle"):
             self._alike(content, "vector")
             return "scalar"
         if content := base.inside("( )", "[ ]", "{ }"):
-            return self._shape(content, wanted)
+            return self._shape(content, wanted, is_evident=is_evident)
         if name := stem(node):
             usage = self._of(name)
+            is_number = (usage.marks & {"count", "index"} and name in "ijkmnstKNT") or _COEFFICIENTS.fullmatch(name)
+            wanted = None if is_number and not (is_evident or _is_transposed(node)) else wanted
             usage.shape = usage.shape or wanted
             usage.indexed_shape |= bool(wanted and indices_of(node))
             if indices_of(node) and not usage.indexed_shape:
@@ -183,7 +191,7 @@ class Survey:
                 for g, shape in zip(groups, shapes, strict=True)
                 if shape is None and g[0].base.kind in ("name", "bracket")
             ]
-            likely = [group for group in open_ if not _COEFFICIENTS.fullmatch(group[0].base.text)]
+            likely = [g for g in open_ if not all(_COEFFICIENTS.fullmatch(name) for name in mentioned(g[0].base))]
             return self._applied(likely[-1], wanted) if likely else found
         return found
 
@@ -207,7 +215,7 @@ class Survey:
             return self._shape(argument, wanted)
         if head.kind == "function":
             rest = Node("product", "", tuple(group[1:])) if len(group) > 2 else argument
-            self._shape(rest, "matrix" if head.text in _OF_MATRICES else None)
+            self._shape(rest, "matrix" if head.text in _OF_MATRICES else None, is_evident=True)
             return "scalar"
         usage, content = self._of(stem(group[-2]) or ""), argument.base.inside("( )")
         is_gradient = head.text == r"\nabla"

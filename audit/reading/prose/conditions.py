@@ -186,4 +186,6 @@ def _doubt(reading: Reading) -> str | None:
         return f'the words "{hedge[0]}" were not understood. {_SAY_IT}'
     if any(run.cue == "if" and not run.steps and "equality" not in reading.shape for run in reading.runs):
         return f"a condition in words was not understood. {_SAY_IT}"
+    if cues.OTHER_SCRIPT.search(reading.shape) and any(s.is_inline and s.cue == "none" for s in reading.steps):
+        return "the words are not English, so a condition may have been missed. Place `claim` or `assume` before each relation"
     return reading.doubt

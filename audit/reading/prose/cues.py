@@ -50,6 +50,7 @@ CUE = re.compile(
 QUALIFIES = _words(r"with|such that|s\.t\.|satisf(?:y|ies|ying)|where|for which|in which|obey(?:s|ing)?")
 AND = _words(r"and|or")
 THEN_FOLLOWS = re.compile(r"(?:[ ,■□]|and )*then\b")
+CLAIM_FOLLOWS = re.compile(r"(?:(?!, (?:where|since|because|which|so|hence)\b)[^■])*■")
 NEW_CLAUSE = re.compile(r"(?:;|\b(?:and|but|while|whereas|then|so|hence|thus|that)),? *$")
 OWN_CONDITION = re.compile(r",? *(?:if|for|when|whenever|otherwise)\b")
 OF_SOMETHING = re.compile(r"\b(?:of|in|on|by|to|at|over|with|for|from|between|than|times|[a-z]{3,}ing) $", re.I)
@@ -83,6 +84,7 @@ ODDS = re.compile(
 )
 OWN_ODDS = re.compile(rf"{_WITH_PROBABILITY}[\d\\].*", re.I)
 
+OTHER_SCRIPT = re.compile(r"[\u0400-\u1cff\u2e80-\ud7ff]")
 DENIED = re.compile(
     r"\b(?:not (?:true|the case) that|false that|(?:do|does|need|can) ?not (?:have|imply|give|conclude)(?: that)?) *■"
     r"|■ *(?:is false|is not true|fails|(?:does|need|may|can) ?not hold)"

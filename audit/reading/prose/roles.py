@@ -119,37 +119,49 @@ class _Roles:
         self.last = steps[-1]
 
     def _stays_in(self, run: Run, at: int, steps: list[Step], gap: str) -> bool:
+        """Whether the formula is one more condition, or quantified letter, of the open run."""
         if ":" in gap or "%" in gap:
             return False
-        is_first = not run.steps and not run.letters
-        has_comma = "," in gap
+        if self._then_follows(run, at):
+            return True
         if not steps:
-            return not has_comma or (bool(run.letters) and not gap.strip(", and")) or self._then_follows(run, at)
-        head = steps[0]
-        is_range = any(step.bounded or step.described for step in steps) or _assigns(head)
-        if is_first and not has_comma:
-            if run.cue in ("setting", "with"):
-                return is_range and (head.is_inline or run.cue == "setting")
-            is_counted = run.cue != "if" and gap.strip() and not is_range and not cues.QUALIFIES.search(gap)
-            if is_counted:  # "in every round X"
-                return False
-            return head.is_inline or not gap.strip() or bool(cues.QUALIFIES.search(gap)) or self._then_follows(run, at)
-        if self._then_follows(run, at) or (
-            cues.QUALIFIES.search(gap) and not has_comma and self._more_to_come(run, at)
-        ):
+            return "," not in gap or (bool(run.letters) and not gap.strip(", and"))
+        is_range = any(step.bounded or step.described for step in steps)
+        if "," in gap:
+            is_like = is_range or (_assigns(steps[0]) and bool(run.steps) and _assigns(run.steps[-1]))
+            is_listed = not gap.replace("and", "").strip(", ") and (
+                run.leads or not cues.OWN_CONDITION.match(self.shape, at + 1)
+            )
+            return is_like and steps[0].is_inline and is_listed and self._more_to_come(run, at)
+        is_range |= _assigns(steps[0])
+        if not run.steps and not run.letters:
+            return self._opens(run, steps[0], gap, is_range)
+        if cues.QUALIFIES.search(gap) and self._more_to_come(run, at):
             return True
         if not run.leads and cues.OWN_CONDITION.match(self.shape, at + 1):
             return False
-        if not has_comma and (cues.AND.search(gap) or (run.cue == "if" and not run.steps)):
-            return is_range or run.leads or run.cue == "if"
-        return is_range and head.is_inline and not gap.replace("and", "").strip(", ") and self._more_to_come(run, at)
+        is_joined = bool(cues.AND.search(gap)) or (run.cue == "if" and not run.steps)
+        return is_joined and (is_range or run.leads or run.cue == "if")
+
+    def _opens(self, run: Run, step: Step, gap: str, is_range: bool) -> bool:
+        """Whether the first relation after a cue is its condition, unlike in "in every round A"."""
+        is_adjacent, is_qualified = not gap.strip(), bool(cues.QUALIFIES.search(gap))
+        if run.cue == "setting":
+            return is_range
+        if run.cue == "with":
+            is_with = self.shape[run.at : run.at + 4].lower() == "with"
+            if is_with and step.is_inline and not is_range and is_adjacent and self.shape[: run.at].strip():
+                self.reading.doubt = f"is `{step.latex}` a condition? If so, place `assume` before it"
+                return False
+            return step.is_inline and (is_range or is_with)
+        return is_adjacent or is_qualified or (step.is_inline and (is_range or run.cue == "if"))
 
     def _then_follows(self, run: Run, at: int) -> bool:
         return run.cue == "if" and run.leads and bool(cues.THEN_FOLLOWS.match(self.shape, at))
 
     def _more_to_come(self, run: Run, at: int) -> bool:
         """Conditions that lead a sentence leave its last relation to be its claim."""
-        return not run.leads or "■" in self.shape[at + 1 :] or self.state.mode in ASSUMING
+        return not run.leads or bool(cues.CLAIM_FOLLOWS.match(self.shape, at + 1)) or self.state.mode in ASSUMING
 
     def _statements(self, steps: list[Step], gap: str) -> None:
         mode = self.state.mode

@@ -17,6 +17,7 @@ from audit.reading.prose.steps import Reading, Step
 from audit.reading.prose.worded import is_order
 
 _ANNOUNCING = (*ASSUMING, "define", "write", "line")
+_INDICES = ("i", "j", "k", "s", "t")
 _CONSTANTS = ("e", "I", r"\pi", "P", "E")
 _COUNTERS = re.compile("[ijkmnNKTd]")
 _THROUGHOUT = re.compile(r" ?(?:Here|Throughout|In (?:all|both))\b")
@@ -133,7 +134,7 @@ class _Settler:
         """Whether an equation with no cue is the first about a name that nothing else declares."""
         if step.role != "claim" or not step.opens_chain or name in _CONSTANTS or is_order(link.right) or reading.odds:
             return False
-        if step.cited or step.skipped or step.expected:
+        if step.cited or step.skipped or step.expected or (link.left.text in _INDICES and not mentioned(link.right)):
             return False
         if origin := frame.origin(name):
             return not origin.line and _extends(origin, link, frame)
