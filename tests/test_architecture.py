@@ -9,6 +9,7 @@ LAYERS = [
     ["terms"],
     ["claims"],
     ["files", "settings"],
+    ["cache"],
     ["reading"],
     ["lemmas"],
     ["stressing"],

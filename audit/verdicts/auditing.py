@@ -4,13 +4,13 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
 
+from audit.cache import fingerprint
 from audit.claims import Claim, Hypothesis, InputError, Span, Unread, symbols_of
 from audit.reading import Document
 from audit.settings import Settings
 from audit.terms import Term
 from audit.verdicts import engines
 from audit.verdicts.baselines import read_baseline, with_known
-from audit.verdicts.cache import fingerprint
 from audit.verdicts.findings import FAILING, Audit, Finding, Repair
 from audit.verdicts.inquiry import Inquiry
 from audit.verdicts.ruling import rule, rule_unchecked

@@ -4,10 +4,10 @@ import json
 from contextlib import suppress
 from pathlib import Path
 
+from audit.cache import code_version, fingerprint
 from audit.claims import Claim
 from audit.claims.results.searches import Witness
 from audit.files import write_atomically
-from audit.verdicts.cache import code_version, fingerprint
 
 FORMAT = 1
 

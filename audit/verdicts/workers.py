@@ -10,7 +10,7 @@ from concurrent.futures import BrokenExecutor, Executor, ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any, Self, TypeVar
 
-from audit.verdicts.cache import Cache, default_folder, fingerprint
+from audit.cache import Cache, default_folder, fingerprint
 
 T = TypeVar("T")
 

@@ -42,7 +42,7 @@ _shared = lru_cache(maxsize=4096)(_digest)
 @cache
 def code_version() -> str:
     """A digest of the package's own files."""
-    package, digest = Path(__file__).parent.parent, blake2b(digest_size=8)
+    package, digest = Path(__file__).parent, blake2b(digest_size=8)
     for path in sorted(package.rglob("*.*")):
         if path.parent.name != "__pycache__" and path.is_file():
             digest.update(path.read_bytes())
