@@ -25,8 +25,10 @@ SYNONYMS = _synonyms(r"""
     \wedge \land ∧ ;; \vee \lor ∨ ;; \neg \lnot ¬ ;; \forall ∀ ;; \exists \exist ∃
     - − – ;; \pm ± ;; \cdot \cdotp \centerdot · ⋅ ;; \times × ;; / \div \slash ÷ ∕ ;; * \ast \star ∗ ⋆ ;; \circ ∘
     \cup ∪ ;; \cap ∩ ;; \setminus \backslash \smallsetminus ∖ ;; \otimes ⊗ ;; \odot ⊙ ;; \oplus ⊕ ;; \bmod \mod
-    \dots \ldots \cdots \dotsc \dotsb \dotsm \dotso \hdots \vdots \ddots ... … ⋯ ;; : \colon \vcentcolon ： ;; , ， ;; . 。
-    | \vert ∣ ;; \| \Vert \parallel ‖ ∥ ;; ' \prime ′ ’ ;; \top \intercal \transpose ⊤ ᵀ ⊺ ;; \dagger \dag †
+    \dots \ldots \cdots \dotsc \dotsb \dotsm \dotso \hdots \vdots \ddots ... … ⋯
+    : \colon \vcentcolon ： ;; , ， ;; . 。
+    | \vert ∣ ;; \| \Vert \parallel ‖ ∥ ;; ' \prime ′ ’ ;; \top \intercal \transpose ⊤ ᵀ ⊺
+    \dagger \dag †
     ( \lparen \lgroup （ ;; ) \rparen \rgroup ） ;; [ \lbrack ;; ] \rbrack ;; \{ \lbrace ;; \} \rbrace
     \langle ⟨ 〈 ;; \rangle ⟩ 〉 ;; \lfloor ⌊ ;; \rfloor ⌋ ;; \lceil ⌈ ;; \rceil ⌉ ;; \llbracket ⟦ ;; \rrbracket ⟧
     \sum ∑ ;; \prod ∏ ;; \int \intop ∫ ;; \sqrt √ ;; \infty \infin ∞ ;; \nabla ∇ ;; \partial ∂ ;; \ell ℓ

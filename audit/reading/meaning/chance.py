@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from audit.reading.formulas import Node, stem
 from audit.reading.meaning import ellipses, scripts, shapes
-from audit.reading.meaning.clauses import Entry, Script, arguments_in, peel, spelled
+from audit.reading.meaning.clauses import ARGUMENT_BRACKETS, Script, arguments_in, peel, spelled
 from audit.reading.meaning.questions import Question
 from audit.terms import BOOL, INTEGER, ONE, ZERO, Term, ops, substitute
 
@@ -15,20 +15,19 @@ if TYPE_CHECKING:
     from audit.reading.meaning.products import Factors
     from audit.reading.meaning.typer import Typer
 
-_BRACKETS = ("( )", "[ ]", r"\{ \}", "{ }")
 _PROBABILITY = {r"\mathbb{P}", r"\mathbf{P}", r"\mathrm{P}", "P"}
 _EXPECTATION = {r"\mathbb{E}", r"\mathbf{E}", r"\mathrm{E}", "E"}
 _FILTRATIONS = {rf"\{font}{{{letter}}}" for font in ("mathcal", "mathscr", "mathfrak") for letter in "FGH"}
 
 
 def is_statement(node: Node) -> bool:
-    content = node.inside(*_BRACKETS)
+    content = node.inside(*ARGUMENT_BRACKETS)
     return is_statement(content) if content else node.items[0].kind in ("chain", "logic", "quantifier")
 
 
 def operator(factors: Factors, name: str, attached: list[Script]) -> Term | None:
     """P or E with its operand. A plain letter P or E must be followed by a bracket."""
-    if not factors.is_adjacent or (len(name) == 1 and not factors.rest[0].base.inside(*_BRACKETS)):
+    if not factors.is_adjacent or (len(name) == 1 and not factors.rest[0].base.inside(*ARGUMENT_BRACKETS)):
         return None
     if name == r"\mathbb{V}":
         return moment(factors, attached)
@@ -37,7 +36,7 @@ def operator(factors: Factors, name: str, attached: list[Script]) -> Term | None
     typer = factors.typer
     below = attached[0][1] if attached and attached[0][0] == "sub" else None
     rounded = bool(factors.rest[0].base.inside("( )"))
-    content, later = factors.enclosed(*_BRACKETS) or (_bare_operand(factors), [])
+    content, later = factors.enclosed(*ARGUMENT_BRACKETS) or (_bare_operand(factors), [])
     if later and rounded and name in _EXPECTATION and typer.prefers_first(f"what is averaged in `{factors.written()}`"):
         content, later = factors.nodes[factors.at - 1], []
     content, given = _conditioned(content)
@@ -77,7 +76,7 @@ def _mean(typer: Typer, body: Term, given: Node | None) -> Term:
     base, attached = peel(given)
     if base.text in _FILTRATIONS and len(attached) == 1 and not typer.is_family(base.text):
         return ops.expectation_given(body, typer.index(attached[0][1]))
-    if time := _history(typer, given):
+    if time := _history(typer, given, body):
         return ops.expectation_given(body, time)
     if not is_statement(given) and (given.kind == "list" or typer.term(given).type != BOOL):
         fix = rf"If it is the past up to round t, type `read {given} as \mathcal{{F}}_t`."
@@ -87,17 +86,14 @@ def _mean(typer: Typer, body: Term, given: Node | None) -> Term:
     return _mean(typer, joint or ops.indicator(event) * body, None) / ops.probability(event)
 
 
-def _draws(typer: Typer) -> list[Entry]:
-    return [entry for entry in typer.scope.every_entry() if entry.main.kind == "random"]
-
-
 def has_normal_law(typer: Typer) -> bool:
-    return any(_LAWS.get(_law_name(entry.main.body.factors[0]), (0, None))[1] is _normal for entry in _draws(typer))
+    laws = [entry.main.body for entry in typer.scope.every_entry() if entry.main.kind == "random"]
+    return any(_LAWS.get(_law_name(law.factors[0])) == _LAWS["normal"] for law in laws)
 
 
-def _history(typer: Typer, given: Node) -> Term | None:
-    """In `X_1, \\dots, X_k`, where X is all that is random and starts at 1, the time k."""
-    draws = _draws(typer)
+def _history(typer: Typer, given: Node, body: Term) -> Term | None:
+    """In `X_1, \\dots, X_k`, where X starts at 1 and is all that is random in the body, the time k."""
+    draws = [entry for entry in typer.scope.symbols.reached(body.free) if entry.main.kind == "random"]
     if len(draws) != 1 or draws[0].key.lower != 1 or stem(given.items[0]) != draws[0].key.name:
         return None
     if given.kind != "list" or not any(item.kind == "dots" for item in given.items):
@@ -135,7 +131,7 @@ def _check_subscript(typer: Typer, name: str, below: Node, mean: Term) -> None:
 def moment(factors: Factors, attached: list[Script]) -> Term:
     """A variance or a covariance."""
     typer = factors.typer
-    content, later = factors.enclosed(*_BRACKETS) or (factors.take(), [])
+    content, later = factors.enclosed(*ARGUMENT_BRACKETS) or (factors.take(), [])
     content, given = _conditioned(content)
     centred = [shapes.plus(x, -_mean(typer, x, given)) for x in map(typer.term, content.items)]
     square = centred[0] ** 2 if len(centred) == 1 and centred[0].type.is_scalar else centred[0] * centred[-1].T

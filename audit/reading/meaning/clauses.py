@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 # With nothing else to go by, these letters in a subscript are indices, and others are part of the name.
 INDEX_LETTERS = frozenset("ijknst")
 
+ARGUMENT_BRACKETS = ("( )", "[ ]", r"\{ \}", "{ }")
+
 Script = tuple[str, Node]
 
 

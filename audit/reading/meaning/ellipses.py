@@ -85,6 +85,8 @@ def _generalised(first: Term, last: Term, variable: Term, holes: list[tuple[Term
         return None
     if last.op is ops.power and first in (last.args[0], ONE):
         first = ops.power(last.args[0], 0 if first is ONE else 1)
+    elif first.is_number and last.is_number and first.rational.numerator == last.rational.numerator:
+        first, last = (ops.div(x.rational.numerator, x.rational.denominator) for x in (first, last))
     elif last.op is ops.div and first.is_number and last.args[0].is_number and first is not ZERO:
         first = ops.div(last.args[0], shapes.over(last.args[0], first))
     if first.op is not last.op or not first.args or len(first.args) != len(last.args) or first.op.binds:
@@ -107,6 +109,10 @@ def _plain(term: Term) -> Term:
     def rule(part: Term) -> Term:
         if part.op is ops.power and (part.args[1] in (ZERO, ONE) or part.args[0] is ONE):
             return part.args[0] if part.args[1] is ONE else ONE
+        if part.op is ops.mul and part.args[0] is ONE:
+            return part.args[1]
+        if part.op is ops.div and part.args[1] is ONE:
+            return part.args[0]
         return shapes.over(*part.args) if part.op is ops.div else part
 
     return rewrite(term, rule)

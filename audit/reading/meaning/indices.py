@@ -79,6 +79,8 @@ def uses(term: Term, parameters: Parameters) -> Iterator[Use]:
         return
     if term.op is ops.entry:
         yield from (Use(i, ops.positions(n)) for i, n in zip(term.args[1:], term.args[0].type.sizes, strict=True))
+    elif term.op is ops.expectation_given:
+        yield Use(term.args[1], ops.NATURALS_0)
     elif term.op is ops.apply and (declared := parameters(term.args[0])):
         values = {parameter.symbol: index for parameter, index in zip(declared, term.args[1:], strict=True)}
         yield from (Use(values[p.symbol], substitute(p.domain, values)) for p in declared if p.symbol.type == INTEGER)
@@ -127,6 +129,8 @@ def between(lows: list[Term], highs: list[Term]) -> Term:
 
 def _tightest(ends: list[Term], pick: Operator) -> Term:
     kept: list[Term] = []
+    while any(end.op is pick for end in ends):
+        ends = [part for end in ends for part in (end.args if end.op is pick else [end])]
     for end in [end for end in ends if not ops.is_infinite(end)] or ends[:1]:
         gaps = [(i, gap) for i, other in enumerate(kept) if (gap := offset(end, other)) is not None]
         if not gaps:

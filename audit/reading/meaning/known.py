@@ -1,72 +1,26 @@
-"""The names and functions that need no declaration."""
+"""The names that need no declaration."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from audit.reading.formulas import Node, mentioned
-from audit.reading.meaning import chance, relations, scripts, sets, shapes, usage, uses
-from audit.reading.meaning.clauses import Script, arguments_in, peel, spelled
-from audit.reading.meaning.questions import Question, undeclared, unknown_notation
-from audit.terms import BOOL, INTEGER, ONE, REAL, Term, fresh, number, ops, symbol
-from audit.terms.ops.signatures import element, shape, square
+from audit.reading.meaning import chance, derivatives, functions, relations, scripts, sets, shapes, usage
+from audit.reading.meaning.clauses import ARGUMENT_BRACKETS, Script, arguments_in, spelled
+from audit.reading.meaning.questions import Question, undeclared
+from audit.terms import BOOL, INTEGER, ONE, Term, number, ops, symbol
+from audit.terms.ops.signatures import element
 
 if TYPE_CHECKING:
     from audit.reading.meaning.products import Factors
     from audit.reading.meaning.typer import Typer
 
-ARGUMENT_BRACKETS = ("( )", "[ ]", r"\{ \}", "{ }")
 _CONSTANTS = {"e": ops.E, r"\pi": ops.PI, r"\infty": ops.INFINITY}
 _INDICATORS = {r"\mathbb{1}", r"\mathbf{1}", r"\mathbb{I}", r"\mathbf{I}", "I", r"\chi", r"\mathrm{I}", r"\mathcal{I}"}
+_IDENTITIES = {"I", r"\mathbf{I}", r"\mathbb{I}", r"\mathrm{Id}", r"\mathrm{I}"}
+_FILLED = {r"\mathbf{1}", r"\mathbf{0}", r"\mathbb{1}"}
 _DIVERGENCES = {r"\mathrm{KL}", r"\mathrm{kl}", r"D_{\mathrm{KL}}", r"d_{\mathrm{KL}}", r"\mathcal{D}_{\mathrm{KL}}"}
 _PROJECTIONS = {r"\Pi", r"\mathrm{Proj}", r"\mathrm{proj}"}
-
-
-def _logarithm(x: Term) -> Term:
-    return ops.matrix_log(x) if x.type.kind == "matrix" else ops.log(x)
-
-
-def _of_square(operator: Callable[[Term], Term]) -> Callable[[Term], Term]:
-    return lambda x: x if x.type.is_scalar else shapes.strictly(operator, x)
-
-
-def _diagonal(a: Term) -> Term:
-    if a.type.is_vector:
-        return ops.diagonal(a)
-    i = fresh("i", INTEGER, a)
-    return ops.tabulate(i, ops.positions(square(a).sizes[0]), ops.entry(a, i, i))
-
-
-def _least_singular_value(a: Term) -> Term:
-    rows, columns = shape(a)
-    tall, wide = (ops.sqrt(ops.lambda_min(gram)) for gram in (a.T * a, a * a.T))
-    return tall if rows is columns else ops.if_else(ops.le(columns, rows), tall, wide)
-
-
-_OF_MATRICES: dict[str, Callable[[Term], Term]] = {
-    r"\det": _of_square(ops.det),
-    r"\tr": _of_square(ops.trace),
-    r"\logdet": lambda x: ops.log(_of_square(ops.det)(x)),
-    r"\rank": ops.rank,
-    r"\lambda_{\max}": _of_square(ops.lambda_max),
-    r"\lambda_{\min}": _of_square(ops.lambda_min),
-    r"\sigma_{\max}": ops.spectral_norm,
-    r"\sigma_{\min}": _least_singular_value,
-}
-_FUNCTIONS: dict[str, Callable[[Term], Term]] = {
-    **_OF_MATRICES,
-    **{rf"\{op.name}": op for op in (ops.sin, ops.cos, ops.tan, ops.arctan, ops.sinh, ops.cosh, ops.tanh)},
-    r"\log": _logarithm,
-    r"\exp": shapes.exponential,
-    r"\sign": ops.signum,
-    r"\diag": _diagonal,
-    r"\Gamma": ops.gamma,
-    r"\cot": lambda x: ops.cos(x) / ops.sin(x),
-    r"\coth": lambda x: ops.cosh(x) / ops.sinh(x),
-    r"\erf": lambda x: 1 - ops.erfc(x),
-    r"\mathrm{erfc}": ops.erfc,
-}
 
 
 def name(factors: Factors, text: str, attached: list[Script]) -> Term:
@@ -74,93 +28,16 @@ def name(factors: Factors, text: str, attached: list[Script]) -> Term:
     typer = factors.typer
     if text in _INDICATORS and (found := indicator(factors, attached)):
         return found
-    if text in (
-        "I",
-        r"\mathbf{I}",
-        r"\mathbb{I}",
-        r"\mathrm{Id}",
-        r"\mathrm{I}",
-        r"\mathbf{1}",
-        r"\mathbf{0}",
-        r"\mathbb{1}",
-    ):
+    if text in _IDENTITIES | _FILLED:
         return _constant_array(typer, text, attached)
     if text in _CONSTANTS and not (attached and attached[0][0] == "sub"):
         return scripts.attach(typer, _CONSTANTS[text], attached)
-    if text in _FUNCTIONS and factors.is_adjacent and (text in _OF_MATRICES or factors.rest[0].base.inside("( )")):
-        return function(factors, text, attached)
-    if text == r"\nabla" or (text.endswith("'") and typer.scope.visible(text[:-1])):
-        return _gradient(factors, text, attached)
+    if functions.is_applied(factors, text):
+        return functions.applied(factors, text, attached)
+    if text in (r"\nabla", r"\partial") or (text.endswith("'") and typer.scope.visible(text[:-1])):
+        return derivatives.gradient(factors, text, attached)
     special = _special(factors, text, attached) or chance.operator(factors, text, attached)
     return special or sets.named(factors, text, attached) or _free_index(factors, text, attached)
-
-
-def function(factors: Factors, text: str, attached: list[Script]) -> Term:
-    if text in (r"\Var", r"\Cov"):
-        return chance.moment(factors, attached)
-    if text not in _FUNCTIONS:
-        raise unknown_notation(text)
-    typer, apply = factors.typer, _FUNCTIONS[text]
-    base = typer.term(attached[0][1]) if text == r"\log" and attached and attached[0][0] == "sub" else None
-    attached = attached[base is not None :]
-    if any((script.kind == "signed" and text not in _OF_MATRICES) or kind != "sup" for kind, script in attached):
-        raise unknown_notation(spelled(text, attached))
-    if found := factors.enclosed(*ARGUMENT_BRACKETS):
-        content, later = found
-        operand = typer.term(Node.over("bracket", content, text="( )"))
-        transposed = later and operand.type.kind == "matrix" and later[0][1].text in (r"\top", "T")
-        ambiguous = later and text == r"\log" and later[0][0] == "sup"
-        if transposed or (ambiguous and not typer.prefers_first(f"what is raised to a power in `{factors.written()}`")):
-            operand, later = _matrix_run(factors, scripts.attach(typer, operand, later)), []
-    else:
-        operand, later = _bare_operand(factors, text), []
-    value = apply(operand) if base is None else apply(operand) / ops.log(base)
-    return scripts.attach(typer, value, attached + later)
-
-
-def _matrix_run(factors: Factors, operand: Term) -> Term:
-    """The longest run of matrices whose product is square: `\\det A B` takes both, and `\\det A b` not the vector."""
-    best = factors.at, operand
-    while factors.is_adjacent and operand.type.kind == "matrix":
-        following = factors.unit()
-        if following.type.kind != "matrix" or not shapes.fit(operand, following):
-            break
-        operand = shapes.times(operand, following)
-        best = (factors.at, operand) if len(set(operand.type.sizes)) < 2 else best
-    factors.at, operand = best
-    return operand
-
-
-def _bare_operand(factors: Factors, text: str) -> Term:
-    """The operand of a function written without brackets."""
-    typer, start = factors.typer, factors.at
-    operand = factors.unit()
-    if text in _OF_MATRICES:
-        while operand.type.is_scalar and factors.is_adjacent:
-            operand = shapes.times(operand, factors.unit())
-        return _matrix_run(factors, operand)
-    first = peel(factors.nodes[start])[0]
-    question = f"how much of `{factors.written()}` is under `{text}`"
-    end = next((i for i, node in enumerate(factors.rest) if not _is_plain(typer, node)), len(factors.rest))
-    if end and first.kind in ("name", "number") and (operand is ONE or typer.prefers_first(question)):
-        operand = shapes.times(operand, factors.run(factors.at + end))
-    if factors.sign_is("/") and first.kind in ("name", "number", "function"):
-        at, following = factors.at, peel(factors.rest[1])[0]
-        factors.at += 1
-        divisor = factors.unit()
-        # Nobody means log(n/n) by `\log n/n`, nor log(T/n) by a logarithm over a count.
-        alike = following.text == first.text if "function" in (first.kind, following.kind) else divisor.type == REAL
-        if operand is ONE or (alike and divisor is not operand and not typer.prefers_first(question)):
-            return shapes.over(operand, divisor)
-        factors.at = at
-    return operand
-
-
-def _is_plain(typer: Typer, node: Node) -> bool:
-    """A number or a letter that stands for one."""
-    base, attached = peel(node)
-    found = uses.resolve(typer, base.text, attached) if base.kind == "name" else None
-    return base.kind == "number" or base.text == r"\pi" or bool(found and found[0].type.is_scalar)
 
 
 def indicator(factors: Factors, attached: list[Script]) -> Term | None:
@@ -177,79 +54,34 @@ def indicator(factors: Factors, attached: list[Script]) -> Term | None:
 
 
 def _constant_array(typer: Typer, text: str, attached: list[Script]) -> Term:
-    below = bool(attached) and attached[0][0] == "sub"
-    size = (
-        typer.term(attached[0][1].factors[0] if r"\times" in str(attached[0][1]) else attached[0][1]) if below else None
-    )
-    if size is not None and (
-        size.type != INTEGER
-        or (size.free - typer.scope.sizes()) & {*typer.bound.values(), *typer.attempt.free.values()}
-    ):
-        raise undeclared(spelled(text, attached[:1]))
-    if size is None and not typer.scope.sizes() and not any(term.type.sizes for term in typer.bound.values()):
+    """I, or a vector of zeros or ones. A subscript is its size, unless it is a running index."""
+    sizes, locals_ = typer.scope.sizes(), {*typer.bound.values(), *typer.attempt.free.values()}
+    if attached and attached[0][0] == "sub":
+        (_, script), *later = attached
+        size = typer.term(script.factors[0] if r"\times" in str(script) else script)
+        if size.type != INTEGER or (size.free - sizes) & (locals_ | set(typer.attempt.free.values())):
+            raise undeclared(spelled(text, attached[:1]))
+    elif sizes or any(term.type.sizes for term in locals_):
+        size, later = typer.new_size(), attached
+    else:
         raise undeclared(text)
-    size = size or typer.new_size()
     if size is ONE or "0" in text:
-        return scripts.attach(typer, number(int("0" not in text)), attached[below:])
-    return scripts.attach(typer, ops.ones(size, 1) if "1" in text else ops.identity(size), attached[below:])
+        return scripts.attach(typer, number(int("0" not in text)), later)
+    return scripts.attach(typer, ops.identity(size) if text in _IDENTITIES else ops.ones(size, 1), later)
 
 
-def derivative(factors: Factors, node: Node) -> Term | None:
-    """`\\frac{d}{dx}` with its operand, at the declared x; None if the fraction is no derivative."""
-    (d, *top), (*lower, x) = (side.factors for side in node.children)
-    if (
-        d.base.text not in ("d", r"\partial")
-        or [part.base.text for part in lower] != [d.base.text]
-        or x.base.kind != "name"
-    ):
-        return None
-    if d.children or x.children or (top and not top[-1].inside("( )")):
-        raise unknown_notation(node, "is a derivative that I cannot place")
-    typer, point = factors.typer, factors.typer.term(x)
-    variable = typer.new(x.text, point.type if not point.type.is_scalar else REAL)
-    operand, factors.at = (top, factors.at) if top else (list(factors.rest), len(factors.nodes))
-    if not operand:
-        raise Question(f"something must follow `{node}`")
-    body = typer.binding({x.text: variable}).term(Node.over("product", *operand))
-    if point in {
-        symbol for entry in typer.scope.symbols.reached(body.free) for symbol in typer.scope.symbols.mentions(entry)
-    }:
-        raise Question(
-            f"`{x}` is hidden in a definition, so `{node}` is unclear", f"Define that name as a function of `{x}`."
-        )
-    return ops.gradient(
-        ops.mapsto(variable, ops.everything(variable.type), body + 0 * variable if body.type == INTEGER else body),
-        point,
-    )
-
-
-def _gradient(factors: Factors, text: str, attached: list[Script]) -> Term:
-    typer = factors.typer
-    if text == r"\nabla":
-        if any(kind == "sup" for kind, _ in attached):
-            raise unknown_notation(spelled(text, attached))
-        base, attached = peel(factors.take())
-    found = uses.resolve(typer, base.text if text == r"\nabla" else text[:-1], attached)
-    if not found or found[0].type.kind != "function" or len(found[0].type.parts) != 2 or found[1]:
-        missing = base.text if text == r"\nabla" else text
-        line = rf"let {missing} : \mathbb{{R}}^d \to \mathbb{{R}}" if text == r"\nabla" else ""
-        raise undeclared(missing, line) if not found or not line else unknown_notation(rf"\nabla {missing}")
-    point = factors.enclosed("( )")
-    if not point:
-        raise Question(f"the derivative of `{found[0]}` has no argument in parentheses", "Write its argument.")
-    value = ops.gradient(found[0], uses.argument(typer, point[0], found[0].type.parts[0]))
-    return scripts.attach(typer, value, found[2] + point[1])
+def _basis_vector(typer: Typer, position: Node) -> Term:
+    size, i = typer.new_size(), typer.new("i", INTEGER)
+    return ops.tabulate(i, ops.positions(size), ops.entry(ops.identity(size), i, typer.index(position)))
 
 
 def _special(factors: Factors, text: str, attached: list[Script]) -> Term | None:
     """Divergences, projections, the normal distribution function, eigenvalues by number, and basis vectors."""
     typer, at = factors.typer, factors.at
     below = attached[0][1] if attached and attached[0][0] == "sub" else None
-    if below and text in ("e", r"\mathbf{e}") and typer.scope.sizes():
-        size, i, position = typer.new_size(), typer.new("i", INTEGER), typer.index(below)
-        return scripts.attach(
-            typer, ops.tabulate(i, ops.positions(size), ops.entry(ops.identity(size), i, position)), attached[1:]
-        )
+    numbers_entry = below and (below.kind == "number" or below.text in ("i", "j", "k"))
+    if below and numbers_entry and text in ("e", r"\mathbf{e}") and typer.scope.sizes():
+        return scripts.attach(typer, _basis_vector(typer, below), attached[1:])
     text = r"\mathrm{KL}" if text in ("D", "d", r"\mathcal{D}") and str(below) == "K L" else text
     content, later = factors.enclosed("( )", "[ ]") or (None, [])
     result = None

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from audit.reading.formulas import Node, stem
-from audit.reading.meaning import binders, brackets, ellipses, known, scripts, shapes, uses
+from audit.reading.meaning import binders, brackets, derivatives, ellipses, functions, known, scripts, shapes, uses
 from audit.reading.meaning.clauses import Script, peel
 from audit.reading.meaning.questions import Question, unknown_notation
 from audit.terms import Term, ops
@@ -98,10 +98,10 @@ class Factors:
         if name := stem(base):
             return uses.declared(self, name, attached) or known.name(self, name, attached)
         if base.kind == "function":
-            return known.function(self, base.text, attached)
+            return functions.applied(self, base.text, attached)
         if base.kind == "number" and base.text == "1" and (found := known.indicator(self, attached)):
             return found
-        if node.text == r"\frac" and (found := known.derivative(self, node)):
+        if node.text == r"\frac" and (found := derivatives.quotient(self, node)):
             return found
         if base.kind == "bracket" and attached:
             return brackets.scripted(self.typer, base, attached)

@@ -6,10 +6,10 @@ from functools import reduce
 from typing import TYPE_CHECKING
 
 from audit.claims import for_all
-from audit.reading.formulas import Node, stem
-from audit.reading.meaning import binders, indices, sets, shapes, uses
-from audit.reading.meaning.clauses import peel
-from audit.reading.meaning.questions import Question, undeclared, unknown_notation
+from audit.reading.formulas import Node
+from audit.reading.meaning import binders, derivatives, indices, sets, shapes
+from audit.reading.meaning.clauses import arguments_in
+from audit.reading.meaning.questions import Question, unknown_notation
 from audit.terms import BOOL, INTEGER, ONE, ZERO, Operator, Term, fresh, ops
 
 if TYPE_CHECKING:
@@ -230,20 +230,25 @@ def _split_orders(typer: Typer, side: Node) -> tuple[Term | None, Operator | Non
     return known, found[0][0], reduce(ops.add, [rate for _, rate in found])
 
 
+def _is_bare(subject: Node) -> bool:
+    """`f`, `f(x)` and `f(\\cdot)` name the function; `f(x_t)` is a sequence."""
+    rest = subject.factors[1:]
+    content = rest[0].inside("( )") if len(rest) == 1 else None
+    return not rest or bool(content and all(not argument.children for argument in arguments_in(content)))
+
+
 def _property(typer: Typer, subject: Node, words: Node) -> Term:
     """ "f is L-smooth on K", "M_t is a supermartingale": `words` holds the constant and the set, or blanks."""
     subject = subject.base.inside("( )", r"\{ \}") or subject
-    base, attached = peel(subject)
-    found = uses.resolve(typer, stem(base) or "", attached) if stem(base) else None
     constant, region = words.children
-    if found and found[3] and found[0].type.kind == "function" and found[0].type.parts[0] != INTEGER:
+    if found := derivatives.function_named(typer, subject.factors[0]) if _is_bare(subject) else None:
         if words.text not in OF_FUNCTIONS:
             raise Question(f"`{words.text}` is not understood of a function", "State it as an inequality.")
-        domain = typer.scope.symbols.domain_of(found[3]) if region.kind == "blank" else sets.region(typer, region)
+        where = None if region.kind == "blank" else sets.region(typer, region)
         constants = [] if constant.kind == "blank" else [typer.term(constant)]
-        return OF_FUNCTIONS[words.text](found[0], domain or ops.REALS, *constants)
+        return derivatives.having(typer, found, OF_FUNCTIONS[words.text], where, constants)
     if words.text not in OF_SEQUENCES:
-        raise undeclared(str(subject), rf"let {subject} : \mathbb{{R}}^d \to \mathbb{{R}}")
+        raise derivatives.not_a_function(subject)
     now = typer.term(subject)
     times = [index for index in (*typer.attempt.free.values(), *typer.bound.values()) if index in now.free]
     if len(times) != 1 or times[0].type != INTEGER:

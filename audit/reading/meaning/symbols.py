@@ -196,15 +196,19 @@ class Symbols:
     def mentions(self, entry: Entry) -> list[Term]:
         return [other for clause in entry.ruling for other in ordered(self.read(entry, clause).body.free)]
 
-    def domain_of(self, entry: Entry) -> Term | None:
-        """Where the last argument of a function may lie."""
+    def domain_of(self, entry: Entry, position: int = 0) -> Term | None:
+        """Where an argument of a function may lie: of a defined one, the last."""
         main = entry.main
         if main.kind == "free" and main.body.kind == "functions":
-            return self.read(entry, main).body.args[0]
+            space = self.read(entry, main).body
+            for _ in range(position):
+                space = space.args[1]
+            return space.args[0]
         if not main.head.arguments or self._busy & {("symbol", entry), ("clause", main)}:
             return None
         last = self.read(entry, main)
-        return variables.restricted(*variables.settle(last.typer, last.drafts, last.facts, []))[-1].domain
+        ranges = variables.restricted(*variables.settle(last.typer, last.drafts, last.facts, []))
+        return dict(ranges).get(last.arguments[-1])
 
     def takes_integers(self, entry: Entry) -> bool:
         """Whether parentheses after the name hold an integer: an argument, or the position of an entry."""

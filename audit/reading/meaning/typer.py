@@ -172,7 +172,13 @@ class Typer:
 
     def _fraction(self, node: Node) -> Term:
         if node.text == r"\binom":
-            return ops.choose(*map(self.index, node.children))
+            top, count = self.term(node.children[0]), self.index(node.children[1])
+            i = self.new("i", INTEGER)
+            return (
+                ops.choose(top, count)
+                if top.type == INTEGER
+                else ops.product(i, ops.positions(count), (top - i + 1) / i)
+            )
         a, b = map(self.term, node.children)
         return shapes.over(a, b) if node.text == r"\frac" else shapes.raised(b, shapes.over(number(1), a))
 

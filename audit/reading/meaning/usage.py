@@ -57,11 +57,10 @@ def type_of(typer: Typer, name: str, nodes: Sequence[Node], *, hedges: bool) -> 
     if entry and entry.main.kind == "free" and (declared := typer.symbol(entry).type).kind != "function":
         return declared
     sizes = ordered(typer.scope.sizes())
+    typer.attempt.guessed |= bool(sizes)
     if sizes and any(_is_vector(typer, name, part) for part in parts(nodes)):
-        typer.attempt.guessed |= len(sizes) > 1
         size = next((size for size in sizes[:-1] if typer.prefers_first(f"what size `{name}` has")), sizes[-1])
         return matrix_type(size, ONE)
-    typer.attempt.guessed |= bool(sizes)
     is_real = not (hedges and name in _MAY_COUNT) or typer.prefers_first(f"whether `{name}` is an integer")
     return REAL if is_real else INTEGER
 
@@ -89,7 +88,7 @@ def _is_vector(typer: Typer, name: str, node: Node) -> bool:
     """Whether the node takes an entry, the transpose, the norm or an inner product of the letter."""
     own = Node("name", name)
     if node.kind == "sub":
-        return node.children[0] == own and not typer.is_family(name)
+        return node.children[0] == own and not typer.is_family(name) and name not in _MAY_COUNT
     if node.kind == "product":
         return any(b == own and _is_transposed(a) for a, b in zip(node.children, node.children[1:], strict=False))
     content = node.inside(r"\| \|", r"\langle \rangle")

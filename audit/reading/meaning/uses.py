@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from audit.reading.formulas import Node, mentioned
 from audit.reading.meaning import scripts, shapes
@@ -14,6 +14,15 @@ from audit.terms import INTEGER, ONE, Term, Type, ops
 if TYPE_CHECKING:
     from audit.reading.meaning.products import Factors
     from audit.reading.meaning.typer import Typer
+
+
+class Resolved(NamedTuple):
+    """A symbol at the indices that it takes, with the indices and the scripts that are left."""
+
+    term: Term
+    indices: list[Node]
+    scripts: list[Script]
+    entry: Entry | None
 
 
 def declared(factors: Factors, name: str, attached: list[Script]) -> Term | None:
@@ -30,15 +39,12 @@ def declared(factors: Factors, name: str, attached: list[Script]) -> Term | None
     return scripts.attach(factors.typer, term, attached)
 
 
-def resolve(
-    typer: Typer, name: str, attached: list[Script]
-) -> tuple[Term, list[Node], list[Script], Entry | None] | None:
-    """The symbol at the indices that it takes; then the indices and the scripts that are left, and its entry."""
+def resolve(typer: Typer, name: str, attached: list[Script]) -> Resolved | None:
     entries = typer.scope.visible(name)
     for count in range(len(attached), 0, -1):
         whole = Key(spelled(name, attached[:count]))
         if whole in entries and typer.bound.keys().isdisjoint(n for _, s in attached[:count] for n in mentioned(s)):
-            return typer.symbol(entries[whole]), [], attached[count:], entries[whole]
+            return Resolved(typer.symbol(entries[whole]), [], attached[count:], entries[whole])
     lower = attached[0][1] if attached and attached[0][0] == "sub" else None
     after = attached[bool(lower) :]
     upper = after[0][1] if after and after[0][0] == "sup" else None
@@ -47,14 +53,16 @@ def resolve(
         given = upper and (upper.inside("( )") or (upper if key.upper == "bare" and upper.kind != "mark" else None))
         if entries[key].is_family and len(indices) >= key.lower and (given or not key.upper):
             indices[key.lower : key.lower] = [given] if given and key.upper else []
-            return *_applied(typer, typer.symbol(entries[key]), indices), after[bool(key.upper) :], entries[key]
+            return Resolved(
+                *applied(typer, typer.symbol(entries[key]), indices), after[bool(key.upper) :], entries[key]
+            )
     if name in typer.bound:
-        return typer.bound[name], [], attached, None
+        return Resolved(typer.bound[name], [], attached, None)
     if Key(name) in entries:
         term = typer.symbol(entries[Key(name)])
-        return None if lower and term.type.is_scalar else (term, [], attached, entries[Key(name)])
+        return None if lower and term.type.is_scalar else Resolved(term, [], attached, entries[Key(name)])
     if lower and (longer := entries.get(Key(name, len(lower.items) + 1))):
-        return _gathered(typer, longer, lower.items), [], after, None
+        return Resolved(_gathered(typer, longer, lower.items), [], after, None)
     return None
 
 
@@ -67,7 +75,7 @@ def _indices(typer: Typer, script: Node, entry: Entry) -> Sequence[Node]:
     return split_indices(script)
 
 
-def _applied(typer: Typer, function: Term, nodes: list[Node]) -> tuple[Term, list[Node]]:
+def applied(typer: Typer, function: Term, nodes: list[Node]) -> tuple[Term, list[Node]]:
     """Apply while there are arguments enough; give back those left over."""
     while function.type.kind == "function" and len(nodes) >= (count := len(function.type.parts) - 1):
         pairs = zip(nodes[:count], function.type.parts[:-1], strict=True)
@@ -87,16 +95,16 @@ def _called(factors: Factors, function: Term, indices: list[Node], attached: lis
     found = factors.enclosed("( )", "[ ]")
     if found:
         given, later = list(arguments_in(found[0])), found[1]
+        takes_vector = [part.is_vector for part in function.type.parts] == [True, False]
+        if takes_vector and len(given) > 1 and function.type.element.kind != "function":
+            given = [Node.over("bracket", found[0], text="( )")]  # f(x_1, …, x_n)
     elif entry and entry.main.head.arguments and all(typer.knows(node.text) for node in entry.main.head.arguments):
         given, later = list(entry.main.head.arguments), []  # \beta_t, for \beta_t(\delta)
     else:
         raise Question(f"`{function}` is a function, but has no argument in parentheses here", "Write its argument.")
-    result, left = _applied(typer, function, indices + given)
+    result, left = applied(typer, function, indices + given)
     if result.type.kind == "function" or (left and found) or any(s.kind == "signed" for _, s in attached):
-        wanted = len(function.type.parts) - 1 - len(indices)
-        raise Question(
-            f"`{function}` is declared with {wanted} arguments, and is used otherwise in `{factors.written()}`"
-        )
+        raise Question(f"`{factors.written()}` does not give `{function}` the arguments that it is declared with")
     return scripts.attach(typer, result, attached + later)
 
 

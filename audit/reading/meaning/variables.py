@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import permutations
 from typing import TYPE_CHECKING, NamedTuple
 
 from audit.claims import Variable
@@ -143,6 +144,15 @@ def _integer_range(
         lows.append(ONE if from_one else ZERO if indices.is_index(variable, found) else least)
     domain, conditions = indices.range_of(variable, found, later, indices.between(lows, highs))
     facts += conditions
+    return _simplified(typer, domain)
+
+
+def _simplified(typer: Typer, domain: Term) -> Term:
+    """`\\max\\{K, 0\\}` as a lower end is K, if K is declared to be at least 0."""
+    if domain.op is ops.integer_range and domain.args[0].op is ops.greater:
+        for end, other in permutations(domain.args[0].args):
+            if other.is_number and (least := typer.scope.symbols.least(end)) and least.rational >= other.rational:
+                return ops.integer_range(end, domain.args[1])
     return domain
 
 
