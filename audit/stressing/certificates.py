@@ -180,7 +180,7 @@ def certify(problem: Problem, stored: Stored) -> Certificate:
                         continue
                     near = truth == 0
                     if near and instance.admitted():
-                        return Certificate(instance, undefined, work=work)
+                        return Certificate(instance, undefined, work=work + work_of(instance.evaluator))
                     break
             except Undecided:
                 undecided = True

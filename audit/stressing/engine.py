@@ -59,6 +59,7 @@ def hunt(
 
 
 def explore(search: Search, steps: int, *, thorough: bool) -> Found | None:
+    search.steps = steps
     if not thorough:
         found = schedule.survey(search, steps, 256)
         if found or search.admissible or not search.visits:
@@ -75,6 +76,7 @@ def explore(search: Search, steps: int, *, thorough: bool) -> Found | None:
         schedule.climbs(search, steps // 4)
         or schedule.ladders(search, steps // 4)
         or schedule.walk(search, max(steps - search.work, steps // 4))
+        or schedule.last_push(search, steps // 2)
     )
 
 

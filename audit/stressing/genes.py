@@ -10,9 +10,9 @@ import numpy as np
 from audit.terms import Term
 from audit.terms.evaluation import Array
 
-_SPREADS = np.array([0, 0, 0.3, 0.3, 0.7, 1.5, 3, 5])  # of the decimal logarithm of a row's scales
+_SPREADS = np.array([0, 0.3, 0.7, 1.5, 2, 3, 5])  # of the decimal logarithm of a row's scales
 _EXTREME = 8
-_ROUND_ROWS, _ECHOES = 0.3, 0.25
+_ROUND_ROWS, _ECHOES = 0.3, 0.35
 
 
 class Key(NamedTuple):
@@ -33,32 +33,37 @@ class Genes:
     boundary: bool = False  # vectors lie uniformly on the boundary of their constraint
     blocks: dict[Key, Array] = field(default_factory=dict)
     digits: Array | None = None  # per row: round what is built to so many significant digits
+    founders: Genes | None = None  # of any sizes; they take the first rows
     _scales: dict[Term, Array] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.rng:
             self._spread = self.rng.choice(_SPREADS, (self.batch, 1, 1, 1))
             self._round = self.rng.random((self.batch, 1, 1, 1)) < _ROUND_ROWS
+            self._style = self.rng.integers(2 * _KINDS, size=self.batch)  # in half the rows, all blocks are alike
+            self._full = self.rng.random((self.batch, 1, 1, 1)) < 0.6
             self._steady = self.rng.random((self.batch, 1, 1, 1)) < _ECHOES
 
-    def take(self, key: Key, shape: tuple[int, int, int]) -> Array:
+    def take(self, key: Key, shape: tuple[int, int, int], *, confined: bool = False) -> Array:
+        """A `confined` value has a bounded range, whose boundary its genes reach at size 1."""
         known = self.blocks.get(key)
         if known is None and key.at and not self.rng:  # a family goes on as it ended
             known = self.blocks.get(key._replace(at=(*key.at[:-1], key.at[-1] - 1)))
         if known is None:
-            known = self._draw(self.rng, key, shape) if self.rng else np.ones((self.batch, *shape))
-        elif known.shape[1:] != shape:  # they were drawn for other sizes: crop them, or repeat the last
-            known = known[:, : shape[0], : shape[1], : shape[2]]
-            missing = [(0, 0), *((0, want - have) for want, have in zip(shape, known.shape[1:], strict=True))]
-            known = np.pad(known, missing, "edge") if known.size else np.ones((self.batch, *shape))
+            known = self._draw(self.rng, key, shape, confined) if self.rng else np.ones((self.batch, *shape))
+            if self.rng and self.founders:
+                known[: self.founders.batch] = self.founders.take(key, shape)
+        elif known.shape[1:] != shape:
+            known = _refitted(known, shape)
         self.blocks[key] = known
         return known
 
-    def _draw(self, rng: np.random.Generator, key: Key, shape: tuple[int, int, int]) -> Array:
+    def _draw(self, rng: np.random.Generator, key: Key, shape: tuple[int, int, int], confined: bool) -> Array:
         if self.boundary and not key.symbol.type.is_scalar:
             return rng.standard_normal((self.batch, *shape))
         if key.symbol not in self._scales:
             exponent = np.clip(self._spread * rng.standard_normal(self._spread.shape), -_EXTREME, _EXTREME)
+            exponent = np.where(confined & self._full, 0, exponent)
             self._scales[key.symbol] = 10.0 ** np.where(self._round, np.round(exponent), exponent)
         block = self._pattern(rng, shape) * self._scales[key.symbol]
         alike = (k for k in reversed(self.blocks) if self.blocks[k].shape == block.shape and k.part == key.part)
@@ -77,11 +82,22 @@ class Genes:
         x = rng.standard_normal((self.batch, *shape))
         if x[0].size == 1:
             return np.where(self._round, np.round(2.4 * x) / 2, x)
-        style = rng.integers(12, size=self.batch)
+        style = np.where(self._style < _KINDS, self._style, rng.integers(_KINDS, size=self.batch))
         for number, restyle in enumerate(_STYLES):
             rows = style == number
             x[rows] = restyle(x[rows], rng)
         return np.where(self._round, np.round(1.4 * x), x)
+
+
+def _refitted(block: Array, shape: tuple[int, int, int]) -> Array:
+    """Genes drawn for other sizes: cropped, or with the last repeated. A square matrix grows along its diagonal."""
+    block = block[:, : shape[0], : shape[1], : shape[2]]
+    missing = [(0, 0), *((0, want - have) for want, have in zip(shape, block.shape[1:], strict=True))]
+    padded = np.pad(block, missing, "edge")
+    if shape[1] != shape[2]:
+        return padded
+    rows, columns = np.ogrid[: shape[1], : shape[2]]
+    return np.where((rows == columns) | (np.maximum(rows, columns) < block.shape[2]), padded, 0)
 
 
 def _sparse(x: Array, rng: np.random.Generator) -> Array:
@@ -118,5 +134,9 @@ _STYLES = (
     _sparse,
     _spike,
     _axes,
+    lambda x, rng: _axes(np.ones_like(x), rng) * x[:, :1, :1, :1],
+    lambda x, rng: x[:, :, :1] * (np.arange(x.shape[2]) == 0)[:, None],  # every vector on one line
+    lambda x, rng: np.sign(x[:, :, :1, :1]) * (np.arange(x.shape[2]) == 0)[:, None] * rng.uniform(0.9, 1.1, x.shape),
     _geometric,
 )
+_KINDS = len(_STYLES) + 3  # the rest stay generic

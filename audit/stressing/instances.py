@@ -27,6 +27,16 @@ class _Circular(Unevaluable):
     """A limit on a member of a family needs that member."""
 
 
+def _undone(limits: list[Limit]) -> list[Limit]:
+    """The equations that a later one may break. Stretching a vector keeps it in a subspace."""
+    equations = [limit for limit in limits if limit.kind == "exact"]
+    return [
+        limit
+        for position, limit in enumerate(equations)
+        if any((limit.move, later.move) != ("subspace", "stretch") for later in equations[position + 1 :])
+    ]
+
+
 class Valuation(Mapping[Term, Value]):
     """What built and replayed instances share: lazy families, and equations met by construction."""
 
@@ -82,7 +92,7 @@ class Valuation(Mapping[Term, Value]):
                 scope = self.scope_at(key)
                 limits = [limit for limit in recipe.limits if self._applies(scope, recipe, key, limit)]
                 equations = [limit.terms[0] for limit in limits if limit.kind == "exact"]
-                self.overruled.update([(key.symbol, limit) for limit in limits if limit.kind == "exact"][:-1])
+                self.overruled.update((key.symbol, limit) for limit in _undone(limits))
                 if equations and recipe.slot not in equations[-1].free:
                     layers = scope.lenient(equations[-1])[None]
                 else:
@@ -171,9 +181,14 @@ class Instances(Valuation):
         rows, columns = [scope.integer(size) for size in recipe.slot.type.sizes] or (1, 1)
         self.evaluator.spend(10 + layers * rows * columns * self.genes.batch // 100)
 
+        confined = (
+            any(x.kind in ("gauge", "below") for x in limits)
+            or sum(x.kind == "bound" and not x.strict for x in limits) > 1
+        )
+
         def draw(part: str) -> Array:
             shape = (layers, 1, 1) if part else (layers, rows, columns)
-            return self.genes.take(key._replace(part=part), shape).swapaxes(0, 1)
+            return self.genes.take(key._replace(part=part), shape, confined=confined).swapaxes(0, 1)
 
         with np.errstate(all="ignore"):
             shaper = Shaper(scope, recipe.slot, limits, draw, self.genes.digits, self.genes.boundary)

@@ -50,6 +50,7 @@ class Limit:
     terms: tuple[Term, ...]
     strict: bool = False
     when: Term = ops.TRUE
+    move: Literal["subspace", "stretch"] | None = None  # what meeting an equation does to a vector, if it is so simple
     cost: int = 0  # among the symbols that could carry an atom, the cheapest does
 
 
@@ -257,10 +258,16 @@ def _equation(side: Term, other: Term, unknown: Term, _: int) -> Iterator[Limit]
         size, centre, power = gauge
         offset = unknown if centre.op is ops.zeros else unknown - centre
         stretch = (other / substitute(size, {unknown: offset})) ** number(1 / power.rational)
-        yield Limit("exact", (centre + stretch * offset,), cost=3 + (not unknown.type.is_vector))
+        cost = 3 + (not unknown.type.is_vector)
+        yield Limit("exact", (centre + stretch * offset,), cost=cost, move="stretch" if offset is unknown else None)
     elif side.type.is_scalar and unknown.type.is_vector and is_affine(side, unknown):
         normal = slope_vector(side, unknown)
-        yield Limit("exact", (unknown + (other - side) / (normal.T * normal) * normal,), cost=5)
+        yield Limit(
+            "exact",
+            (unknown + (other - side) / (normal.T * normal) * normal,),
+            cost=5,
+            move="subspace" if other is ZERO and degree(side, unknown) == 1 else None,
+        )
 
 
 def _gauge(side: Term, unknown: Term) -> tuple[Term, Term, Term] | None:

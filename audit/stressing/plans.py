@@ -79,6 +79,7 @@ class Plan:
                 continue
             self._needs[symbol] |= mentions
             recipe.limits.append(limit)
+            recipe.limits.sort(key=lambda limit: limit.move == "stretch")
             recipe.plain = False
             self.carriers[atom] = symbol, limit
             if limit.kind == "gauge" and limit.terms[0].op.sign and limit.terms[4].rational > 0:

@@ -80,6 +80,7 @@ def _top(search: Search, group: list[Term]) -> int:
 def _ladder(search: Search, group: list[Term], stop: int) -> Found | None:
     top = _top(search, group)
     step, last = 2, None
+    best = max(search.visits.values(), key=lambda visit: round(visit.fitness, 9), default=None)
     while step < top - 1:
         step = min(int(step * (1.5 if top == _LARGEST_ORDER else 2 if step < 64 else 3)), top - 1)
         rest = int(search.rng.integers(2))
@@ -87,10 +88,11 @@ def _ladder(search: Search, group: list[Term], stop: int) -> Found | None:
         if sizes is None or [sizes.integers[s] for s in group] == last:
             continue
         last, before = [sizes.integers[s] for s in group], search.work
-        if found := search.sample(sizes, _batch(search, sizes, 192)):
+        if found := search.sample(sizes, _batch(search, sizes, 256), best.row if best else None):
             return found
         if 2 * (search.work - before) > stop - search.work or sizes.key not in search.visits:
             break
+        best = search.visits[sizes.key]
     return None
 
 
@@ -144,4 +146,19 @@ def climbs(search: Search, steps: int) -> Found | None:
         if share > 0 and (found := search.climb(sizes, _batch(search, sizes, _BATCH), share, seeds)):
             return found
         seeds = [search.visits[key].row] if key in search.visits else []
+    return None
+
+
+def last_push(search: Search, steps: int) -> Found | None:
+    """Where the search came close to equality without settling on it, climb on, at those sizes and at larger ones."""
+    best = max(search.visits.values(), key=lambda visit: round(visit.fitness, 9))
+    if not -0.1 < best.fitness < -1e-6:
+        return None
+    sizes = best.row.sizes
+    larger = search.problem.plan.sizes_near(
+        {s: n + (n > 2) * (n // 2) for s, n in sizes.integers.items()}, sizes.members
+    )
+    for at in (sizes, larger):
+        if at and (found := search.climb(at, _batch(search, at, _BATCH), steps // 2, [best.row])):
+            return found
     return None

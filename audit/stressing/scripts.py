@@ -19,7 +19,7 @@ from audit.terms import INTEGER, Term, fresh, ops, subterms
 from audit.terms.evaluation import Array
 from audit.terms.evaluation.ellipsoids import closed_form
 from audit.terms.integration.arithmetic import AVERAGES
-from audit.terms.integration.extensions import _closed_form as exact_form
+from audit.terms.integration.extensions import exact_form
 
 _SPELLINGS = {
     ops.add: "({} + {})", ops.neg: "(-{})", ops.mul: "({} * {})", ops.matmul: "({} * {})", ops.div: "({} / mpf({}))",

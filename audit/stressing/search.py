@@ -18,6 +18,8 @@ from audit.terms import Term, ops
 from audit.terms.evaluation import Array, Unevaluable
 
 _ISLANDS, _ELITE = 4, 12
+_ROUNDING_STEPS = 10_000
+_SHARES = {"broken": 0.3, "undefined": 0.05, "doubtful": 0.15}
 _PATIENCE = 8  # generations without progress before an island starts afresh
 _DIGITS = np.array([1, 1, 1, 2, 2, 3, 4, 6, 9, 13, 16, 16])
 
@@ -61,6 +63,7 @@ class Search:
 
     problem: Problem
     rng: np.random.Generator
+    steps: int = 0  # the budget
     work: int = 0
     evaluations: int = 0
     admissible: int = 0
@@ -106,30 +109,38 @@ class Search:
     def _examine(self, trial: Trial, population: Population) -> Found | None:
         """Certify a few suspects of each kind, for as long as that kind has not wasted its share of the steps."""
         integers = population.sizes.integers.items()
-        for kind, share in (("broken", 0.3), ("undefined", 0.05), ("doubtful", 0.2)):
+        for kind in _SHARES:
             rows = np.flatnonzero(getattr(trial, kind))
-            dearer = 0 if kind == "broken" else trial.row_work + spectral_work(self.problem, integers)
-            if not len(rows) or self.wasted[kind] + dearer > share * self.work + 1000:
+            if not len(rows) or not self._can_afford(kind, trial.row_work + spectral_work(self.problem, integers)):
                 continue
             with np.errstate(all="ignore"):
                 likely = np.nan_to_num(trial.gap[rows] / trial.noise[rows], nan=-1)
             cost = intricacy(trial)
-            picks = [rows[cost[rows].argmin()], rows[likely.argmax()], *self.rng.choice(rows, 2)]
-            for row in dict.fromkeys(map(int, picks)):
+            for row in dict.fromkeys(
+                map(int, [rows[cost[rows].argmin()], rows[likely.argmax()], *self.rng.choice(rows, 2)])
+            ):
                 before, single = self.work, population.with_rows(population.rows[[row]])
-                stored = store(self.problem, trial.instances, row)
-                certificate = certify(self.problem, stored)
-                self.work += certificate.work
-                if certificate.instance:
-                    return Found(single, stored, certificate, cost[row])
-                if (certificate.near or (certificate.undecided and kind == "broken")) and (
-                    found := self.rounded(single, kind, np.inf)
-                ):
+                found, certificate = self._certified(trial, row, single, cost[row])
+                if certificate.near or (certificate.undecided and kind == "broken"):
+                    found = self.rounded(single, kind, np.inf)
+                if found:
                     return found
                 self.wasted[kind] += self.work - before
-                if self.wasted[kind] + dearer > share * self.work + 1000:
+                if not self._can_afford(kind, self.work - before):
                     break
         return None
+
+    def _can_afford(self, kind: str, price: int) -> bool:
+        allowed = _SHARES[kind] * self.work + 1000 - self.wasted[kind]
+        if kind == "undefined" and price > allowed > 0:  # floats overflow at large sizes, where a certificate is dear
+            return price < self.steps / 4
+        return allowed > (0 if kind == "broken" else price)
+
+    def _certified(self, trial: Trial, row: int, genes: Population, cost: float) -> tuple[Found | None, Certificate]:
+        stored = store(self.problem, trial.instances, row)
+        certificate = certify(self.problem, stored)
+        self.work += certificate.work
+        return Found(genes, stored, certificate, cost) if certificate.instance else None, certificate
 
     def rounded(self, row: Population, kind: str, to_beat: float) -> Found | None:
         """The simplest certified counterexample among a row's neighbours, each rounded inwards as it is built."""
@@ -147,20 +158,26 @@ class Search:
         suspects = np.flatnonzero((getattr(trial, kind) | trial.broken) & (cost < to_beat - 1e-9))
         _, distinct = np.unique(cost[suspects], return_index=True)
         ranked = suspects[distinct]
+        stop = self.work + _ROUNDING_STEPS
         for index in dict.fromkeys([*ranked[:3], *ranked[3 :: max(len(ranked) // 4, 1)]]):
-            stored = store(self.problem, trial.instances, index)
-            certificate = certify(self.problem, stored)
-            self.work += certificate.work
-            if certificate.instance:
-                return Found(row.with_rows(rows[[index]]), stored, certificate, cost[index])
+            if self.work > stop:
+                break
+            if found := self._certified(trial, index, row.with_rows(rows[[index]]), cost[index])[0]:
+                return found
         return None
 
     @staticmethod
     def batch_for(row: Population, most: int) -> int:
         return int(np.clip(30_000 // max(row.rows.shape[1], 1), 16, most)) if row.layout else 1
 
-    def sample(self, sizes: Sizes, batch: int) -> Found | None:
-        tried = self.try_rows(sizes, Genes(self.rng, batch))
+    def sample(self, sizes: Sizes, batch: int, seed: Population | None = None) -> Found | None:
+        """Random rows; with a seed, which may have other sizes, a third are that row and its neighbours."""
+        genes = Genes(self.rng, batch)
+        if seed and seed.layout and batch >= 6:
+            rows = np.repeat(seed.rows, batch // 3, axis=0)
+            rows[1:] = jumps(rows[1:], seed, self.rng)
+            genes.founders = seed.with_rows(rows).genes()
+        tried = self.try_rows(sizes, genes)
         return tried[2] if tried else None
 
     def climb(self, sizes: Sizes, batch: int, steps: int, seeds: list[Population]) -> Found | None:

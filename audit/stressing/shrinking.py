@@ -1,5 +1,7 @@
 """From a counterexample to one that a person can check by hand: the smallest sizes, then round numbers."""
 
+from bisect import bisect_left
+
 from audit.stressing.plans import Sizes
 from audit.stressing.search import Found, Search
 from audit.terms import Term
@@ -11,7 +13,7 @@ _CLIMB = 2_500
 def shrink(search: Search, found: Found) -> Found:
     stop = search.work + _STEPS
     for symbol in [*search.problem.plan.integers, None] * 2:
-        found = _least(search, found, symbol, stop)
+        found = _least(search, _cropped(search, found, symbol), symbol, stop)
     stop, failures = search.work + _STEPS, 0
     kind = "undefined" if found.certificate.undefined else "doubtful"
     while failures < 3 and search.work < stop:
@@ -20,24 +22,46 @@ def shrink(search: Search, found: Found) -> Found:
     return found
 
 
-def _least(search: Search, found: Found, symbol: Term | None, stop: int) -> Found:
-    """Bisect on one integer, or with no symbol on the number of members of a set."""
+def _size(sizes: Sizes, symbol: Term | None) -> int:
+    """An integer's value, or with no symbol the number of members of a set."""
+    return sizes.integers[symbol] if symbol else sizes.members
 
-    def size(at: Sizes) -> int:
-        return at.integers[symbol] if symbol else at.members
 
+def _floor(search: Search, sizes: Sizes, symbol: Term | None) -> int:
+    return int(max(search.problem.plan.ends(symbol, sizes.integers)[0], min(_size(sizes, symbol), 0))) if symbol else 1
+
+
+def _resized(search: Search, sizes: Sizes, symbol: Term | None, wanted: int) -> Sizes | None:
+    asked = sizes.integers | {symbol: wanted} if symbol else sizes.integers
+    smaller = search.problem.plan.sizes_near(asked, sizes.members if symbol else wanted)
+    return smaller if smaller and _size(smaller, symbol) == wanted else None
+
+
+def _cropped(search: Search, found: Found, symbol: Term | None) -> Found:
+    """Bisect with the same genes in floats alone, and certify once: at a long horizon each certificate is dear."""
     sizes = found.row.sizes
-    low = int(max(search.problem.plan.ends(symbol, sizes.integers)[0], min(size(sizes), 0))) if symbol else 1
-    wanted = low
-    while wanted < size(found.row.sizes) and (search.work < stop or not found.row.layout):
-        sizes = found.row.sizes
-        asked = sizes.integers | {symbol: wanted} if symbol else sizes.integers
-        smaller = search.problem.plan.sizes_near(asked, sizes.members if symbol else wanted)
-        if smaller and size(smaller) == wanted and (better := _again(search, found, smaller)):
+
+    def is_broken(wanted: int) -> bool:
+        smaller = _resized(search, sizes, symbol, wanted)
+        trial = search.evaluate(smaller, found.row.genes()) if smaller else None
+        return bool(trial and trial.broken.any())
+
+    values = range(_floor(search, sizes, symbol), _size(sizes, symbol))
+    least = bisect_left(values, True, key=is_broken)
+    smaller = _resized(search, sizes, symbol, values[least]) if least < len(values) else None
+    return (_again(search, found, smaller) if smaller else None) or found
+
+
+def _least(search: Search, found: Found, symbol: Term | None, stop: int) -> Found:
+    """Bisect again, with a fresh search at each size."""
+    wanted = low = _floor(search, found.row.sizes, symbol)
+    while wanted < _size(found.row.sizes, symbol) and search.work < stop:
+        smaller = _resized(search, found.row.sizes, symbol, wanted)
+        if smaller and (better := _again(search, found, smaller)):
             found = better
         else:
             low = wanted + 1
-        wanted = (low + size(found.row.sizes)) // 2
+        wanted = (low + _size(found.row.sizes, symbol)) // 2
     return found
 
 
