@@ -94,7 +94,7 @@ def headline(audit: Audit) -> tuple[Verdict, str]:
             verdict = "proved"
         count, noun = verdicts.count(verdict), "results" if theorems else "claims"
         word = {"refuted": "false as stated", "tested": "tested but not proved"}.get(verdict, verdict)
-        share = f"All {count}" if count == len(verdicts) else f"{count} of {len(verdicts)}"
+        share = f"{count} of {len(verdicts)}" if count < len(verdicts) else "Both" if count == 2 else f"All {count}"
         sentence = f"{share} {noun} {'is' if count == 1 else 'are'} {word}."
         if len(verdicts) == 1:
             sentence = f"The one claim is {word}."

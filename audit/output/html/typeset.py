@@ -36,7 +36,7 @@ _TAG = re.compile(r"\\tag\*?\s*\{([^{}]*)\}")
 _TEXT_WITH_FORMULAS = re.compile(r"\\(?:text[a-z]*|mbox|intertext)\s*\{((?:[^{}$]*+\$[^$]*+\$)++[^{}$]*+)\}")
 _OPENERS = re.compile(r"[{^_]|\\[A-Za-z]+")
 _NOT_MATHML = re.compile(r"<(?!/?(?:m[a-z]+|none|wbr)[\s/>])")
-_TOKEN = re.compile(r"\\\\\*?(?:\s*\[[^\]]*\])?|\\[A-Za-z]+|\\.|[{}&=<>≤≥+-]", re.DOTALL)
+_TOKEN = re.compile(r"\\\\\*?(?:\s*\[[^\]]*\])?|\\[A-Za-z]+|\\.|[][(){}&=<>≤≥+-]", re.DOTALL)
 _BREAK_AFTER = re.compile(
     r"(?<![_^])(?:[=<>≤≥+-]|\\(?:[lg]eq?|preceq|succeq|cdot|implies|land|q?quad)(?![a-z]))(?!\s*[_^'])"
 )
@@ -71,7 +71,7 @@ def outermost(latex: str) -> Iterator[re.Match[str]]:
     depth = 0
     for match in _TOKEN.finditer(latex):
         depth += (match[0] in ("{", r"\begin", r"\left")) - (match[0] in ("}", r"\end", r"\right"))
-        if depth == 0:
+        if depth == 0 and not latex.endswith(r"\right", 0, match.start()):
             yield match
 
 
@@ -105,9 +105,11 @@ def _with_bare_latex(text: str) -> Markup:
 
 
 def _breakable(latex: str) -> list[str]:
-    parts, start = [], 0
+    parts, start, brackets, in_norm = [], 0, 0, False
     for match in outermost(latex):
-        if match.end() - start > _SHORT and _BREAK_AFTER.match(latex, match.start()):
+        brackets += (match[0] in ("(", "[", r"\{")) - (match[0] in (")", "]", r"\}"))
+        in_norm ^= match[0] in (r"\|", r"\lVert", r"\rVert")
+        if brackets <= 0 and not in_norm and match.end() - start > _SHORT and _BREAK_AFTER.match(latex, match.start()):
             parts.append(latex[start : match.end()] + "{}")
             start = match.end()
     return [*parts, latex[start:]]
