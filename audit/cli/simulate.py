@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from concurrent.futures import Executor
 
     from audit.claims import Span
+    from audit.reading import Document
     from audit.simulating.estimating import Estimate
     from audit.simulating.subjects import Subject
 
@@ -66,6 +67,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--seed", type=_at_least(0), default=0, metavar="N")
     add("--jobs", type=_at_least(1), metavar="N", help="threads (default: one for each core)")
     add("--scheduler", metavar="ADDRESS", help="spread the runs over this Dask cluster")
+    add("--hunt", action="store_true", help="search for the worst regime, as `check` does, and test the claims there")
     add("--trace", action="store_true", help="print one run, round by round")
     add("--json", action="store_true", help="print one JSON object and nothing else")
 
@@ -79,6 +81,8 @@ def run(options: argparse.Namespace) -> int:
     from audit.simulating.subjects import subjects
 
     document, whole = read_document(options.path, options.context), Span(str(options.path), 1, 1)
+    if options.hunt:
+        return _hunt(document, options)
     with _blaming(whole):
         chosen = subjects(document, options.event, dict(options.set), options.size, options.noise)
     if options.trace:
@@ -99,6 +103,23 @@ def run(options: argparse.Namespace) -> int:
         status = 130
     print(json.dumps(experiments.estimate_record(found)) if options.json else experiments.report_estimates(found))
     return status
+
+
+def _hunt(document: Document, options: argparse.Namespace) -> int:
+    import json
+
+    from audit.claims import InputError, Span
+    from audit.output import experiments
+    from audit.simulating import hunt
+
+    whole = Span(document.path, 1, 1)
+    if options.event or options.set or options.runs or options.trace or options.scheduler:
+        raise InputError(whole, "--hunt chooses its own values and runs", "Give it only --context, --seed and --json.")
+    found = [(claim, result) for claim in document.claims if (result := hunt(claim, seed=options.seed))]
+    if not found:
+        raise InputError(whole, "no claim here about a probability or an expectation can be simulated")
+    print(json.dumps(experiments.hunt_record(found)) if options.json else experiments.report_hunts(found))
+    return int(any(result.witness for _, result in found))
 
 
 @contextmanager

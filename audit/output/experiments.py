@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from audit.claims import Claim, Span
+from audit.claims.results.experiments import Experiment
 from audit.output.terminal import plain
 from audit.simulating.estimating import Estimate
 from audit.simulating.subjects import Subject
@@ -19,9 +21,31 @@ def spelt(estimate: Estimate) -> str:
     return f"a rate of {estimate.rate:.4g} (95%: {estimate.low:.4g} to {estimate.high:.4g})"
 
 
-def _heading(subject: Subject) -> list[str]:
-    values = ", ".join(f"{name} = {value}" for name, value in subject.regime.shown())
-    return [plain(f"{subject.span}: {subject.latex}"), f"    with {plain(values)}"]
+def _heading(span: Span, latex: str, shown: Sequence[tuple[str, str]]) -> list[str]:
+    values = ", ".join(f"{name} = {value}" for name, value in shown)
+    return [plain(f"{span}: {latex}"), f"    with {plain(values)}"]
+
+
+def _identity(span: Span, latex: str, shown: Sequence[tuple[str, str]]) -> dict[str, Any]:
+    return {"file": span.file, "line": span.line, "latex": latex, "values": dict(shown)}
+
+
+def report_hunts(found: Sequence[tuple[Claim, Experiment]]) -> str:
+    lines = []
+    for claim, result in found:
+        lines += _heading(claim.span, claim.latex, result.shown)
+        lines.append(f"    {'refuted' if result.witness else 'survives'}: {plain(result.summary)}")
+    return "\n".join(lines)
+
+
+def hunt_record(found: Sequence[tuple[Claim, Experiment]]) -> dict[str, Any]:
+    hunts = [
+        _identity(claim.span, claim.latex, result.shown)
+        | {"refuted": bool(result.witness)}
+        | {name: getattr(result, name) for name in ("summary", "runs", "rate", "allowed")}
+        for claim, result in found
+    ]
+    return {"schema": 1, "hunts": hunts}
 
 
 def report_estimates(found: Mapping[Subject, Estimate]) -> str:
@@ -31,32 +55,26 @@ def report_estimates(found: Mapping[Subject, Estimate]) -> str:
         if estimate.allowed is not None and estimate.low > estimate.allowed:
             allowed += ", which is LESS than that"
         stopped = f", stopped before {estimate.planned:,}" if estimate.runs < estimate.planned else ""
-        lines += _heading(subject)
+        lines += _heading(*subject.heading)
         lines.append(f"    {'holds' if subject.question.holds else 'fails'} at {spelt(estimate)}{allowed}")
         lines.append(f"    {estimate.runs:,} runs of {_METHODS[estimate.method]}{stopped}")
         lines += [f"    {note}" for note in estimate.notes]
     return "\n".join(lines) or "Stopped before the first runs were done."
 
 
-def _identity(subject: Subject) -> dict[str, Any]:
+def estimate_record(found: Mapping[Subject, Estimate]) -> dict[str, Any]:
     return {
-        "file": subject.span.file,
-        "line": subject.span.line,
-        "latex": subject.latex,
-        "values": dict(subject.regime.shown()),
+        "schema": 1,
+        "estimates": [_identity(*subject.heading) | vars(estimate) for subject, estimate in found.items()],
     }
 
 
-def estimate_record(found: Mapping[Subject, Estimate]) -> dict[str, Any]:
-    return {"schema": 1, "estimates": [_identity(subject) | vars(estimate) for subject, estimate in found.items()]}
-
-
 def trace_record(traces: Sequence[tuple[Subject, Trace]]) -> dict[str, Any]:
-    return {"schema": 1, "traces": [_identity(subject) | vars(trace) for subject, trace in traces]}
+    return {"schema": 1, "traces": [_identity(*subject.heading) | vars(trace) for subject, trace in traces]}
 
 
 def report_traces(traces: Sequence[tuple[Subject, Trace]]) -> str:
-    return "\n\n".join("\n".join([*_heading(subject), *_table(trace)]) for subject, trace in traces)
+    return "\n\n".join("\n".join([*_heading(*subject.heading), *_table(trace)]) for subject, trace in traces)
 
 
 def _table(trace: Trace) -> list[str]:

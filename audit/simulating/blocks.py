@@ -36,6 +36,12 @@ class Sampler(Protocol):
 
     def __call__(self, generator: np.random.Generator, runs: int) -> Outcome: ...
 
+    def is_accurate(self) -> bool:
+        """Whether a spot check at high precision agrees with its floats."""
+
+    def is_vacuous(self) -> bool:
+        """Whether the event is known to be out of reach."""
+
 
 def _run_block(sampler: Sampler, seed: Seed, runs: int) -> Tally:
     return Tally.of(sampler(np.random.default_rng(seed), runs).scores)

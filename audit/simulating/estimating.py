@@ -13,7 +13,7 @@ from audit.simulating.blocks import Sampler, Seed, tallies
 from audit.simulating.general import GeneralSampler
 from audit.simulating.questions import Question
 from audit.simulating.regimes import Regime
-from audit.simulating.samplers import VACUOUS, is_vacuous, sampler_for
+from audit.simulating.samplers import VACUOUS, sampler_for
 from audit.simulating.splitting import POPULATION, SplittingSampler
 from audit.simulating.tallies import Tally
 from audit.terms import Term
@@ -120,7 +120,7 @@ def estimates(
 def _notes(tally: Tally, sampler: Sampler, allowed: float | None) -> tuple[str, ...]:
     found = {
         "the claim is vacuous here: it allows every run to fail": allowed is not None and allowed >= 1,
-        VACUOUS: not tally.hits and is_vacuous(sampler),
+        VACUOUS: not tally.hits and sampler.is_vacuous(),
         f"the event is undefined in {tally.undefined:,} runs, which were not counted as failures": tally.undefined,
     }
     return tuple(note for note, applies in found.items() if applies)

@@ -9,6 +9,9 @@ from audit.terms import Term, ops
 from audit.terms.evaluation import Scope, Unevaluable, members
 from audit.terms.evaluation.values import stacked, take
 
+CLASSES = ops.sub_gaussian, ops.bounded  # a claim must hold for each of their members
+_RESOLVED = 1e-8  # floats cannot hold draws whose spread is a smaller share of their size
+
 
 def draw(scope: Scope, law: Term, normal: Floats, noise: Noise) -> Floats:
     """Values of the law, as [index, run, row, column]. Where the law is a class, `noise` is the member to take."""
@@ -18,6 +21,8 @@ def draw(scope: Scope, law: Term, normal: Floats, noise: Noise) -> Floats:
             raise Unevaluable(f"there is no way to draw from {law}")
         elements = stacked([scope.lift(element, law) for element in listed.elements])
         return take(elements, np.minimum(to_uniform(normal[..., :1, :1]) * len(elements), len(elements) - 1))
+    if law.op.domain and not all(scope.decide(condition) for condition in law.op.domain(*law.args)):
+        raise Unevaluable(f"{law} is not a law at these values")
     parameters = [scope.array(parameter) for parameter in law.args]
     if law.op is ops.sub_gaussian:
         return np.asarray(parameters[0] * noise.from_normal(normal))
@@ -28,16 +33,24 @@ def draw(scope: Scope, law: Term, normal: Floats, noise: Noise) -> Floats:
     return np.asarray(_NAMED[law.op.name](normal, *parameters), dtype=float)
 
 
+def _around(centre: Floats, spread: Floats, unit: Floats) -> Floats:
+    if np.any((spread > 0) & (spread < _RESOLVED * abs(centre))):
+        raise Unevaluable("the draws differ too little for floats to tell them apart")
+    return centre + spread * unit
+
+
 def _bounded(normal: Floats, noise: Noise, low: Floats, high: Floats, mean: Floats) -> Floats:
     """The law on the two ends, which is the widest; for uniform noise, the widest uniform law."""
     if noise.name == "uniform":
-        return mean + np.minimum(high - mean, mean - low) * (2 * to_uniform(normal) - 1)
+        return _around(mean, np.minimum(high - mean, mean - low), 2 * to_uniform(normal) - 1)
     return np.where(to_uniform(-normal) * (high - low) < mean - low, high, low)
 
 
 def _multivariate_normal(normal: Floats, mean: Floats, covariance: Floats) -> Floats:
     values, vectors = np.linalg.eigh(covariance)
-    return np.asarray(mean + np.einsum("...ij,...jk->...ik", vectors * np.sqrt(values.clip(0))[..., None, :], normal))
+    root = vectors * np.sqrt(values.clip(0))[..., None, :]
+    spread = np.linalg.norm(root, axis=-1, keepdims=True)
+    return _around(mean, spread, np.einsum("...ij,...jk->...ik", root / np.where(spread > 0, spread, 1), normal))
 
 
 def _categorical(normal: Floats, chances: Floats) -> Floats:
@@ -54,8 +67,8 @@ def _counting(name: str) -> Callable[..., Floats]:
 
 
 _NAMED: dict[str, Callable[..., Floats]] = {
-    "normal": lambda normal, mean, variance: mean + np.sqrt(variance) * normal,
-    "uniform": lambda normal, low, high: low + (high - low) * to_uniform(normal),
+    "normal": lambda normal, mean, variance: _around(mean, np.sqrt(variance), normal),
+    "uniform": lambda normal, low, high: _around(low, high - low, to_uniform(normal)),
     "exponential": lambda normal, rate: -np.log(to_uniform(-normal)) / rate,
     "rademacher": lambda normal: np.where(normal > 0, 1, -1),
     "bernoulli": lambda normal, chance: to_uniform(-normal) < chance,

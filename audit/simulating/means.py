@@ -12,17 +12,19 @@ from audit.claims import Context
 from audit.claims.results.experiments import Experiment
 from audit.claims.results.searches import Witness
 from audit.simulating.blocks import Seed
-from audit.simulating.general import Run
+from audit.simulating.general import GeneralSampler
 from audit.simulating.moments import is_nonnegative, moment_bound
+from audit.simulating.moves import SHORT_HORIZONS, Space
 from audit.simulating.noises import Floats
 from audit.simulating.questions import Question, averages, has_draws
 from audit.simulating.regimes import Regime
+from audit.simulating.runs import Run
 from audit.simulating.search import Search
 from audit.simulating.tallies import CERTIFICATE, ERROR_BUDGET
 from audit.terms import Term, ops
 from audit.terms.evaluation import Undefined, Unevaluable
 
-_SEARCH, _CONFIRMATION, _PURSUIT = 300e6, 150e6, 2000e6  # in steps
+_SEARCH, _CONFIRMATION, _PURSUIT = 450e6, 150e6, 2000e6  # in steps
 _PILOT = 1000  # runs
 _ORDERS = (8, 24)  # of the moments that bound the tails
 _ROUNDING = 1e-9
@@ -60,6 +62,7 @@ class _Trial:
     means: dict[Term, _Mean]
     score: tuple[float, ...]  # the margin that many runs would be sure of, and the one estimated
     cost: float
+    is_violation: bool
 
 
 class _Hunt:
@@ -67,7 +70,7 @@ class _Hunt:
         self._context, self._relation, self._generator = context, relation, np.random.default_rng(seed)
         self._estimated = _outermost(relation)
         self._budget = ERROR_BUDGET / (2 * len(self._estimated))
-        self.search = Search(context, self._try, self._generator, {}, 2000)
+        self.search = Search(Space(context, self._generator, {}, SHORT_HORIZONS), self._try)
 
     def _run(self, regime: Regime, runs: int) -> Run:
         root = regime.instances().evaluator.root
@@ -107,13 +110,29 @@ class _Hunt:
         gaps = [(a - b) / (abs(a) + abs(b) + 1e-300) if math.isfinite(a - b) else -1 for a, b in pairs]
         return max(gaps) - _ROUNDING, left, right
 
-    def _try(self, regime: Regime) -> _Trial:
+    def _try(self, regime: Regime, rival: _Trial | None) -> _Trial:
         run = self._run(regime, _PILOT)
         means = {average: self._mean(run, average) for average in self._estimated}
         runs = _PILOT * _PURSUIT / run.cost
         foreseen = self._margin(run, {x: mean.bounds(runs, self._budget) for x, mean in means.items()})[0]
+        wary = self._margin(run, {x: mean.bounds(10 * _PILOT, self._budget) for x, mean in means.items()})[0]
         estimated = self._margin(run, {x: Interval(mean.centre, mean.centre) for x, mean in means.items()})[0]
-        return _Trial(regime, means, (foreseen, estimated), run.cost)
+        if wary > 0:
+            self._check(run)
+        return _Trial(regime, means, (foreseen, estimated), run.cost, wary > 0)
+
+    def _check(self, run: Run) -> None:
+        """Rounding never refutes."""
+        for part in _parts(self._relation):
+            if part.op is ops.probability:
+                margins = (
+                    Question(self._context, part.args[0], holds, None).margin(cautious=True) for holds in (True, False)
+                )
+                accurate = all(GeneralSampler(margin, run.regime).is_accurate() for margin in margins)
+            else:
+                accurate = run.is_accurate(part.args[0] if averages(part) else part)
+            if not accurate:
+                raise Unevaluable("floats are too coarse here")
 
     def test(self, trial: _Trial) -> Experiment:
         """The number of runs is fixed before the first of them."""
@@ -131,7 +150,10 @@ class _Hunt:
             pilot, variance = trial.means[average], max(second - first**2 / runs, 0) / (runs - 1)
             found = _Mean(pilot.window, pilot.beyond, pilot.centre + first / runs, variance).bounds(runs, self._budget)
             bounds[average] = Interval(bounds.get(average, found).low, found.high)
-        return self._experiment(trial.regime, runs, *self._margin(run, bounds))
+        margin, left, right = self._margin(run, bounds)
+        if margin > 0:
+            self._check(run)
+        return self._experiment(trial.regime, runs, margin, left, right)
 
     def _experiment(self, regime: Regime, runs: int, margin: float, *sides: Interval) -> Experiment:
         left, right = map(_spelt, sides)
@@ -154,10 +176,15 @@ def _spelt(side: Interval) -> str:
     return " and ".join(ends) or "unbounded"
 
 
-def _outermost(term: Term) -> list[Term]:
-    if averages(term)[:1] == [term]:
+def _parts(term: Term) -> list[Term]:
+    """The outermost averages, and the largest parts that have none."""
+    if averages(term)[:1] in ([term], []):
         return [term]
-    return list(dict.fromkeys(found for part in term.args for found in _outermost(part)))
+    return list(dict.fromkeys(found for part in term.args for found in _parts(part)))
+
+
+def _outermost(term: Term) -> list[Term]:
+    return [part for part in _parts(term) if averages(part)]
 
 
 def _enclosure(run: Run, term: Term, bounds: Mapping[Term, Interval]) -> Interval:
@@ -195,7 +222,8 @@ def hunt_means(context: Context, relation: Term, seed: Seed) -> Experiment | Non
         return None
     hunt = _Hunt(context, relation, seed)
     try:
-        trials = hunt.search.run(_SEARCH)
-        return hunt.test(trials[0]) if trials else None
+        with np.errstate(all="ignore"):
+            trials = hunt.search.run(_SEARCH, exploring=0.5)
+            return hunt.test(trials[0]) if trials else None
     except (Unevaluable, Undefined):
         return None

@@ -90,7 +90,7 @@ def _of_law(context: Context, law: Term, order: int | None) -> Term:
         case Term(ops.multivariate_normal, (mean, covariance)):
             return _size(mean) + ops.sqrt(p * ops.trace(covariance))
         case Term(ops.sub_gaussian, (scale,)):
-            return 2 * ops.sqrt(p) * scale
+            return ops.sqrt(p + 2) * scale
         case Term(ops.exponential, (rate,)):
             return p / rate
         case Term(ops.poisson, (rate,)):

@@ -35,9 +35,11 @@ class Noise:
         if self.adapts:  # loud while the walk is behind, and quiet once it is ahead
             return np.where(past + normal.cumsum(axis) - normal > 0, 0.25 * normal, normal)
         low, high = self.ends
-        if self.top_chance is None:
-            return low + (high - low) * to_uniform(normal)
-        return low + (high - low) * (normal > NormalDist().inv_cdf(1 - self.top_chance))
+        top = self.top_chance
+        draws = to_uniform(normal) if top is None else (normal > NormalDist().inv_cdf(1 - top)).astype(float)
+        draws *= high - low
+        draws += low
+        return draws
 
 
 def to_uniform(normal: Floats) -> Floats:

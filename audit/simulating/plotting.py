@@ -11,10 +11,10 @@ import numpy as np
 from audit.claims import Claim
 from audit.claims.results.experiments import Picture, Series
 from audit.simulating.estimating import estimates
-from audit.simulating.general import Run
 from audit.simulating.questions import Question, question_of
 from audit.simulating.rates import worst_regime
 from audit.simulating.regimes import Regime
+from audit.simulating.runs import Run
 from audit.simulating.settings import CannotSimulate, regime_for
 from audit.simulating.tracing import NOW, Race, along, indices, race_of
 from audit.terms import Term, ops, substitute

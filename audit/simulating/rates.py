@@ -1,8 +1,9 @@
 """Hunts for the regime in which an event is most frequent against what a claim allows, and tests it there."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from decimal import ROUND_FLOOR, Context
 from statistics import NormalDist
 
 import numpy as np
@@ -11,24 +12,30 @@ from audit.claims.results.experiments import Experiment
 from audit.claims.results.searches import Witness
 from audit.simulating.blocks import Sampler, Seed
 from audit.simulating.general import GeneralSampler
+from audit.simulating.moves import LONG_HORIZONS, SHORT_HORIZONS, Space
 from audit.simulating.noises import Floats
 from audit.simulating.questions import Question
 from audit.simulating.regimes import Regime
-from audit.simulating.samplers import VACUOUS, allows_adversary, compiled_plan, is_vacuous, sampler_for
+from audit.simulating.runs import Run, can_stop
+from audit.simulating.samplers import VACUOUS, allows_adversary, compiled_plan, sampler_for
 from audit.simulating.search import Search
 from audit.simulating.splitting import SplittingSampler
 from audit.simulating.tallies import CERTIFICATE, ERROR_BUDGET, Tally, detectable
 from audit.terms.evaluation import Undefined, Unevaluable
 
 # Budgets, in steps.
-_SEARCH, _TRIAL, _DEAREST_TRIAL = 550e6, 2e6, 60e6
-_CONFIRMATION, _PURSUIT = 200e6, 4000e6  # the second only while the runs point to a violation
-_FINALISTS = 3
+_SEARCH, _TRIAL, _DEAREST_TRIAL = 900e6, 2e6, 25e6
+_CONFIRMATION, _PURSUIT = 120e6, 4000e6  # the second only while the runs point to a violation
+_CLEARLY, _CONVINCING = 1.2, 1e-4  # the search ends at a rate this many times what is allowed, at this level
+_PRECISE = 0.025  # a relative error
 _TESTS = 2  # the worst regime that was seen, and the worst in which the event was too rare to be
-_RAREST = 1e-15
+_TILTS = (1.0, None, 0.03, 30.0)
+_THRIFT = 0.01  # the gain in the rate that is worth runs e times as dear
+_RAREST, _RARE_TRIES = 1e-15, 3
+_QUANTILES = (0.8, 0.99)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Trial:
     regime: Regime
     sampler: Sampler
@@ -42,19 +49,24 @@ class _Trial:
         """The rate against what is allowed, less for doubt; where there were no events, how near the runs came."""
         if not self.tally.hits:
             return 0.0, float(self.margins.max(initial=-1))
-        ratio = math.log(self.tally.mean / max(self.allowed, 1e-300)) - 1.5 * self.tally.relative_error
+        ratio = math.log(self.tally.mean / max(self.allowed, 1e-300)) - 2 * self.tally.relative_error
         # Near 1 every rate is near what is allowed, and it is the complement that tells.
-        return 1.0, ratio * max(1, self.allowed / (1 - self.allowed)) if ratio < 0 else ratio
+        ratio *= max(1, self.allowed / (1 - self.allowed)) if ratio < 0 else 1
+        return 1.0, ratio - _THRIFT * math.log(self.sampler.cost)
+
+    @property
+    def is_violation(self) -> bool:
+        return self.tally.exceeds(_CLEARLY * self.allowed, _CONVINCING)
 
     @property
     def foreseen(self) -> float:
         """A guess at the logarithm of the same ratio for an event never seen, as if its tail were Gaussian."""
         if self.tally.hits or not _RAREST <= self.allowed < 10 / self.tally.runs or len(self.margins) < 100:
             return -math.inf
-        middle, high = ((1 + m) / (1 - m) for m in np.quantile(self.margins, [0.6, 0.98]))  # the ratios of the sides
+        middle, high = ((1 + m) / (1 - m) for m in np.quantile(self.margins, _QUANTILES))  # the ratios of the sides
         if high - middle < 1e-9:
             return -math.inf
-        low_score, high_score = map(NormalDist().inv_cdf, (0.6, 0.98))
+        low_score, high_score = map(NormalDist().inv_cdf, _QUANTILES)
         distance = high_score + (1 - high) / (high - middle) * (high_score - low_score)
         return float(-(distance**2) / 2 - math.log(self.allowed))
 
@@ -78,13 +90,19 @@ class _Hunt:
         self._question, self._margin = question, question.margin(cautious=True)
         self._generator = np.random.default_rng(seed)
         plan = compiled_plan(question.context, self._margin)
-        options: dict[str, tuple[float | None, ...]] = {}
+        options: dict[str, Sequence[float | None]] = {}
         if plan:
-            options = {"tilt": (1.0, None, None, 0.03, 30.0), "period": (1, 3) if plan.roles.action else (1,)}
-            options["adversary"] = (None, 0.0) if allows_adversary(plan, question.context) else (None,)
-        self.search = Search(question.context, self._try, self._generator, dict(options), 10**6 if plan else 2000)
+            options = {"tilt": _TILTS if plan.reads_noise else (None,), "period": (1, 3) if plan.roles.action else (1,)}
+        if (plan and allows_adversary(plan, question.context)) or any(map(can_stop, question.context.declarations)):
+            options["adversary"] = (False, True)
+        horizons, self._exploring = (LONG_HORIZONS, 0.16) if plan else (SHORT_HORIZONS, 0.35)
+        self.search = Search(Space(question.context, self._generator, options, horizons, question.allowed), self._try)
 
-    def _try(self, regime: Regime, budget: float = _TRIAL) -> _Trial:
+    def worst(self, budget: float) -> list[_Trial]:
+        return self.search.run(budget, self._exploring)
+
+    def _try(self, regime: Regime, rival: _Trial | None) -> _Trial:
+        """A few runs, and several times as many if they might beat the rival."""
         assert self._question.allowed
         allowed = regime.instances().value(self._question.allowed).item()
         if not allowed < 1:
@@ -93,25 +111,55 @@ class _Hunt:
         fewest = 64 if regime.tilt else 128
         if sampler.cost * fewest > _DEAREST_TRIAL * (4 if regime.tilt else 1):
             raise Unevaluable("too long a run")
-        outcome = sampler(self._generator, int(min(max(budget / sampler.cost, fewest), 2048 * budget / _TRIAL)))
-        margins = outcome.margins[~np.isnan(outcome.margins)]
-        if not len(margins):
+        runs = int(min(max(_TRIAL / sampler.cost, fewest), 2048))
+        trial = self._more(_Trial(regime, sampler, max(allowed, 0), Tally(), np.empty(0), 0), runs)
+        if not len(trial.margins):
             raise Unevaluable("the event is undefined")
-        return _Trial(regime, sampler, max(allowed, 0), Tally.of(outcome.scores), margins, outcome.cost)
+        doubt = trial.tally.relative_error
+        if rival and trial.tally.hits and doubt > _PRECISE and (1, trial.score[1] + 3 * doubt) > rival.score:
+            trial = self._more(trial, 3 * runs)
+        return self._checked(trial) if trial.is_violation else trial
+
+    def _checked(self, trial: _Trial) -> _Trial:
+        """Rounding never refutes."""
+        assert self._question.allowed
+        if not (
+            Run(trial.regime, self._generator, 1).is_accurate(self._question.allowed) and trial.sampler.is_accurate()
+        ):
+            raise Unevaluable("floats are too coarse here")
+        return trial
+
+    def _more(self, trial: _Trial, runs: int) -> _Trial:
+        outcome = trial.sampler(self._generator, runs)
+        margins = np.append(trial.margins, outcome.margins[~np.isnan(outcome.margins)])
+        return replace(
+            trial, tally=trial.tally + Tally.of(outcome.scores), margins=margins, cost=trial.cost + outcome.cost
+        )
 
     def tests(self) -> Iterator[Test]:
-        trials = self.search.run(_SEARCH)
+        trials = self.worst(_SEARCH)
         if not trials:
             return
-        finalists = [self._try(trial.regime, 8 * _TRIAL) for trial in trials[:_FINALISTS]]
-        best = max(finalists, key=lambda trial: trial.score)
+        best = trials[0]
         if not best.tally.hits:  # only plain runs bound the rate of what was never seen
             best = replace(best, sampler=sampler_for(self._margin, replace(best.regime, tilt=None)))
         yield self._test(best, best.sampler)
-        rare = max(trials, key=lambda trial: trial.foreseen)
-        if isinstance(rare.sampler, GeneralSampler) and rare.foreseen > (0 if best.tally.hits else -10):
-            if splitting := SplittingSampler(rare.sampler).with_ladder(self._generator, 2 * _CONFIRMATION):
-                yield self._test(rare, splitting)
+        if found := self._rarest_violation(trials, -2 if best.tally.hits else -10):
+            yield self._test(*found)
+
+    def _rarest_violation(self, trials: list[_Trial], least: float) -> tuple[_Trial, Sampler] | None:
+        """Of a few regimes in which the event was too rare to be seen, the one in which splitting finds it likeliest."""
+        unseen = sorted(trials, key=lambda trial: trial.foreseen, reverse=True)
+        by_size = {tuple(t.regime.sizes.integers.values()): t for t in reversed(unseen) if t.foreseen > least}
+        found = []
+        for trial in [trial for trial in unseen if trial in by_size.values()][:_RARE_TRIES]:
+            plain = GeneralSampler(self._margin, replace(trial.regime, tilt=None))
+            rarest = trial.allowed * math.exp(least)
+            if trial.sampler.method == "plain" and (
+                splitting := SplittingSampler(plain).with_ladder(self._generator, _CONFIRMATION, rarest)
+            ):
+                found.append((trial, splitting))
+        return max(found, key=lambda pair: pair[1].guess / pair[0].allowed, default=None)
 
     def _test(self, trial: _Trial, sampler: Sampler) -> Test:
         test, spent = Test(trial.regime, sampler, trial.allowed, Tally()), 0.0
@@ -122,6 +170,8 @@ class _Hunt:
         while not test.refutes and (spent < _CONFIRMATION or (spent < _PURSUIT and _is_suspect(test))):
             outcome = sampler(self._generator, runs)
             test, spent = replace(test, tally=test.tally + Tally.of(outcome.scores)), spent + outcome.cost + _TRIAL
+        if test.refutes:
+            self._checked(trial)
         return test
 
 
@@ -130,8 +180,8 @@ def _is_suspect(test: Test) -> bool:
 
 
 def worst_regime(question: Question, seed: Seed) -> Regime | None:
-    """After a short search; None if the event was never seen."""
-    trials = _Hunt(question, seed).search.run(_SEARCH / 2)
+    """None if the event was never seen."""
+    trials = _Hunt(question, seed).worst(_SEARCH)
     return trials[0].regime if trials and trials[0].tally.hits else None
 
 
@@ -158,10 +208,15 @@ def _counted(question: Question, test: Test) -> str:
     return f"the event {verb} at a rate of {tally.mean:.3g} in {tally.runs:,} {how}"
 
 
+def _rounded_down(number: float, digits: int) -> float:
+    return float(Context(digits, ROUND_FLOOR).create_decimal_from_float(number))
+
+
 def _refutation(question: Question, test: Test) -> Experiment:
     floor, shown = test.tally.floor(ERROR_BUDGET / _TESTS), test.regime.shown()
-    digits = next((n for n in range(3, 12) if f"{floor:.{n}g}" != f"{test.allowed:.{n}g}"), 12)
-    message = f"{_counted(question, test)}, so with probability above {floor:.{digits}g}; the claim allows {test.allowed:.{digits}g}"
+    digits = next((n for n in range(3, 12) if _rounded_down(floor, n) > float(f"{test.allowed:.{n}g}")), 12)
+    sure, allowed = f"{_rounded_down(floor, digits):.{digits}g}", f"{test.allowed:.{digits}g}"
+    message = f"{_counted(question, test)}, so its probability is above {sure}; the claim allows {allowed}"
     witness = Witness("probability", message, shown, certificate=CERTIFICATE)
     return Experiment(message, test.tally.runs, witness, test.tally.mean, test.allowed, shown)
 
@@ -176,10 +231,11 @@ def _survival(question: Question, test: Test, regimes: int) -> Experiment:
         else f"{allowed:.3g} allowed"
     )
     parts = [f"in the worst of {regimes} regimes {_counted(question, test)} (95%: {rate}; {against})"]
-    if allowed and (seen := detectable(tally, allowed, ERROR_BUDGET / _TESTS)):
-        parts.append(f"a rate above {seen / allowed:.3g} times what is allowed would have been seen there")
+    if seen := detectable(tally, allowed, ERROR_BUDGET / _TESTS):
+        limit = f"{-_rounded_down(-seen / allowed, 3):g} times what is allowed" if allowed else f"{seen:.2g}"
+        parts.append(f"a rate above {limit} would have been seen there")
     else:
         parts.append("these runs were too few to refute it")
-    if not tally.hits and is_vacuous(test.sampler):
+    if not tally.hits and test.sampler.is_vacuous():
         parts.append(VACUOUS)
     return Experiment("; ".join(parts), tally.runs, None, tally.mean if tally.hits else None, allowed, shown)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,6 @@ from audit.terms import Term, fresh, ops, subterms
 from audit.terms.evaluation import Finite, Undefined, Unevaluable
 from audit.terms.evaluation.values import stacked
 
-LONGEST_PERIOD = 8
 _DIGITS = np.array(3)
 
 
@@ -26,25 +25,36 @@ class Regime:
     context: Context
     sizes: Sizes
     pinned: Mapping[Term, Any] = field(default_factory=dict)
-    raw: Mapping[Term, float] = field(default_factory=dict)  # numbers that the builder maps inside their limits
+    raw: Mapping[Term, float | Floats] = field(default_factory=dict)  # the builder maps these inside their limits
     noise: Noise = NOISES["gaussian"]
     geometry: int | None = None  # the seed of the vectors and sets; None if each run draws its own
     boundary: bool = True  # whether they lie on the boundary of their constraints
     period: int | None = None  # with which free families repeat
-    adversary: float | None = None  # if one chooses what may depend on the past: the lead at which it stops playing
+    adversary: bool = False  # whether one chooses what may depend on the past
     tilt: float | None = None  # for importance sampling: the guide's prior, as a multiple of the document's
 
-    def building(self, generator: np.random.Generator | None = None, runs: int = 1) -> tuple[Plan, Sizes, Genes]:
+    def building(
+        self, generator: np.random.Generator | None = None, runs: int = 1
+    ) -> tuple[Plan, Sizes, Genes, Mapping[Term, Any]]:
         """What the instance builder takes."""
-        plan = plan_for(self.context, frozenset(self.pinned), self.period is not None)
+        plan = plan_for(self.context, frozenset(self.pinned), self.period)
         varies = self.geometry is None or _limited_by_draws(plan)
-        genes = _RegimeGenes(None, runs if varies else 1, self.period, self.boundary)
+        genes = _RegimeGenes(
+            None, max([runs if varies else 1, *map(np.size, self.raw.values())]), self.period, self.boundary
+        )
         genes.regime, genes.generator = self, generator or np.random.default_rng(0)
         genes.digits = None if self.geometry is None else _DIGITS
-        return plan, self.sizes, genes
+        if not (varies or self._settled):  # the numbers are built once
+            built = Instances(plan, self.sizes, genes, self.pinned)
+            self._settled.update({d.symbol: built.value(d.symbol) for d in numbers(self.context)})
+        return plan, self.sizes, genes, {**self.pinned, **self._settled}
+
+    @cached_property
+    def _settled(self) -> dict[Term, Floats]:
+        return {}
 
     def instances(self, generator: np.random.Generator | None = None, runs: int = 1) -> Instances:
-        return Instances(*self.building(generator, runs), self.pinned)
+        return Instances(*self.building(generator, runs))
 
     def is_admissible(self) -> bool:
         """Whether it meets the hypotheses, as far as that does not depend on the draws."""
@@ -84,9 +94,7 @@ class Regime:
             except (Undefined, Unevaluable):
                 continue
         rest = {1: " in every round", 2: " in turn", 3: " in turn"}.get(self.period or 0, ", …")
-        chosen = (
-            " (an adversary picks among these, or stops)" if self.adversary is not None and declaration.adaptive else ""
-        )
+        chosen = " (an adversary picks among these, or stops)" if self.adversary and declaration.adaptive else ""
         return ", ".join(listed) + rest + chosen
 
 
@@ -98,7 +106,7 @@ class _RegimeGenes(Genes):
 
     def take(self, key: Key, shape: tuple[int, int, int]) -> Floats:
         if key.symbol in self.regime.raw:
-            return np.full((1, *shape), self.regime.raw[key.symbol])
+            return np.reshape(self.regime.raw[key.symbol], (-1, 1, 1, 1))
         if self.regime.geometry is None:
             return self.generator.standard_normal((self.batch, *shape))
         seed = [self.regime.geometry, hash(key.symbol), len(key.part), *(index % 2**32 for index in key.at)]
@@ -128,11 +136,11 @@ def families(context: Context) -> list[Declaration]:
 
 
 @cache
-def plan_for(context: Context, pinned: frozenset[Term] = frozenset(), periodic: bool = False) -> Plan:
+def plan_for(context: Context, pinned: frozenset[Term] = frozenset(), period: int | None = None) -> Plan:
     """The builder's plan, with the hypotheses that do not depend on the draws. A run checks the others."""
     hypotheses = [h for h in context.hypotheses if _constrains_a_choice(context, h.formula)]
-    if periodic:  # what holds for one period holds at any horizon
-        hypotheses = [replace(h, formula=_first_period(context, h.formula) or h.formula) for h in hypotheses]
+    if period:  # what holds for one period holds at any horizon
+        hypotheses = [replace(h, formula=_first_period(context, h.formula, period) or h.formula) for h in hypotheses]
     random = [d.symbol for d in context.declarations if d.kind == "random"]
     return Plan(replace(context, hypotheses=tuple(hypotheses)), fixed=[*pinned, *random])
 
@@ -147,7 +155,7 @@ def _limited_by_draws(plan: Plan) -> bool:
     return any(has_draws(plan.context, term) for limit in limits for term in limit.terms)
 
 
-def _first_period(context: Context, formula: Term) -> Term | None:
+def _first_period(context: Context, formula: Term, period: int) -> Term | None:
     """ "For all t" cut down to the first few, if t only ever indexes a free family."""
     if formula.op is not ops.forall or formula.args[1].op is not ops.integer_range:
         return None
@@ -158,7 +166,7 @@ def _first_period(context: Context, formula: Term) -> Term | None:
         use.op is ops.apply and use.args[0] in free and len(use.args) == 2 for use in uses
     ):
         return None
-    end = ops.greater(low, 1) + LONGEST_PERIOD
+    end = ops.greater(low, 1) + (period - 1)
     return ops.forall(index, ops.integer_range(low, end if high is ops.INFINITY else ops.lesser(high, end)), body)
 
 
@@ -168,4 +176,4 @@ def can_repeat(context: Context) -> bool:
     free = {d.symbol for d in families(context)}
     steady = all(len(d.parameters) == 1 and d.parameters[0].symbol not in d.body.free for d in families(context))
     bearing = [h.formula for h in context.hypotheses if free & context.reach(h.formula.free)]
-    return steady and all(_first_period(context, h) and not has_draws(context, h) for h in bearing)
+    return steady and all(_first_period(context, h, 1) and not has_draws(context, h) for h in bearing)

@@ -29,11 +29,6 @@ def sampler_for(margin: Term, regime: Regime) -> Sampler:
     return GeneralSampler(margin, regime)
 
 
-def is_vacuous(sampler: Sampler) -> bool:
-    """Whether the event is known to be out of reach."""
-    return hasattr(sampler, "is_vacuous") and bool(sampler.is_vacuous())
-
-
 def _covers(plan: Plan, regime: Regime) -> bool:
     context, law = regime.context, plan.law or regime.noise
     if regime.period is None or (law.adapts and (regime.tilt is not None or not plan.roles.noise.adaptive)):
@@ -44,12 +39,12 @@ def _covers(plan: Plan, regime: Regime) -> bool:
     vectors = [d.symbol for d in context.declarations if d.kind == "free" and not d.symbol.type.is_scalar]
     if regime.geometry is None and any(x in shared and x not in regime.pinned for x in vectors):
         return False
-    return regime.adversary is None or allows_adversary(plan, context)
+    return not regime.adversary or allows_adversary(plan, context)
 
 
 def allows_adversary(plan: Plan, context: Context) -> bool:
     """Whether the hypotheses let one offer, in any round and in view of the past, any single action of the pool."""
-    chooser = plan.offered and context.declaration_of(plan.offered) or plan.roles.action
+    chooser = (plan.offered and context.declaration_of(plan.offered)) or plan.roles.action
     if not chooser or families(context) != [chooser] or not chooser.adaptive or programs.BEST_MEAN in plan.statistics:
         return False
     return not plan.offered or all(_is_of_each_member(h.formula, chooser.symbol) for h in context.hypotheses)

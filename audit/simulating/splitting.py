@@ -10,13 +10,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from audit.simulating.blocks import Outcome
-from audit.simulating.general import GeneralSampler, Normals
+from audit.simulating.general import GeneralSampler
 from audit.simulating.noises import Floats
+from audit.simulating.runs import Normals
 
 POPULATION = 256
 _SURVIVING = 0.3
 _MOVES = 4
-_MOST_LEVELS = 40  # down to about 1e-21
 _ACCEPTED = 0.35
 
 
@@ -43,6 +43,17 @@ class SplittingSampler:
     def block(self) -> int:
         return min(max(self.plain.block // POPULATION, 1), 16)
 
+    def is_accurate(self) -> bool:
+        return self.plain.is_accurate()
+
+    def is_vacuous(self) -> bool:
+        return False
+
+    @property
+    def guess(self) -> float:
+        """The rate, as far as the length of the ladder tells."""
+        return _SURVIVING ** (len(self.ladder) + 1)
+
     def _start(self, generator: np.random.Generator, runs: int) -> _Crowd:
         normals: Normals = {}
         return _Crowd(normals, *self.plain.margins(generator, runs, normals))
@@ -67,10 +78,12 @@ class SplittingSampler:
             accepted += stays.mean() / _MOVES
         return crowd, accepted
 
-    def with_ladder(self, generator: np.random.Generator, budget: float) -> "SplittingSampler | None":
+    def with_ladder(
+        self, generator: np.random.Generator, budget: float, rarest: float = 1e-21
+    ) -> "SplittingSampler | None":
         """Find the levels and strides on a trial population; None if it never gets to the event."""
         crowd, ladder, stride = self._start(generator, POPULATION), list[tuple[float, float]](), 0.7
-        while len(ladder) < _MOST_LEVELS and crowd.cost < budget:
+        while _SURVIVING ** len(ladder) > rarest and crowd.cost < budget:
             if np.mean(crowd.margins > 0) >= _SURVIVING / 2:
                 return replace(self, ladder=tuple(ladder))
             higher = np.sort(crowd.margins[crowd.margins > (ladder[-1][0] if ladder else -np.inf)])

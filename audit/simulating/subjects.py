@@ -21,6 +21,11 @@ class Subject:
     question: Question
     regime: Regime
 
+    @property
+    def heading(self) -> tuple[Span, str, tuple[tuple[str, str], ...]]:
+        """Where the claim stands, its formula, and the values of its symbols."""
+        return self.span, self.latex, self.regime.shown()
+
     def estimates(self, runs: int | None, method: Method, seed: int, executor: Executor | None) -> Iterator[Estimate]:
         return estimates(self.question, self.regime, runs=runs, method=method, seed=seed, executor=executor)
 

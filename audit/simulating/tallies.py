@@ -13,6 +13,7 @@ ERROR_BUDGET = 1e-9  # the probability that a whole hunt refutes a true claim
 CERTIFICATE = f"a confidence bound on fresh runs, at level {ERROR_BUDGET:g} over the whole search"
 POWER = 0.99
 _TAIL = 0.025
+_SMALLEST = 1e-290  # a score that means can still be taken of
 _STEPS = 2**11  # a score is rounded down to one of this many steps per binade, so that a tally stays small
 # Fractions of its wealth that a gambler stakes on each run: from very cautious to nearly all.
 _STAKES = 1 / (1 + 2.0 ** np.arange(-4, 44, 1.5))
@@ -31,7 +32,7 @@ class Tally:
 
     @staticmethod
     def of(scores: Floats) -> "Tally":
-        fraction, power = np.frexp(scores[scores > 0])
+        fraction, power = np.frexp(scores[scores > _SMALLEST])
         values, counts = np.unique(np.ldexp(np.floor(fraction * 2 * _STEPS) / (2 * _STEPS), power), return_counts=True)
         found = Counter(dict(zip(values.tolist(), counts.tolist(), strict=True)))
         return Tally(len(scores), found, int(np.isnan(scores).sum()))

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from audit.claims import Context
-from audit.simulating.general import Run
 from audit.simulating.noises import Floats
 from audit.simulating.questions import Question
 from audit.simulating.regimes import Regime
+from audit.simulating.runs import Run
 from audit.terms import INTEGER, Term, ops, rewrite, substitute, symbol
 from audit.terms.evaluation import Undefined
 

@@ -51,6 +51,11 @@ class Plan:
         return operands & set(range(programs.NOISE, programs.RESULTS))
 
     @property
+    def reads_noise(self) -> bool:
+        """Whether the noise can bring the event about directly, and not only through the choice of actions."""
+        return bool(self.statistics & {programs.NOISE, programs.ERROR, programs.NOISE_SUM})
+
+    @property
     def scale(self) -> Term:
         """The noise is this times a law of `noises`."""
         law = self.roles.noise.body

@@ -13,12 +13,13 @@ from audit.simulating.compiled.lanes import WIDTH
 from audit.simulating.compiled.recognition import ROUND, Plan
 from audit.simulating.noises import Floats, Noise
 from audit.simulating.regimes import Regime
+from audit.simulating.runs import Run
 from audit.terms import Term, number, substitute
 from audit.terms.evaluation import Evaluator, Unevaluable, members
-from audit.terms.evaluation.values import stacked
 
 _DRAWS = 1 << 17  # held at once
 _SEGMENT = 1 << 15  # rounds tabulated at once
+_DEVIATIONS = 3
 _BLOCK_STEPS = 40_000_000
 
 
@@ -31,8 +32,21 @@ def _aligned(*shape: int) -> Floats:
 def _into_lanes(runs: Floats, groups: int) -> Floats:
     """From [run, …], where one run may stand for all, to [group, …, lane]."""
     result = _aligned(groups, *runs.shape[1:], WIDTH)
-    np.moveaxis(result, -1, 1)[:] = runs if len(runs) == 1 else runs.reshape(groups, WIDTH, *runs.shape[1:])
+    result[:] = _as_lanes(runs)
     return result
+
+
+def _as_lanes(runs: Floats) -> Floats:
+    return np.moveaxis(runs.reshape(-1, min(len(runs), WIDTH), *runs.shape[1:]), 1, -1)
+
+
+class _QuickNormals(np.random.Generator):
+    """A generator whose normal numbers come from the compiled code, about eight times as fast."""
+
+    def standard_normal(self, size: tuple[int, ...]) -> Floats:  # type: ignore[override]
+        flat = _aligned(math.prod(size) + 2 * WIDTH)
+        fill_normal(flat, int(self.integers(2**63)))
+        return flat[: math.prod(size)].reshape(size)
 
 
 @dataclass
@@ -80,7 +94,7 @@ class CompiledSampler:
 
     @property
     def _menus(self) -> int:
-        return 1 if self.regime.adversary is not None or not self.plan.roles.action else self.regime.period or 1
+        return 1 if self.regime.adversary or not self.plan.roles.action else self.regime.period or 1
 
     @cached_property
     def _round_cost(self) -> float:
@@ -88,7 +102,8 @@ class CompiledSampler:
         dimension = self._constants.root.integer(action.symbol.type.element.sizes[0]) if action else 1
         pool = (self.regime.period or 1) * (self.regime.sizes.members if self.plan.offered else 1)
         regression = 2 + dimension / 4 + (pool + 2) * (0.3 + dimension / 12)
-        return len(self.plan.code) / 6 + regression * (1 if self.tilt is None else 2)
+        drawing = 1 if self._law.name == "gaussian" else 5 if self._law.top_chance else 12
+        return len(self.plan.code) / 6 + drawing + regression * (1 if self.tilt is None else 2)
 
     @property
     def cost(self) -> float:
@@ -112,11 +127,13 @@ class CompiledSampler:
     def _settings(self) -> loop.Settings:
         plan, law = self.plan, self._law
         tilt = loop.GAUSSIAN if law.name == "gaussian" else loop.TWO_POINTS if law.top_chance else loop.UNIFORM
+        if not (scale := self._constants.value(plan.scale).item()) >= 0:
+            raise Unevaluable(f"{plan.roles.noise.body} is not a law at these values")
         return loop.Settings(
-            self._constants.value(plan.scale).item(),
+            scale,
             self._menus,
             plan.margin,
-            -1 if plan.radius is None or self.regime.adversary is not None else plan.radius,
+            -1 if plan.radius is None or self.regime.adversary else plan.radius,
             self._constants.root.integer(plan.first),
             loop.UNTILTED if self.tilt is None else tilt,
             *law.ends,
@@ -130,11 +147,11 @@ class CompiledSampler:
 
         def menu(now: Term) -> Floats:
             listed = members(values.root, substitute(offered, {ROUND: now})) if offered else None
-            return stacked(listed.elements) if listed else values.value(action.symbol(now))[None]  # type: ignore[arg-type]
+            return np.asarray(listed.elements) if listed else values.value(action.symbol(now))[None]
 
         rounds = np.arange(self.regime.period or 1) % max(self.last, 1) + 1
-        pool = stacked([menu(number(int(now))) for now in rounds])[..., 0]
-        return pool.transpose(2, 1, 0, 3).reshape(pool.shape[2], -1, pool.shape[3])
+        pool = np.stack(np.broadcast_arrays(*(menu(number(int(now)))[..., 0].swapaxes(0, 1) for now in rounds)), axis=2)
+        return pool.reshape(len(pool), -1, pool.shape[-1])
 
     def start(self, values: Evaluator, groups: int) -> State:
         roles, pool = self.plan.roles, self._pool(values)
@@ -144,29 +161,30 @@ class CompiledSampler:
             root = np.linalg.cholesky(prior)
         except np.linalg.LinAlgError:
             raise Unevaluable(f"{roles.prior} is not positive definite") from None
-        means = np.einsum("nkd,nd->nk", pool, theta)
-        vectors = np.zeros((len(means), loop.POOL + pool.shape[1] + 1, loop.COORDINATES + len(prior)))
-        vectors[:, loop.POOL : -1, loop.COORDINATES :] = np.einsum("nkd,ed->nke", pool, np.linalg.inv(root))
-        guides = np.zeros((1, 1, 1)) if self.tilt is None else vectors / math.sqrt(self.tilt)
-        vectors[:, loop.POOL : -1, loop.MEAN] = means
-        vectors[:, loop.ERROR_VECTOR, loop.COORDINATES :] = -np.einsum("nd,de->ne", theta, root)
-        registers = np.zeros((1, programs.RESULTS + len(self.plan.code)))
+        actions, theta = np.ascontiguousarray(_as_lanes(pool)), _as_lanes(theta)
+        vectors = _aligned(groups, loop.POOL + pool.shape[1] + 1, loop.COORDINATES + len(prior), WIDTH)
+        vectors[:, : loop.POOL] = vectors[:, -1] = vectors[:, :, : loop.COORDINATES] = 0
+        vectors[:, loop.POOL : -1, loop.COORDINATES :] = np.linalg.inv(root) @ actions
+        guides = np.zeros((groups, 1, 1, WIDTH)) if self.tilt is None else vectors * self._guiding(vectors, self.tilt)
+        vectors[:, loop.POOL : -1, loop.MEAN] = np.einsum("gkdl,gdl->gkl", actions, theta)
+        vectors[:, loop.ERROR_VECTOR, loop.COORDINATES :] = -root.T @ theta
+        registers = _into_lanes(np.zeros((1, programs.RESULTS + len(self.plan.code))), groups)
         registers[:, programs.WORST_MARGIN] = -1
-        best_means = means.reshape(len(means), -1, self._menus).max(axis=1)
-        numbers = np.arange(groups * WIDTH, dtype=float)
-        return State(
-            *(_into_lanes(x, groups) for x in (vectors, guides, registers, best_means, np.zeros((1, 1)), numbers))
-        )
+        best_means = vectors[:, loop.POOL : -1, loop.MEAN].reshape(groups, -1, self._menus, WIDTH).max(axis=1)
+        numbers = np.arange(groups * WIDTH, dtype=float).reshape(groups, WIDTH)
+        return State(vectors, guides, registers, best_means, np.zeros((groups, 1, WIDTH)), numbers)
+
+    def _guiding(self, vectors: Floats, tilt: float) -> float:
+        """The scale of the guide's vectors. An event at one time needs a lean of a few deviations by that time."""
+        reach = self.last * (vectors[0, :, :, 0] ** 2).sum(axis=1).max() / _DEVIATIONS**2
+        return 1 / math.sqrt(tilt * (reach if self.plan.first is self.plan.last and reach else 1))
 
     def advance(self, state: State, draws: Floats, start: int, tables: Floats, key: int = 0) -> None:
         arrays = state.vectors, state.guides, state.registers, state.best_means
         loop.advance(*arrays, draws, key, np.array(self.plan.code), tables, start, self._settings)
 
     def _draws(self, state: State, generator: np.random.Generator, rounds: int) -> Floats:
-        shape = len(state.vectors), rounds, WIDTH
-        flat = _aligned(math.prod(shape) + WIDTH)
-        fill_normal(flat, int(generator.integers(2**63)))
-        normal = flat[:-WIDTH].reshape(shape)
+        normal = generator.standard_normal((len(state.vectors), rounds, WIDTH))
         if self.tilt is not None:
             return normal
         draws = self._law.from_normal(normal, state.past, axis=1)
@@ -175,7 +193,7 @@ class CompiledSampler:
         return draws
 
     def __call__(self, generator: np.random.Generator, runs: int) -> Outcome:
-        groups = -(-runs // WIDTH)
+        groups, generator = -(-runs // WIDTH), _QuickNormals(generator.bit_generator)
         state = self.start(self.regime.instances(generator, groups * WIDTH).evaluator, groups)
         margins, log_weights = np.empty((2, groups * WIDTH))
         now = played = 0
@@ -193,6 +211,11 @@ class CompiledSampler:
                 state = state.keeping(alive)
         scores = np.where(margins > 0, np.exp(log_weights.clip(-745, 700)), 0 * margins)
         return Outcome(scores[:runs], margins[:runs], played * self._round_cost)
+
+    def is_accurate(self) -> bool:
+        """The loop cancels nothing large, so it is the tables that may be off."""
+        run, ends = Run(self.regime, np.random.default_rng(0), 1), (max(self._settings.first, 1), self.last)
+        return all(run.is_accurate(table, {ROUND: now}) for table in self.plan.tables for now in ends)
 
     def is_vacuous(self) -> bool:
         """Whether the event depends only on the actions' means, and not even the worst actions bring it about."""

@@ -1,0 +1,150 @@
+"""A batch of runs of a document's process: the instance builder's values, with true draws for the random symbols."""
+
+import math
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from audit.claims import Declaration
+from audit.claims.instances import evaluator
+from audit.simulating.laws import CLASSES, draw
+from audit.simulating.noises import NOISES, Floats
+from audit.simulating.questions import has_draws
+from audit.simulating.regimes import Regime
+from audit.stressing.genes import Key
+from audit.stressing.instances import Instances
+from audit.terms import Term, ops
+from audit.terms.evaluation import Finite, Precise, Table, Unevaluable, Value
+from audit.terms.integration import extensions
+
+Normals = dict[Key, Floats]  # what the draws are made from, as [index, run, row, column]
+
+_LONGEST_TABLE = 2_000_000
+_DIGITS = 100
+
+
+class Run(Instances):
+    """Normal numbers that are missing are drawn, and added. All the runs draw the same up to the index `shared`; the
+    draws after `hidden_after` take their middle values; and what may depend on the past is 0 after a run's stop.
+    """
+
+    def __init__(
+        self,
+        regime: Regime,
+        generator: np.random.Generator,
+        runs: int,
+        normals: Normals | None = None,
+        *,
+        shared: int | None = None,
+        hidden_after: int | None = None,
+        stops: Floats | None = None,
+    ) -> None:
+        forms = dict(extensions(regime.context))
+        if any(d.body.op in CLASSES for d in regime.context.declarations):  # these would take another member
+            del forms[ops.expectation], forms[ops.probability]
+        super().__init__(*regime.building(generator, runs), forms)
+        self.evaluator.batch, self._steps = runs, self.evaluator.steps_left
+        self.regime, self._generator = regime, generator
+        self._shared, self._hidden_after, self._stops = shared, hidden_after, stops
+        self.normals = {} if normals is None else normals
+        self.latest = 0  # the largest index of a draw
+        self._own: dict[Term, Value] = {}
+
+    def __getitem__(self, symbol: Term) -> Value:
+        if symbol not in self._own:
+            declaration = self.plan.recipes[symbol].declaration
+            if declaration.kind == "random":
+                self._own[symbol] = self._random(declaration)
+            elif self._stops is not None and can_stop(declaration):
+                self._own[symbol] = partial(_until, self._stops, super().__getitem__(symbol))
+            else:
+                self._own[symbol] = super().__getitem__(symbol)
+        return self._own[symbol]
+
+    def _random(self, declaration: Declaration) -> Value:
+        """A sequence whose law never changes is drawn in one go, and anything else when it is first needed."""
+        if not declaration.parameters:
+            return self._draws(declaration, (), range(1))[0]
+        steady = declaration.parameters[0].symbol not in declaration.body.free and len(declaration.parameters) == 1
+        indices = self.ranges(self.plan.recipes[declaration.symbol])[0]
+        if steady and 0 < len(indices) <= _LONGEST_TABLE and not has_draws(self.plan.context, declaration.body):
+            return Table(indices.start, self._draws(declaration, (), indices))
+        return lambda *at: self._draws(declaration, at, range(at[0], at[0] + 1))[0]
+
+    def _draws(self, declaration: Declaration, at: tuple[int, ...], indices: range) -> Floats:
+        key, regime = Key(declaration.symbol, at), self.regime
+        scope, self.latest = self.scope_at(key), max(self.latest, indices[-1])
+        if key not in self.normals:
+            shape = [scope.integer(size) for size in declaration.body.type.element.sizes] or [1, 1]
+            self.normals[key] = self._generator.standard_normal((len(indices), self.evaluator.batch, *shape))
+            if self._shared is not None:
+                past = np.random.default_rng([regime.geometry or 0, hash(key.symbol), *map(abs, at)])
+                count = len(range(indices.start, min(indices.stop, self._shared + 1)))
+                self.normals[key][:count] = past.standard_normal((count, 1, *shape))
+        normals = self.normals[key]
+        if self._hidden_after is not None:
+            seen = (np.array(indices) <= self._hidden_after) & (len(declaration.parameters) == 1)
+            normals = normals * seen.reshape(-1, 1, 1, 1)
+        noise = NOISES["gaussian"] if regime.noise.adapts and not declaration.adaptive else regime.noise
+        return draw(scope, declaration.body, normals, noise)
+
+    def per_run(self, term: Term) -> Floats:
+        """A number for each run. A single run that breaks a hypothesis shows that the regime is not allowed."""
+        values, context = self.value(term), self.regime.context
+        formulas = [h.formula for h in context.hypotheses if self._stops is not None or has_draws(context, h.formula)]
+        formulas += [_inside(d) for d in context.declarations if self._stops is not None and can_stop(d)]
+        for formula in formulas:
+            if not np.all(self.value(formula) == 1):
+                raise Unevaluable(f"some runs break the hypothesis {formula}")
+        return np.broadcast_to(values, (self.evaluator.batch, 1, 1)).ravel()
+
+    def precisely(self, term: Term, run: int = 0, bound: Mapping[Term, int] = {}) -> float:
+        """The term in one run, computed again at high precision from the same values, draws and choices."""
+        context, numbers = self.regime.context, Precise(_DIGITS)
+
+        def converted(value: Any) -> Any:
+            if isinstance(value, np.ndarray):
+                return numbers.array(value[..., [min(run, value.shape[-3] - 1)], :, :])
+            if isinstance(value, Table):
+                return Table(value.first, converted(value.values))
+            if isinstance(value, Finite):
+                return Finite(converted(value.elements))
+            return (lambda *at: converted(value(*at))) if callable(value) else value
+
+        reached = [d for d in context.declarations if d.symbol in context.reach([*term.free, *self.sizes.integers])]
+        values = {d.symbol: converted(self[d.symbol]) for d in reached if d.kind != "defined"}
+        for choice in (d.symbol for d in reached if d.parameters and d.body.op in (ops.argmax, ops.argmin)):
+            values[choice] = converted(lambda *at, choice=choice: self.evaluator.root.value(choice(*at)))
+        precise = evaluator(context, numbers, values, extensions=self.evaluator.extensions)
+        return float(precise.value(term, bound).item())
+
+    def is_accurate(self, term: Term, bound: Mapping[Term, int] = {}) -> bool:
+        """Whether floats get a value right in the first run."""
+        return math.isclose(self.value(term, bound).flat[0], self.precisely(term, 0, bound), rel_tol=1e-10)
+
+    @property
+    def held(self) -> int:
+        """The floats in memory."""
+        stores: list[Mapping[Any, Any]] = [*self.evaluator.members.values(), *self.evaluator.partial.values()]
+        return sum(x.size for store in (self.normals, *stores) for x in store.values() if isinstance(x, np.ndarray))
+
+    @property
+    def cost(self) -> float:
+        return 500_000 + 30_000 * (self._steps - self.evaluator.steps_left) + 30 * self.held
+
+
+def can_stop(declaration: Declaration) -> bool:
+    """Whether it is a sequence of numbers or vectors that is free to depend on the past."""
+    sequence = declaration.kind == "free" and declaration.adaptive and len(declaration.parameters) == 1
+    return sequence and declaration.symbol.type.element.kind in ("integer", "real", "matrix")
+
+
+def _until(stops: Floats, family: Any, index: int) -> Any:
+    return (family.values[index - family.first] if isinstance(family, Table) else family(index)) * (index <= stops)
+
+
+def _inside(family: Declaration) -> Term:
+    [(index, indices)] = family.parameters
+    return ops.forall(index, indices, ops.member(family.symbol(index), family.body))
