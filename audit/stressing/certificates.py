@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from audit.stressing.genes import Key
-from audit.stressing.instances import Instances, Valuation
+from audit.stressing.instances import Instances, Valuation, shape_of
 from audit.stressing.laws import is_continuous
 from audit.stressing.limits import Atom, Limit
 from audit.stressing.plans import Recipe
@@ -75,7 +75,7 @@ class Replayed(Valuation):
         self._stored: Mapping[Term, Any] = {s: stored["values"].get(name, {}) for s, name in names(problem).items()}
 
     def _shaped(self, recipe: Recipe, key: Key, scope: Scope, limits: list[Limit]) -> Array:
-        shape = tuple([scope.integer(size) for size in recipe.slot.type.sizes] or (1, 1))
+        shape = shape_of(recipe, scope)
         written = self._stored[key.symbol].get(",".join(map(str, key.at))) or self._beyond(key, shape)
         try:
             exact = [[[_rational(x) for x in line] for line in layer] for layer in written]
@@ -85,7 +85,7 @@ class Replayed(Valuation):
         repeats = any(x in exact[:i] for i, x in enumerate(exact))
         if layers.shape[2:] != shape or repeats or (len(layers) > 1 and not recipe.is_set):
             raise Unevaluable(f"the stored value of {key.symbol} has another shape")
-        if recipe.declaration.kind == "random" and is_continuous(recipe.declaration.body):
+        if recipe.declaration.kind == "random" and is_continuous(self.plan.context, recipe.declaration.body):
             from flint import arb
 
             return np.asarray(layers + arb(0, 2.0**-150))

@@ -48,12 +48,12 @@ def hunt(
     judgement: Judgement, seed: int, steps: int, *, thorough: bool
 ) -> tuple[list[Search], tuple[Search, Found] | None]:
     """Every search that was made, and the one that found a counterexample."""
-    searches = [Search(problem, np.random.default_rng(abs(seed))) for problem in problems(judgement)]
+    searches = [Search(problem, seed) for problem in problems(judgement)]
     for search in searches:
         if found := explore(search, steps // len(searches), thorough=thorough):
             return searches, (search, found)
     for problem in poles(judgement) if thorough else ():
-        if found := schedule.survey(search := Search(problem, np.random.default_rng(abs(seed))), 0, 64):
+        if found := schedule.survey(search := Search(problem, seed), 0, 64):
             return [*searches, search], (search, found)
     return searches, None
 
@@ -71,9 +71,10 @@ def explore(search: Search, steps: int, *, thorough: bool) -> Found | None:
     if not any(visit.row.layout for visit in search.visits.values()):
         return schedule.ladders(search, steps // 2) or schedule.walk(search, steps // 3)
     if not search.problem.plan.integers:
-        return schedule.climbs(search, steps // 2)
+        return schedule.edges(search) or schedule.climbs(search, steps // 2)
     return (
-        schedule.climbs(search, steps // 4)
+        schedule.edges(search)
+        or schedule.climbs(search, steps // 4)
         or schedule.ladders(search, steps // 4)
         or schedule.walk(search, max(steps - search.work, steps // 4))
         or schedule.last_push(search, steps // 2)
@@ -132,7 +133,7 @@ def _unsatisfiable(judgement: Judgement, searches: list[Search]) -> bool:
     problem = Problem(judgement.trimmed().context, ops.TRUE)
     if any(term.is_number and term.rational and not 1e-5 < abs(term.rational) < 1e5 for term in problem.terms):
         return False
-    search = Search(problem, np.random.default_rng(0))
+    search = Search(problem, 0)
     explore(search, BUDGETS["quick"], thorough=False)
     if search.admissible or explore(search, BUDGETS["full"] // 2, thorough=True) or search.admissible:
         return False

@@ -27,6 +27,13 @@ class _Circular(Unevaluable):
     """A limit on a member of a family needs that member."""
 
 
+def shape_of(recipe: Recipe, scope: Scope) -> tuple[int, int]:
+    rows, columns = [scope.integer(size) for size in recipe.slot.type.sizes] or (1, 1)
+    if min(rows, columns) < 1:
+        raise Unevaluable(f"{recipe.declaration.symbol} has no entries")
+    return rows, columns
+
+
 def _undone(limits: list[Limit]) -> list[Limit]:
     """The equations that a later one may break. Stretching a vector keeps it in a subspace."""
     equations = [limit for limit in limits if limit.kind == "exact"]
@@ -99,6 +106,8 @@ class Valuation(Mapping[Term, Value]):
                     layers = self._shaped(recipe, key, scope, limits)
                     for equation in equations:
                         layers = np.stack([scope.binding({recipe.slot: x}).lenient(equation) for x in layers])
+            except Undefined as error:  # which says nothing about the claim
+                raise Unevaluable(str(error)) from error
             finally:
                 self._making.discard(key)
             self.made[key] = layers
@@ -178,7 +187,7 @@ class Instances(Valuation):
     def _shaped(self, recipe: Recipe, key: Key, scope: Scope, limits: list[Limit]) -> Array:
         whole_family = bool(recipe.declaration.parameters) and not key.at
         layers = self.sizes.members if recipe.is_set else len(self.ranges(recipe)[0]) if whole_family else 1
-        rows, columns = [scope.integer(size) for size in recipe.slot.type.sizes] or (1, 1)
+        rows, columns = shape_of(recipe, scope)
         self.evaluator.spend(10 + layers * rows * columns * self.genes.batch // 100)
 
         confined = (

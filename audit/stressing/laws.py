@@ -1,9 +1,7 @@
 """The values that a draw can take."""
 
+from audit.claims import Context
 from audit.terms import ZERO, Term, ops
-
-# No single value of these has a chance, so a witness must survive a small change in such a draw.
-CONTINUOUS = (ops.normal, ops.uniform, ops.exponential, ops.multivariate_normal)
 
 
 def in_support(x: Term, law: Term) -> Term:
@@ -38,13 +36,12 @@ def in_support(x: Term, law: Term) -> Term:
     return ops.FALSE
 
 
-def is_continuous(law: Term) -> bool:
-    return law.op in CONTINUOUS or (law.op is ops.uniform_on and law.type.element.kind != "integer" and _solid(law))
-
-
-def _solid(law: Term) -> bool:
-    collection = law.args[0]
-    return not (ops.is_plainly_finite(collection) or collection.is_symbol or collection.op is ops.apply)
+def is_continuous(context: Context, law: Term) -> bool:
+    """No single value of such a law has a chance, so a witness must survive a small change in the draw."""
+    if law.op is ops.uniform_on:
+        collection = context.unfold(law.args[0]) or law.args[0]
+        return not (ops.is_plainly_finite(collection) or context.declaration_of(collection))
+    return law.op in (ops.normal, ops.uniform, ops.exponential, ops.multivariate_normal)
 
 
 def constant_member(law: Term) -> Term | None:

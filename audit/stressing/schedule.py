@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from audit.stressing.edges import edge_rows
 from audit.stressing.plans import Sizes
 from audit.stressing.search import Found, Search, Visit
 from audit.terms import Term
@@ -53,6 +54,16 @@ def survey(search: Search, steps: int, batch: int) -> Found | None:
             seen.add(sizes.key)
             if found := search.sample(sizes, _batch(search, sizes, batch)):
                 return found
+    return None
+
+
+def edges(search: Search) -> Found | None:
+    """Hypothesis's edge values, at the first sizes that were surveyed and at the last."""
+    rows = [visit.row for visit in search.visits.values() if visit.row.layout]
+    for row in rows[:3] + rows[3:][-1:]:
+        tried = search.try_rows(row.sizes, row.with_rows(edge_rows(search.seed, row.rows.shape[1])).genes())
+        if tried and tried[2]:
+            return tried[2]
     return None
 
 

@@ -62,7 +62,7 @@ class Search:
     """Counts its own steps, and keeps what a report needs if nothing is found."""
 
     problem: Problem
-    rng: np.random.Generator
+    seed: int
     steps: int = 0  # the budget
     work: int = 0
     evaluations: int = 0
@@ -73,12 +73,11 @@ class Search:
     closest: tuple[float, Population] | None = None  # to equality, with sides that are not both 0
     wasted: Counter[str] = field(default_factory=Counter)  # steps on suspects of each kind that proved innocent
     failed: set[tuple[int, ...]] = field(default_factory=set)  # sizes that shrinking has tried
-    most_evaluations: float = np.inf
+
+    def __post_init__(self) -> None:
+        self.rng = np.random.default_rng(abs(self.seed))
 
     def evaluate(self, sizes: Sizes, genes: Genes) -> Trial | None:
-        if self.evaluations + genes.batch > self.most_evaluations:
-            self.work += 10**9
-            return None
         try:
             trial = run(self.problem, sizes, genes)
         except Unevaluable as error:

@@ -14,6 +14,7 @@ from audit.terms.evaluation import Array, Floats, Scope, Unevaluable, members
 from audit.terms.evaluation.values import align, stacked
 
 _FLOATS = Floats()
+_NEAREST = 1e-12  # to an end that is excluded: a witness is written with 15 digits
 
 
 class End(NamedTuple):
@@ -24,7 +25,7 @@ class End(NamedTuple):
 def _share(raw: Array, strict: Array | bool) -> Array:
     """How far towards an end: all the way once the raw number reaches 1, unless that end is excluded."""
     size = np.abs(raw)
-    return np.where(strict, size / (1 + size), np.minimum(size, 1))
+    return np.where(strict, np.minimum(size / (1 + size), 1 - _NEAREST), np.minimum(size, 1))
 
 
 def between(raw: Array, low: End, high: End) -> Array:
@@ -33,7 +34,8 @@ def between(raw: Array, low: End, high: End) -> Array:
         return _around_zero(raw, low, high)
     from_low = np.isinf(high.at) | ((raw >= 0) & np.isfinite(low.at))
     start, stop = np.where(from_low, low.at, high.at), np.where(from_low, high.at, low.at)
-    size = np.where((raw == 0) & np.where(from_low, low.strict, high.strict), 1, np.abs(raw))
+    excluded = np.where(from_low, low.strict, high.strict)
+    size = np.maximum(np.where((raw == 0) & excluded, 1, np.abs(raw)), _NEAREST * (excluded & (start != 0)))
     share = _share(size, np.where(from_low, high.strict, low.strict))
     unbounded = start + np.sign(stop) * size * np.where(start == 0, 1, np.abs(start))
     value = np.where(np.isinf(stop), unbounded, np.where(share == 1, stop, start + (stop - start) * share))
