@@ -42,17 +42,9 @@ def pictures(claims: Iterable[Claim], *, seed: int) -> list[Picture]:
     return found
 
 
-def _plain(latex: object) -> str:
-    from pylatexenc.latex2text import LatexNodes2Text
-
-    return str(LatexNodes2Text().latex_to_text(str(latex).replace(r"\|", "‖").replace(r"\top", "T")))
-
-
-def _described(regime: Regime) -> str:
-    return ", ".join(
-        f"{_plain(name)} = {value}" if value[0] in "-0123456789({" else f"{_plain(name)} {value}"
-        for name, value in regime.shown()
-    )
+def _described(regime: Regime, apart_from: Term | None = None) -> str:
+    values = (pair for pair in regime.shown() if apart_from is None or pair[0] != apart_from.name)
+    return ", ".join(f"${name}$ = {value}" for name, value in values)
 
 
 def _miss_rates(claim: Claim, question: Question, race: Race | None, plain: Regime, seed: int) -> Iterator[Picture]:
@@ -78,8 +70,8 @@ def _miss_rates(claim: Claim, question: Question, race: Race | None, plain: Regi
         curves.append(series(f"deliberately wrong: {float(_SHRUNK)} × the bound", _shrunk(question, race), worst))
     if xs := sorted({x for curve in curves for x in curve.x}):
         diagonal = Series("what the claim allows", "bound", (xs[0], xs[-1]), (xs[0], xs[-1]))
-        caption = f"A point above the diagonal breaks the claim. Apart from {_plain(levels[0])}, the worst regime is {_described(worst)}."
-        title = f"How often {_plain(claim.latex)} {'holds' if question.holds else 'fails'}"
+        caption = f"A point above the diagonal breaks the claim. The worst regime: {_described(worst, levels[0])}."
+        title = f"How often it {'holds' if question.holds else 'fails'}"
         drawn = (diagonal, *(curve for curve in curves if curve.x))
         yield Picture(title, caption, "probability allowed", "miss rate", True, drawn, claim.id)
 
@@ -106,4 +98,4 @@ def _paths(claim: Claim, race: Race, regime: Regime, seed: int) -> Picture:
         wrong = tuple(float(_SHRUNK) * y for y in bound)
         series.append(Series(f"deliberately wrong: {float(_SHRUNK)} × the bound", "wrong", times, wrong))
     caption = f"{_PATHS} runs with {_described(regime)}."
-    return Picture(f"{_plain(claim.latex)}, round by round", caption, "round", "value", False, tuple(series), claim.id)
+    return Picture("Round by round", caption, "round", "value", False, tuple(series), claim.id)

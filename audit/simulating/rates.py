@@ -148,7 +148,7 @@ class _Hunt:
             yield self._test(*found)
 
     def _rarest_violation(self, trials: list[_Trial], least: float) -> tuple[_Trial, Sampler] | None:
-        """Of a few regimes in which the event was too rare to be seen, the one in which splitting finds it likeliest."""
+        """Of a few regimes where the event was too rare to be seen, the one where splitting finds it likeliest."""
         unseen = sorted(trials, key=lambda trial: trial.foreseen, reverse=True)
         by_size = {tuple(t.regime.sizes.integers.values()): t for t in reversed(unseen) if t.foreseen > least}
         found = []

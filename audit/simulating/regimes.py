@@ -104,13 +104,13 @@ class _RegimeGenes(Genes):
     regime: Regime
     generator: np.random.Generator
 
-    def take(self, key: Key, shape: tuple[int, int, int]) -> Floats:
+    def take(self, key: Key, shape: tuple[int, int, int], **hints: bool) -> Floats:
         if key.symbol in self.regime.raw:
             return np.reshape(self.regime.raw[key.symbol], (-1, 1, 1, 1))
         if self.regime.geometry is None:
             return self.generator.standard_normal((self.batch, *shape))
         seed = [self.regime.geometry, hash(key.symbol), len(key.part), *(index % 2**32 for index in key.at)]
-        return Genes(np.random.default_rng(seed), 1, boundary=self.boundary).take(key, shape)
+        return Genes(np.random.default_rng(seed), 1, boundary=self.boundary).take(key, shape, **hints)
 
 
 def _spelt(value: Any) -> str:

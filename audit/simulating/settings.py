@@ -34,7 +34,7 @@ class CannotSimulate(ValueError):
 
 
 def bare(name: str) -> str:
-    r"""A name as it is easiest to type: `\delta`, `delta` and `δ` are the same, and so are `\theta^\star` and `theta*`."""
+    r"""A name as it is easiest to type: `\delta`, `delta` and `δ` are one, and so are `\theta^\star` and `theta*`."""
 
     def spelt(letter: re.Match[str]) -> str:
         words = unicodedata.name(letter[0]).replace("LAMDA", "LAMBDA").split()
@@ -53,7 +53,11 @@ def regime_for(context: Context, values: Mapping[str, Given], size: int, noise: 
     if noise not in NOISES:
         raise CannotSimulate(f"there is no noise called {noise}", f"Choose one of {', '.join(NOISES)}.")
     names = settable(context)
-    given = {names[bare(name)]: np.array(value, dtype=float) for name, value in values.items() if bare(name) in names}
+    given = {
+        names[bare(name)]: np.array(value, dtype=float, ndmin=2)
+        for name, value in values.items()
+        if bare(name) in names
+    }
     plan = plan_for(context)
     integers = _lengths(given) | {x: _whole(x, value) for x, value in given.items() if x.type == INTEGER}
     for x in plan.integers:
@@ -74,9 +78,9 @@ def regime_for(context: Context, values: Mapping[str, Given], size: int, noise: 
 
 
 def _whole(symbol: Term, value: Any) -> int:
-    if value.shape or not float(value).is_integer():
+    if value.size > 1 or not value.item().is_integer():
         raise CannotSimulate(f"{symbol} must be a whole number")
-    return int(value)
+    return int(value.item())
 
 
 def _kind(symbol: Term) -> Any:
@@ -87,7 +91,7 @@ def _kind(symbol: Term) -> Any:
 def _lengths(given: Mapping[Term, Any]) -> dict[Term, int]:
     """The dimensions that the given vectors and matrices imply."""
     sizes = {x: (_kind(x).element if _kind(x).kind == "set" else _kind(x)).sizes for x in given}
-    lasts = {x: sizes[x][0 if sizes[x][1].is_number else 1] for x in given if sizes[x] and given[x].shape}
+    lasts = {x: sizes[x][0 if sizes[x][1].is_number else 1] for x in given if sizes[x]}
     return {size: given[x].shape[-1] for x, size in lasts.items() if size.is_symbol}
 
 

@@ -7,7 +7,8 @@ Register = int
 
 # A run's registers. The loop's own:
 PICK, WORST_MARGIN, LOG_WEIGHT = range(3)
-# The round's statistics: η, ‖θ̂ − θ‖² in A, ‖Σ a η‖² in A⁻¹, ‖a‖² in the A⁻¹ of the round before, aᵀθ, its best on offer.
+# The round's statistics: η, ‖θ̂ − θ‖² in A, ‖Σ a η‖² in A⁻¹, ‖a‖² in the A⁻¹ of the round before, aᵀθ,
+# and the largest aᵀθ on offer.
 NOISE, ERROR, NOISE_SUM, ACTION, PLAYED_MEAN, BEST_MEAN, RESULTS = range(3, 10)
 # Instruction k of a program writes register RESULTS + k.
 
