@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from audit.cache import Cache, default_folder
 from audit.lemmas.statement import Entry, Statement
 
 # The lemmas behind the regret bound of OFUL. The report shows their evidence, and SymPy alone derives them.
@@ -47,12 +48,31 @@ def axioms_behind(name: str, library: dict[str, Entry], users: tuple[str, ...] =
     return {axiom for other in set(used) for axiom in axioms_behind(other, library, (*users, name))}
 
 
+def read(name: str) -> Statement:
+    try:
+        return Statement.read(name, entries()[name], tuple(sorted(axioms_behind(name, entries()))))
+    except Exception as error:
+        error.add_note(f"in the lemma at {place(name)}")
+        raise
+
+
 @cache
+def _library() -> dict[str, Statement]:
+    """Reading takes most of a second, so its result is kept for as long as no file of the package changes."""
+    store = Cache(default_folder())
+    try:
+        found: dict[str, Statement] = store.load("lemmas")
+    except KeyError:
+        found = {name: read(name) for name in sorted(entries(), key=lambda name: (entries()[name].tier, name))}
+        store.store("lemmas", found)
+    return found
+
+
 def named(name: str) -> Statement:
-    return Statement.read(name, entries()[name], tuple(sorted(axioms_behind(name, entries()))))
+    return _library()[name]
 
 
 @cache
 def statements() -> tuple[Statement, ...]:
     """Every form of every lemma, lower tiers first."""
-    return tuple(sorted(map(named, entries()), key=lambda statement: (statement.tier, statement.name)))
+    return tuple(_library().values())

@@ -21,7 +21,8 @@ _MAGNITUDES = st.sampled_from(_EIGHTHS + _DECADES)
 _SPECTRA = st.sampled_from([[_MAGNITUDES], [st.sampled_from(_EIGHTHS)], [st.just(x) for x in _DECADES[:2]]])
 _SHARES = st.sampled_from([Fraction(n, 16) for n in range(1, 16)] + [TEN**-15, 1 - TEN**-15, TEN**-3, 1 - TEN**-3])
 _SIGNS = st.sampled_from([1, -1])
-_RARELY = st.sampled_from([False] * 5 + [True])
+# How often, in one instance, a value is 0 or at the end of its interval.
+_RARITIES = st.sampled_from([st.just(False), st.sampled_from([False] * 4 + [True]), st.booleans()])
 _SMALL = st.sampled_from([1, 0, -1, 2, -2, 3])
 _SIZES = st.sampled_from([1, 0, 2, 3, 1, 2])
 _STEPS = st.sampled_from([1, 0, 2, 3, 5, 8])
@@ -33,6 +34,7 @@ class Instance:
 
     def __init__(self, statement: Statement, draw: Any) -> None:
         self._draw, self._statement = draw, statement
+        self._rarity = draw(_RARITIES)
         self.values: dict[Term, Any] = {}
         self._first: dict[Term, int] = {}
         self.condition = Fraction(1)  # the largest condition number of a definite matrix
@@ -100,7 +102,7 @@ class Instance:
         return np.array([[self._in_interval(collection)]])
 
     def _rarely(self) -> bool:
-        happens = bool(self._draw(_RARELY))
+        happens = bool(self._draw(self._rarity))
         self.degenerate |= happens
         return happens
 

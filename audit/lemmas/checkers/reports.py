@@ -15,7 +15,7 @@ TRUSTED = (
     "Z3's procedure for real polynomials, for the last step of lemmas other than the six",
 )
 EXAMPLES = 40
-NEAR_MISS_EXAMPLES = 400  # the search ends at the first counterexample
+NEAR_MISS_EXAMPLES = 2000  # the search ends at the first counterexample
 
 
 @dataclass(frozen=True)
