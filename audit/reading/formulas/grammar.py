@@ -84,7 +84,7 @@ class _Builder:
     def __getattr__(self, rule: str) -> Any:
         if not rule.islower() or rule.startswith("_"):
             raise AttributeError(rule)
-        build = _BUILDERS.get(rule, lambda *nodes: Node.over(rule, *nodes))
+        build = _BUILDERS.get(rule, lambda *nodes: Node.over(str(rule), *nodes))
         return lambda children: build(*map(_node, children))
 
 

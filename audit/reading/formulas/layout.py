@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import groupby, takewhile
 
 from audit.reading.formulas import symbols
 from audit.reading.formulas.pairing import NEEDS_OPERAND, Nest, first, has_relation, last, logical_wedges, nested
@@ -65,17 +65,25 @@ def lay_out(latex: str, tokens: list[Token]) -> Layout:
 
 
 def _flattened(items: Nest) -> Nest:
-    """Environments that only arrange rows are dropped; an array that is the whole formula is one of them."""
+    """Environments that only arrange rows are dropped; so is a system that is the whole formula."""
     result: Nest = []
     alone = sum(first(item).kind not in ("TAG", "STOP", "COMMA") for item in items) == 1
     for item in items:
         opener = first(item)
-        arranges = opener.text in symbols.LAYOUTS or (alone and opener.text in ("array", "cases"))
+        arranges = opener.text in symbols.LAYOUTS or (alone and _is_system(item))
         if isinstance(item, list) and opener.kind == "BEGIN" and arranges and (not alone or item[1:-1]):
             result += _flattened(item[1:-1])
         else:
             result.append(item)
     return result
+
+
+def _is_system(table: Token | Nest) -> bool:
+    """An array of equations, or `cases` whose first cell is one."""
+    if isinstance(table, Token) or first(table).text not in ("array", "cases"):
+        return False
+    cell = takewhile(lambda item: first(item).kind != "AMP" or first(table).text == "array", table[1:])
+    return has_relation(list(cell))
 
 
 def _cue(words: str) -> str | None:
@@ -246,5 +254,6 @@ def _trail(breaks: list[Token], layout: Layout) -> None:
         if token.kind in ("LOGIC", "QUANT") and token is breaks[-1] and token.text not in (r"\implies", r"\iff"):
             raise token.error(f"something must follow `{token.text}`")
         if token.kind == "WORDS" and layout.pieces and _cue(token.text) not in ("and", "implies", "where"):
-            start = first(layout.pieces[-1].items).start
+            main = next(piece for piece in reversed(layout.pieces) if piece.cue != "for" or piece is layout.pieces[0])
+            start = first(main.items).start
             layout.remarks.append(Token("WORDS", token.text.strip(" ,"), start, token.end))

@@ -69,12 +69,12 @@ def _advances(circle: dict[Term, Declaration], clocks: Clocks, direction: int) -
     for symbol, declaration in circle.items():
         for start, body in branches[symbol].items():
             time = declaration.parameters[clocks[symbol]].symbol if clocks[symbol] >= 0 and start is None else None
-            for used, index in _references(body, clocks, direction):
+            for used, index, is_exact in _references(body, clocks, direction):
                 step = indices.offset(index, time) if index and time else None
-                for target in [index] if index and index in branches[used] else branches[used]:
+                for target in [index] if is_exact and index in branches[used] else branches[used]:
                     edge = (symbol, start), (used, target)
                     advance[edge] = max(advance.get(edge, -math.inf), math.inf if step is None else direction * step)
-        for used, _ in (found for p in declaration.parameters for found in _references(p.domain, clocks, direction)):
+        for used, *_ in (found for p in declaration.parameters for found in _references(p.domain, clocks, direction)):
             advance.update(dict.fromkeys((((symbol, None), (used, target)) for target in branches[used]), math.inf))
     return advance
 
@@ -88,8 +88,8 @@ def _branches(declaration: Declaration, at: int) -> Iterator[tuple[Term | None, 
     yield None, body
 
 
-def _references(term: Term, clocks: Clocks, direction: int) -> Iterator[tuple[Term, Term | None]]:
-    """Each use of a symbol of `clocks`, with the furthest that its index goes in the direction."""
+def _references(term: Term, clocks: Clocks, direction: int) -> Iterator[tuple[Term, Term | None, bool]]:
+    """Each use of a symbol of `clocks`: how far its index goes in the direction, and whether it has no other value."""
     if term.free.isdisjoint(clocks):
         return
     if term.op.binds:
@@ -97,15 +97,16 @@ def _references(term: Term, clocks: Clocks, direction: int) -> Iterator[tuple[Te
         yield from _references(domain, clocks, direction)
         while domain.op is ops.set_builder:
             domain = domain.args[1]
-        for used, index in _references(term.at(variable), clocks, direction):
+        for used, index, is_exact in _references(term.at(variable), clocks, direction):
+            is_exact &= index is not None and variable not in index.free
             if index and domain.op is ops.integer_range and (weight := indices.affine(index).get(variable)):
                 index = indices.tidy(substitute(index, {variable: domain.args[direction * weight > 0]}))
-            yield used, index
+            yield used, index, is_exact
     elif term.is_symbol:
-        yield term, None
+        yield term, None, False
     else:
         at = clocks.get(term.args[0], -1) if term.op is ops.apply else -1
         if at >= 0:
-            yield term.args[0], term.args[1 + at]
+            yield term.args[0], term.args[1 + at], True
         for operand in term.args[at >= 0 :]:
             yield from _references(operand, clocks, direction)
