@@ -42,8 +42,9 @@ def test_how_a_file_was_saved_makes_no_difference(tmp_path, name, text):
         ("a.md", None, "no such file"),
         ("a.pdf", b"%PDF\xff", "Give one of .tex"),
         ("a.md", b"a" * (files.MAX_BYTES + 1), "larger than"),
+        ("a.tex", b"%" * (files.MAX_MARKS + 1), "signs of markup"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_unreadable_files(tmp_path, name, data, message):
     if data is not None:

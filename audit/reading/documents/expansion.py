@@ -15,7 +15,7 @@ from audit.reading.documents.text import Text
 
 MAX_STEPS_OF_A_CALL = 20_000
 MAX_STEPS = 500_000
-MAX_CHARACTERS = 30_000_000  # scanned for arguments or made by macros
+MAX_CHARACTERS = 20_000_000  # scanned for arguments or made by macros
 MAX_NESTING = 50  # of \expandafter, \csname and \edef
 
 

@@ -5,16 +5,19 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable, Mapping
+from itertools import islice
 from pathlib import Path
 from types import MappingProxyType
 
 from audit.claims import InputError, Span
 from audit.reading.documents.text import File
 
-MAX_BYTES = 10_000_000  # of one document with all that it includes; about 3,000 pages
+MAX_BYTES = 10_000_000  # of one document with all that it includes
+MAX_MARKS = 1_000_000  # line ends and signs of markup, which take the time; about 1,500 dense pages
 MAX_INCLUDES = 2_000
 MAX_INCLUDE_DEPTH = 30
 
+_MARK = re.compile(r"\s{2,}|[^\S ]|[\\{}$%&~*_|`<[\u200b\ufeff]|--|''")
 _SAVE_AS = "Save it with the encoding UTF-8"
 
 Contents = Mapping[str, str] | Mapping[Path, str] | Mapping[str | Path, str]
@@ -84,7 +87,8 @@ class Project:
         self._root = project_folder(Path(document))
         self._open = [self.main]
         self._includes = 0
-        self._size = len(self.main.content)
+        self._size = self._marks = 0
+        self._admit(self.main, start_of(document))
 
     def find(self, names: Iterable[str], at: Span) -> Path | None:
         """The first of `names` that exists beside a file being read, or further up in the project."""
@@ -113,17 +117,22 @@ class Project:
             raise InputError(at, f"the files include each other: {cycle}", "Remove this include")
         file = self.files.get(str(path)) or read_file(path, self._contents)
         self._includes += 1
+        self._admit(file, at)
+        self.files[file.name] = file
+        self._open.append(file)
+        return file
+
+    def _admit(self, file: File, at: Span) -> None:
         self._size += len(file.content)
+        self._marks += sum(1 for _ in islice(_MARK.finditer(file.content), MAX_MARKS + 1))
         for value, limit, unit in (
             (len(self._open), MAX_INCLUDE_DEPTH, "levels of includes"),
             (self._includes, MAX_INCLUDES, "includes"),
             (self._size, MAX_BYTES, "characters with its includes"),
+            (self._marks, MAX_MARKS, "lines and signs of markup"),
         ):
             if value > limit:
                 raise InputError(at, f"the document has more than {limit:,} {unit}", "Audit one part at a time")
-        self.files[file.name] = file
-        self._open.append(file)
-        return file
 
     def leave(self) -> None:
         """Return to the including file."""
