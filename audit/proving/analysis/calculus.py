@@ -10,23 +10,24 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from fractions import Fraction
 from functools import cached_property, reduce
+from itertools import takewhile
+from typing import Literal
 
 import numpy as np
 
 from audit.proving.analysis.anchors import Route, routes, split_for
-from audit.proving.analysis.samples import KINKED, TRANSCENDENTAL, Fact, Samples, facts_of, leaves
+from audit.proving.analysis.samples import KINKED, TRANSCENDENTAL, Fact, Picture, Samples, leaves, picture
 from audit.proving.analysis.substitutions import substitutions
-from audit.proving.analysis.theorems import at, by_derivative, by_intervals, is_positive_on, on_the_way
+from audit.proving.analysis.theorems import Start, at, by_derivative, by_intervals, on_the_way
 from audit.proving.kernel import Effort, Failure, Scope, Theorem
 from audit.proving.normal.scalars import factors
-from audit.proving.polynomials import UNIT, Polynomial, fraction
+from audit.proving.polynomials import Polynomial, fraction
 from audit.proving.rules import arithmetic, instances, logic
 from audit.proving.rules.signs import signed
-from audit.terms import ShapeError, Term, number, ops, subterms
+from audit.terms import ONE, ShapeError, Term, number, ops, subterms
 from audit.terms.integration.arithmetic import NoClosedForm, negative
-from audit.terms.integration.enclosures import EVERYTHING, Interval, box_of
 
-_DERIVATIVES, _SPLITS, _MOST_VARIABLES = 6, 5, 6
+_DERIVATIVES, _SPLITS, _MOST_VARIABLES, _MOST_BOXES = 6, 5, 6, 160
 
 
 def is_transcendental(term: Term) -> bool:
@@ -55,71 +56,62 @@ class Problem:
         return self.scope.simplified(self.written)
 
     @cached_property
-    def facts(self) -> list[Fact]:
-        return facts_of(self.scope, leaves(self.term))
+    def picture(self) -> Picture:
+        if (found := picture(self.scope, leaves(self.term))) is None:
+            raise Failure(self.goal)
+        return found
 
-    @cached_property
+    @property
+    def facts(self) -> list[Fact]:
+        return self.picture.facts
+
+    @property
     def samples(self) -> Samples:
-        key = (Samples, leaves(self.term))
-        if key not in self.scope.notes:
-            self.scope.spend(100 + 20 * len(self.facts))
-            self.scope.notes[key] = Samples.drawn(leaves(self.term), self.facts)
-        return self.scope.notes[key]  # type: ignore[no-any-return]
+        return self.picture.samples
 
     def show(self, term: Term, strict: bool, scope: Scope | None = None, *, deeper: int = 0, split: int = 0) -> Theorem:
         left = (self.derivatives - deeper, self.splits - split)
         return Problem(scope or self.scope, term, strict, self.floor, left).solve()
 
-    def is_refuted(self) -> bool:
-        """Whether it seems false. Of other variables than symbols, more may be known than the samples respect."""
-        return all(x.is_symbol for x in leaves(self.term)) and bool(np.any(self.samples.sign(self.term) < 0))
-
     def solve(self) -> Theorem:
         scope, tried = self.scope, (Problem, self.goal)
         scope.require_defined(self.written, Effort.LINEAR)
-        if found := scope.attempt(self.goal):
-            return found
-        if min(self.derivatives, self.splits) < 0 or tried in scope.notes or len(leaves(self.term)) > _MOST_VARIABLES:
+        if tried not in scope.notes and min(self.derivatives, self.splits) >= 0:
+            scope.notes[tried] = None
+            scope.spend(10 + self.term.size)
+            if len(leaves(self.term)) <= _MOST_VARIABLES and not np.any(self.samples.sign(self.term) < 0):
+                for step in takewhile(lambda _: scope.ledger.steps > self.floor, self._steps()):
+                    with suppress(Failure, NoClosedForm, ShapeError):
+                        scope.notes[tried] = scope.keep(self._concluded(step()))
+                        break
+        if not isinstance(found := scope.notes.get(tried), Theorem):
             raise Failure(self.goal)
-        scope.notes[tried] = True
-        scope.spend(30 + 2 * self.term.size)
-        if not np.any(self.samples.sign(self.term) < 0):
-            for step in self._steps():
-                if scope.ledger.steps < self.floor:
-                    break
-                with suppress(Failure, NoClosedForm, ShapeError):
-                    return scope.keep(self._concluded(step()))
-        raise Failure(self.goal)
+        return found
 
     def _concluded(self, theorem: Theorem) -> Theorem:
-        if theorem.formula is self.goal:
-            return theorem
-        one = Polynomial.constant(1)[UNIT]
-        if theorem.formula.op is self.goal.op:
-            return logic.restated(self.scope, self.goal, theorem)
-        weaker = ops.le(*theorem.formula.args)
-        weakened = arithmetic.combination(self.scope, weaker, [(None, one, UNIT), (theorem, one, UNIT)])
-        return logic.restated(self.scope, self.goal, weakened)
+        return theorem if theorem.formula is self.goal else logic.restated(self.scope, self.goal, theorem)
 
     def _steps(self) -> Iterator[Callable[[], Theorem]]:
-        scope, is_algebraic = self.scope, not is_transcendental(self.term)
+        scope, is_algebraic, plain = self.scope, not is_transcendental(self.term), signed(self.term, self.strict)
         if not self.samples.size:
-            yield lambda: scope.need(self.goal, Effort.STRONG)
+            yield lambda: scope.need(plain, Effort.STRONG)
             return
         scale, powers = factors(self.gap)
+        if len(self.gap) < 3 or any(factors(fact.gap)[1] == powers for fact in self.facts):
+            yield lambda: scope.need(plain)
         if len(powers) > 1 or any(e != 1 for e in powers.values()):
             yield lambda: self._by_factors([(number(fraction(scale)), 1), *powers.items()])
         else:
             yield self._by_intervals
             if is_algebraic:
-                yield lambda: scope.need(self.goal, Effort.LINEAR)
+                yield lambda: scope.need(plain)
             if (condition := next(self._kinks(), None)) is not None:
                 yield lambda: self._by_cases(condition)
                 return
             if not is_algebraic:
                 yield from self._analytic_steps()
-        if is_algebraic:
-            yield lambda: scope.need(self.goal, Effort.STRONG)
+            if is_algebraic:
+                yield lambda: scope.need(plain, Effort.STRONG)
 
     def _analytic_steps(self) -> Iterator[Callable[[], Theorem]]:
         for function, value, domain in substitutions(self, first=True):
@@ -162,11 +154,8 @@ class Problem:
         return self.scope.need(signed(reduce(ops.mul, turned), self.strict))
 
     def _by_intervals(self) -> Theorem:
-        known = box_of([fact.formula for fact in self.facts])
-        box = {x: _rounded(known.get(x, EVERYTHING)) for x in leaves(self.term)}
-        if not np.all(self.samples.sign(self.term) > 0) or not is_positive_on(self.scope, self.term, box):
-            raise Failure(self.goal)
-        return by_intervals(self.scope, self.term, box)
+        boxes = _MOST_BOXES if np.all(self.samples.sign(self.term) > 0) else 1
+        return by_intervals(self.scope, self.term, self.picture.limits, strict=self.strict, boxes=boxes)
 
     def _by_substitution(self, f: Term, value: Term, domain: Term) -> Theorem:
         """The term is f(value), times something simpler."""
@@ -175,16 +164,16 @@ class Problem:
         self.show(at(f, u), self.strict, inner, split=2)
         general = logic.introduce(scope, ops.forall(u, domain, signed(at(f, u), self.strict)), Effort.QUICK)
         clause = instances.clauses(scope.context, general.formula)[0]
-        scope.keep(instances.specialise(scope, general, clause, {clause.variables[0]: value}, Effort.LINEAR))
+        instance = instances.specialise(scope, general, clause, {clause.variables[0]: value}, Effort.LINEAR)
+        scope.notes[Problem, instance.formula] = scope.keep(instance)
         (a, ours), (b, theirs) = factors(self.gap), factors(scope.normal(at(f, value)))
         rest = [(x, k) for x in dict.fromkeys([*ours, *theirs]) if (k := ours.get(x, 0) - theirs.get(x, 0))]
         return self._by_factors([(at(f, value), 1), (number(fraction(a / b)), 1), *rest])
 
     def _by_route(self, route: Route) -> Theorem:
-        scope, (f, x, anchor) = self.scope, (route.f, route.x, route.anchor)
-        if route.sides is not None and not all(scope.attempt(ops.lt(0, side)) for side in route.sides):
-            for side in route.sides:
-                self.show(side, True)
+        scope, f, x, anchor = self.scope, route.f, route.x, route.anchor
+        for side in route.sides or ():
+            self.show(side, True)
         if ops.is_infinite(anchor):
             upwards = anchor is not ops.INFINITY
         elif not (upwards := bool(scope.attempt(ops.le(anchor, x), Effort.LINEAR))) and not scope.attempt(
@@ -193,28 +182,14 @@ class Problem:
             return self._by_cases(ops.le(anchor, x))
         starts_above = self.strict and not route.is_limit and bool(np.all(self.samples.sign(at(f, anchor)) > 0))
         if not route.is_limit:
-            self._show_both(at(f, anchor), starts_above, scope)
+            self.show(at(f, anchor), starts_above)
         inner, _, slope = on_the_way(scope, f, anchor, x, upwards=upwards)
-        self._show_both(slope, self.strict and not starts_above, inner, deeper=1)
-        facts = [fact.formula for fact in self.facts if x not in fact.leaves and scope.attempt(fact.formula)]
-        scope.keep(
-            rises := by_derivative(scope, f, anchor, x, upwards=upwards, limit=facts if route.is_limit else None)
-        )
-        scope.keep(Problem(scope, at(f, x), self.strict, self.floor)._concluded(rises))
+        self.show(slope, self.strict and not starts_above, inner, deeper=1)
+        limit = tuple(fact.formula for fact in self.facts if x not in fact.leaves) if route.is_limit else None
+        strictly: Literal["", "start", "slope"] = "start" if starts_above else "slope" if self.strict else ""
+        rises = by_derivative(scope, f, x, Start(anchor, upwards, limit), strictly=strictly)
+        scope.notes[Problem, rises.formula] = scope.keep(rises)
         if route.sides is None:
-            return self._by_factors([(at(f, x), 1), (route.factor, 1)])
-        relation = self.goal.op(*route.sides)
-        scope.keep(
-            logic.restated(scope, self.goal.op(*map(ops.log, route.sides)), scope.need(signed(at(f, x), self.strict)))
-        )
-        return arithmetic.unmapped(scope, relation, "log", Effort.QUICK)
-
-    def _show_both(self, term: Term, strict: bool, scope: Scope, deeper: int = 0) -> None:
-        """The weak inequality too, where the strict one is shown."""
-        theorem = self.show(term, strict, scope, deeper=deeper)
-        scope.keep(Problem(scope, term, False, self.floor)._concluded(theorem))
-
-
-def _rounded(bounds: Interval) -> Interval:
-    """Outwards, to ends that are easy to prove."""
-    return Interval(float(np.floor(bounds.low * 1024) / 1024), float(np.ceil(bounds.high * 1024) / 1024))
+            return rises if route.factor is ONE else self._by_factors([(at(f, x), 1), (route.factor, 1)])
+        scope.keep(logic.restated(scope, self.goal.op(*map(ops.log, route.sides)), rises))
+        return arithmetic.unmapped(scope, self.goal.op(*route.sides), "log", Effort.QUICK)

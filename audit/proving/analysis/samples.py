@@ -13,6 +13,7 @@ from audit.proving.kernel import Failure, Scope
 from audit.proving.polynomials import Polynomial, monomial
 from audit.terms import INTEGER, Term, ops, ordered, subterms
 from audit.terms.evaluation import Array, Evaluator, Floats, Undefined, Unevaluable
+from audit.terms.integration.enclosures import Interval, box_of
 
 TRANSCENDENTAL = (ops.exp, ops.log, ops.erfc, ops.sin, ops.cos, ops.arctan)
 KINKED = (ops.absolute, ops.greater, ops.lesser)
@@ -153,3 +154,48 @@ def _between(rng: np.random.Generator, low: Array, high: Array, *, whole: bool) 
             coin * distance,
         )
     return np.round(x) if whole else x
+
+
+class Picture(NamedTuple):
+    """What a scope states of some variables, and samples of them."""
+
+    facts: list[Fact]
+    samples: Samples
+    limits: list[Term]  # the facts that bound one variable, with that alone on its side
+    box: dict[Term, Interval]
+
+
+def picture(scope: Scope, variables: tuple[Term, ...]) -> Picture | None:
+    """None while one is being drawn, which itself asks for signs. One of more variables serves as well."""
+    drawn = scope.notes.setdefault(Picture, [])
+    if found := next((known for known in drawn if known.samples.values.keys() >= set(variables)), None):
+        return found  # type: ignore[no-any-return]
+    if scope.notes.get(picture):
+        return None
+    scope.notes[picture] = True
+    try:
+        facts = facts_of(scope, variables)
+    finally:
+        scope.notes[picture] = False
+    scope.spend(30 + 8 * len(facts))
+    limits = [limit for fact in facts for limit in _limits(fact)]
+    drawn.append(Picture(facts, Samples.drawn(variables, facts), limits, box_of(limits)))
+    return drawn[-1]  # type: ignore[no-any-return]
+
+
+def _limits(fact: Fact) -> list[Term]:
+    if any(side in fact.leaves for side in fact.formula.args):
+        return [fact.formula]
+    return [ops.le(b, x) if is_lower else ops.le(x, b) for x in fact.leaves[:1] for b, is_lower in bounds_on(x, [fact])]
+
+
+def seems_false(scope: Scope, goal: Term) -> bool:
+    """Whether a comparison of plain symbols fails at some sample. Of other terms more is known than samples respect."""
+    if goal.op not in (ops.le, ops.lt, ops.eq) or not goal.args[0].type.is_scalar:
+        return False
+    term = (scope.normal(goal.args[1]) - scope.normal(goal.args[0])).term()
+    if not all(x.is_symbol and not scope.is_random(x) for x in leaves(term)) or not (
+        seen := picture(scope, leaves(term))
+    ):
+        return False
+    return bool(np.any(seen.samples.sign(term) < 0) or (goal.op is ops.eq and np.any(seen.samples.sign(term) > 0)))

@@ -1,21 +1,24 @@
 """Where the prover calls on analysis."""
 
 from collections.abc import Iterator
+from functools import reduce
 
 from flint import fmpq
 
 from audit.proving.analysis import chances, sums
 from audit.proving.analysis.calculus import Problem, is_transcendental
+from audit.proving.analysis.guided import Guided, guided
+from audit.proving.analysis.samples import seems_false
 from audit.proving.kernel import AVERAGES, Effort, Scope, Theorem
 from audit.proving.polynomials import UNIT
-from audit.proving.rules import instances, logic
+from audit.proving.rules import logic
 from audit.proving.rules.arithmetic import combination
 from audit.proving.tactics.common import maybe, rearranged
 from audit.terms import Term, ops
 from audit.terms.integration import inlined
 from audit.terms.integration.arithmetic import replaced
 
-_ONE_ATTEMPT, _ALL_ATTEMPTS = 50_000, 110_000  # steps for calculus on one goal, and on all goals of a claim
+_ONE_ATTEMPT, _ALL_ATTEMPTS = 30_000, 50_000  # steps for calculus on one goal, and on all goals of a claim
 
 
 def _root(scope: Scope) -> Scope:
@@ -27,9 +30,10 @@ def by_calculus(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
         return None
     notes, ledger, gap = _root(scope).notes, scope.ledger, goal.args[1] - goal.args[0]
     left, before = notes.get(by_calculus, _ALL_ATTEMPTS), ledger.steps
-    if left <= 0 or not is_transcendental(scope.simplified(gap)):
+    if isinstance(scope.search, Guided) or left <= 0 or not is_transcendental(scope.simplified(gap)):
         return None
     try:
+        (scope := guided(scope)).require_defined(goal, Effort.STRONG)
         return rearranged(scope, goal, Problem(scope, gap, goal.op is ops.lt, before - min(left, _ONE_ATTEMPT)).solve())
     finally:
         notes[by_calculus] = left - (before - ledger.steps)
@@ -56,11 +60,8 @@ def _given(scope: Scope, goal: Term, *theorems: Theorem) -> Theorem:
     """A goal that follows from the theorems by linear arithmetic and monotonicity."""
     if found := maybe(combination, scope, goal, [(theorem, fmpq(1), UNIT) for theorem in (None, *theorems)]):
         return found
-    known = ops.all_of(*(scope.keep(theorem).formula for theorem in theorems))
-    implication = logic.introduce(scope, ops.implies(known, goal), Effort.LINEAR)
-    return instances.specialise(
-        scope, implication, instances.clauses(scope.context, implication.formula)[0], {}, Effort.QUICK
-    )
+    inner = reduce(Scope.assuming, (theorem.formula for theorem in theorems), scope)
+    return logic.cut(scope, theorems, inner.need(goal, Effort.LINEAR))
 
 
 def through_bounds(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
@@ -88,8 +89,9 @@ def through_bounds(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
 
 def _plausibly(scope: Scope, goal: Term) -> Theorem | None:
     """No effort is spent on a goal about plain numbers that floats refute."""
-    problem = Problem(scope, goal.args[1] - goal.args[0], False, 0)
-    if (found := scope.attempt(goal)) or problem.is_refuted():
+    if seems_false(scope, goal):
+        return None
+    if found := scope.attempt(goal):
         return found
     return maybe(by_calculus, scope, goal, Effort.STRONG) or scope.attempt(goal, Effort.STRONG)
 

@@ -1,8 +1,7 @@
 """Trusted: the mean value theorem, and interval arithmetic on a box."""
 
 from collections.abc import Sequence
-from fractions import Fraction
-from math import isfinite
+from typing import Literal, NamedTuple
 
 from audit.proving.kernel import Effort, Failure, Scope, Theorem, rule
 from audit.proving.rules.signs import signed
@@ -11,10 +10,10 @@ from audit.stressing.growth.statements import tends
 from audit.terms import REAL, Term, ops, substitute, subterms, symbol
 from audit.terms.integration.arithmetic import NoClosedForm, negative, plus
 from audit.terms.integration.derivatives import derivative
-from audit.terms.integration.enclosures import Interval, lower_bound
+from audit.terms.integration.enclosures import Interval, box_of, enclosure, lower_bound
 
 X = symbol("x", REAL, "the variable of a function")  # in no scope, so nothing depends on it unseen
-_MOST_BOXES = 160
+_LIMIT_STEPS = 1000
 
 
 def at(f: Term, point: Term) -> Term:
@@ -31,52 +30,60 @@ def on_the_way(scope: Scope, f: Term, anchor: Term, point: Term, *, upwards: boo
     return inner, y, slope if upwards else negative(slope)
 
 
+class Start(NamedTuple):
+    """Where a function starts to rise."""
+
+    anchor: Term
+    upwards: bool  # the point of interest lies above the anchor
+    limit: tuple[Term, ...] | None = None  # the function is only taken to the limit there, given these facts
+
+
 @rule("calculus", "by the sign of the derivative")
-def by_derivative(
-    scope: Scope, f: Term, anchor: Term, point: Term, *, upwards: bool, limit: Sequence[Term] | None = None
-) -> Term:
-    """f is at least 0 at the anchor, or in the limit there given some facts, and rises all the way to the point."""
+def by_derivative(scope: Scope, f: Term, point: Term, start: Start, *, strictly: Literal["", "start", "slope"]) -> Term:
+    """f is at least 0 at the anchor, and rises all the way to the point."""
+    anchor, upwards, limit = start
     if any(part.op is ops.power and X in part.args[1].free and X in part.args[0].free for part in subterms(f)):
         raise Failure("calculus: a power may jump where its base and its exponent are both 0")
-    ends = (anchor, point) if upwards else (point, anchor)
-    if ops.is_infinite(anchor):
-        is_apart = anchor is (-ops.INFINITY if upwards else ops.INFINITY)
-    else:
-        is_apart = scope.need(ops.le(*ends), Effort.LINEAR) and scope.holds(ops.lt(*ends))
+    if not ops.is_infinite(anchor):
+        is_apart = strictly == "slope" or limit is not None
+        scope.need((ops.lt if is_apart else ops.le)(*((anchor, point) if upwards else (point, anchor))), Effort.LINEAR)
+    elif limit is None or anchor is not (-ops.INFINITY if upwards else ops.INFINITY):
+        raise Failure("calculus: not a limit on that side")
     inner, y, slope = on_the_way(scope, f, anchor, point, upwards=upwards)
     inner.require_defined(at(f, y), Effort.LINEAR)
-    strict = inner.holds(ops.lt(0, slope)) and is_apart
-    inner.need(ops.le(0, slope))
-    if limit is None and not ops.is_infinite(anchor):
-        scope.need(ops.le(0, at(f, anchor)))
-        return signed(at(f, point), strict or scope.holds(ops.lt(0, at(f, anchor))))
-    facts = [scope.need(fact).formula for fact in limit or ()]
+    inner.need(signed(slope, strictly == "slope"))
+    if limit is None:
+        scope.need(signed(at(f, anchor), strictly == "start"))
+        return signed(at(f, point), bool(strictly))
     side = [] if ops.is_infinite(anchor) else [ops.lt(anchor, y) if upwards else ops.lt(y, anchor)]
-    regime = Regime((*facts, *side, tends(y, anchor)), constants=(f.free | anchor.free) - {X})
-    if not is_apart or not regime.entails(ops.disjunction(ops.le(0, at(f, y)), ops.little_o(at(f, y), 1))):
+    facts = (*(scope.need(fact).formula for fact in limit), *side, tends(y, anchor))
+    regime = Regime(facts, constants=(f.free | anchor.free) - {X})
+    scope.spend(_LIMIT_STEPS)
+    if not regime.entails(ops.disjunction(ops.le(0, at(f, y)), ops.little_o(at(f, y), 1))):
         raise Failure("calculus: the limit may be negative")
-    return signed(at(f, point), strict)
+    return signed(at(f, point), strictly == "slope")
 
 
-@rule("ball arithmetic", "by interval arithmetic")
-def by_intervals(scope: Scope, term: Term, box: dict[Term, Interval]) -> Term:
-    """The term is positive while each of some parts of it stays in an interval."""
-    for part, (low, high) in box.items():
-        for end, bound in ((low, lambda x: ops.le(x, part)), (high, lambda x: ops.le(part, x))):  # noqa: B023
-            if isfinite(end):
-                scope.need(bound(Fraction(end)), Effort.LINEAR)
-    if not is_positive_on(scope, term, box):
-        raise Failure("intervals: the term may reach 0")
-    return ops.lt(0, term)
+def _enclosed(scope: Scope, term: Term, facts: Sequence[Term], *, strict: bool, boxes: int) -> Term:
+    box = box_of([scope.need(fact).formula for fact in facts])
+    if not has_sign(scope, term, box, strict=strict, boxes=boxes):
+        raise Failure("intervals: the term may be negative")
+    return signed(term, strict)
 
 
-def is_positive_on(scope: Scope, term: Term, box: dict[Term, Interval]) -> bool:
+by_enclosure = rule("ball arithmetic")(_enclosed)
+by_intervals = rule("ball arithmetic", "by interval arithmetic")(_enclosed)
+
+
+def has_sign(scope: Scope, term: Term, box: dict[Term, Interval], *, strict: bool, boxes: int) -> bool:
     """By halving each interval in turn, depth first, so that a zero is met early."""
-    waiting, parts = [(box, 0)], list(box)
-    for _ in range(_MOST_BOXES):
-        scope.spend(term.size)
+    parts = [part for part in subterms(term) if part in box]
+    waiting = [({part: box[part] for part in parts}, 0)]
+    for _ in range(boxes):
+        scope.spend(1 + term.size // 3)
         current, depth = waiting.pop()
-        if not lower_bound(term, current) > 0:
+        least = lower_bound(term, current) if boxes > 1 else enclosure(term, current).low
+        if not (least > 0 if strict else least >= 0):
             if depth >= 12 * len(parts) or len(parts) > 2:
                 return False
             (low, high) = whole = current[part := parts[depth % len(parts)]]
