@@ -284,6 +284,14 @@ def _extreme_eigenvalue(n: Normaliser, term: Term) -> Polynomial:
     return shift + n.multiply(scale, n.atom((term.op if sign.direction > 0 else other)(n.term(rest, type))))
 
 
+@normalises(ops.eigenvalue)
+def _eigenvalue(n: Normaliser, term: Term) -> Polynomial:
+    matrix, position = term.args[0], n.canonical(term.args[1])
+    if position in (ONE, matrix.type.sizes[0]):
+        return n.given((ops.lambda_max if position is ONE else ops.lambda_min)(matrix))
+    return n.atom(n.rebuilt(term))
+
+
 @normalises(ops.entry)
 def _entry(n: Normaliser, term: Term) -> Polynomial:
     i, j = map(n.canonical, term.args[1:])

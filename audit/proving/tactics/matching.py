@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
+from fractions import Fraction
 from functools import reduce
 
 from audit.proving.kernel import Scope
@@ -68,12 +69,16 @@ class Matcher:
             index = pattern.args[1]
             if len(pattern.args) == 2 and term.free.isdisjoint(set(self.bound) - {index}):
                 yield from self._bind(pattern.args[0], ops.mapsto(index, ops.everything(index.type), term), term, values)
+        elif pattern.op is ops.eigenvalue and term.op in (ops.lambda_max, ops.lambda_min):
+            yield from self.all_match(pattern.args, term.op.meaning(*term.args).args, values)  # type: ignore[misc]
         else:
             found = False
             for result in self._by_structure(pattern, term, values) if pattern.op is term.op else ():
                 found = True
                 yield result
-            if not found:
+            if not found and self.bound and pattern.op is ops.mul and pattern.type.is_scalar:
+                yield from self._by_factors(_factors(pattern), _factors(term), values)
+            elif not found:
                 yield from self._by_solving(pattern, term, values)
 
     def _bind(self, variable: Term, value: Term, sample: Term, values: Values) -> Iterator[Values]:
@@ -118,6 +123,20 @@ class Matcher:
             for found in self.matches(patterns[0], reduce(Term.__mul__, word[:cut]), values):
                 yield from self._word(patterns[1:], word[cut:], found)
 
+    def _by_factors(self, patterns: list[Term], factors: list[Term], values: Values) -> Iterator[Values]:
+        """Under a binder: each factor of a pattern takes one factor, a constant all that do not vary, a family the rest."""
+        if len(patterns) == 1:
+            yield from self.matches(patterns[0], _product(factors), values)
+            return
+        pattern, *others = sorted(patterns, key=lambda p: p.op is ops.apply)
+        if pattern.is_symbol:
+            choices = [[k for k, factor in enumerate(factors) if factor.free.isdisjoint(self.bound)]]
+        else:
+            choices = [[k] for k in range(len(factors)) if len(factors) > 1]
+        for taken in choices:
+            for found in self.matches(pattern, _product([factors[k] for k in taken]), values):
+                yield from self._by_factors(others, [x for k, x in enumerate(factors) if k not in taken], found)
+
     def _by_solving(self, pattern: Term, term: Term, values: Values) -> Iterator[Values]:
         """Undo the pattern's outermost operation, where only one operand is still unknown."""
         unknown = [operand for operand in pattern.args if self._is_open(operand, values)]
@@ -137,13 +156,32 @@ class Matcher:
                     solved = term * other
                 case ops.transpose, _:
                     solved = turned(term)
+                case ops.div, [other] if other is ONE and term.op is ops.power and term.args[1] is -ONE:
+                    solved = term.args[0]
                 case ops.power, [other] if self.bound and other is number(2) and unknown[0] is pattern.args[0]:
                     solved = _root(term)
+        if pattern.op is ops.sqrt and term.op is ops.power and term.args[1] is number(Fraction(1, 2)):
+            solved = term.args[0]
         if solved is not None:
             yield from self.matches(unknown[0], solved if self.bound else maybe(self.scope.simplified, solved) or solved, values)
         elif not self.bound and (body := self.scope.context.unfold(term)) and not self.scope.context.is_recursive(term):
             if body.op is pattern.op:
                 yield from self.matches(pattern, body, values)
+
+
+def _factors(term: Term) -> list[Term]:
+    match term:
+        case Term(ops.mul, (a, b)):
+            return _factors(a) + _factors(b)
+        case Term(ops.div, (a, b)) if a is not ONE:
+            return [*_factors(a), 1 / b]
+        case Term(ops.neg, (a,)):
+            return [-ONE, *_factors(a)]
+    return [term]
+
+
+def _product(factors: list[Term]) -> Term:
+    return reduce(ops.mul, factors) if factors else ONE
 
 
 def _root(square: Term) -> Term | None:

@@ -14,7 +14,7 @@ from audit.proving.tactics import extrema, facts, matrices, nonlinear, structure
 from audit.proving.tactics.common import FULL, LINEAR, QUICK, STRONG, Tactic, first, gap, maybe
 from audit.proving.tactics.definitions import is_stepwise
 from audit.proving.tactics.knowledge import Pool, by_library, general, instance, look_up, nearby
-from audit.proving.tactics.library import from_lemmas
+from audit.proving.tactics.library import by_lemmas, from_lemmas
 from audit.proving.tactics.linear import Problem, Source
 from audit.proving.tactics.views import View
 from audit.terms import INTEGER, ShapeError, Term, ops
@@ -43,7 +43,7 @@ class Strategy(View):
             return next(filter(None, (first(tactics[level], scope, goal, Effort(level)) for level in range(effort + 1))), None)
         if found := first(tactics[QUICK], scope, goal, QUICK):
             return found
-        views = [scope.searched_by(view) for view in self.fitted(scope, goal)]  # type: ignore[arg-type]
+        views = [scope.searched_by(view) for view in self.fitted(scope, goal)]
         for level in Effort:
             for viewed in views if level <= effort else ():
                 if (level or viewed is not scope) and (found := _in_view(viewed, tactics[level], goal, level)):
@@ -200,12 +200,12 @@ def _tactics(goal: Term) -> tuple[tuple[Tactic, ...], ...]:
         return (
             (_identity, _stated, arithmetic.antisymmetry),
             (look_up, _congruence, nonlinear.by_images, arithmetic.antisymmetry),
-            (by_library, _congruence, arithmetic.antisymmetry, *analysis.TACTICS),
+            (by_library, *analysis.TACTICS, _congruence, arithmetic.antisymmetry),
             (*structural, arithmetic.antisymmetry),
         )
     return (
         (_constant, _stated, _by_signs, _linear, nonlinear.by_factors, _strictly, structure.invariant),
         (_linear, nonlinear.by_images, extrema.every_member),
-        (by_library, _strong(-1), _strong(0), _strong(1), *analysis.TACTICS, nonlinear.by_factors, nonlinear.by_images, extrema.every_member, summing.termwise, _strong(2)),
+        (by_library, by_lemmas, *analysis.TACTICS, _strong(-1), _strong(0), _strong(1), nonlinear.by_factors, nonlinear.by_images, extrema.every_member, summing.termwise, _strong(2)),
         (*structural, summing.termwise),
     )

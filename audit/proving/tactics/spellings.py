@@ -1,0 +1,40 @@
+"""Other ways to write a goal's terms, which the triggers of lemmas know."""
+
+from collections.abc import Iterator, Sequence
+
+from audit.proving.kernel import Scope
+from audit.proving.polynomials import Polynomial, rational
+from audit.proving.tactics.common import maybe
+from audit.proving.tactics.linear import Problem
+from audit.terms import Term, ops
+
+_NORMS = (ops.norm, ops.weighted_norm, ops.one_norm, ops.max_norm, ops.p_norm, ops.frobenius_norm, ops.spectral_norm)
+
+
+def respell(problem: Problem, reach: int) -> None:
+    """Add to the pool a norm as that of a sum of two parts, and a product of exponentials as one."""
+    scope, pool = problem.scope, problem.pool
+    norms = [t for t, far in pool.terms.items() if t.op in _NORMS and far <= reach and ("spelt", t) not in problem.state]
+    for whole in norms if problem.once("norms", len(norms)) else ():
+        for spelt in _as_sums(scope, whole, norms):
+            if spelt not in pool.terms:
+                pieces = [whole.with_args((x, *whole.args[1:])) for x in spelt.args[0].args]
+                small = [x for x in pieces if x not in pool.terms and len(scope.normal(x.args[0])) <= 2]
+                problem.state.update({("spelt", term): None for term in (spelt, *small)})
+                pool.add(spelt, pool.terms[whole])
+    for key in [want.key for want in problem.wants.values() if want.distance == 0]:
+        if exponents := [(scope.normal(x.args[0]), rational(e)) for x, e in key.powers.items() if x.op is ops.exp]:
+            pool.add(ops.exp(Polynomial.sum(exponents).term()), 0)
+
+
+def _as_sums(scope: Scope, whole: Term, norms: Sequence[Term]) -> Iterator[Term]:
+    """Take off a multiple of what stands in another such norm, or the terms with one word."""
+    vector, type = maybe(scope.normal, whole.args[0]) or Polynomial(), whole.args[0].type
+    words = list(vector.by_word())
+    parts = [vector.where(key for key in vector if key.word == word) for word in words[: 1 if len(words) == 2 else 3]]
+    for other in norms:
+        part = other.op is whole.op and other.args[0].type == type and maybe(scope.normal, other.args[0])
+        if part and (shared := next((key for key in part if key in vector), None)):
+            parts.insert(0, part.scaled(vector[shared] / part[shared]))
+    for part in [p for p in parts if 0 < len(vector - p) <= len(vector)][:4]:
+        yield whole.with_args((part.term(type) + (vector - part).term(type), *whole.args[1:]))
