@@ -37,7 +37,7 @@ class Population:
     @cached_property
     def kin(self) -> tuple[Array, Array, Array]:
         """For each column: its symbol's number, where its member of the family starts, and its place in that member."""
-        symbols, places = {}, []
+        symbols, places = dict[Key, int](), []
         for key, shape in self.layout:
             size = int(np.prod(shape))
             places.append(np.arange(size) % (size if key.at or shape[0] == 1 else size // shape[0]))

@@ -70,7 +70,7 @@ class Replayed(Valuation):
 
     def __init__(self, problem: Problem, stored: Stored, bits: int, tail: Tail = "repeat") -> None:
         super().__init__(problem.plan, Balls(bits), {}, problem.extensions)
-        self.problem, self._tail = problem, tail
+        self.problem, self.bits, self._tail = problem, bits, tail
         self.evaluator.steps_left, self.blind = _STEPS, problem.certainty is not None
         self._stored: Mapping[Term, Any] = {s: stored["values"].get(name, {}) for s, name in names(problem).items()}
 

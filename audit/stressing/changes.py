@@ -48,7 +48,7 @@ def hypotheses(judgement: Judgement) -> Iterator[Change]:
         yield from (_at_least(x, least, 0.2 + least / 10) for least in (0, 1, 2, 3))
         yield _at_least(x, 0, 0.25, strictly=True)
         if x.type != INTEGER:
-            bounds = {1: 0.2, 0: 0.4, Fraction(1, 2): 0.5, 2: 0.55}
+            bounds: dict[int | Fraction, float] = {1: 0.2, 0: 0.4, Fraction(1, 2): 0.5, 2: 0.55}
             yield from (_assume(ops.le(x, most), cost) for most, cost in bounds.items())
             yield _assume(ops.lt(x, 1), 0.3)
     for x, y in permutations(numbers, 2):
@@ -159,7 +159,7 @@ def _relations(relation: Term, sizes: list[Term]) -> Iterator[tuple[Term, float]
     if relation.op is ops.eq:
         if a.type.is_scalar:
             yield from ((ops.le(a, b), 0.9), (ops.le(b, a), 0.9))
-        yield from ((ops.eq(a, factor * b), 0.5) for factor in (2, Fraction(1, 2), -1, *sizes))
+        yield from ((ops.eq(a, factor * b), 0.5) for factor in (*map(number, (2, Fraction(1, 2), -1)), *sizes))
         return
     weak = ops.le if a.type.is_scalar else ops.loewner_le
     yield from ((weak(a, b), 0.0), (relation.op(b, a), 0.35))

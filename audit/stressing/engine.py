@@ -64,18 +64,20 @@ def explore(search: Search, steps: int, *, thorough: bool) -> Found | None:
         found = schedule.survey(search, steps, 256)
         if found or search.admissible or not search.visits:
             return found
-        return schedule.ladders(search, 3 * steps) or schedule.climbs(search, 6 * steps)
-    found = schedule.survey(search, steps // 10, 512)
+        return schedule.ladders(search, 3 * steps, 64) or schedule.climbs(search, 6 * steps)
+    found = schedule.survey(search, steps // 30, 256)
     if found or not search.visits:
         return found
     if not any(visit.row.layout for visit in search.visits.values()):
-        return schedule.ladders(search, steps // 2) or schedule.walk(search, steps // 3)
+        return schedule.ladders(search, steps // 2, 1) or schedule.walk(search, steps // 3)
     if not search.problem.plan.integers:
         return schedule.edges(search) or schedule.climbs(search, steps // 2)
     return (
         schedule.edges(search)
+        or schedule.ladders(search, steps // 16, 32)
+        or schedule.survey(search, steps // 16, 512)
         or schedule.climbs(search, steps // 4)
-        or schedule.ladders(search, steps // 4)
+        or schedule.ladders(search, steps // 4, 256)
         or schedule.walk(search, max(steps - search.work, steps // 4))
         or schedule.last_push(search, steps // 2)
     )

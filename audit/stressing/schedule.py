@@ -67,7 +67,7 @@ def edges(search: Search) -> Found | None:
     return None
 
 
-def ladders(search: Search, steps: int) -> Found | None:
+def ladders(search: Search, steps: int, batch: int) -> Found | None:
     """Let each integer grow with the others small, then all together, until a batch costs too much."""
     integers = search.problem.plan.integers
     dimensions = [s for s in integers if s in search.problem.dimensions]
@@ -77,7 +77,7 @@ def ladders(search: Search, steps: int) -> Found | None:
     end = search.work + steps
     for position, group in enumerate(groups):
         stop = search.work + (end - search.work) // (len(groups) - position)
-        if found := _ladder(search, group, stop):
+        if found := _ladder(search, group, stop, batch):
             return found
     return None
 
@@ -88,7 +88,7 @@ def _top(search: Search, group: list[Term]) -> int:
     return _LARGEST_ORDER if search.problem.has_matrices else _LARGEST_DIMENSION
 
 
-def _ladder(search: Search, group: list[Term], stop: int) -> Found | None:
+def _ladder(search: Search, group: list[Term], stop: int, batch: int) -> Found | None:
     top = _top(search, group)
     step, last = 2, None
     best = max(search.visits.values(), key=lambda visit: round(visit.fitness, 9), default=None)
@@ -99,7 +99,7 @@ def _ladder(search: Search, group: list[Term], stop: int) -> Found | None:
         if sizes is None or [sizes.integers[s] for s in group] == last:
             continue
         last, before = [sizes.integers[s] for s in group], search.work
-        if found := search.sample(sizes, _batch(search, sizes, 256), best.row if best else None):
+        if found := search.sample(sizes, _batch(search, sizes, batch), best.row if best else None):
             return found
         if 2 * (search.work - before) > stop - search.work or sizes.key not in search.visits:
             break
@@ -119,7 +119,7 @@ def _neighbour(search: Search, visit: Visit) -> Sizes | None:
 
 
 def _promising(search: Search, affordable: float) -> Visit | None:
-    """Mostly one of the visits that came closest. Many end at an equality case, which says little, so they take turns."""
+    """One of the visits that came closest. Half the time, not one that ended at an equality case, which says little."""
     visits = sorted((v for v in search.visits.values() if v.work < affordable), key=lambda v: -round(v.fitness, 9))
     if search.rng.random() < 0.5:
         visits = [visit for visit in visits if visit.fitness < -1e-9] or visits

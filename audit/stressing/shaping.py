@@ -143,6 +143,7 @@ class Shaper:
         offset = offset if fills else offset - middle
         ratio = self.scope.lenient(radius) / self.scope.binding({self.slot: offset}).lenient(size)
         stretch = np.where(ratio >= 0, ratio, np.nan) ** float(1 / degree.rational)
+        inwards: Callable[[Array], Array]
         if degree.rational * slope.rational < 0:
             stretch, inwards = np.maximum(stretch * (2 if gauge.strict else 1), 1), np.ceil
         elif fills:

@@ -90,7 +90,7 @@ def witness(certificate: Certificate, stored: Stored, *, mirrored: bool) -> Witn
     instance = certificate.instance
     assert instance is not None
     numbers, certainty = instance.evaluator.numbers, instance.problem.certainty
-    how = "exact arithmetic" if _is_exact(instance) else f"ball arithmetic at {numbers.bits} bits"
+    how = "exact arithmetic" if _is_exact(instance) else f"ball arithmetic at {instance.bits} bits"
     if certificate.undefined:
         return Witness("undefined", str(certificate.undefined), shown(instance), certificate=how, stored=stored)
     left = right = ""
