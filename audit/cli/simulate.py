@@ -94,6 +94,9 @@ def run(options: argparse.Namespace) -> int:
     try:
         with _executor(options, whole) as executor:
             for subject in chosen:
+                if twin := next((other for other in found if other.asks_the_same(subject)), None):
+                    found[subject] = found[twin]
+                    continue
                 stream = subject.estimates(options.runs, options.method, options.seed, executor)
                 with _blaming(subject.span):
                     for estimate in _with_progress(stream, subject):

@@ -21,7 +21,7 @@ from audit.terms.evaluation import Unevaluable
 
 Method = Literal["auto", "plain", "rare"]
 
-BUDGET = 3e9  # steps, unless the number of runs is given
+BUDGET = 2e9  # steps, unless the number of runs is given
 _PRECISION = 0.012  # the relative standard error aimed at
 _TILTS = (1.0, 0.03, 30.0, 1e-3, 1e3, 1e-5)
 _GOOD_SPREAD = 10  # a tilt whose scores have no larger relative variance is not worth improving on
@@ -82,7 +82,7 @@ def _choose(
     if runs and method == "plain":
         return sampler, runs
     best = _pilot(sampler, budget / 20, generator)
-    too_dear = not runs and best.spread * best.cost > 4 * budget * _PRECISION**2
+    too_dear = not runs and best.spread * best.cost > 2 * budget * _PRECISION**2
     if method == "rare" or (method == "auto" and (best.tally.hits < _COMMON or too_dear)):
         rare = _for_rare(margin, regime, budget, generator)
         if rare and (
@@ -92,7 +92,7 @@ def _choose(
     if isinstance(best.sampler, SplittingSampler):
         return best.sampler, max(math.ceil(runs / POPULATION if runs else budget / best.cost), _FEWEST_POPULATIONS)
     wanted = min(
-        max(best.spread / _PRECISION**2, 10_000), max(budget / best.cost, 256), 1e6 if best.tally.hits == 0 else 1e9
+        max(best.spread / _PRECISION**2, 10_000), max(budget / best.cost, 256), 1e5 if best.tally.hits == 0 else 1e9
     )
     return best.sampler, runs or int(float(f"{wanted:.2g}"))
 

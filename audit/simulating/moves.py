@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,7 @@ _SCALES = (1.0, 1.0, 0.3, 3.0, 0.1, 10.0, 0.01, 100.0, 0.001)
 _SIGNS = (1, 1, 1, 1, 1, -1)
 _WIDEST = 1e-12, 1e6
 _LEVELS = (0.5, 0.5, 0.2, 0.05, 0.01, 0.9, 1e-4, 1e-8, 1e-12)
+_BELOW_ATOMS = (0.93, 0.75, 0.45, 0.22, 0.09)
 _GRID = np.array([float(f"{x:.2g}") for x in np.geomspace(1e-12, 1e4, 500)])
 
 
@@ -122,10 +124,20 @@ class Space:
     def _switches(self, name: str, values: Sequence[Any]) -> list[Move]:
         return [_setting(name, value) for value in dict.fromkeys([values[0], self._pick(values[1:])])]
 
-    def lengthened(self, regime: Regime) -> Regime:
+    def lengthened(self, regime: Regime, factor: float = 3) -> Regime:
         for horizon in (x for x in self._plan.integers if x not in self._dimensions):
-            regime = self._at_same_level(self._resizing(horizon, 3), horizon)(regime)
+            regime = self._at_same_level(self._resizing(horizon, factor), horizon)(regime)
         return regime
+
+    def corners(self, regime: Regime) -> Iterator[Regime]:
+        """The shortest runs, with laws on two points. They fail only at levels just below the mass of an atom."""
+        for integer in self._plan.integers if self._levers else ():
+            regime = self._resizing(integer, 0)(regime)
+        shortest = replace(regime, tilt=None, adversary=False, boundary=True)
+        sizes = dict.fromkeys([shortest, self.lengthened(shortest, 2)]) if self._levers else {}
+        laws = [law for law in self.options["noise"] if law.top_chance] or [regime.noise]
+        for short, law, level in product(sizes, laws, _BELOW_ATOMS):
+            yield self._levelled(replace(short, noise=law), level, self._levers)
 
     def simplifications(self) -> Iterator[Move]:
         """Towards values that a reader would have chosen."""

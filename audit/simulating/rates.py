@@ -24,7 +24,7 @@ from audit.simulating.tallies import CERTIFICATE, ERROR_BUDGET, Tally, detectabl
 from audit.terms.evaluation import Undefined, Unevaluable
 
 # Budgets, in steps.
-_SEARCH, _TRIAL, _DEAREST_TRIAL = 900e6, 2e6, 25e6
+_SEARCH, _TRIAL, _DEAREST_TRIAL = 820e6, 2e6, 25e6
 _CONFIRMATION, _PURSUIT = 120e6, 4000e6  # the second only while the runs point to a violation
 _CLEARLY, _CONVINCING = 1.2, 1e-4  # the search ends at a rate this many times what is allowed, at this level
 _PRECISE = 0.025  # a relative error

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,6 +16,7 @@ from audit.stressing.genes import Key
 from audit.stressing.instances import Instances
 from audit.terms import Term, ops
 from audit.terms.evaluation import Finite, Precise, Table, Unevaluable, Value
+from audit.terms.evaluation.values import stacked
 from audit.terms.integration import extensions
 
 Normals = dict[Key, Floats]  # what the draws are made from, as [index, run, row, column]
@@ -58,10 +58,18 @@ class Run(Instances):
             if declaration.kind == "random":
                 self._own[symbol] = self._random(declaration)
             elif self._stops is not None and can_stop(declaration):
-                self._own[symbol] = partial(_until, self._stops, super().__getitem__(symbol))
+                self._own[symbol] = self._stopped(
+                    super().__getitem__(symbol), self.ranges(self.plan.recipes[symbol])[0]
+                )
             else:
                 self._own[symbol] = super().__getitem__(symbol)
         return self._own[symbol]
+
+    def _stopped(self, family: Any, indices: range) -> Table:
+        if not indices:
+            raise Unevaluable("an adversary needs a horizon")
+        values = family.values if isinstance(family, Table) else stacked([family(index) for index in indices])
+        return Table(indices.start, values * (np.reshape(indices, (-1, 1, 1, 1)) <= self._stops))
 
     def _random(self, declaration: Declaration) -> Value:
         """A sequence whose law never changes is drawn in one go, and anything else when it is first needed."""
@@ -139,10 +147,6 @@ def can_stop(declaration: Declaration) -> bool:
     """Whether it is a sequence of numbers or vectors that is free to depend on the past."""
     sequence = declaration.kind == "free" and declaration.adaptive and len(declaration.parameters) == 1
     return sequence and declaration.symbol.type.element.kind in ("integer", "real", "matrix")
-
-
-def _until(stops: Floats, family: Any, index: int) -> Any:
-    return (family.values[index - family.first] if isinstance(family, Table) else family(index)) * (index <= stops)
 
 
 def _inside(family: Declaration) -> Term:

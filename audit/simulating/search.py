@@ -51,6 +51,10 @@ class Search(Generic[Trial]):
             self._climb(start, budget * (exploring + (1 - exploring) * share))
         for share in _STAGES if self.trials else ():
             self._climb(self._lengthened(self._ranked()[0]), budget * (exploring + (1 - exploring) * share))
+        for corner in self.space.corners(self._ranked()[0].regime) if self.trials else ():
+            if self._is_done(math.inf):
+                break
+            self._attempt(corner, None)
         return [self._simplified(self.trials[-1])] if self._is_done(math.inf) else self._ranked()
 
     def _ranked(self) -> list[Trial]:

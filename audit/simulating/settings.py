@@ -53,11 +53,8 @@ def regime_for(context: Context, values: Mapping[str, Given], size: int, noise: 
     if noise not in NOISES:
         raise CannotSimulate(f"there is no noise called {noise}", f"Choose one of {', '.join(NOISES)}.")
     names = settable(context)
-    given = {
-        names[bare(name)]: np.array(value, dtype=float, ndmin=2)
-        for name, value in values.items()
-        if bare(name) in names
-    }
+    known = {names[bare(name)]: value for name, value in values.items() if bare(name) in names}
+    given = {symbol: np.array(value, dtype=float, ndmin=2) for symbol, value in known.items()}
     plan = plan_for(context)
     integers = _lengths(given) | {x: _whole(x, value) for x, value in given.items() if x.type == INTEGER}
     for x in plan.integers:

@@ -106,8 +106,13 @@ class CompiledSampler:
         return len(self.plan.code) / 6 + drawing + regression * (1 if self.tilt is None else 2)
 
     @property
+    def _setting_up(self) -> int:
+        """What starting a run costs, in rounds."""
+        return 100 if self.regime.geometry is None else 10
+
+    @property
     def cost(self) -> float:
-        return (self.last + 20) * self._round_cost
+        return (self.last + self._setting_up) * self._round_cost
 
     @property
     def block(self) -> int:
@@ -196,7 +201,7 @@ class CompiledSampler:
         groups, generator = -(-runs // WIDTH), _QuickNormals(generator.bit_generator)
         state = self.start(self.regime.instances(generator, groups * WIDTH).evaluator, groups)
         margins, log_weights = np.empty((2, groups * WIDTH))
-        now = played = 0
+        now, played = 0, self._setting_up * state.numbers.size
         while now <= self.last:
             if now % _SEGMENT == 0:
                 tables = self._tables(now) if now else self._first_tables
