@@ -1,6 +1,7 @@
 """Which files are documents, and how to write our own so that nothing is lost."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 
 from audit.claims.positions import InputError, Span
@@ -31,12 +32,12 @@ def write_atomically(path: Path, data: bytes) -> None:
     partial.replace(path)
 
 
-def write_generated(path: Path, text: str, marker: str) -> None:
+def write_generated(path: Path, text: Callable[[], str], marker: str) -> None:
     """Write one of our own files. An existing file is replaced only if it is empty or begins with our `marker`."""
     where = Span(str(path), 1, 1)
     try:
         if path.exists() and (old := path.read_bytes()) and marker.encode() not in old[:1000]:
             raise InputError(where, "this file exists and proof-audit did not write it", "Name another file.")
-        write_atomically(path, text.encode())
+        write_atomically(path, text().encode())
     except OSError as error:
         raise InputError(where, f"cannot be written: {error.strerror}", "Name another file.") from error

@@ -71,7 +71,9 @@ class ProofFile(pytest.File):
             return read_one(Path(os.path.relpath(self.path)))
         read = self.config.stash.setdefault(_FOLDERS, {})
         if folders[0] not in read:
-            read[folders[0]] = {Path(document.path).resolve(): document for document in read_all(folders[:1])}
+            read[folders[0]] = {
+                Path(document.path).resolve(): document for document in read_all([Path(os.path.relpath(folders[0]))])
+            }
         return read[folders[0]].get(self.path.resolve())
 
     @cached_property

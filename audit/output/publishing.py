@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from audit.claims import Claim
+from audit.claims.results.searches import Witness
 from audit.files import write_generated
 from audit.verdicts import Audit, Workers, engines
 from audit.verdicts.workers import EngineFault
@@ -41,15 +42,18 @@ async def html_report(audits: Sequence[Audit], workers: Workers, *, command: str
 
 
 def write_report(path: Path, audits: Sequence[Audit], workers: Workers, *, command: str, seed: int) -> None:
-    write_generated(path, workers.run(html_report(audits, workers, command=command, seed=seed)), _REPORT_MARKER)
+    write_generated(path, lambda: workers.run(html_report(audits, workers, command=command, seed=seed)), _REPORT_MARKER)
 
 
 def write_scripts(folder: Path, audits: Sequence[Audit]) -> None:
     """One stand-alone script for each witness that can be replayed."""
     from audit.stressing import script
 
+    def write(document: Path, claim: Claim, witness: Witness) -> None:
+        name = f"{document.stem}-line-{claim.span.line}-{claim.id}.py"
+        write_generated(folder / name, lambda: _SCRIPT_MARKER + script(claim, witness), _SCRIPT_MARKER)
+
     for audit in audits:
         for finding in audit.findings:
             if isinstance(finding.link, Claim) and finding.witness and finding.witness.stored:
-                name = f"{Path(audit.path).stem}-line-{finding.span.line}-{finding.id}.py"
-                write_generated(folder / name, _SCRIPT_MARKER + script(finding.link, finding.witness), _SCRIPT_MARKER)
+                write(Path(audit.path), finding.link, finding.witness)

@@ -27,7 +27,7 @@ def write_baseline(path: Path, audits: list[Audit], settings: Settings) -> None:
             failing = (f for f in audit.findings if f.fails and not f.link.expected)
             documents[name] = kept | {f.id: {"verdict": f.verdict, "latex": f.latex} for f in failing}
     content = {"kind": _MARKER, "format": FORMAT, "documents": dict(sorted(documents.items()))}
-    write_generated(path, json.dumps(content, indent=1, ensure_ascii=False) + "\n", _MARKER)
+    write_generated(path, lambda: json.dumps(content, indent=1, ensure_ascii=False) + "\n", _MARKER)
 
 
 def with_known(audit: Audit, baseline: Baseline, settings: Settings) -> Audit:

@@ -1,0 +1,67 @@
+import os
+import random
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from audit.verdicts import engines
+
+STEPS = [r"x y \le x", r"x + y \le 2", r"x y + y \le 2", r"\log(1 + x) \le x"]
+EDITS = [(r"\le", r"\ge"), ("2", "3"), ("2", "1"), ("x", "y"), ("+", "-")]
+
+
+@pytest.fixture(autouse=True)
+def cache(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("PROOF_AUDIT_CACHE", str(folder := tmp_path_factory.mktemp("results")))
+    return folder
+
+
+def start():
+    command = [sys.executable, "-m", "audit", "check", "a.md", "--json", "--no-repairs"]
+    return subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
+
+
+def test_cached_and_fresh_runs_agree_over_random_edits(project):
+    rng, steps = random.Random(0), list(STEPS)
+    for _ in range(6):
+        place = rng.randrange(len(steps))
+        steps[place] = steps[place].replace(*rng.choice(EDITS), 1)
+        project.steps("a.md", *steps)
+        cached, fresh = (project.check("a.md", "--json", "--no-repairs", *extra) for extra in ([], ["--no-cache"]))
+        assert cached.verdicts == fresh.verdicts
+
+
+def test_moving_claims_runs_no_engine(project, monkeypatch):
+    before = project.check(project.steps("a.md", *STEPS), "--json")
+    project.write("a.md", "A new first paragraph.\n\n" + Path("a.md").read_text())
+    for name in ("search", "derive"):
+        monkeypatch.setattr(getattr(engines, name), "__code__", (lambda *arguments: 1 / 0).__code__)
+    assert project.check("a.md", "--json").verdicts == [(line + 2, verdict) for line, verdict in before.verdicts]
+
+
+def test_a_killed_run_and_two_at_once_corrupt_nothing(project, cache):
+    fresh = project.check(project.steps("a.md", *STEPS), "--json", "--no-repairs", "--no-cache")
+    with start() as killed:
+        while killed.poll() is None and not any(cache.glob("results-*/[!.]*")):
+            time.sleep(0.01)
+        killed.kill()
+    with start() as first, start() as second:
+        assert first.stdout.read() == second.stdout.read() == fresh.out
+
+
+def test_a_damaged_entry_is_computed_again(project, cache):
+    before = project.check(project.steps("a.md", *STEPS), "--json")
+    for entry in cache.glob("results-*/*"):
+        os.truncate(entry, entry.stat().st_size // 2)
+    assert project.check("a.md", "--json") == before
+
+
+def test_a_saved_witness_is_replayed_at_another_seed(project):
+    (first,) = project.check(project.steps("a.md", r"x \le y"), "--json", "--no-repairs").claims
+    (saved,) = Path(".proof-audit").rglob("*.json")
+    stored = saved.read_text()
+    (later,) = project.check("a.md", "--json", "--no-repairs", "--seed", "5").claims
+    assert later["witness"]["shown"] == first["witness"]["shown"] and saved.read_text() == stored

@@ -1,0 +1,29 @@
+"""The project's first proof, edited as an author might."""
+
+from pathlib import Path
+
+PROOFS = Path(__file__).parents[2] / "proofs"
+
+
+def edited(project, old, new):
+    text = (PROOFS / "oful.md").read_text(encoding="utf-8")
+    assert text.count(old) == 1
+    project.write("proofs/oful.md", text.replace(old, new), (PROOFS / "oful.audit").read_text(encoding="utf-8"))
+    return text[: text.index(old)].count("\n") + 1
+
+
+def test_an_edit_fails_the_run_on_its_own_line(project):
+    line = edited(project, r"(1 + w_t^2) \det A_{t-1}", r"(1 + w_t) \det A_{t-1}")
+    run = project.check("--json", "--no-repairs")
+    assert run.status == 1
+    assert [place for place, verdict in run.verdicts if verdict == "refuted"] == [line]
+
+
+def test_without_its_hypothesis_the_theorem_is_refuted_and_the_repair_restores_it(project):
+    line = edited(project, r"Suppose that $\lambda \ge L^2$. ", "")
+    claims = {claim["id"]: claim for claim in project.check("--json").claims if claim["verdict"] == "refuted"}
+    (theorem,) = (claim for claim in claims.values() if claim["line"] == line + 2)
+    (cause,) = map(claims.get, theorem["causes"])
+    (repair,) = cause["repairs"]
+    assert cause["latex"].endswith(r"\le 1")
+    assert "L^{2}" in repair["description"] and theorem["id"] in repair["also"]

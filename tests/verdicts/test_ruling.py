@@ -1,0 +1,80 @@
+"""How verdicts combine, with the prover replaced by a table of what follows from what."""
+
+import pytest
+
+from audit.claims.results.proofs import Proof, Stuck
+from audit.verdicts import engines
+
+A, B, C, FALSE = r"x \le 1", r"x \le 2", r"x \le 3", r"x \le 1/2"
+
+
+@pytest.fixture
+def audit_with(project, monkeypatch):
+    def run(follows, *formulas, options=()):
+        def derive(claim, premises):
+            known = {premise.latex: premise.id for premise in premises}
+            needed = follows.get(claim.latex)
+            return (
+                Stuck()
+                if needed is None or not known.keys() >= set(needed)
+                else Proof(premises=tuple(map(known.get, needed)))
+            )
+
+        monkeypatch.setattr(engines, "derive", derive)
+        context = "let x \\in (0,1)\n" + "".join(options)
+        return project.check(project.steps("a.md", *formulas, context=context), "--json", "--no-cache", "--no-repairs")
+
+    return run
+
+
+def verdicts(run):
+    return [verdict for _, verdict in run.verdicts]
+
+
+def test_what_follows_from_a_tested_claim_stays_tested(audit_with):
+    run = audit_with({B: [A]}, A, B)
+    assert verdicts(run) == ["tested", "tested"]
+    assert run.claims[1]["message"].startswith("follows from line 1")
+
+
+def test_two_claims_cannot_prove_each_other(audit_with):
+    assert verdicts(audit_with({A: [B], B: [A]}, A, B)) == ["tested", "tested"]
+
+
+def test_a_later_claim_can_settle_an_earlier_one_and_all_that_follows(audit_with):
+    assert verdicts(audit_with({A: [C], B: [A], C: []}, A, B, C)) == ["proved"] * 3
+
+
+def test_a_citation_shows_in_all_that_rests_on_it(audit_with):
+    run = audit_with({B: [A], C: [B]}, A, B, C, options=[f'at "Then $$ {A}" cite A textbook\n'])
+    assert verdicts(run) == ["cited", "proved", "proved"]
+    assert run.claims[0]["id"] in run.claims[2]["rests_on"]
+
+
+def test_nothing_is_proved_from_a_refuted_claim(audit_with):
+    assert verdicts(audit_with({B: [FALSE]}, FALSE, B)) == ["refuted", "tested"]
+
+
+def test_a_consequence_names_its_cause(audit_with):
+    run = audit_with({r"x \le 2/3": [FALSE]}, FALSE, r"x \le 2/3")
+    assert [claim["causes"] for claim in run.claims] == [[], [run.claims[0]["id"]]]
+
+
+def test_a_claim_both_derived_and_refuted_is_the_auditors_fault(audit_with):
+    run = audit_with({r"x \le 2/3": []}, FALSE, r"x \le 2/3")
+    assert run.status == 3 and "proved" not in verdicts(run)
+
+
+def test_require_proved_fails_a_tested_claim(project, audit_with):
+    assert audit_with({}, A).status == 0
+    assert project.check("a.md", "--no-cache", "--require", "proved").status == 1
+
+
+def test_an_engines_error_weakens_the_verdict_and_stops_nothing(project, monkeypatch):
+    def derive(claim, premises):
+        raise ZeroDivisionError
+
+    monkeypatch.delenv("PROOF_AUDIT_DEBUG")
+    monkeypatch.setattr(engines, "derive", derive)
+    (claim,) = project.check(project.steps("a.md", A), "--json", "--no-cache").claims
+    assert claim["verdict"] == "tested" and "internal error" in claim["missing"]
