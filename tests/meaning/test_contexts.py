@@ -96,6 +96,15 @@ def test_simultaneous_variables_go_inside_the_event():
     assert at_once.conclusion is each.formula and at_once.chance == each.chance
 
 
+def test_a_probability_may_depend_on_a_variable_unless_that_is_inside_the_event():
+    scope = read_context(PROCESS)
+    each_round, chance = link(scope, r"\xi_t \le 3 for t \in [T]"), (scope.parse("1/t").statements[0].tree, "at most")
+    judgement = scope.judge(each_round, chance=chance).judgement
+    assert judgement.chance.bound.free == {judgement.variables[0].symbol}
+    with pytest.raises(Question, match="`t` is not declared"):
+        scope.judge(each_round, chance=chance, simultaneous=True)
+
+
 @pytest.mark.parametrize(
     ("lines", "latex", "expected"),
     [

@@ -139,7 +139,8 @@ COMBINING = {"\u0302": r"\hat", "\u0303": r"\tilde", "\u0304": r"\bar", "\u0305"
 
 def latex_of_letter(character: str) -> str | None:
     """The LaTeX for a Unicode letter of mathematics (θ, ℝ, 𝒜, Õ), or None for any other character."""
-    base, *marks = unicodedata.normalize("NFD", character)
+    decomposed = unicodedata.normalize("NFD", character)
+    base, marks = decomposed[0], decomposed[1:]
     if marks:
         return f"{COMBINING[marks[0]]}{{{base}}}" if marks[0] in COMBINING else None
     plain = unicodedata.normalize("NFKC", character)

@@ -43,7 +43,8 @@ _TOKEN = re.compile(
     |\\(?P<edge>begin|end)\s*\{{(?P<environment>[A-Za-z]+)\*?\}}
     |(?P<thousands>(?<=\d)(?:\\,|\{{,\}})(?=\d{{3}}(?!\d)))
     |(?P<command>\\[A-Za-z]+)(?P<star>\*)?
-    |(?P<word>[A-Z][a-z]{{3,}}|[a-z]{{5,}}|(?:log|exp|max|min|sup|inf|det|sin|cos|tan|Var|Cov)(?![A-Za-z]))
+    |(?P<word>(?=[A-Za-z]{{1,4}}?[aeiou])(?:[A-Z][a-z]{{3,}}|[a-z]{{5,}})
+        |(?:log|exp|max|min|sup|inf|det|sin|cos|tan|Var|Cov)(?![A-Za-z]))
     |(?P<letters>[A-Za-z]+)
     |(?P<parameter>\#[1-9])
     |(?P<raised>[⁰¹²³⁴-⁹⁺⁻ⁿⁱᵀᵗᵈᵏ]+)|(?P<lowered>[₀-₉₊₋ₐ-ₜᵢⱼ]+)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
@@ -11,12 +11,14 @@ from audit.reading.formulas import Link, Node, bound_by, mentioned
 from audit.reading.meaning import circles, relations, variables
 from audit.reading.meaning.attempts import asking, readings
 from audit.reading.meaning.clauses import Clause, Entry
-from audit.reading.meaning.questions import Question
+from audit.reading.meaning.questions import Question, undeclared
 from audit.reading.meaning.typer import Attempt, Typer
-from audit.terms import Term, ops
+from audit.terms import Term, ops, ordered
 
 if TYPE_CHECKING:
     from audit.reading.meaning.scopes import Scope
+
+Odds = tuple[Node, Literal["at least", "at most"]]
 
 
 class Assumption(NamedTuple):
@@ -62,11 +64,10 @@ def setting_of(scope: Scope) -> Setting:
     outer = scope.chain[-2].setting if scope.chain[1:] else Setting(Context(), [])
     problems, hypotheses, limits = list(outer.problems), list(outer.context.hypotheses), list(outer.context.limits)
     declared = dict(outer.context.declared)
-    for entry in scope.every_entry():
+    for entry in scope.own_entries():
         try:
-            if entry.scope is scope:
-                _declare(scope, [scope.symbols.symbol(entry)], declared)
-                hypotheses += _restrictions(entry)
+            _declare(scope, [scope.symbols.symbol(entry)], declared)
+            hypotheses += _restrictions(entry)
         except Question as question:
             problems.append((question, set()))
     for assumption in scope.assumptions:
@@ -87,13 +88,15 @@ def _declare(scope: Scope, symbols: Iterable[Term], declared: dict[Term, Declara
     added: dict[Term, Declaration] = {}
 
     def visit(symbol: Term) -> None:
-        if symbol not in declared and symbol not in added and symbol in scope.symbols.entries:
+        if symbol not in declared and symbol not in added:
+            if symbol not in scope.symbols.entries:
+                raise undeclared(symbol.name)
             added[symbol] = declaration = scope.symbols.declaration(scope.symbols.entries[symbol])
-            for other in sorted(declaration.mentions, key=lambda term: (term.name, term.digest)):
+            for other in ordered(declaration.mentions):
                 visit(other)
             added[symbol] = added.pop(symbol)
 
-    for symbol in sorted(symbols, key=lambda term: (term.name, term.digest)):
+    for symbol in ordered(symbols):
         visit(symbol)
     circles.check_well_founded(list(added.values()))
     declared.update(added)
@@ -135,59 +138,58 @@ def _limit(scope: Scope, link: Link) -> tuple[Term, Term]:
     return variable, value
 
 
-def _closed(typer: Typer, link: Link, *, rebinds: bool) -> variables.Closed:
+def _closed(typer: Typer, link: Link, read: Callable[[Typer], Term], *, rebinds: bool) -> Judgement:
     if link.qualifier:
-        raise Question(
-            f'the words "{link.qualifier}" in the formula are not understood', "State it with `claim`, or `skip` it."
-        )
+        cause = f'the words "{link.qualifier}" in the formula are not understood'
+        raise Question(cause, "State it with `claim`, or `skip` it.")
     conditions = [condition.tree for condition in link.conditions]
-    return variables.close(typer, conditions, link.quantified, lambda inner: inner.formula(link.tree), rebinds=rebinds)
+    return variables.close(typer, conditions, link.quantified, read, rebinds=rebinds)
 
 
-def _start(scope: Scope, link: Link, choices: tuple[int, ...]) -> Typer:
+def _readings(scope: Scope, link: Link, read: Callable[[Typer], Judgement]) -> tuple[list[Judgement], Attempt]:
     nodes = (link.tree, *(condition.tree for condition in link.conditions))
-    return Typer(scope, Attempt(nodes, choices))
+    return readings(lambda choices: Typer(scope, Attempt(nodes, choices)), read)
 
 
 def _hypothesis(scope: Scope, assumption: Assumption, declared: dict[Term, Declaration]) -> Hypothesis:
     link = assumption.link
-    found, attempt = readings(lambda c: _start(scope, link, c), lambda t: _closed(t, link, rebinds=True))
-    formula = Judgement(Context(), found[0].body, found[0].variables, found[0].conditions).formula
-    _declare(scope, symbols_of(formula), declared)
-    return Hypothesis(formula, assumption.guessed or attempt.guessed or len(found) > 1, assumption.span)
+    found, _ = _readings(scope, link, lambda typer: _closed(typer, link, lambda t: t.formula(link.tree), rebinds=True))
+    _declare(scope, symbols_of(found[0].formula), declared)
+    return Hypothesis(found[0].formula, assumption.guessed or len(found) > 1, assumption.span)
 
 
-def judge(
-    scope: Scope, link: Link, chance: tuple[Node, Literal["at least", "at most"]] | None, simultaneous: bool
-) -> Reading:
-    def read(typer: Typer) -> Judgement:
-        ranges, conditions, body = _closed(typer, link, rebinds=False)
-        judgement = Judgement(Context(), body, ranges, conditions, chance and Chance(scope.term(chance[0]), chance[1]))
-        if simultaneous:
-            judgement = _simultaneous(judgement)
-        context = scope.context()
-        declared = dict(context.declared)
-        _declare(
-            scope, symbols_of(judgement.formula, *([judgement.chance.bound] if judgement.chance else [])), declared
-        )
-        _check_limit(judgement, context)
-        return replace(judgement, context=replace(context, declarations=tuple(declared.values()))).trimmed()
-
+def judge(scope: Scope, link: Link, odds: Odds | None, simultaneous: bool) -> Reading:
     try:
-        found, attempt = readings(lambda choices: _start(scope, link, choices), read)
+        found, attempt = _readings(scope, link, lambda typer: _judgement(typer, link, odds, simultaneous))
     except Question as question:
         if question.ill_shaped and (question.span or _shapes_are_unsure(scope, link)):
             raise question.softened() from None
         raise
-    doubt = _doubt(scope, found[0])
-    if len(found) > 1 and not doubt:
+    judgement, *rivals = found
+    doubt = _doubt(scope, judgement)
+    if rivals and not doubt:
         doubt = f"It is unclear {attempt.ambiguities[0]}. Add brackets, or say which with `read … as …`."
-    return Reading(
-        found[0],
-        link.relation in relations.MIRRORED and found[0].conclusion.op not in ops.ORDERS,
-        tuple(found[1:]),
-        doubt,
-    )
+    mirrored = link.relation in relations.MIRRORED and judgement.conclusion.op not in ops.ORDERS
+    return Reading(judgement, mirrored, tuple(rivals), doubt)
+
+
+def _judgement(typer: Typer, link: Link, odds: Odds | None, simultaneous: bool) -> Judgement:
+    chances: list[Chance] = []
+
+    def read(inner: Typer) -> Term:
+        event = inner.formula(link.tree)
+        chances.extend([Chance(inner.finished(inner.term(odds[0])), odds[1])] if odds else [])
+        return event
+
+    judgement = replace(_closed(typer, link, read, rebinds=False), chance=chances[0] if chances else None)
+    judgement = _simultaneous(judgement) if simultaneous else judgement
+    context = typer.scope.context()
+    if judgement.conclusion.op in ops.ORDERS and not context.limits:
+        raise Question("an order of growth needs a limit", r"Name it, as in `assume T \to \infty`.")
+    declared = dict(context.declared)
+    needed = symbols_of(judgement.formula, *(chance.bound for chance in chances))
+    _declare(typer.scope, needed - {variable.symbol for variable in judgement.variables}, declared)
+    return replace(judgement, context=replace(context, declarations=tuple(declared.values()))).trimmed()
 
 
 def _simultaneous(judgement: Judgement) -> Judgement:
@@ -197,11 +199,6 @@ def _simultaneous(judgement: Judgement) -> Judgement:
     conclusion = replace(judgement, conditions=inner).formula
     outer = tuple(condition for condition in judgement.conditions if condition not in inner)
     return replace(judgement, conclusion=conclusion, variables=(), conditions=outer)
-
-
-def _check_limit(judgement: Judgement, context: Context) -> None:
-    if judgement.conclusion.op in ops.ORDERS and not context.limits:
-        raise Question("an order of growth needs a limit", r"Name it, as in `assume T \to \infty`.")
 
 
 def _shapes_are_unsure(scope: Scope, link: Link) -> bool:

@@ -65,7 +65,7 @@ class Factors:
             if not sign and not self.is_adjacent:
                 raise unknown_notation(self.rest[0])
             self.at += bool(sign)
-            result = shapes.over(result, self._divisor(stop)) if sign == "/" else _joined(result, sign, self.run(stop))
+            result = self._divided(result, stop) if sign == "/" else _joined(result, sign, self.run(stop))
         return result
 
     def run(self, stop: int) -> Term:
@@ -75,19 +75,20 @@ class Factors:
             terms.append(self.unit())
         return _multiplied(terms)
 
-    def _divisor(self, stop: int) -> Term:
+    def _divided(self, dividend: Term, stop: int) -> Term:
+        """`a/2n` is more likely a/(2n), and `a/2 \\log n` more likely (a/2) log n."""
         first = self.unit()
         if self.at >= stop or not self.is_adjacent:
-            return first
+            return shapes.over(dividend, first)
         start, rest = self.at, self.run(stop)
-        if not first.type.is_scalar:
-            return shapes.times(first, rest)
-        simple = all(peel(node)[0].kind in ("name", "number", "accent") for node in self.nodes[start : self.at])
+        following = [peel(node)[0] for node in self.nodes[start : self.at]]
+        is_short = all(node.kind in ("name", "number", "accent") for node in following)
+        is_coefficient = first.is_number and (following[0].kind == "operator" or following[0].text == r"\| \|")
+        is_open = first.type.is_scalar and rest.type.is_scalar and not is_coefficient
         ambiguity = f"how much of `{self.written()}` is divided by"
-        if rest.type.is_scalar and self.typer.prefers_first(ambiguity) == simple:
-            return shapes.times(first, rest)
-        self.at = start
-        return first
+        if not first.type.is_scalar or (is_open and self.typer.prefers_first(ambiguity) == is_short):
+            return shapes.over(dividend, shapes.times(first, rest))
+        return shapes.times(shapes.over(dividend, first), rest)
 
     def unit(self) -> Term:
         """One factor, with the arguments or the operand that it takes."""

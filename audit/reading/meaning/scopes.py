@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Literal
 
 from audit.claims import Context, Span
 from audit.reading.formulas import Formula, Link, Node, Rule, defined_name, parse
@@ -120,7 +119,7 @@ class Scope:
         link: Link,
         conditions: Sequence[Link] = (),
         *,
-        chance: tuple[Node, Literal["at least", "at most"]] | None = None,
+        chance: judging.Odds | None = None,
         simultaneous: bool = False,
     ) -> Reading:
         """The link as a claim. With `simultaneous`, its variables are quantified inside the event."""
@@ -149,8 +148,9 @@ class Scope:
     @property
     def setting(self) -> Setting:
         settings = self.root._memory.settings
-        if self not in settings:
-            settings[self] = judging.setting_of(self)
+        for scope in self.chain if self not in settings else ():
+            if scope not in settings:
+                settings[scope] = judging.setting_of(scope)
         return settings[self]
 
     def find(self, key: Key) -> Entry | None:
@@ -175,7 +175,7 @@ class Scope:
         memory[self, stem] = {}
         self.root._memory.grouping.append(stem)
         found = grouped([clause for clause in self.clauses[stem] if not clause.implied], self, self._kind_of)
-        outer = {key for scope in self.chain[:-1] for key in scope.entries(stem)}
+        outer = {key for scope in self.chain[:-1] if stem in scope.clauses for key in scope.entries(stem)}
         for clause in sorted((c for c in self.clauses[stem] if c.implied), key=lambda clause: clause.weak):
             for key, entry in grouped([clause], self, self._kind_of).items():
                 taken = {*found, *outer}
@@ -197,7 +197,10 @@ class Scope:
 
     def every_entry(self) -> Iterator[Entry]:
         """The symbols of this scope and of those around it, even the shadowed ones."""
-        return (entry for scope in self.chain for stem in scope.clauses for entry in scope.entries(stem).values())
+        return (entry for scope in self.chain for entry in scope.own_entries())
+
+    def own_entries(self) -> Iterator[Entry]:
+        return (entry for stem in self.clauses for entry in self.entries(stem).values())
 
     def sizes(self) -> set[Term]:
         """The sizes of the declared vectors and matrices."""

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from audit.reading.meaning.scopes import Scope
 
 MAX_TERMS = 250
+MAX_SIZE = 100_000  # a variance writes its operand twice
+MAX_STEPS = 10_000  # a part may be read twice to see what it is, which nesting would compound
 
 
 def _is_made_of_integers(term: Term) -> bool:
@@ -46,6 +48,7 @@ class Attempt:
     indexing: set[str] = field(default_factory=set)  # the letters met in an index
     provisos: list[Term] = field(default_factory=list)  # under which a divergence is finite
     serial: int = 0
+    steps: int = 0
 
 
 @dataclass(frozen=True)
@@ -106,7 +109,10 @@ class Typer:
         return result
 
     def term(self, node: Node) -> Term:
-        return Factors(self, node.factors).product()
+        self.attempt.steps += 1
+        if self.attempt.steps <= MAX_STEPS and (term := Factors(self, node.factors).product()).size <= MAX_SIZE:
+            return term
+        raise Question("the formula is too involved to read", "Name parts of it with `define`.")
 
     def atom(self, node: Node) -> Term:
         """A node that is no product, and takes nothing that follows it."""

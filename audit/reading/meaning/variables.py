@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import permutations
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
-from audit.claims import Variable
+from audit.claims import Context, Judgement, Variable
 from audit.reading.formulas import Node, bound_by, mentioned
 from audit.reading.meaning import indices, sets, usage
 from audit.reading.meaning.questions import undeclared
@@ -26,14 +26,6 @@ class Draft:
     symbol: Term
     domain: Term | None = None
     is_limited: bool = False  # an end was written
-
-
-class Closed(NamedTuple):
-    """For all the variables that meet the conditions, the body."""
-
-    variables: tuple[Variable, ...]
-    conditions: tuple[Term, ...]
-    body: Term
 
 
 def conditions_in(script: Node) -> list[Node]:
@@ -199,17 +191,17 @@ def restricted(variables: Sequence[Variable], facts: Sequence[Term]) -> list[Var
 
 def close(
     typer: Typer, conditions: Sequence[Node], bare: Sequence[str], read: Callable[[Typer], Term], *, rebinds: bool
-) -> Closed:
+) -> Judgement:
     """Read a statement under its conditions, for all values of its free indices and of the variables they introduce.
 
     With `rebinds`, even a declared letter is a variable if a condition places it in a set, or it is `bare`.
+    The judgement's context is left empty.
     """
     members = [name for condition in conditions if _is_membership(condition) for name in bound_by(condition)]
     names = [*(name for condition in conditions if condition.kind == "chain" for name in bound_by(condition)), *bare]
     names = [name for name in dict.fromkeys(names) if not typer.knows(name) or (rebinds and name in (*members, *bare))]
-    aliases = {
-        c.children[0].text: c for c in conditions if c.children[0].text in names and c.children[1].text in ("=", ":=")
-    }
+    equations = [c for c in conditions if c.kind == "chain" and c.children[1].text in ("=", ":=")]
+    aliases = {equation.children[0].text: equation for equation in equations if equation.children[0].text in names}
     names = [name for name in names if name not in aliases]
     for name, alias in aliases.items():
         typer = typer.binding({name: typer.term(alias.children[2])})
@@ -227,7 +219,7 @@ def close(
     return _without_idle(variables, facts, body)
 
 
-def _without_idle(variables: list[Variable], facts: list[Term], body: Term) -> Closed:
+def _without_idle(variables: list[Variable], facts: list[Term], body: Term) -> Judgement:
     """An index that only a condition mentions is that condition's own: "whenever each x_t is at most 1"."""
     kept: list[Variable] = []
     for variable in reversed(variables):
@@ -236,4 +228,4 @@ def _without_idle(variables: list[Variable], facts: list[Term], body: Term) -> C
             kept.insert(0, variable)
         else:
             facts = [ops.forall(*variable, fact) if variable.symbol in fact.free else fact for fact in facts]
-    return Closed(tuple(kept), tuple(dict.fromkeys(facts)), body)
+    return Judgement(Context(), body, tuple(kept), tuple(dict.fromkeys(facts)))
