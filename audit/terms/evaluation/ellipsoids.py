@@ -89,13 +89,32 @@ def _centre(offset: Term, x: Term) -> Term | None:
     return ops.zero_like(x) if offset is x else None
 
 
+def distance_from(term: Term, x: Term) -> Term | None:
+    """The point p, if the term is ‖x - p‖."""
+    point = _centre(term.args[0], x) if term.op is ops.norm else None
+    return None if point is None or x in point.free else point
+
+
+def _projection(extremum: Term, x: Term) -> ClosedForm | None:
+    """The point of a Euclidean ball that is nearest to a given one."""
+    objective, ball = extremum.at(x), as_ellipsoid(extremum.args[1])
+    point = distance_from(objective.args[0] if objective.args[1:] == (number(2),) and objective.op is ops.power else objective, x)
+    if point is None or ball is None or ball.weight is not None or extremum.op not in MINIMISING:
+        return None
+    far = ops.norm(point - ball.centre)
+    nearest = ops.if_else(ops.lt(ball.radius, far), ball.centre + ball.radius / far * (point - ball.centre), point)
+    return ClosedForm(nearest if extremum.op is ops.argmin else extremum.at(nearest), ball.non_empty, ops.TRUE)
+
+
 @cache
 def closed_form(extremum: Term) -> ClosedForm | None:
     """For a maximum, minimum, supremum, infimum, argmax or argmin whose set is written out."""
     variable, collection, _ = extremum.args
     x = fresh("x", variable.type, extremum)
-    if not x.type.is_vector or (direction := slope(extremum.at(x), x)) is None:
+    if not x.type.is_vector:
         return None
+    if (direction := slope(extremum.at(x), x)) is None:
+        return _projection(extremum, x)
     lowest, picks = extremum.op in MINIMISING, extremum.op in (ops.argmax, ops.argmin)
     if collection.op is ops.simplex and not picks:
         corner = ops.over_entries(ops.minimum if lowest else ops.maximum, direction, lambda y: y)
