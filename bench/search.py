@@ -77,9 +77,9 @@ def plain_hypothesis(judgement: Judgement, evaluations: int, seed: int) -> int |
             trial = run(problem, sizes, genes) if sizes else None
         except Unevaluable:
             return
-        if trial and (trial.broken | trial.doubtful | trial.undefined).any():
-            if certify(problem, store(problem, trial.instances, 0)).instance:
-                raise Refuted
+        suspect = trial and (trial.broken | trial.doubtful | trial.undefined).any()
+        if trial and suspect and certify(problem, store(problem, trial.instances, 0)).instance:
+            raise Refuted
 
     try:
         attempt()

@@ -106,7 +106,10 @@ def _note(searches: list[Search]) -> str:
     parts = [f"{name} up to {n}" for name, n in largest.items()]
     if any(visit.row.layout for search in searches for visit in search.visits.values()):
         parts.append("scales from 1e-8 to 1e8")
-    return ", ".join([*parts, f"{sum(search.work for search in searches):,} steps"])
+    doubt = "; it fails at values that could not be shown to meet every hypothesis" * any(
+        s.uncertified > 3 for s in searches
+    )
+    return ", ".join([*parts, f"{sum(search.work for search in searches):,} steps"]) + doubt
 
 
 def _tightness(searches: list[Search]) -> Tightness | None:

@@ -8,13 +8,15 @@ and its Hessian lies between diag(h) and diag(h) + w aaᵀ, so each property fol
 from __future__ import annotations
 
 from dataclasses import replace
+from itertools import permutations
 from typing import NamedTuple
 
-from audit.claims import Context, Declaration, Hypothesis, for_all
+from audit.claims import Context, Declaration, Hypothesis, Variable, for_all
 from audit.stressing.limits import Atom, atoms
-from audit.terms import REAL, ZERO, Term, fresh, function_type, ops, rewrite, symbol
+from audit.terms import INTEGER, REAL, ZERO, Term, fresh, function_type, ops, rewrite, subterms, symbol
 from audit.terms.evaluation.ellipsoids import as_ellipsoid
 
+_NON_NEGATIVE = ops.right_open_interval(0, ops.INFINITY)
 Remarks = tuple[tuple[str, str], ...]
 
 
@@ -109,7 +111,7 @@ class _Replacement:
     def sufficient(self, atom: Atom) -> Term:
         """A formula on the coefficients that implies the atom."""
         points = {x: region for x, region in atom.variables if x.type.kind != "integer"}
-        found = self._of_property(atom.relation) or self._of_relation(atom.relation, points)
+        found = self._of_property(_as_property(atom.relation, points)) or self._of_relation(atom.relation, points)
         if found is None:
             return self.spelt(atom.formula)
         kept = tuple(variable for variable in atom.variables if variable.symbol not in points.keys() - found.free)
@@ -148,6 +150,65 @@ class _Replacement:
         return None
 
 
+def _as_property(relation: Term, points: dict[Term, Term]) -> Term:
+    """A property of a function, where the author wrote out the inequality that defines it."""
+    uses = [part for part in subterms(relation) if part.op in (ops.apply, ops.gradient) and part.args[1] in points]
+    uses = [use for use in uses if use.args[0].type == function_type([use.args[1].type], REAL)]
+    if len(points) != 2 or len(set(points.values())) > 1 or not uses or relation.op is not ops.le:
+        return relation
+    f, (low, high), region = uses[0].args[0], relation.args, next(iter(points.values()))
+    for x, y in permutations(points):
+        slope, distance = ops.gradient(f, x), _length(x - y)
+        change, bound = (high, low.args[0]) if low.op is ops.neg else (low, high)  # |z| ≤ b arrives in two halves
+        if (
+            bound.op is ops.mul
+            and bound.args[1] in (distance, _length(y - x))
+            and bound.args[0].free.isdisjoint(points)
+        ):
+            if change in (_length(slope - ops.gradient(f, y)), slope - ops.gradient(f, y)):
+                return ops.smooth(f, region, bound.args[0])
+            if change is f(x) - f(y):
+                return ops.lipschitz(f, region, bound.args[0])
+        if high is f(y) and low is f(x) + slope.T * (y - x):
+            return ops.convex(f, region)
+    return relation
+
+
+def plainer(context: Context, claimed: Term) -> Context:
+    """A function of an integer is a sequence, and a set known only to be convex may as well be a ball."""
+    declared, formulas = dict(context.declared), [h.formula for h in context.hypotheses]
+    for d in context.declarations:
+        if (
+            d.kind == "free"
+            and d.body.op is ops.functions
+            and not d.parameters
+            and d.body.args[0].type.element == INTEGER
+        ):
+            index = Variable(fresh("i", INTEGER, d.symbol), d.body.args[0])
+            declared[d.symbol] = replace(d, body=d.body.args[1], parameters=(index,))
+        match d.body:
+            case Term(ops.set_builder, (x, space, Term(ops.le, (Term(ops.apply, (level, point)), bound)))):
+                uses = [
+                    t for t in (claimed, *formulas, *(other.body for other in declared.values())) if level in t.free
+                ]
+                alone = level.is_symbol and uses == [ops.convex(level, space), d.body] and space.op is ops.matrices
+                if alone and point is x and bound is ZERO and _is_replaced(declared[level]):
+                    centre, radius = (
+                        symbol(rf"\text{{{word} of }} {d.symbol.name}", type)
+                        for word, type in (("centre", x.type), ("radius", REAL))
+                    )
+                    formulas.remove(uses[0])
+                    del declared[level]
+                    ball = {
+                        centre: Declaration(centre, "free", space),
+                        radius: Declaration(radius, "free", _NON_NEGATIVE),
+                    }
+                    declared |= ball | {
+                        d.symbol: replace(d, body=ops.set_builder(x, space, ops.le(ops.norm(x - centre), radius)))
+                    }
+    return replace(context, declarations=tuple(declared.values()), hypotheses=tuple(map(Hypothesis, formulas)))
+
+
 def _is_replaced(declaration: Declaration) -> bool:
     if declaration.kind != "free" or declaration.body.op is not ops.functions:
         return False
@@ -157,7 +218,7 @@ def _is_replaced(declaration: Declaration) -> bool:
 
 def _coefficients(function: Declaration) -> list[Declaration]:
     points = ops.everything(function.body.args[0].type.element)
-    sets = [ops.REALS, ops.closed_interval(-1, 1), ops.right_open_interval(0, ops.INFINITY), *[points] * 4]
+    sets = [ops.REALS, ops.closed_interval(-1, 1), _NON_NEGATIVE, *[points] * 4]
     found = []
     for letter, body in zip(_Formula._fields, sets, strict=True):
         indices = [parameter.symbol.type for parameter in function.parameters]

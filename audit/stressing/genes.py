@@ -33,6 +33,7 @@ class Genes:
     boundary: bool = False  # vectors lie uniformly on the boundary of their constraint
     blocks: dict[Key, Array] = field(default_factory=dict)
     digits: Array | None = None  # per row: round what is built to so many significant digits
+    widest: float | None = None  # no gene is further from 1 than this factor, unless it is 0
     founders: Genes | None = None  # of any sizes; they take the first rows
     _scales: dict[Term, Array] = field(default_factory=dict)
 
@@ -55,6 +56,8 @@ class Genes:
                 known[: self.founders.batch] = self.founders.take(key, shape)
         elif known.shape[1:] != shape:
             known = _refitted(known, shape)
+        if self.widest:
+            known = np.sign(known) * np.clip(np.abs(known), 1 / self.widest, self.widest)
         self.blocks[key] = known
         return known
 

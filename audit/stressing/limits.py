@@ -23,6 +23,7 @@ from audit.terms import (
     substitute,
     subterms,
 )
+from audit.terms.evaluation.ellipsoids import as_ellipsoid, distance_from
 
 
 class Atom(NamedTuple):
@@ -75,11 +76,24 @@ def atoms(context: Context, whole: Atom) -> Iterator[Atom]:
         case _:
             simpler = _simpler(context, formula)
             if simpler is None:
-                yield from [] if formula is ops.TRUE else [whole]
+                yield from [] if formula is ops.TRUE else [_over_balls(context, whole)]
                 return
             parts = [whole._replace(relation=simpler)]
     for part in parts:
         yield from atoms(context, part)
+
+
+def _over_balls(context: Context, atom: Atom) -> Atom:
+    """ "‖x - p‖ ≤ b for all x in a ball", said of the ball's centre and radius."""
+    for variable in reversed(atom.variables):
+        ball = as_ellipsoid(context.unfold(variable.domain) or variable.domain)
+        if ball is None or ball.weight is not None or atom.relation.op is not ops.le or atom.guards:
+            continue
+        distance, bound = atom.relation.args
+        if (point := distance_from(distance, variable.symbol)) and variable.symbol not in bound.free:
+            relation = ops.le(ZERO if point is ball.centre else ops.norm(point - ball.centre), bound - ball.radius)
+            atom = Atom(relation, tuple(other for other in atom.variables if other is not variable))
+    return atom
 
 
 def belongs(x: Term, collection: Term) -> Term:

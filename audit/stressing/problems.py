@@ -9,10 +9,10 @@ from itertools import chain
 from typing import Literal
 
 from audit.claims import Context, Declaration, Hypothesis, Judgement, symbols_of
-from audit.stressing.functions import with_formulas
+from audit.stressing.functions import plainer, with_formulas
 from audit.stressing.laws import constant_member
 from audit.stressing.plans import Plan
-from audit.terms import INTEGER, ONE, Operator, Term, definedness, fresh, ops, subterms
+from audit.terms import INTEGER, ONE, REAL, Operator, Term, definedness, fresh, ops, subterms
 from audit.terms.evaluation import Form
 
 _PROPERTIES = (ops.convex, ops.concave, ops.strongly_convex, ops.lipschitz, ops.smooth, ops.non_decreasing)
@@ -50,6 +50,12 @@ class Problem:
         return any(term.type.kind == "matrix" and ONE not in term.type.sizes for term in self.terms)
 
     @cached_property
+    def has_real_ranges(self) -> bool:
+        """Whether a real number sets the length of a sum, as in T = ⌈1/ε⌉, so that it must stay moderate."""
+        ends = self.context.reach(symbols_of(*(term for term in self.terms if term.op is ops.integer_range)))
+        return any(symbol.type == REAL for symbol in ends)
+
+    @cached_property
     def plan(self) -> Plan:
         """An integer that sizes nothing and indexes nothing is searched like a real number."""
         shaping = [term for term in self.terms if term.op in (ops.integer_range, ops.binomial)]
@@ -69,7 +75,8 @@ class Problem:
 def problems(judgement: Judgement) -> tuple[Problem, ...]:
     """Problems of which any one solution refutes the judgement."""
     found = []
-    for problem in _without_chance(judgement.trimmed()):
+    judgement = judgement.trimmed()
+    for problem in _without_chance(replace(judgement, context=plainer(judgement.context, judgement.formula))):
         context, (conclusion, *events), remarks = with_formulas(problem.context, (problem.conclusion, *problem.events))
         found.append(
             replace(

@@ -31,7 +31,7 @@ def _small(search: Search) -> Iterator[Sizes | None]:
         yield _sizes(search, dict.fromkeys(integers, step), 2 + step // 2)
     for turn in range(200):
         steps = {s: min(int(search.rng.geometric(0.35 if turn % 3 else 0.15)) - 1, turn + 3, 20) for s in integers}
-        yield _sizes(search, steps, int(search.rng.choice([1, 2, 2, 3, 5])))
+        yield _sizes(search, steps, int(search.rng.choice([1, 2, 2, 2, 3, 3, 5, 12])))
 
 
 def _batch(search: Search, sizes: Sizes, most: int) -> int:

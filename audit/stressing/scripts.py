@@ -17,7 +17,7 @@ from audit.stressing.certificates import Replayed, certify
 from audit.stressing.problems import problem_named
 from audit.terms import INTEGER, Term, fresh, ops, subterms
 from audit.terms.evaluation import Array
-from audit.terms.evaluation.ellipsoids import closed_form
+from audit.terms.evaluation.ellipsoids import MINIMISING, closed_form
 from audit.terms.integration.arithmetic import AVERAGES
 from audit.terms.integration.extensions import exact_form
 
@@ -39,7 +39,8 @@ _SPELLINGS = {
 }  # fmt: skip
 _BINDERS = {
     ops.product: "fprod({2} for {0} in {1})", ops.forall: "all({2} for {0} in {1})", ops.mapsto: "(lambda {0}: {2})",
-    ops.exists: "any({2} for {0} in {1})", ops.maximum: "max({2} for {0} in {1})", ops.set_builder: "[{0} for {0} in {1} if {2}]",
+    ops.exists: "any({2} for {0} in {1})", ops.maximum: "max({2} for {0} in {1})",
+    ops.set_builder: "[{0} for {0} in {1} if {2}]",
     ops.minimum: "min({2} for {0} in {1})", ops.supremum: "max({2} for {0} in {1})",
     ops.infimum: "min({2} for {0} in {1})", ops.argmax: "max({1}, key=lambda {0}: {2})",
     ops.argmin: "min({1}, key=lambda {0}: {2})", ops.tabulate: "matrix([{2} for {0} in {1}])",
@@ -113,9 +114,10 @@ class _Translator:
     def _binder(self, term: Term) -> str:
         variable, domain = fresh("k", term.args[0].type, term), self.context.unfold(term.args[1]) or term.args[1]
         body = term.at(variable)
-        if term.op in (ops.maximum, ops.minimum, ops.supremum, ops.infimum, ops.argmax, ops.argmin):
-            if found := closed_form(term.op(variable, domain, body)):
-                return self.code(found.value)
+        if term.op in (*MINIMISING, ops.maximum, ops.supremum, ops.argmax) and (
+            found := closed_form(term.op(variable, domain, body))
+        ):
+            return self.code(found.value)
         if term.op is ops.integral and domain.op in ops.INTERVALS:
             return f"quad(lambda {self.name(variable)}: {self.code(body)}, {self.code(ops.finite_set(*domain.args))})"
         if term.op is ops.total and domain.op is ops.integer_range and not ops.is_plainly_finite(domain):

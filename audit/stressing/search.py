@@ -67,6 +67,7 @@ class Search:
     work: int = 0
     evaluations: int = 0
     admissible: int = 0
+    uncertified: int = 0  # instances that break the claim, but could not be shown to meet every hypothesis
     obstacle: str = ""  # why some sizes could not be evaluated
     visits: dict[tuple[int, ...], Visit] = field(default_factory=dict)
     largest: dict[Term, int] = field(default_factory=dict)  # of each integer, among admissible instances
@@ -78,6 +79,7 @@ class Search:
         self.rng = np.random.default_rng(abs(self.seed))
 
     def evaluate(self, sizes: Sizes, genes: Genes) -> Trial | None:
+        genes.widest = 30 if self.problem.has_real_ranges else None
         try:
             trial = run(self.problem, sizes, genes)
         except Unevaluable as error:
@@ -125,6 +127,7 @@ class Search:
                 if found:
                     return found
                 self.wasted[kind] += self.work - before
+                self.uncertified += kind == "broken" and certificate.near
                 if not self._can_afford(kind, self.work - before):
                     break
         return None

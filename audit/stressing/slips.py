@@ -14,8 +14,9 @@ from audit.reading.documents import File
 
 _OPPOSITE = {"le": "ge", "leq": "geq", "leqslant": "geqslant", "preceq": "succeq", "min": "max"}
 _OPPOSITE |= {new: old for old, new in _OPPOSITE.items()}
+_CONSTANT = r"(?<![\w.^_])(?<![_^]\{)(?<!frac)\d{1,6}(?![\d.])"
 _RULES: list[tuple[str, str, Callable[[re.Match[str]], str]]] = [
-    ("constant", r"(?<![\w.^_])(?<![_^]\{)(?<!frac)\d{1,6}(?![\d.])", lambda m: "2" if m[0] == "1" else str(abs(int(m[0]) - 1))),
+    ("constant", _CONSTANT, lambda m: "2" if m[0] == "1" else str(abs(int(m[0]) - 1))),
     ("power", r"\^(?:2|\{2\}|\{-1\})", lambda m: ""),
     ("index", r"_\{([a-zA-Z]) ?[-+] ?1\}", lambda m: f"_{{{m[1]}}}"),
     ("index", r"(?<!\\sum)(?<!\\prod)_([i-kmnstT]|\{[i-kmnstT]\})", lambda m: f"_{{{m[1].strip('{}')}-1}}"),
@@ -48,7 +49,8 @@ def _slip(kind: str, file: File, start: int, end: int, new: str) -> Slip:
 
 
 def _in_formula(file: File, span: Span) -> Iterator[Slip]:
-    for kind, pattern, replacement in _RULES:
+    for kind, pattern, replacement in _CONSTANT = r"(?<![\w.^_])(?<![_^]\{)(?<!frac)\d{1,6}(?![\d.])"
+_RULES:
         for found in re.compile(pattern).finditer(file.content, span.start, span.end):
             yield _slip(kind, file, *found.span(), replacement(found))
     for plus in re.compile(r"(?<=\s)\+\s").finditer(file.content, span.start, span.end):
