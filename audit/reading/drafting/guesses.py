@@ -115,11 +115,11 @@ class Guesser:
             return rf"\in {cone or _space(shape)}", "it is used as a matrix"
         if shape == "vector":
             return rf"\in {_space(shape)}", "it is used as a vector"
+        scale = r"\sigma" if r"\sigma" in self._survey.names else "1"
         if is_family and self._is_noisy and name in (r"\eta", r"\xi", r"\epsilon", r"\varepsilon"):
-            scale = r"\sigma" if r"\sigma" in self._survey.names else "1"
             return rf"\sim \mathrm{{subG}}({scale})", "the text speaks of noise"
         if "random" in traits or ("averaged" in usage.marks and re.fullmatch("[XYZ]|\\\\xi", name)):
-            return r"\sim \mathrm{subG}(1)", "it is random; which law?"
+            return rf"\sim \mathrm{{subG}}({scale})", "it is random; which law?"
         if not is_family and ("count" in usage.marks or ("index" in usage.marks and self._counts(name))):
             return r"\in \mathbb{N}", "it counts or indexes something"
         if {"integer", "natural"} & set(traits) or (_COUNT.fullmatch(name) and not is_family):

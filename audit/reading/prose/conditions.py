@@ -8,7 +8,8 @@ from itertools import groupby
 
 from audit.reading.formulas import Link
 from audit.reading.prose import cues
-from audit.reading.prose.steps import Odds, Reading, Run, Step
+from audit.reading.prose.odds import attach_odds
+from audit.reading.prose.steps import Reading, Run, Step
 
 _SAY_IT = "Say it in a context line, or place `skip REASON` before the formula"
 
@@ -26,8 +27,8 @@ def attach(reading: Reading, inherited: Reading | None) -> None:
         if step.role != "condition":
             governing = _governing(step, runs)
             step.conditions += [condition for run in governing for condition in run.steps]
-            step.doubt = step.doubt or _own_doubt(step) or (doubt if step.cue != "line" else None)
-            _attach_odds(step, reading, governing)
+            step.doubt = step.doubt or _own_doubt(step, reading) or (doubt if step.cue != "line" else None)
+            attach_odds(step, reading, governing)
 
 
 def limit_previous(reading: Reading, previous: Reading) -> None:
@@ -123,59 +124,11 @@ def _equality_case(reading: Reading, bound: Step, case: list[Step], *, both_ways
         reading.steps.insert(reading.steps.index(case[-1]) + 1, equation)
 
 
-def _attach_odds(step: Step, reading: Reading, governing: Sequence[Run]) -> None:
-    odds = _odds_of(step, reading)
-    if odds is None or step.role == "definition":
-        return
-    if step.role == "hypothesis":
-        step.problem = "a hypothesis about a probability is not read from words", r"Write `assume \mathbb{P}(…) \ge …`"
-    step.odds = odds
-    jointly = bool(cues.SIMULTANEOUS.search(reading.shape))
-    for run in governing:
-        if jointly or (run.at > odds.at if odds.at < step.at else step.at < run.at < odds.at):
-            step.inside += [*run.letters, *(name for condition in run.steps for name in _ranged(condition))]
-    if step.statement:
-        step.inside += step.statement.quantified
-        step.inside += [name for link in step.statement.conditions for name in _ranged(Step.given(link, step))]
-    if jointly and not step.inside:
-        step.inside.append("*")
-
-
-def _ranged(condition: Step) -> tuple[str, ...]:
-    return (condition.bounded,) if condition.bounded and condition.cue != "if" else ()
-
-
-def _odds_of(step: Step, reading: Reading) -> Odds | None:
-    """A probability governs the claims on both sides of it, but not the reasons given for them."""
-    if not reading.odds or step.cue in ("where", "asserted"):
-        return None
-    before = [odds for odds in reading.odds if odds.at <= step.at]
-    after = [odds for odds in reading.odds if odds.at > step.at]
-    if after and not any(step.at < other.at < after[0].at and other.role == "claim" for other in reading.steps):
-        trails = "," not in reading.shape[step.at : after[0].at] or "■" not in reading.shape[after[0].at :]
-        if trails:
-            return after[0]
-    if before:
-        is_next = not any(before[-1].at < other.at < step.at and other.role == "claim" for other in reading.steps)
-        is_only = not any(other.at > step.at and other.role == "claim" for other in reading.steps)
-        return (
-            before[-1]
-            if step.cue != "reason" or (is_next and (is_only or not _reason_between(reading, before[-1], step)))
-            else None
-        )
-    leads_on = any(
-        other.at > after[0].at and other.role == "claim" and other.cue != "reason" for other in reading.steps
-    )
-    return None if step.cue == "reason" or leads_on else after[0]
-
-
-def _reason_between(reading: Reading, odds: Odds, step: Step) -> bool:
-    return any(match.lastgroup == "reason" for match in cues.CUE.finditer(reading.shape, max(odds.at, 0), step.at))
-
-
-def _own_doubt(step: Step) -> str | None:
+def _own_doubt(step: Step, reading: Reading) -> str | None:
     if step.link and step.link.qualifier:
         return f'the words "{step.link.qualifier}" were not understood. {_SAY_IT}'
+    if step.role == "claim" and step.cue == "none" and step.is_inline and cues.OTHER_SCRIPT.search(reading.shape):
+        return "is the relation claimed? Only English words are read: place `claim`, `assume` or `skip` before it"
     unread = next((condition for condition in step.conditions if condition.problem), None)
     return unread and f"its condition `{unread.latex}` was not understood. {_SAY_IT}"
 
@@ -186,6 +139,4 @@ def _doubt(reading: Reading) -> str | None:
         return f'the words "{hedge[0]}" were not understood. {_SAY_IT}'
     if any(run.cue == "if" and not run.steps and "equality" not in reading.shape for run in reading.runs):
         return f"a condition in words was not understood. {_SAY_IT}"
-    if cues.OTHER_SCRIPT.search(reading.shape) and any(s.is_inline and s.cue == "none" for s in reading.steps):
-        return "the words are not English, so a condition may have been missed. Place `claim` or `assume` before each relation"
     return reading.doubt

@@ -30,6 +30,7 @@ _KINDS = {
     r"|observe|recall|in particular|get|obtain|see|find|conclude|deduce|derive|arrive|(?:we|one) (?:\w+ )?(?:know|claim|bound)s?"
     r"|clearly|obviously|indeed|(?<=, )which (?:\w+ )?(?:is|are|satisf\w+|obeys?|has)|can be (?:re)?written"
     rf"|{_LET_US}(?! (?:\w+ )?(?:assume|suppose|define|denote|fix|set|consider|take|choose|introduce|write))",
+    "next": r"on (?:this|that|the same) event|in (?:this|that) case|moreover|furthermore|similarly|likewise|summing|combining",
     "have": r"(?:we|one) (?:\w+ )?(?:have|has)|it holds|there holds|i\.e\.|that is",
     "suppose": r"suppose|assume|(?<=we )require|case \w+ ?[:.(](?= ?■)",
     "define": r"define[ds]?|defining|denote[ds]?|denoting|put|introduce|abbreviate",
@@ -38,8 +39,10 @@ _KINDS = {
     "given": r"(?:(?<=^)|(?<=^ ))given",
     "consider": r"consider",
     "where": r"(?<!is )where|here",
-    "every": rf"(?:for|over|at|in|and) {_EVERY}|for some|there (?:exists?|is|are)(?= (?:[\w-]+ ){{0,3}}[■□])",
-    "for": r"for(?= (?:(?!the )[\w-]+ ){0,3}[■□])|(?:uniformly )?(?:in|over)(?= ■)",
+    "every": rf"(?:for|over|at|in|and) {_EVERY}|for some"
+    r"|(?:set|number) of(?= (?:[\w-]+ ){0,2}□ (?:for which|such that|with))",
+    "exists": r"there (?:exists?|is|are)(?= (?:[\w-]+ ){0,3}[■□])",
+    "for": r"for(?= (?:(?!the |which )[\w-]+ ){0,3}[■□])|(?:uniformly )?(?:in|over)(?= ■)",
     "setting": r"(?:setting|choosing|taking|letting|picking|putting|fixing|selecting|choice)(?= (?:[\w-]+ ){0,3}■)",
     "with": r"(?:with|at|substituting|plugging(?: in)?|inserting|to)(?= (?:(?!the |probab)[\w-]+ ){0,2}■)",
 }
@@ -48,6 +51,7 @@ CUE = re.compile(
 )
 
 QUALIFIES = _words(r"with|such that|s\.t\.|satisf(?:y|ies|ying)|where|for which|in which|obey(?:s|ing)?")
+SUCH_THAT = _words(r"such that|s\.t\.|for which")
 AND = _words(r"and|or")
 THEN_FOLLOWS = re.compile(r"(?:[ ,■□]|and )*then\b")
 CLAIM_FOLLOWS = re.compile(r"(?:(?!, (?:where|since|because|which|so|hence)\b)[^■])*■")
@@ -55,9 +59,9 @@ NEW_CLAUSE = re.compile(r"(?:;|\b(?:and|but|while|whereas|then|so|hence|thus|tha
 OWN_CONDITION = re.compile(r",? *(?:if|for|when|whenever|otherwise)\b")
 OF_SOMETHING = re.compile(r"\b(?:of|in|on|by|to|at|over|with|for|from|between|than|times|[a-z]{3,}ing) $", re.I)
 ASSERTED = re.compile(
-    r"[ ,(—–-]*(?:which|as|and this|this|a condition (?:that|which)) (?:\w+ly |always |indeed |also )?(?:holds|follows"
-    r"|(?:we |one )?(?:can|may) (?:\w+ly |always )?(?:be )?(?:ensur|guarante|arrang|achiev|assum|enforc|check|verif)"
-    r"|(?:is|was) (?:\w+ly |always |indeed )?(?:the case|true|so|guaranteed|ensured|satisfied|met|automatic|shown|implied))"
+    r"(?: *\(|[ ,—–-]*(?:which|as|and this|a condition)\b)(?:(?!\b(?:not|never|if|when|only|whether)\b|cannot)[^.;:()■□]){0,30}?"
+    r"\b(?:holds|follows|true|the case|ensur|guarante|arrang|achiev|enforc|satisfied|met\b|automatic|shown|implied|verif"
+    r"|(?:can|may) (?:be )?assum|without loss|w\.?l\.?o\.?g|by (?:re)?scaling)"
 )
 SAME_CONDITIONS = _opening(
     r"in (?:this|that) case|for (?:any |all |every )?(?:such|this|these|the same)|(?:with|under) (?:this|these|that)"

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from audit.reading import meaning
 from audit.reading.formulas import FormulaError, Link, Node, parse
 from audit.reading.prose.cues import OF_SOMETHING
-from audit.reading.prose.steps import Description, Reading, Step, bare_name
+from audit.reading.prose.steps import Description, Reading, bare_name
 
 # Each trait, the words for it, and the relation that it stands for; @ is the symbol.
 _TRAITS = {
@@ -43,7 +43,7 @@ _RESTRICTING = (
 _IDLE = r"an?|and|two|three|some|given|fixed|numbers?|constants?|parameters?|differentiable|points?|valued|real-valued"
 _WORD = rf"(?:{'|'.join(words for words, _ in _TRAITS.values())}|{_RESTRICTING}|{_IDLE})"
 _SYMBOLS = r"(?P<symbols>[□■](?:(?:,| and|, and) [□■])*)"
-_BEFORE = re.compile(rf"(?<![\w-])(?P<words>(?:{_WORD},? )+){_SYMBOLS}(?!-)", re.I)
+_BEFORE = re.compile(rf"(?<![\w-])(?P<words>(?:{_WORD},? )+)(?<!and )(?<!, ){_SYMBOLS}(?!-)", re.I)
 _AFTER = re.compile(
     rf"{_SYMBOLS} (?:be|is|are|denotes?) (?P<words>(?:[\w.'-]+,? |□(?:-[\w-]+)? )*?(?:[\w-]+|□(?:-[\w-]+)?))"
     r"(?= *(?:[.;:(]|$|,(?! (?:and )?[a-z-]+(?:[,.]| and|$))"
@@ -81,7 +81,7 @@ def read_descriptions(reading: Reading) -> None:
                 if match.re is _AFTER and not description.is_predicate:
                     continue
                 reading.descriptions.append(description)
-                _add_steps(reading, description, _properties(reading, description, match) or _relations(description))
+                reading.insert(_properties(reading, description, match) or _relations(description), at, description)
 
 
 def keep_claimed_descriptions(reading: Reading) -> None:
@@ -146,13 +146,3 @@ def _relations(description: Description) -> tuple[Link, ...]:
         return tuple(link for relation in relations for link in parse(relation.replace("@", description.latex)).links)
     except FormulaError:
         return ()
-
-
-def _add_steps(reading: Reading, description: Description, links: tuple[Link, ...]) -> None:
-    written, at = reading.formulas[description.at], description.at
-    if links:
-        steps = [
-            Step(k, k.latex, written.piece.span, written.position, at, written, described=description) for k in links
-        ]
-        reading.steps = sorted(steps + reading.steps, key=lambda step: step.at)
-        reading.blank(at, at + 1, "■")

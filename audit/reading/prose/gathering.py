@@ -11,10 +11,11 @@ from audit.reading.prose import cues
 from audit.reading.prose.descriptions import keep_claimed_descriptions, read_descriptions
 from audit.reading.prose.directions import add_claim, direct
 from audit.reading.prose.lines import Line
+from audit.reading.prose.odds import read_odds
 from audit.reading.prose.passages import Passages, Position, Scope, Sentence
 from audit.reading.prose.roles import assign_roles
 from audit.reading.prose.steps import Reading, Step, Written, steps_of
-from audit.reading.prose.worded import read_odds, read_worded
+from audit.reading.prose.worded import last_statement, read_worded
 
 _STARTING_MODE = {"assumption": "suppose", "definition": "define", "algorithm": "define"}
 
@@ -81,12 +82,7 @@ class _Gatherer:
         self._modes[sentence] = reading.mode
         keep_claimed_descriptions(reading)
         self._deny(reading)
-        stated = [
-            step
-            for step in reading.steps
-            if step.role in ("claim", "definition") and step.cue != "where" and not step.described
-        ]
-        self._last = stated[-1] if stated else self._last
+        self._last = last_statement(reading) or (self._last if not formulas else None)
         return reading
 
     def _written(self, index: int, scope: Scope) -> Written:

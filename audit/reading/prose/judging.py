@@ -10,7 +10,7 @@ from hashlib import blake2b
 
 from audit.claims import Claim, Judgement, Span, Unread
 from audit.reading import meaning
-from audit.reading.formulas import Link, mentioned
+from audit.reading.formulas import Link
 from audit.reading.prose.doubts import Doubts
 from audit.reading.prose.events import Events
 from audit.reading.prose.frames import Frame, Frames
@@ -18,6 +18,7 @@ from audit.reading.prose.lines import Line
 from audit.reading.prose.objections import objections
 from audit.reading.prose.passages import Position, Scope
 from audit.reading.prose.quantifiers import jointly, monotone, quantified_inside, without_idle_conditions
+from audit.reading.prose.settling import conditions_of
 from audit.reading.prose.steps import Reading, Step, steps_of
 from audit.terms import ops
 
@@ -79,26 +80,15 @@ class Judge:
     def _typed(self, step: Step) -> meaning.Reading | meaning.Question:
         if step.link is None or step.problem:
             return _problem(step) or meaning.Question("this is not understood")
-        scope = self._frame_of[step].context
+        frame = self._frame_of[step]
         chance = (step.odds.bound, step.odds.direction) if step.odds else None
         try:
-            typed = scope.judge(_bare(step.link), self._conditions(step), chance=chance)
+            typed = frame.context.judge(
+                _bare(step.link), [_bare(link) for link in conditions_of(step, frame)], chance=chance
+            )
             return _each_reading(typed, lambda judgement: _as_worded(judgement, step))
         except meaning.Question as question:
             return question
-
-    def _conditions(self, step: Step) -> list[Link]:
-        """Those that bear on it: a letter that only a condition speaks of is another claim's."""
-        frame, names = self._frame_of[step], set(step.names)
-        conditions = [condition for condition in step.conditions if condition.link]
-        mentions = Counter(name for condition in conditions for name in condition.names)
-        names |= set(mentioned(step.odds.bound)) if step.odds else set()
-        return [
-            _bare(c.link)
-            for c in conditions
-            if c.link
-            and not (c.bounded and c.bounded not in names and mentions[c.bounded] == 1 and not frame.origin(c.bounded))
-        ]
 
     def _join_events(self, typed: dict[Step, meaning.Reading | meaning.Question]) -> None:
         """Links that one probability governs, with no "so" between them, are one claim about one event."""

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from audit.claims import Context, Declaration, Span
 from audit.reading.meaning import Question
 from audit.reading.prose.frames import Frame
-from audit.reading.prose.steps import Description, Reading
+from audit.reading.prose.steps import Description, Reading, Written
 from audit.terms import INTEGER, Term, latex, ops
 
 _TAILS = re.compile(r"(?:(?P<scale>□)[- ])?(?P<law>sub-?gaussian|sub-?exponential|heavy[- ]tailed)", re.I)
@@ -25,7 +25,13 @@ def objections(reading: Reading, frame: Frame) -> Iterator[tuple[Span, str, str,
     """For each: where, the formula, the cause, and what to type."""
     for description in reading.descriptions:
         origin = frame.origin(description.name)
-        if origin is None or origin.line is None or origin.kind != "let" or description.is_claimed:
+        if (
+            origin is None
+            or origin.line is None
+            or origin.line.guessed
+            or origin.kind != "let"
+            or description.is_claimed
+        ):
             continue
         declared = [d for d in frame.context.context().declarations if d.symbol.name == description.name]
         is_limited = description.has_formula or any(
@@ -80,21 +86,24 @@ def _sign(domain: Term) -> str | None:
     return None
 
 
+def _is_scale_of(written: Written, laws: list[Declaration], frame: Frame) -> bool:
+    """Some authors name a sub-Gaussian law by its scale, and some by the square of that."""
+    try:
+        scale = written.expression and frame.context.term(written.expression)
+    except Question:
+        return False
+    return any(scale in (law.body.args[0], law.body.args[0] ** 2) for law in laws)
+
+
 def _about_tails(
     match: re.Match[str], reading: Reading, frame: Frame, context: Context
 ) -> Iterator[tuple[Span, str, str, str]]:
-    laws = [d for d in context.declarations if d.kind == "random"]
+    laws = [d for d in context.declarations if d.kind == "random" and not d.guessed]
     written = reading.formulas.get(match.start("scale"))
     if not laws or any(law.body.op is not ops.sub_gaussian for law in laws):
         return
-    if match["law"].lower().endswith("gaussian"):
-        try:
-            if not (written and written.expression) or frame.context.term(written.expression) in [
-                law.body.args[0] for law in laws
-            ]:
-                return
-        except Question:
-            pass
+    if match["law"].lower().endswith("gaussian") and (written is None or _is_scale_of(written, laws, frame)):
+        return
     span = (
         written.piece.span
         if written

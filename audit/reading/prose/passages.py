@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -82,12 +83,17 @@ def passages(pieces: Sequence[Piece], whole: Span) -> Passages:
     root = Scope("document", whole)
     nesting = _Nesting(root)
     scopes = [nesting.scope_of(piece, index) for index, piece in enumerate(pieces)]
+    repeats = Counter(theorem.name for theorem in nesting.theorems)
+    labels = {scope: name for name, scope in reversed(nesting.labelled.items())}
+    for theorem in (theorem for theorem in nesting.theorems if repeats[theorem.name] > 1):
+        theorem.name += f" ({labels.get(theorem) or f'line {theorem.span.line}'})"
     return Passages(root, _Sentences(pieces, scopes).found, scopes, nesting.theorems)
 
 
 class _Nesting:
     def __init__(self, root: Scope) -> None:
         self.theorems: list[Scope] = []
+        self.labelled: dict[str, Scope] = {}
         self._open = [root]
         self._proved: set[Scope] = set()
         self._named: dict[str, Scope] = {}
@@ -105,7 +111,7 @@ class _Nesting:
             case End():
                 return self._open.pop()
             case Label() if self._open[-1].kind == "theorem":
-                self._named[piece.name] = self._open[-1]
+                self.labelled[piece.name] = self._named[piece.name] = self._open[-1]
         return self._open[-1]
 
     def _block(self, begin: Begin, index: int) -> Scope:
@@ -182,7 +188,9 @@ class _Sentences:
         first = string.lstrip()[:1]
         if first and self._current:
             runs_on = self._current.words.rstrip().endswith((",", ":")) or self._after_display
-            if (self._broken and not runs_on) or ((self._broken or self._after_display) and first.isupper()):
+            if (self._broken and not runs_on) or (
+                (self._broken or self._after_display) and first.isalpha() and not first.islower()
+            ):
                 self._current = None
         stops = [
             m.end()

@@ -87,7 +87,7 @@ def monotone(judgement: Judgement, letter: str, relation: str) -> Judgement:
     before = substitute(quantity, {later.symbol: earlier})
     sides = (before, quantity) if relation in (r"\le", "<") else (quantity, before)
     conditions = (*judgement.conditions, *(substitute(c, {later.symbol: earlier}) for c in judgement.conditions), order)
-    conclusion = (ops.lt if relation in "<>" else ops.le)(*sides)
+    conclusion = {"<": ops.lt, ">": ops.lt, "=": ops.eq}.get(relation, ops.le)(*sides)
     return replace(judgement, conclusion=conclusion, variables=variables, conditions=tuple(dict.fromkeys(conditions)))
 
 

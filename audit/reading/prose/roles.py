@@ -9,7 +9,8 @@ from audit.reading.prose import cues
 from audit.reading.prose.steps import Reading, Role, Run, Step, bare_name
 
 ASSUMING = ("suppose", "let", "given", "consider")
-_OPENS_RUN = ("if", "every", "for", "setting", "with")
+_NAMING = ("define", "write")
+_OPENS_RUN = ("if", "every", "exists", "for", "setting", "with")
 IS_IT_ASSUMED = "is the relation a hypothesis? Place `assume` before it if so, and `claim` if not"
 
 
@@ -69,34 +70,48 @@ class _Roles:
     def _cue(self, kind: str, words: str, at: int, gap: str) -> bool:
         """Follow one cue; False if it changes nothing here."""
         state, run = self.state, self.state.run
-        assuming = state.mode in ASSUMING
+        if self._is_idle(kind, words, gap):
+            return False
         if kind in _OPENS_RUN:
-            if (kind == "with" and (assuming or (run and "," not in gap))) or (words.startswith("and") and not run):
-                return False
             has_claim = any(step.at < at and step.cue and step.role != "condition" for step in self.reading.steps)
             opens_clause = cues.NEW_CLAUSE.search(self.shape, max(at - 12, 0), at) or (run and run.leads)
             state.run = Run(at, kind, leads=not has_claim or bool(opens_clause))
             self.reading.runs.append(state.run)
-            return True
-        if kind == "where" and (assuming or (run and run.leads and "," not in gap)):
-            return False
-        if kind in ("have", "so_that") and "," not in gap and (assuming or (run and run.cue == "if")):
-            if not (run.steps if run and not assuming else state.taken) or gap.rstrip().endswith(("and", "that")):
-                return False
-        elif kind == "have" and state.mode == "suppose" and (run or not state.taken):
+        elif kind == "have" and state.mode == "suppose" and (run or not state.taken):  # suppose that for all t we have
             state.run = None
-            return True
-        if (
-            kind == "reason"
-            and words in ("by", "from", "as")
-            and (state.mode in ("define", "write") or assuming)
-            and not state.taken
-        ):
-            return False
-        if kind in ("define", "write") and assuming and not state.taken:
-            return False
-        self.state = _State(kind)
+        else:
+            self.state = _State(kind)
         return True
+
+    def _is_idle(self, kind: str, words: str, gap: str) -> bool:
+        """Whether the cue is only a word of a phrase that an earlier cue opened."""
+        state, run = self.state, self.state.run
+        assuming, is_close = state.mode in ASSUMING, "," not in gap
+        if (
+            run
+            and run.cue == "if"
+            and not run.steps
+            and is_close
+            and kind in ("have", "let", "suppose", "write", "setting")
+        ):
+            return True
+        match kind:
+            case "with":
+                return assuming or (run is not None and is_close)
+            case "where":
+                return assuming or (run is not None and run.leads and is_close)
+            case "every":
+                return words.startswith("and") and not run
+            case "have" | "so_that":
+                is_listed = gap.rstrip().endswith(("and", "that")) and (
+                    assuming or (run is not None and run.cue == "if")
+                )
+                return is_close and (is_listed or (assuming and not state.taken))
+            case "reason":
+                return words in ("by", "from", "as") and (assuming or state.mode in _NAMING) and not state.taken
+            case "next":
+                return bool(state.mode or run)
+        return kind in _NAMING and assuming and not state.taken
 
     def _formula(self, at: int, gap: str) -> None:
         steps, state = self.at_index.get(at, []), self.state
@@ -107,7 +122,7 @@ class _Roles:
             if state.run and written and written.expression:
                 state.run.letters += filter(None, map(bare_name, written.expression.items))
             return
-        if (run := state.run) and not (steps[0].link and steps[0].link.relation == ":"):
+        if (run := state.run) and not (steps[0].link and steps[0].link.relation in (":", ":=")):
             for step in steps:
                 step.role, step.cue = "condition", run.cue
             run.steps += steps
@@ -136,7 +151,9 @@ class _Roles:
         is_range |= _assigns(steps[0])
         if not run.steps and not run.letters:
             return self._opens(run, steps[0], gap, is_range)
-        if cues.QUALIFIES.search(gap) and self._more_to_come(run, at):
+        if run.cue == "exists" and cues.QUALIFIES.search(gap):
+            return False
+        if cues.QUALIFIES.search(gap) and (cues.SUCH_THAT.search(gap) or self._more_to_come(run, at)):
             return True
         if not run.leads and cues.OWN_CONDITION.match(self.shape, at + 1):
             return False
@@ -149,11 +166,12 @@ class _Roles:
         if run.cue == "setting":
             return is_range
         if run.cue == "with":
+            is_chain = step.statement is not None and len(step.statement.links) > 1
             is_with = self.shape[run.at : run.at + 4].lower() == "with"
             if is_with and step.is_inline and not is_range and is_adjacent and self.shape[: run.at].strip():
                 self.reading.doubt = f"is `{step.latex}` a condition? If so, place `assume` before it"
                 return False
-            return step.is_inline and (is_range or is_with)
+            return step.is_inline and (is_range or (is_with and not is_chain))
         return is_adjacent or is_qualified or (step.is_inline and (is_range or run.cue == "if"))
 
     def _then_follows(self, run: Run, at: int) -> bool:
@@ -183,7 +201,7 @@ class _Roles:
         defines = bool(opener and (defined_name(opener) or opener.relation == ":=") and chain[0].statement)
         is_range = any(other.bounded or other.described for other in chain)
         is_near = len(gap.split()) <= 3
-        if defines and (mode in (*ASSUMING, "define", "write") or (mode == "where" and is_near)):
+        if defines and (mode in (*ASSUMING, *_NAMING) or (mode == "where" and is_near)):
             return (
                 ("definition", mode) if step is chain[0] else ("hypothesis" if mode == "suppose" else "claim", "then")
             )

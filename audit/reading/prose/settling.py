@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -29,6 +30,16 @@ def settle(readings: Sequence[Reading], frames: Frames) -> dict[Step, Frame]:
     for previous, reading in zip([None, *readings], readings, strict=False):
         settler.take(reading, previous)
     return settler.frame_of
+
+
+def conditions_of(step: Step, frame: Frame) -> list[Link]:
+    """Those of its sentence that bear on it. A definition takes only the ranges of its own indices and arguments."""
+    if step.role == "definition":
+        return [c.link for c in step.conditions if c.link and (not c.cue or set(c.names) & set(step.parameters))]
+    mentions = Counter(name for other in (step, *step.conditions) for name in other.names)
+    mentions.update(mentioned(step.odds.bound) if step.odds else ())
+    is_idle = {c: c.bounded and mentions[c.bounded] == 1 and not frame.origin(c.bounded) for c in step.conditions}
+    return [condition.link for condition in step.conditions if condition.link and not is_idle[condition]]
 
 
 class _Settler:
@@ -167,7 +178,7 @@ class _Settler:
                 (frozenset(step.names), f"line {step.span.line}, which it may rest on, was not understood")
             )
             return frame
-        conditions = [c.link for c in step.conditions if c.link and _governs(c, step)]
+        conditions = conditions_of(step, frame)
         if step.role == "definition" and name:
             frame = self._define(step, name, replace(link, conditions=(*conditions, *link.conditions)), frame)
         else:
@@ -216,13 +227,7 @@ class _Settler:
     def _place_claim(self, step: Step, frame: Frame) -> None:
         frame.seal()
         own = self.frames.within_ranges(frame, step.position)
-        levels = mentioned(step.odds.bound) if step.odds else ()
-        local = [
-            c
-            for c in step.conditions
-            if (c.link and c.link.relation == r"\to")
-            or ((_name(c) or c.bounded in levels) and _is_new(_name(c) or c.bounded, own))
-        ]
+        local = [condition for condition in step.conditions if _is_local(condition, step, own)]
         if local:  # "taking η = 1/n" and "for δ > 0, with probability 1 − δ" name something for this sentence
             own = self.frames.child(own.scope, own, step.position)
             for condition in local:
@@ -268,6 +273,18 @@ def _is_range(statement: Statement) -> bool:
     return all(len(mentioned(link)) <= 2 and link.right.depth < 2 and link.left.depth < 2 for link in statement.links)
 
 
+def _is_local(condition: Step, claim: Step, frame: Frame) -> bool:
+    """Whether the condition introduces a name, or a limit, that a claim's variables cannot stand for."""
+    name = _name(condition) or condition.bounded
+    if condition.link is None or name is None or condition.link.relation == r"\to":
+        return name is not None
+    if frame.origin(name):
+        return False
+    if borrowed := frame.borrowed(name):
+        return condition.link.left.kind == "name" and borrowed.position > claim.position
+    return bool(_name(condition) or (claim.odds and name in mentioned(claim.odds.bound)))
+
+
 def _is_new(name: str | None, frame: Frame) -> bool:
     return name is not None and not frame.origin(name) and not frame.borrowed(name)
 
@@ -295,14 +312,6 @@ def _extends(origin: Origin, link: Link, frame: Frame) -> bool:
     """Whether the equation is another case of a defined family, such as its first term, or another of c_1, c_2."""
     is_family = origin.kind == "define" and all(clause.left.kind != "name" for clause in origin.clauses)
     return is_family and link.left.kind in ("sub", "sup") and frame.context.would_define(link)
-
-
-def _governs(condition: Step, step: Step) -> bool:
-    """Only the ranges of its own indices and arguments are part of a definition."""
-    if step.role == "hypothesis" or not condition.cue:
-        return True
-    assert step.link
-    return condition.bounded in mentioned(step.link.left)
 
 
 def _whole_number_question(bound: Step, claim: Step | None = None) -> str | None:

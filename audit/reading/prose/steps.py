@@ -193,6 +193,15 @@ class Reading:
     doubt: str | None = None
     mode: str = ""  # how it ends, for the list that it introduces
 
+    def insert(self, links: Sequence[Link], at: int, described: Description | None = None) -> list[Step]:
+        """Add relations that words supply about the formula at an index."""
+        written = self.formulas[at]
+        steps = [Step(k, k.latex, written.piece.span, written.position, at, written, None, described) for k in links]
+        if steps:
+            self.steps = sorted(steps + self.steps, key=lambda step: step.at)
+            self.blank(at, at + 1, "■")
+        return steps
+
     def blank(self, start: int, end: int, mark: str = "") -> None:
         """Take words that have been understood out of the way of other cues."""
         self.shape = self.shape[:start] + mark.ljust(end - start) + self.shape[end:]
@@ -222,7 +231,7 @@ def steps_of(written: Written, at: int) -> list[Step]:
         return [Step(None, whole, span, written.position, at, written, problem=(cause, fix))]
     steps = []
     for statement in written.tree.statements if written.tree else ():
-        for link in statement.links:
+        for link in (link for link in statement.links if link.relation != r"\mapsto"):  # x ↦ f(x) is a function
             span = written.piece.text.locate(link.start, link.end)
             steps.append(Step(link, link.latex, span, (written.index, span.end), at, written, statement))
         if signature := _signature(statement.tree, whole):

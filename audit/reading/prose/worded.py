@@ -1,4 +1,4 @@
-"""Relations that are made half in words: "X gives Y", "this is O(n)", "x is positive", "with probability p"."""
+"""Relations that are made half in words: "X gives Y", "this is O(n)", "x is positive", "x in [0,1]"."""
 
 from __future__ import annotations
 
@@ -8,12 +8,12 @@ from dataclasses import replace
 
 from audit.reading.formulas import Link, Node, mentioned, parse
 from audit.reading.prose import cues
-from audit.reading.prose.steps import Odds, Reading, Step, Written, bare_name, reaching
+from audit.reading.prose.steps import Reading, Step, Written, bare_name, reaching
 
 _ADVERB = r"(?:(?:also|then|thus|hence|therefore|always|again|just|now|still|indeed|clearly|simply|exactly) )*"
 _SUBJECT = (
     r"(?:(?P<left>□)(?P<more>(?:,| and|, and) □)*|(?<![\w-])(?P<pronoun>this|which|the [rl]hs"
-    r"|the (?:right|left)(?:[- ]hand)? side|(?:this|the (?:last|latter|above|resulting)) (?:bound|expression|quantity)))"
+    r"|the (?:right|left)(?:[- ]hand)? side|(?:this|the(?: last| latter| above| resulting)?) (?:bound|expression)))"
 )
 _IS = rf"{_SUBJECT},? {_ADVERB}(?:is|are|be|remains|stays) {_ADVERB}"
 _COMPARISONS = {
@@ -39,6 +39,7 @@ _TRENDS = {
     r"\ge": r"non-?increasing|decreasing|decreases",
     "<": r"strictly increasing",
     ">": r"strictly decreasing",
+    "=": "constant",
 }
 _ENDS = r"(?= *(?:[.,;:()]|$|(?:and|for|if|when|whenever|on|by|since|because|as|so|after|with|in|we|it)\b))"
 _RIGHT = r" +(?P<right>□|\d+(?:\.\d+)?\b|zero|one)(?![-–]| (?:times|plus|minus)\b)"
@@ -54,12 +55,18 @@ _TREND = re.compile(
     rf"(?: (?:in|with|as a function of) (?P<letter>□)|{_ENDS})",
     re.I,
 )
+_MEMBER = re.compile(
+    r"(?P<left>□)(?P<more>(?:,| and|, and) □)* (?:(?:is|are|be|lies?) )?(?P<how>in|belongs? to) (?P<right>□)"
+)
+_ON = re.compile(r"■ (?:(?:holds|is valid|valid) )?(?P<cue>on) (?P<region>□)")
 _CONTINUES = re.compile(r"(?P<left>□) (?:is )?■")
 _EVALUATED = re.compile(
     r"\b(?:(?:solution|value|form|evaluation|expansion|expression) (?:of|for)"
-    r"|evaluating|computing|expanding|simplifying|rewriting|factoring|using|noting) $",
+    r"|evaluating|computing|expanding|simplifying|rewriting|factoring) $",
     re.I,
 )
+_REASONING = re.compile(r"\b(?:using|noting|assuming|supposing|recalling) $", re.I)
+_RANGING = re.compile(r"\b(?:for|all|any|each|every|fix|take|given) $", re.I)
 _ORDER_SIGN = re.compile(r"(?:\\(?:(?:wide)?tilde|mathcal|mathrm)\W*)*(?:[Oo]|\\Omega|\\Theta|\\omega)\}* ?\(.*\)")
 _NUMBERS = {"zero": "0", "one": "1"}
 
@@ -68,44 +75,12 @@ def is_order(node: Node) -> bool:
     return bool(_ORDER_SIGN.fullmatch(str(node)))
 
 
-def read_odds(reading: Reading) -> None:
-    """Find each "with probability p"; the formula for p is no relation of its own."""
-    for step in reading.steps:
-        _read_own_odds(reading, step)
-    for match in cues.ODDS.finditer(reading.shape):
-        at = max(match.start(group) for group in ("bound", "adjective", "noun"))
-        written = reading.formulas[at]
-        bound, at_most = written.expression, bool(match["most"])
-        link = written.steps[0].link if len(written.steps) == 1 else None
-        if link and link.left.kind == "blank":
-            bound, at_most = link.right, link.relation in (r"\le", "<")
-        if bound is not None:
-            reading.steps = [step for step in reading.steps if step.at != at]
-            _add_odds(reading, bound, at_most, bool(match["except"]), match.start())
-            reading.blank(*match.span(), "%")
-
-
-def _read_own_odds(reading: Reading, step: Step) -> None:
-    """The same words inside a display, after its relation."""
-    match = cues.OWN_ODDS.fullmatch(step.link.qualifier) if step.link else None
-    if match and step.link and step.written and step.written.tree:
-        bounds = [s.tree for s in step.written.tree.statements if not s.links and s.start > step.link.at]
-        if bounds:
-            step.link = replace(step.link, qualifier="")
-            if not any(odds.bound is bounds[0] for odds in reading.odds):
-                _add_odds(reading, bounds[0], bool(match["most"]), False, step.at)
-
-
-def _add_odds(reading: Reading, bound: Node, at_most: bool, of_failure: bool, at: int) -> None:
-    if str(bound) != "1" or at_most:  # what holds almost surely is an ordinary claim
-        reading.odds.append(Odds(bound, "at most" if at_most and not of_failure else "at least", at, of_failure))
-
-
 def read_worded(reading: Reading, before: Step | None) -> None:
     """Add the steps that words supply. `before` is the last relation of the sentences before this one."""
     if "□" in reading.shape:
         _read_events(reading)
-        for pattern in (_COMPARED, _SIGNED, _TREND, _GIVES, _ORDER):
+        _read_regions(reading)
+        for pattern in (_COMPARED, _SIGNED, _TREND, _GIVES, _ORDER, _MEMBER):
             for match in pattern.finditer(reading.shape):
                 earlier = [step for step in reading.steps if step.at < match.start()]
                 if steps := list(_Phrase(reading, match, earlier[-1] if earlier else before).steps()):
@@ -123,10 +98,37 @@ def _read_events(reading: Reading) -> None:
         written, at = reading.formulas[match.start("event")], match.start("event")
         content = written.expression.inside(r"\{ \}") if written.expression else None
         if content and content.kind == "chain":
-            links = parse(str(content)).links
-            written.steps += [Step(k, k.latex, written.piece.span, written.position, at, written) for k in links]
-            reading.steps = sorted(reading.steps + written.steps, key=lambda step: step.at)
-            reading.blank(at, at + 1, "■")
+            written.steps += reading.insert(parse(str(content)).links, at)
+
+
+def _read_regions(reading: Reading) -> None:
+    """In "log(1 + x) ≥ x/2 on [0, 1]" the interval is the range of the only letter."""
+    for match in _ON.finditer(reading.shape):
+        written, at = reading.formulas[match.start("region")], match.start("region")
+        names = {name for step in reading.steps if step.at == match.start() for name in step.names} - {"e", r"\pi"}
+        if len(names) == 1 and written.expression and _is_set(written.expression):
+            written.steps += reading.insert(parse(rf"{names.pop()} \in {written.latex}").links, at)
+            reading.blank(match.start("cue"), match.end("cue"), "in")
+
+
+def _is_set(node: Node) -> bool:
+    is_interval = (
+        node.base.kind == "bracket"
+        and node.base.text[0] in "(["
+        and (len(node.base.children[0].items) == 2 if node.base.children else False)
+    )
+    return is_interval or node.base.text == r"\{ \}" or node.base.text.startswith((r"\mathbb", r"\mathcal"))
+
+
+def last_statement(reading: Reading) -> Step | None:
+    """What "this" in the next sentence stands for: the end of its last claim, definition or bare display."""
+    stated = [s for s in reading.steps if s.role in ("claim", "definition") and s.cue != "where" and not s.described]
+    bare = [(at, w) for at, w in reading.formulas.items() if w.piece.display and w.expression and not w.steps]
+    if bare and (not stated or stated[-1].at < bare[-1][0]):
+        written = bare[-1][1]
+        assert written.expression
+        return Step(Link.of(written.expression, "=", written.expression), "", written.piece.span, written.position)
+    return stated[-1] if stated else None
 
 
 def _supply_left_side(reading: Reading, step: Step, link: Link, before: Step | None) -> None:
@@ -145,11 +147,9 @@ def _supply_left_side(reading: Reading, step: Step, link: Link, before: Step | N
 
 
 def _side(step: Step, node: Node) -> str:
-    return (
-        step.written.source_of(node)
-        if step.written and step.statement and step.latex == getattr(step.link, "latex", "")
-        else str(node)
-    )
+    """As the author wrote it, if it stands in the step's own formula."""
+    is_own = step.statement and any(node is part for part in step.statement.tree.children)
+    return step.written.source_of(node) if step.written and is_own else str(node)
 
 
 class _Phrase:
@@ -175,34 +175,59 @@ class _Phrase:
     def _rest(self) -> tuple[str, Node, str] | None:
         """The relation and its right side."""
         pattern, how = self.match.re, self.groups.get("how") or ""
-        table = {_COMPARED: _COMPARISONS, _SIGNED: _SIGNS, _TREND: _TRENDS}.get(pattern, {"=": ".*"})
+        table = {_COMPARED: _COMPARISONS, _SIGNED: _SIGNS, _TREND: _TRENDS, _MEMBER: {r"\in": ".*"}}.get(
+            pattern, {"=": ".*"}
+        )
         relation, _, number = next(key for key, words in table.items() if re.fullmatch(words, how, re.I)).partition(" ")
         word = self.groups.get("right") or number or "0"
         if word != "□":
             latex = _NUMBERS.get(word.lower(), word)
             return relation, parse(latex).statements[0].tree, latex
         written = self.reading.formulas[self.match.start("right")]
-        if written.expression is None:
+        right = written.expression
+        if right is None or not self._fits(right):
             return None
-        is_rate = is_order(written.expression)
-        if not is_rate and (pattern is _ORDER or (how in ("gives", "yields") and self.groups["pronoun"])):
-            is_this = pattern is _ORDER and self.match["pronoun"] and self.match["pronoun"].lower() == "this"
-            if not is_this or bare_name(written.expression):
-                return None
-        if self.groups.get("pronoun") and not (is_rate and pattern is _ORDER):
+        if self.groups.get("pronoun") and not (is_order(right) and pattern is _ORDER):
             self.doubt = f'does "{self.groups["pronoun"]}" mean the last expression before it?'
-        return relation, written.expression, written.source_of(written.expression)
+        return relation, right, written.source_of(right)
+
+    def _fits(self, right: Node) -> bool:
+        """Whether weak words, such as "is", make a relation with this right side."""
+        pattern, pronoun = self.match.re, (self.groups.get("pronoun") or "").lower()
+        left = self.formulas[0].expression
+        if pattern is _MEMBER:
+            return _is_set(right) and left is not None and all(map(bare_name, left.items))
+        if pattern is _ORDER and not is_order(right):
+            if not _EVALUATED.search(self._lead):
+                self.doubt = 'does "is" say that the two expressions are equal?'
+            is_compound = all(node and node.base.kind != "name" and len(node.items) == 1 for node in (left, right))
+            return (
+                is_compound
+                and pronoun in ("", "this")
+                and bool(re.compile(_ENDS).match(self.reading.shape, self.match.end()))
+            )
+        return is_order(right) or not pronoun or self.groups.get("how") not in ("gives", "yields")
+
+    @property
+    def _lead(self) -> str:
+        return self.reading.shape[max(self.match.start() - 30, 0) : self.match.start()]
 
     def _is_subject(self) -> bool:
         """Whether the words are about the formula itself, unlike "the derivative of f is positive"."""
-        lead = self.reading.shape[max(self.match.start() - 30, 0) : self.match.start()]
-        if self.groups.get("pronoun"):
-            return self.groups["pronoun"].lower() != "which" or lead.rstrip(" ,(").endswith("■")
-        if _EVALUATED.search(lead) and not (self.match.re is _GIVES and lead.lower().endswith("using ")):
+        if pronoun := self.groups.get("pronoun"):
+            return pronoun.lower() != "which" or self._lead.rstrip(" ,(").endswith("■")
+        if self.match.re is _MEMBER:
+            return self.match.start("how") > self.match.end("more") + 1 or bool(_RANGING.search(self._lead))
+        if _EVALUATED.search(self._lead) or (self.match.re is not _GIVES and _REASONING.search(self._lead)):
             return True
-        if self.groups.get("how") in ("gives", "yields", "becomes"):
+        left = self.formulas[0].expression
+        if (
+            self.groups.get("how") in ("gives", "yields", "becomes")
+            and left
+            and left.factors[0].base.kind != "operator"
+        ):
             self.doubt = f'does "{self.groups["how"]}" say that the two expressions are equal?'
-        return not cues.OF_SOMETHING.search(lead)
+        return not cues.OF_SOMETHING.search(self._lead)
 
     def _subjects(self) -> Iterator[tuple[Node, str]]:
         if pronoun := self.groups.get("pronoun"):
