@@ -19,6 +19,7 @@ from audit.terms import ONE, ZERO, ShapeError, Term, definedness, number, ops
 from audit.terms.evaluation import Array
 from audit.terms.integration.arithmetic import HALF, NoClosedForm, replaced
 from audit.terms.integration.derivatives import derivative
+from audit.terms.integration.enclosures import EVERYTHING
 
 if TYPE_CHECKING:
     from audit.proving.analysis.calculus import Problem
@@ -36,6 +37,7 @@ class Route(NamedTuple):
     slope: Term = ZERO
     anchor: Term = ZERO
     is_limit: bool = False
+    touches: bool = False  # f is 0 there
     valid: Array = np.ones(1)
 
 
@@ -117,7 +119,17 @@ def _zeros(polynomial: Polynomial, x: Term) -> Iterator[Term]:
 
 
 def _anchors(problem: Problem, x: Term, slope: Polynomial) -> list[Term]:
-    scope, ends = problem.scope, list(bounds_on(x, problem.facts))
+    scope, own = problem.scope, set(leaves(problem.term))
+    # The far end of the way to another point helps only if something is known of a function there.
+    is_told = any(atom.op in TRANSCENDENTAL and atom.free for fact in problem.facts for atom in fact.gap.atoms)
+    ends = [
+        end for end in bounds_on(x, problem.facts) if is_told or x not in scope.variables or own >= set(leaves(end[0]))
+    ]
+    ends += [
+        (number(Fraction(end).limit_denominator(1000)), True)
+        for end in problem.picture.box.get(x, EVERYTHING)
+        if abs(end) < 1e9
+    ]
     # Where a logarithm or an exponent in the term vanishes, the two sides of an inequality tend to touch.
     inner = [
         scope.normal(atom.args[0]) - (scope.normal(other.args[0]) if other else Polynomial.constant(atom.op is ops.log))
@@ -157,7 +169,10 @@ def _tested(route: Route, anchor: Term, samples: Samples) -> Route:
     between = Samples({**{y: column.repeat(count) for y, column in samples.values.items()}, X: way.ravel()})
     rises = (between.sign(route.slope) + 0 * between.sign(route.f)).reshape(-1, count) * direction[:, None] >= 0
     return route._replace(
-        anchor=anchor, is_limit=is_limit, valid=(rises.all(axis=1) | (direction == 0)) & (begins >= 0)
+        anchor=anchor,
+        is_limit=is_limit,
+        touches=not begins.any(),
+        valid=(rises.all(axis=1) | (direction == 0)) & (begins >= 0),
     )
 
 
@@ -175,13 +190,8 @@ def routes(problem: Problem) -> list[Route]:
                     scope.spend(10 + f.size + slope.size // 2)
                     route = _tested(Route(f, x, factor, sides, slope), anchor, problem.samples)
                     if route.valid.any():
-                        touches = route.is_limit or not problem.samples.sign(at(f, anchor)).any()
-                        found.append(
-                            (
-                                difficulty + 6 * route.is_limit + (0 if touches else 3 * len(leaves(at(f, anchor)))),
-                                route,
-                            )
-                        )
+                        left = 0 if route.touches else 1 + 3 * len(leaves(at(f, anchor)))
+                        found.append((difficulty + 3 * route.is_limit + left, route))
     return [route for _, route in sorted(found, key=lambda pair: pair[0])]
 
 
@@ -191,49 +201,44 @@ def _round_between(a: float, b: float) -> Term:
     return number(next(x for k in range(40) if abs((x := Fraction(round(middle * 2**k), 2**k)) - middle) <= slack))
 
 
-def split_for(problem: Problem, found: list[Route]) -> list[Term]:
-    """Conditions under each of which one route works, and which leave a smaller problem."""
-    samples, scope = problem.samples, problem.scope
-    partial = [route for route in found if not route.valid.all()][:8]
-    conditions = []
-    if len(leaves(problem.term)) == 1:
-        for route in partial:
-            if not ops.is_infinite(route.anchor) and not route.anchor.free:
-                start, here = float(samples(route.anchor)[0]), samples(route.x)
-                touches = route.is_limit or not samples.sign(at(route.f, route.anchor)).any()
-                failing = here[~route.valid]
-                stop = float(failing[np.argmin(abs(failing - start))])
-                if touches and np.any(route.valid & (abs(here - start) < abs(stop - start) / 4)) and stop != start:
-                    conditions.append(ops.le(route.x, _round_between(start, stop)))
-        here = np.sort(samples(leaves(problem.term)[0]))
-        for route in partial:  # a tail on which the function rises, or falls to its limit
-            beyond = samples(route.x)[~route.valid].max()
-            if here[-1] > 100 and beyond < here[-1] / 4:
-                conditions.append(ops.le(route.x, int(max(2 * beyond, 0)) + 1))
-        return [c for c in conditions if 0 < samples(c).sum() < samples.size][:1] or _tail_cut(problem, found)
+def _cuts(problem: Problem, partial: list[Route]) -> Iterator[Term]:
+    """For one variable: points that set apart where the function touches 0, or a tail on which it keeps its direction."""
+    (x,), samples = leaves(problem.term), problem.samples
+    here = samples(x)
     for route in partial:
-        if not ops.is_infinite(route.anchor):
-            conditions.append(ops.le(route.anchor, route.x))
-    anchors = dict.fromkeys(route.anchor for route in partial if not ops.is_infinite(route.anchor))
-    conditions += [ops.le(a, b) for a, b in combinations(anchors, 2)]
-    conditions += [ops.le(0, slope) for route in partial if scope.is_defined(slope := at(route.slope, route.x))]
-    conditions += [ops.le(y, ONE) for y in leaves(problem.term)]
+        if not ops.is_infinite(route.anchor) and not route.anchor.free and route.touches:
+            start, failing = float(samples(route.anchor)[0]), here[~route.valid]
+            stop = float(failing[np.argmin(abs(failing - start))])
+            if stop != start and np.any(route.valid & (abs(here - start) < abs(stop - start) / 4)):
+                yield _round_between(start, stop)
+    slope, (low, high) = (
+        samples.sign(at(derivative(replaced(problem.term, x, X), X), x)),
+        problem.picture.box.get(x, EVERYTHING),
+    )
+    for side in [1] * (high == np.inf) + [-1] * (low == -np.inf):
+        outermost = slope[np.argmax(np.where(slope != 0, side * here, -np.inf))]
+        yield number(side * (int(2 * (side * here)[slope == -outermost].max(initial=0)) + 1))
+
+
+def split_for(problem: Problem, found: list[Route]) -> list[Term]:
+    """Conditions that leave an easier problem in each case."""
+    samples, variables = problem.samples, leaves(problem.term)
+    partial = [route for route in found if not route.valid.all()][:8]
+    if len(variables) == 1:
+        cuts = (ops.le(variables[0], cut) for cut in _cuts(problem, partial))
+        return [cut for cut in cuts if 0 < samples(cut).sum() < samples.size][:1]
+    finite = [route for route in partial if not ops.is_infinite(route.anchor)]
+    conditions = [ops.le(route.anchor, route.x) for route in finite]
+    conditions += [ops.le(a, b) for a, b in combinations(dict.fromkeys(route.anchor for route in finite), 2)]
+    conditions += [ops.le(0, at(route.slope, route.x)) for route in partial]
+    conditions += [ops.le(y, ONE) for y in variables]
 
     def covers(condition: Term) -> bool:
         holds = samples.sign(condition.args[1] - condition.args[0])
-        cases = (holds > 0, holds < 0)
-        return all(case.any() and any(route.valid[case].all() for route in partial) for case in cases)
+        return all(case.any() and any(route.valid[case].all() for route in partial) for case in (holds > 0, holds < 0))
 
-    return list(filter(covers, dict.fromkeys(conditions)))[:2]
-
-
-def _tail_cut(problem: Problem, found: list[Route]) -> list[Term]:
-    """A point beyond which the function keeps one direction, so that the rest is a bounded interval."""
-    (x,), samples = leaves(problem.term), problem.samples
-    here, slope = samples(x), samples.sign(at(derivative(replaced(problem.term, x, X), X), x))
-    for side in (1, -1):
-        far = side * here
-        if far.max() > 100 and (turned := far[slope * slope[np.argsort(far * abs(slope))[-1]] < 0]).size:
-            if (cut := int(max(2 * turned.max(), 0)) + 1) < far.max():
-                return [ops.le(x, side * cut)]
-    return []
+    return [
+        condition
+        for condition in dict.fromkeys(conditions)
+        if covers(condition) and problem.scope.is_defined(condition)
+    ][:2]

@@ -41,10 +41,13 @@ def failing(work: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
 
 
 def cases_in(scope: Scope) -> Cases:
-    def truth(condition: Term) -> bool | None:
-        if not scope.is_defined(condition):
+    def truth(formula: Term) -> bool | None:
+        if not scope.is_defined(formula):
             return None
-        return scope.holds(condition) or (False if scope.holds(opposite(condition)) else None)
+        denied = (
+            formula.op(formula.args[0], opposite(formula.args[1])) if formula.op is ops.implies else opposite(formula)
+        )
+        return scope.holds(formula) or (False if scope.holds(denied) else None)
 
     return Cases(truth)
 

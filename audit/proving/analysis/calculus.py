@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from fractions import Fraction
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
 from itertools import takewhile
 from typing import Literal
 
@@ -17,7 +17,7 @@ import numpy as np
 
 from audit.proving.analysis.anchors import Route, routes, split_for
 from audit.proving.analysis.samples import KINKED, TRANSCENDENTAL, Fact, Picture, Samples, leaves, picture
-from audit.proving.analysis.substitutions import substitutions
+from audit.proving.analysis.substitutions import substitution
 from audit.proving.analysis.theorems import Start, at, by_derivative, by_intervals, on_the_way
 from audit.proving.kernel import Effort, Failure, Scope, Theorem
 from audit.proving.normal.scalars import factors
@@ -114,15 +114,11 @@ class Problem:
                 yield lambda: scope.need(plain, Effort.STRONG)
 
     def _analytic_steps(self) -> Iterator[Callable[[], Theorem]]:
-        for function, value, domain in substitutions(self, first=True):
-            yield lambda f=function, u=value, d=domain: self._by_substitution(f, u, d)  # type: ignore[misc]
+        if len(leaves(self.term)) > 1 and (change := substitution(self)):
+            yield partial(self._by_substitution, *change)
         found = routes(self)
-        for route in [route for route in found if route.valid.all()][:3]:
-            yield lambda route=route: self._by_route(route)  # type: ignore[misc]
-        for function, value, domain in substitutions(self, first=False):
-            yield lambda f=function, u=value, d=domain: self._by_substitution(f, u, d)  # type: ignore[misc]
-        for condition in split_for(self, found) if self.splits else ():
-            yield lambda condition=condition: self._by_cases(condition)  # type: ignore[misc]
+        yield from [partial(self._by_route, route) for route in found if route.valid.all()][:3]
+        yield from (partial(self._by_cases, condition) for condition in split_for(self, found))
 
     def _kinks(self) -> Iterator[Term]:
         for part in reversed(list(subterms(self.term))):
@@ -140,6 +136,7 @@ class Problem:
     def _by_factors(self, powers: list[tuple[Term, int | Fraction]]) -> Theorem:
         """The term is the product of these powers."""
         turned = []
+        powers = [(factor, k) for factor, k in powers if factor is not ONE] or powers
         for factor, exponent in sorted(powers, key=lambda power: power[0].size):
             signs = self.samples.sign(factor)
             if exponent % 2 == 0 and not self.strict:
@@ -161,7 +158,7 @@ class Problem:
         """The term is f(value), times something simpler."""
         scope = self.scope
         inner, u = scope.fix(domain)
-        self.show(at(f, u), self.strict, inner, split=2)
+        self.show(at(f, u), self.strict, inner)
         general = logic.introduce(scope, ops.forall(u, domain, signed(at(f, u), self.strict)), Effort.QUICK)
         clause = instances.clauses(scope.context, general.formula)[0]
         instance = instances.specialise(scope, general, clause, {clause.variables[0]: value}, Effort.LINEAR)

@@ -14,10 +14,9 @@ from audit.proving.rules import chance, logic
 from audit.proving.rules.arithmetic import combination
 from audit.proving.tactics.common import maybe, rearranged
 from audit.terms import ONE, Term, number, ops, subterms
-from audit.terms.integration.arithmetic import replaced
+from audit.terms.integration.arithmetic import mentions, replaced
 from audit.terms.integration.derivatives import derivative
 from audit.terms.integration.draws import Draws
-from audit.terms.integration.expectations import mentions
 
 Method = Callable[[Scope, Term], Theorem]
 _UNWIELDY = (ops.integral, ops.choose, ops.if_else)

@@ -78,7 +78,7 @@ def facts_of(scope: Scope, variables: tuple[Term, ...]) -> list[Fact]:
             found.append(Fact(formula, gap, leaves(gap.term())))
     reached = set(variables)
     for fact in [*reversed(found), *found]:
-        if reached & set(fact.leaves) and len(reached | set(fact.leaves)) <= len(variables) + 4:
+        if reached & set(fact.leaves) and len(reached | set(fact.leaves)) <= len(variables) + 6:
             reached |= set(fact.leaves)
     return [fact for fact in found if fact.leaves and reached >= set(fact.leaves)]
 

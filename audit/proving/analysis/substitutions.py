@@ -87,20 +87,10 @@ def _in_terms_of(problem: Problem, value: Polynomial) -> tuple[Term, Term, Term]
     return None
 
 
-def substitutions(problem: Problem, *, first: bool) -> Iterator[tuple[Term, Term, Term]]:
-    """A function, its argument, and a range for that. Those tried `first` lessen the number of variables; the other is
-    the reciprocal, which brings infinity to 0."""
-    variables = leaves(problem.term)
-    if first:
-        values = (
-            [value for value in _candidates(problem) if len(leaves(value.term())) > 1] if len(variables) > 1 else []
-        )
-    else:
-        is_endless = len(variables) == 1 and problem.samples(variables[0]).max() > 100
-        is_positive = is_endless and problem.scope.attempt(ops.lt(0, variables[0]))
-        values = [problem.scope.normal(1 / variables[0])] if is_positive else []
-    for value in {value.term(): value for value in values}.values():
+def substitution(problem: Problem) -> tuple[Term, Term, Term] | None:
+    """A function, an argument that takes the place of several variables, and a range for that."""
+    for value in {value.term(): value for value in _candidates(problem) if len(leaves(value.term())) > 1}.values():
         with suppress(Failure, NoClosedForm, ShapeError):
             if found := _in_terms_of(problem, value):
-                yield found
-                return
+                return found
+    return None

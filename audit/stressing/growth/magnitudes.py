@@ -10,11 +10,12 @@ from importlib.resources import files
 from itertools import combinations
 from typing import NamedTuple
 
+from audit.stressing.growth.expansions import expanded
 from audit.stressing.growth.products import Products, product_term, sum_term
 from audit.stressing.growth.special import facts_about
 from audit.terms import INTEGER, Term, fresh, ops
+from audit.terms.integration.arithmetic import mentions
 from audit.terms.integration.enclosures import Interval, box_of, enclosure
-from audit.terms.integration.expectations import mentions
 
 _SOLVER_STEPS = 600_000
 _ASKS_AGAIN = (ops.total, ops.product, ops.maximum, ops.minimum, ops.factorial, ops.choose)
@@ -49,9 +50,24 @@ class Regime:
         positive = {fact: Interval(1, 1) for fact in self.facts if fact.op is ops.lt}
         return Products({**box_of(self.facts), **positive})
 
-    def entails(self, formula: Term) -> bool:
+    def shows(self, formula: Term) -> bool:
         """True only if the formula holds along each such sequence, from some point on. It must be defined there."""
         return _entails(self, formula)
+
+    def entails(self, formula: Term) -> bool:
+        """The same, and if need be with the left side of each order of growth expanded in a series."""
+        if self.shows(formula):
+            return True
+        remainders: list[Term] = []
+
+        def expand(node: Term) -> Term:
+            if node.op not in _BOUNDS:
+                return node.with_args(map(expand, node.args)) if node.op in _CONNECTIVES else node
+            left, facts = expanded(node.args[0], self)
+            remainders.extend(facts)
+            return node.op(left, node.args[1])
+
+        return (other := expand(formula)) is not formula and self.given(*remainders).shows(other)
 
 
 @cache

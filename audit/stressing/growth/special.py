@@ -31,7 +31,7 @@ def facts_about(atom: Term, regime: Regime) -> Iterator[Term]:
             yield from (ops.le(atom, x), ops.lt(x - 1, atom))
         case Term(ops.factorial, (k,)):
             yield ops.le(1, atom)
-            if regime.entails(ops.le(1, k)):  # Stirling
+            if regime.shows(ops.le(1, k)):  # Stirling
                 yield ops.big_theta(atom, ops.sqrt(k) * ops.exp(k * ops.log(k) - k))
         case Term(ops.sin | ops.arctan, (x,)):
             yield ops.implies(ops.little_o(x, 1), ops.big_theta(atom, x))
@@ -42,12 +42,12 @@ def facts_about(atom: Term, regime: Regime) -> Iterator[Term]:
             best = fresh("t", variable.type, atom)
             finite = [atom.at(end) for end in ends if not ops.is_infinite(end)]
             bounds = (ops.le(end, atom) if atom.op is ops.maximum else ops.le(atom, end) for end in finite)
-            if regime.entails(ops.membership(ends[0], atom.args[1])):
+            if regime.shows(ops.membership(ends[0], atom.args[1])):
                 yield from (ops.membership(best, atom.args[1]), ops.eq(atom, atom.at(best)), *bounds)
         case Term(ops.total, (_, Term(ops.integer_range, (low, _)), _)) if not ops.is_infinite(low):
             yield from _about_sum(atom, regime)
         case Term(ops.product, (variable, Term(ops.integer_range) as indices, body)):
-            if regime.entails(ops.forall(variable, indices, ops.lt(0, body))):
+            if regime.shows(ops.forall(variable, indices, ops.lt(0, body))):
                 yield ops.eq(atom, ops.exp(ops.total(variable, indices, ops.log(body))))
         case Term(op, operands) if op.meaning and all(x.type.kind != "matrix" for x in operands):
             yield ops.eq(atom, op.meaning(*operands))
@@ -107,21 +107,21 @@ def _about_sum(total: Term, regime: Regime) -> Iterator[Term]:
     (low, high), body = indices.args, total.at(t)
     inside = regime.given(*ops.conjuncts(ops.membership(t, indices)))
     terms = regime.products.of(body)
-    is_nonnegative = inside.entails(ops.le(0, body))
+    is_nonnegative = inside.shows(ops.le(0, body))
     if is_nonnegative:
         yield ops.le(0, total)
         for k in (low, low + 1, *([] if ops.is_infinite(high) else [high])):
-            if regime.entails(ops.membership(k, indices)):
+            if regime.shows(ops.membership(k, indices)):
                 yield ops.le(total.at(k), total)
     if len(terms) > 1 and not ops.is_infinite(high):
         yield ops.eq(total, plus(*(times(c, ops.total(t, indices, product_term(p))) for p, c in terms.items())))
-    if not regime.entails(ops.le(0, low)):
+    if not regime.shows(ops.le(0, low)):
         return
     for rate in guesses(body, t, low if ops.is_infinite(high) else high, inside):
-        if not regime.entails(ops.all_of(*definedness(rate.scale), *definedness(rate.r))):
+        if not regime.shows(ops.all_of(*definedness(rate.scale), *definedness(rate.r))):
             continue
-        is_above = inside.entails(ops.big_o(body, rate.at(t)))
-        is_below = is_nonnegative and inside.given(diverges(t)).entails(ops.big_omega(body, rate.at(t)))
+        is_above = inside.shows(ops.big_o(body, rate.at(t)))
+        is_below = is_nonnegative and inside.given(diverges(t)).shows(ops.big_omega(body, rate.at(t)))
         for applies, size, is_sharp in _summed(rate, low, high):
             if is_above:
                 yield ops.implies(applies, ops.big_o(total, size))

@@ -14,6 +14,7 @@ from audit.terms.integration.arithmetic import (
     NoClosedForm,
     exponential,
     is_natural,
+    mentions,
     minus,
     negative,
     over,
@@ -244,24 +245,24 @@ def integrated(f: Term, x: Term, low: Term, high: Term, cases: Cases) -> Term:
     """The integral from low to high ≥ low, wherever the result is defined. It is DIVERGENT only if the integral is."""
     f, parts = _plain(f, x), []
     for start, end in _cells(f, x, low, high, cases):
-        piece = _smoothed(f, x, _inside(start, end), cases)
-        bounded = not ops.is_infinite(start) and not ops.is_infinite(end)
-        if ops.is_infinite(start) and not ops.is_infinite(
-            end
-        ):  # a far left tail would cancel, but not its mirror image
+        is_bounded = not ops.is_infinite(start) and not ops.is_infinite(end)
+        piece = _smoothed(f, x, _inside(start, end), cases.given(ops.lt(start, end)) if is_bounded else cases)
+        if ops.is_infinite(start) and not ops.is_infinite(end):  # a far left tail would cancel, but not its image
             piece, start, end = substitute(piece, {x: -x}), negative(end), ops.INFINITY
-        positive = not ops.is_infinite(start) and bool(cases.decide(ops.le(0, start)))
-        shapes = expansion(piece, x, positive=positive)
-        if len({shape[1:] for shape in shapes}) > 1 and not all(is_natural(cases.concrete(s.k)) for s in shapes):
-            raise NoClosedForm  # poles at 0 may cancel
-        value = plus(
-            *(
-                cases.choose(ops.eq(c, ops.zero_like(c)), ops.zero_like(c), times(_area(shape, start, end, cases), c))
-                for shape, c in shapes.items()
-                if c is not ZERO
-            )
-        )
-        parts.append(cases.choose(ops.le(end, start), ops.zero_like(value), value) if bounded else value)
+        value = _of_smooth(piece, x, start, end, cases)
+        may_be_undefined = is_bounded and mentions(value, ops.indicator, ops.log, ops.if_else)
+        parts.append(cases.choose(ops.le(end, start), ops.zero_like(value), value) if may_be_undefined else value)
+    return plus(*parts)
+
+
+def _of_smooth(f: Term, x: Term, low: Term, high: Term, cases: Cases) -> Term:
+    shapes = expansion(f, x, positive=not ops.is_infinite(low) and bool(cases.decide(ops.le(0, low))))
+    if len({shape[1:] for shape in shapes}) > 1 and not all(is_natural(cases.concrete(s.k)) for s in shapes):
+        raise NoClosedForm  # poles at 0 may cancel
+    parts = [ops.zero_like(f)]
+    for shape, c in shapes.items():
+        area, zero = _area(shape, low, high, cases) if c is not ZERO else ZERO, ops.zero_like(c)
+        parts.append(cases.choose(ops.eq(c, zero), zero, area * c) if DIVERGENT in subterms(area) else times(area, c))
     return plus(*parts)
 
 

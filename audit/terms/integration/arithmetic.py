@@ -6,7 +6,7 @@ from fractions import Fraction
 from functools import cache, reduce
 
 from audit.terms import ops
-from audit.terms.core import ONE, ZERO, Operand, Term, fresh, is_bound, number, rewrite
+from audit.terms.core import ONE, ZERO, Operand, Operator, Term, fresh, is_bound, number, rewrite, subterms
 
 HALF = number(Fraction(1, 2))
 # Stands for an integral that diverges: it has no value, and nothing else is written this way.
@@ -99,6 +99,10 @@ def tidy(term: Term) -> Term:
     return rewrite(term, lambda node: _TIDY[node.op](*node.args) if node.op in _TIDY else node)
 
 
+def mentions(term: Term, *operators: Operator) -> bool:
+    return any(part.op in operators for part in subterms(term))
+
+
 def replaced(term: Term, old: Term, new: Term) -> Term:
     """With `new` for each occurrence of a subterm, except under P and E, which bind the draws in them."""
     if any(map(is_bound, old.free)):
@@ -132,6 +136,9 @@ class Cases:
             assert condition.op.on_integers
             return bool(condition.op.on_integers(*(side.rational for side in condition.args)))
         return condition is ops.TRUE or self.truth(condition)
+
+    def given(self, assumption: Term) -> "Cases":
+        return Cases(lambda condition: self.truth(ops.implies(assumption, condition)), self.integer)
 
     def choose(self, condition: Term, then: Operand, otherwise: Operand) -> Term:
         then, otherwise = _term(then), _term(otherwise)

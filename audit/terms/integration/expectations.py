@@ -16,6 +16,7 @@ from audit.terms.integration.arithmetic import (
     HALF,
     NoClosedForm,
     is_natural,
+    mentions,
     minus,
     plus,
     replaced,
@@ -25,11 +26,8 @@ from audit.terms.integration.arithmetic import (
 from audit.terms.integration.statistics import Statistics
 
 _HIGHEST_MOMENT = 4
-_LARGEST = 20_000  # nodes of a term that is averaged over yet another draw
-
-
-def mentions(term: Term, *operators: object) -> bool:
-    return any(part.op in operators for part in subterms(term))
+_MOST_WORK = 2500  # nodes of all the terms that are averaged
+_LARGEST = 4000  # nodes of a term that is averaged over yet another draw
 
 
 def partitions(items: Sequence[Term]) -> Iterator[list[list[Term]]]:
@@ -60,6 +58,7 @@ class Expectations(Statistics):
     """Each result equals the average wherever the result, and the quantity averaged, are defined."""
 
     _means: dict[Term, Term] = field(default_factory=dict)
+    _work: int = 0
     _ranges: dict[Term, Term] = field(default_factory=dict)  # of the indices of the sums that have been opened
 
     def closed(self, term: Term) -> Term:
@@ -76,6 +75,9 @@ class Expectations(Statistics):
         if not self.draws.of(y):
             return y
         if y not in self._means:
+            self._work += len(list(subterms(y)))
+            if self._work > _MOST_WORK:
+                return self.draws.unresolved(y)
             self._means[y] = self.draws.unresolved(y)
             found = []
             for method in (self._linear, self._independent, self._gaussian, self._moment, self._through_statistic):

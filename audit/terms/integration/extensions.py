@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import cache, lru_cache, reduce
 
 from audit.terms import definedness, ops
@@ -9,10 +10,10 @@ from audit.terms.core import INTEGER, Operator, Term, fresh, is_bound, number, o
 from audit.terms.evaluation import Evaluator, Floats, Form, Scope, Undefined, Unevaluable, Value
 from audit.terms.integration import continua
 from audit.terms.integration.antiderivatives import integrated
-from audit.terms.integration.arithmetic import AVERAGES, DIVERGENT, Cases, NoClosedForm
+from audit.terms.integration.arithmetic import AVERAGES, DIVERGENT, Cases, NoClosedForm, mentions
 from audit.terms.integration.derivatives import derivative
 from audit.terms.integration.draws import Declarations, Draws, head
-from audit.terms.integration.expectations import Expectations, mentions
+from audit.terms.integration.expectations import Expectations
 from audit.terms.integration.gaussians import basis_vector, gaussian_integral
 from audit.terms.integration.laws import MEMBERS
 
@@ -69,10 +70,23 @@ def _unrolled(term: Term, draws: Draws, cases: Cases) -> Term:
                 raise NoClosedForm
             return use if (written := draws.context.unfold(use)) is None else visit(written)
         if node.op.binds:
-            raise NoClosedForm
+            x = fresh("x", node.args[0].type, node)
+            return node.op(x, node.args[1], visit(node.at(x)))
         return node.with_args(map(visit, node.args))
 
     return visit(term)
+
+
+@dataclass
+class _Later(Draws):
+    """For unrolled terms. The draws up to a time keep the values that the instance gives them."""
+
+    time: int = 0
+
+    def _is_random_use(self, term: Term) -> bool:
+        if (is_random := super()._is_random_use(term)) and (len(term.args) != 2 or not term.args[1].is_number):
+            raise NoClosedForm
+        return is_random and term.args[1].rational > self.time
 
 
 @lru_cache(maxsize=4096)
@@ -88,6 +102,12 @@ def exact_form(
         return None
 
     draws, cases = Draws(context, in_advance=True), Cases(integer=integer)
+    if term.op is ops.expectation_given:
+        with suppress(NoClosedForm, RecursionError):
+            if (time := integer(term.args[1])) is not None:
+                later = Expectations(_Later(context, True, time=time), cases, member)
+                return None if mentions(mean := later.mean(_unrolled(term.args[0], draws, cases)), *AVERAGES) else mean
+        return None
     found = [Expectations(draws, cases, member).closed(term)]
     if sizes is not None and mentions(found[0], *AVERAGES):
         with suppress(NoClosedForm, RecursionError):
@@ -187,7 +207,7 @@ def extensions(context: Declarations, member: int = 0) -> dict[Operator, Form]:
     """For the evaluator. `member` picks one law from each class of laws, as `members` describes."""
     forms = _Extensions(context, member)
     return {
-        **dict.fromkeys((ops.expectation, ops.probability), forms.average),
+        **dict.fromkeys(AVERAGES, forms.average),
         **dict.fromkeys((ops.maximum, ops.minimum, ops.supremum, ops.infimum), forms.extremum),
         ops.integral: forms.integral,
         ops.total: forms.series,
