@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cache
 from hashlib import blake2b
 from typing import Any, Literal, NamedTuple
 
@@ -233,6 +234,7 @@ def _leaf(op: Operator, data: Any, type: Type) -> Term:
     return _INTERNED.get(key) or _INTERNED.setdefault(key, Term(op, (), data, type))
 
 
+@cache
 def number(value: int | Fraction) -> Term:
     return _leaf(NUMBER, Fraction(value), INTEGER if value.denominator == 1 else REAL)
 
