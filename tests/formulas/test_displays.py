@@ -69,6 +69,21 @@ def test_a_second_claim_is_not_taken_for_a_condition():
     assert links(r"f(x) \le 1, \quad g(x) \le 2, \quad y \le 3") == [r"f(x) \le 1", r"g(x) \le 2", r"y \le 3"]
 
 
+@pytest.mark.parametrize(
+    ("latex", "conditions"),
+    [
+        (r"a = 1, \quad \forall t \ge 1, x_t \le 1", [[], [r"t \ge 1"]]),
+        (r"x_t \le 1 \ \forall t \ge 1, \quad y_t \le 2", [[r"t \ge 1"], []]),
+        (r"f(x) \ge 0 \text{ for } x > 0 \text{ and } g(x) \le 1", [["x > 0"], []]),
+        (r"a_t = 1, \ b_t = 2 \quad \forall t \ge 1", [[r"t \ge 1"]] * 2),
+        (r"\forall t \ge 1: a_t = 1 \text{ and } b_t = 2", [[r"t \ge 1"]] * 2),
+        (r"\forall t \ge 1: \\ a_t = 1 \\ b = 2", [[r"t \ge 1"], []]),
+    ],
+)
+def test_a_quantifier_swallows_no_claim(latex, conditions):
+    assert [[str(condition) for condition in link.conditions] for link in parse(latex).links] == conditions
+
+
 def test_a_bare_quantifier_names_its_letters():
     assert parse(r"f(x) \le f(y) \quad \forall x, y").links[0].quantified == ("x", "y")
 

@@ -2,16 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import zip_longest
 
 from audit.reading.formulas.grammar import parse_tokens
 from audit.reading.formulas.layout import QUALIFYING, Piece, lay_out
 from audit.reading.formulas.links import Link, letters, links_of, quoted
+from audit.reading.formulas.names import bound_by
 from audit.reading.formulas.nodes import Node
 from audit.reading.formulas.pairing import first, resolved
 from audit.reading.formulas.rules import Rule, rewrite
 from audit.reading.formulas.tokens import Token, tokenise
 from audit.reading.formulas.typesetting import typeset
 
+_OPENING = ("for", "if", "exists")
 _BOUNDS = {r"\le": "below", "<": "below", r"\ge": "above", ">": "above"}
 
 
@@ -45,7 +48,7 @@ class Formula:
         return tuple(link for statement in self.statements for link in statement.links)
 
 
-@dataclass
+@dataclass(eq=False)
 class _Part:
     tree: Node
     cue: str
@@ -56,7 +59,7 @@ def parse(latex: str, rules: Sequence[Rule] = ()) -> Formula:
     """Read one formula, whose macros are already expanded. Raises `FormulaError`."""
     layout = lay_out(latex, typeset(rewrite(tokenise(latex), rules)))
     parts = _regrouped([_Part(_tree(piece), piece.cue, piece.joint) for piece in layout.pieces])
-    statements = _statements(latex, parts)
+    statements = [statement for row in _rows(parts) for statement in _statements(latex, row)]
     for statement in statements:
         statement.links = tuple(_annotated(link, statement, layout.remarks) for link in statement.links)
     return Formula(latex, tuple(statements))
@@ -125,39 +128,71 @@ def _enumerates(subject: Node, values: list[Node], run: list[_Part]) -> bool:
     return names and (any(part.kind == "dots" for v in values for part in v.factors) or values[0].kind == "number")
 
 
-def _statements(latex: str, parts: list[_Part]) -> list[Statement]:
-    result: list[Statement] = []
-    row: list[Statement] = []
-    leading: list[_Part] = []
-    mode = ""
-    for i, part in enumerate(parts):
-        following = parts[i + 1] if i + 1 < len(parts) else None
-        row_ends = following is None or following.joint == "row"
-        opens = part.cue in ("for", "if", "exists")
-        if part.joint == "row" and not (
-            opens and row_ends and result and not (following and following.cue == "implies")
-        ):
-            row, mode = [], ""
-        goes_on = part.cue in ("and", "such that") or (not part.cue and part.joint in ("comma", "gap"))
-        if opens or (row and not part.cue and _ranges_over(part.tree, row[-1].tree)):
-            mode = part.cue or "for"
-        elif not goes_on or (leading and (row_ends or part.joint == "gap")):
-            mode = ""
-        if mode and row:
-            for statement in row if mode != "if" else row[-1:]:
-                _condition(statement, latex, replace(part, cue=mode))
-        elif mode and following:
-            leading.append(replace(part, cue=mode))
+def _rows(parts: list[_Part]) -> list[list[_Part]]:
+    """A row of nothing but conditions joins the row before it, or failing that the row after."""
+    rows: list[list[_Part]] = []
+    for part in parts:
+        if part.joint == "row" or not rows:
+            rows.append([])
+        rows[-1].append(part)
+    result: list[list[_Part]] = []
+    waiting: list[_Part] = []
+    for row, following in zip_longest(rows, rows[1:]):
+        is_bare = row[0].cue in _OPENING and all(part.cue in (*_OPENING, "and", "such that") for part in row)
+        if is_bare and result and not (following and following[0].cue == "implies") and _trails(row[0], result[-1]):
+            result[-1] += row
+        elif is_bare and following:
+            waiting += row
         else:
-            statement = Statement(part.tree, links_of(latex, part.tree), "" if leading and not row else part.cue)
-            for condition in leading:
-                _condition(statement, latex, condition)
-            if row and QUALIFYING.search(f"{part.cue} ") and part.cue != "iff":
-                row[-1].qualifier = f"{part.cue} {quoted(latex, part.tree.start, part.tree.end)}"
-            leading = leading if following and following.cue in ("and", "or", "implies", "iff") and not row_ends else []
-            row.append(statement)
-            result.append(statement)
+            result.append(waiting + row)
+            waiting = []
     return result
+
+
+def _statements(latex: str, row: list[_Part]) -> list[Statement]:
+    """The statements of a row. Conditions in front hold for those that follow, as far as words join them."""
+    result: list[Statement] = []
+    stated: list[_Part] = []
+    leading: list[_Part] = []
+    mode, trails = "", False
+    for previous, part in zip([None, *row], row, strict=False):
+        follows = bool(stated) and previous is stated[-1]
+        if part.cue in _OPENING:
+            mode, trails = part.cue, bool(result) and (part is row[-1] or _trails(part, stated))
+        elif stated and not part.cue and _ranges_over(part.tree, stated[-1].tree):
+            mode, trails = "for", True
+        elif not (_trails_on(part, mode, stated) if trails else _leads_on(part) and part is not row[-1]):
+            mode, trails = "", False
+        if trails:
+            for statement in result[-1:] if mode == "if" else result:
+                _condition(statement, latex, replace(part, cue=mode))
+        elif mode and part is not row[-1]:
+            leading = [*([] if follows else leading), replace(part, cue=mode)]
+        else:
+            leading = leading if not follows or part.cue in ("and", "or", "implies", "iff") else []
+            if result and QUALIFYING.search(f"{part.cue} "):
+                result[-1].qualifier = f"{part.cue} {quoted(latex, part.tree.start, part.tree.end)}"
+            result.append(Statement(part.tree, links_of(latex, part.tree), part.cue if follows or not leading else ""))
+            stated.append(part)
+            for condition in leading:
+                _condition(result[-1], latex, condition)
+    return result
+
+
+def _trails(part: _Part, before: list[_Part]) -> bool:
+    """A quantifier is about what precedes it only if its letters occur there."""
+    return part.cue == "if" or any(letters(other.tree).intersection(bound_by(part.tree)) for other in before)
+
+
+def _trails_on(part: _Part, mode: str, before: list[_Part]) -> bool:
+    if part.cue == "such that" or (part.cue == "and" and (mode == "if" or _subjects(part.tree))):
+        return True
+    is_range = part.tree.kind != "chain" or part.tree.children[1].text not in ("=", ":=")
+    return part.cue in ("", "and") and is_range and _trails(replace(part, cue=""), before)
+
+
+def _leads_on(part: _Part) -> bool:
+    return part.cue in ("and", "such that") or (not part.cue and part.joint == "comma")
 
 
 def _ranges_over(tree: Node, statement: Node) -> bool:

@@ -43,7 +43,8 @@ _TOKEN = re.compile(
     |\\(?P<edge>begin|end)\s*\{{(?P<environment>[A-Za-z]+)\*?\}}
     |(?P<thousands>(?<=\d)(?:\\,|\{{,\}})(?=\d{{3}}(?!\d)))
     |(?P<command>\\[A-Za-z]+)(?P<star>\*)?
-    |(?P<word>(?=[A-Za-z]{{1,4}}?[aeiou])(?:[A-Z][a-z]{{3,}}|[a-z]{{5,}})
+    |(?P<words>\bs\.t\.)
+    |(?P<word>[A-Za-z]+(?:\\_[A-Za-z]+)+|(?=[A-Za-z]{{1,4}}?[aeiou])(?:[A-Z][a-z]{{3,}}|[a-z]{{5,}})
         |(?:log|exp|max|min|sup|inf|det|sin|cos|tan|Var|Cov)(?![A-Za-z]))
     |(?P<letters>[A-Za-z]+)
     |(?P<parameter>\#[1-9])
@@ -54,6 +55,7 @@ _TOKEN = re.compile(
 _STARRED = {r"\operatorname", r"\tag", r"\hspace", r"\vspace", r"\norm", r"\abs", r"\ceil", r"\floor"}
 _RAW = {r"\text": "TEXT", r"\intertext": "INTERTEXT", r"\tag": "TAG", r"\label": "TAG", r"\hspace": "GAP"}
 _RAW |= dict.fromkeys((r"\ref", r"\eqref", r"\cref", r"\Cref", r"\autoref", r"\cite"), "REFERENCE")
+_PIECE = re.compile(r"\\?.")
 _BRACE = re.compile(r"\\.|[{}]", re.DOTALL)
 _INNER_MATH = re.compile(r"(?<!\\)\$(.+?)(?<!\\)\$|\\\((.+?)\\\)", re.DOTALL)
 _TEXT_MARKUP = re.compile(
@@ -95,8 +97,10 @@ def _plain(match: re.Match[str]) -> Iterator[Token]:
         yield Token("ROW", r"\\", start, end)
     elif match["edge"]:
         yield Token(match["edge"].upper(), match["environment"], start, end)
+    elif match["words"]:
+        yield Token("TEXT", f" {text} ", start, end)
     elif match["word"]:
-        yield from _spelled(rf"\mathrm{{{' '.join(text)}}}", start, end)
+        yield from _spelled(rf"\mathrm{{{' '.join(_PIECE.findall(text))}}}", start, end)
     elif match["parameter"]:
         yield Token("PARAMETER", text, start, end)
     elif match["raised"] or match["lowered"]:
