@@ -17,6 +17,7 @@ from audit.terms import INTEGER, REAL, ZERO, Term, fresh, function_type, ops, re
 from audit.terms.evaluation.ellipsoids import as_ellipsoid
 
 _NON_NEGATIVE = ops.right_open_interval(0, ops.INFINITY)
+_COEFFICIENT = "coefficient "
 Remarks = tuple[tuple[str, str], ...]
 
 
@@ -216,6 +217,10 @@ def _is_replaced(declaration: Declaration) -> bool:
     return (point == REAL or point.is_vector) and target.op in ops.INTERVALS and target.args[1] is ops.INFINITY
 
 
+def is_coefficient(name: Term) -> bool:
+    return str(name.data[1]).startswith(_COEFFICIENT)
+
+
 def _coefficients(function: Declaration) -> list[Declaration]:
     points = ops.everything(function.body.args[0].type.element)
     sets = [ops.REALS, ops.closed_interval(-1, 1), _NON_NEGATIVE, *[points] * 4]
@@ -223,7 +228,7 @@ def _coefficients(function: Declaration) -> list[Declaration]:
     for letter, body in zip(_Formula._fields, sets, strict=True):
         indices = [parameter.symbol.type for parameter in function.parameters]
         type = function_type(indices, body.type.element) if indices else body.type.element
-        coefficient = symbol(f"{letter}^{{{function.symbol.name}}}", type, function.symbol.digest.hex())
+        coefficient = symbol(f"{letter}^{{{function.symbol.name}}}", type, _COEFFICIENT + function.symbol.digest.hex())
         found.append(replace(function, symbol=coefficient, body=body))
     return found
 
@@ -247,7 +252,10 @@ def with_formulas(context: Context, terms: tuple[Term, ...]) -> tuple[Context, t
         if target is not ops.REALS:
             formulas.append(for_all(declaration.parameters, ops.all_of(f.least_at_centre, ops.member(f.k, target))))
         remarks.append(
-            (f"{declaration.symbol.name}(c + u)", "k + b·u + Σ hᵢuᵢ²/2 + w·m·(a·u − m/2), m = a·u clipped to ±r")
+            (
+                f"{declaration.symbol.name}(c + u)",
+                "k + b·u + Σ hᵢuᵢ²/2 + w·m·(a·u − m/2), m = a·u clipped to ±r; unlisted: 0",
+            )
         )
     spelt = tuple(map(replacement.spelt, terms))
     declarations += [coefficient for found in replacement.coefficients.values() for coefficient in found]

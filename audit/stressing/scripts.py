@@ -179,7 +179,8 @@ def script(claim: Claim, witness: Witness) -> str:
     """Python that sets the witness's values, runs the document's definitions, and prints both sides."""
     heading = [f"print({f'{claim.span}: {claim.latex}'!r})", f"print({f'proof-audit found: {witness.message}'!r})"]
     problem = problem_named(claim.judgement, witness.stored["problem"])
-    if problem is None or (instance := certify(problem, witness.stored).instance) is None:
+    instance, undefined, *_ = certify(problem, witness.stored) if problem else (None, None)
+    if problem is None or instance is None:
         raise ValueError("the witness does not refute this claim")
     translator, conclusion = _Translator(instance), problem.conclusion
     relation = conclusion.args[0] if problem.certainty == "holds" else conclusion
@@ -188,7 +189,9 @@ def script(claim: Claim, witness: Witness) -> str:
         lines += translator.values()
         try:
             lines += [*translator.definitions(conclusion, set()), ""]
-            if len(relation.args) == 2 and not relation.op.binds and relation.args[0].type.kind != "bool":
+            if undefined and undefined.condition and undefined.condition.free <= problem.context.declared.keys():
+                lines.append(f'print("what it needs is", {translator.code(undefined.condition)})')
+            elif len(relation.args) == 2 and not relation.op.binds and relation.args[0].type.kind != "bool":
                 left, right = map(translator.code, relation.args[:: -1 if claim.mirrored else 1])
                 lines += [
                     f"left = {left}",

@@ -49,8 +49,7 @@ def _slip(kind: str, file: File, start: int, end: int, new: str) -> Slip:
 
 
 def _in_formula(file: File, span: Span) -> Iterator[Slip]:
-    for kind, pattern, replacement in _CONSTANT = r"(?<![\w.^_])(?<![_^]\{)(?<!frac)\d{1,6}(?![\d.])"
-_RULES:
+    for kind, pattern, replacement in _RULES:
         for found in re.compile(pattern).finditer(file.content, span.start, span.end):
             yield _slip(kind, file, *found.span(), replacement(found))
     for plus in re.compile(r"(?<=\s)\+\s").finditer(file.content, span.start, span.end):

@@ -12,6 +12,7 @@ from flint import arb, fmpq
 
 from audit.claims.results.searches import Witness
 from audit.stressing.certificates import Certificate, Replayed, Stored, names
+from audit.stressing.functions import is_coefficient
 from audit.stressing.margins import INEQUALITIES
 from audit.terms import Term, ops
 from audit.terms.evaluation import Array, Undefined, Unevaluable
@@ -53,6 +54,8 @@ def _values(instance: Replayed) -> Iterator[tuple[str, str]]:
     for symbol, name in names(instance.problem).items():
         members = {}
         for key in sorted((key for key in instance.made if key.symbol is symbol), key=lambda key: key.at):
+            if is_coefficient(symbol) and all(x == 0 for x in instance.made[key].flat):
+                continue
             listed = ", ".join(_matrix(layer, exactly=True) for layer in instance.made[key])
             members[",".join(map(str, key.at))] = f"{{{listed}}}" if instance.plan.recipes[symbol].is_set else listed
         indices = list(members)

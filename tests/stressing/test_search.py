@@ -1,0 +1,123 @@
+import json
+from dataclasses import replace
+
+import pytest
+
+from audit.claims import Chance, Event
+from audit.stressing import stress
+
+FALSE = {
+    "a relative gap of 1e-14": r"let x \in @+ |- x \log x \ge -0.36787944117144",
+    "hidden by cancellation": r"let x \in [0,1] |- \cos x \ge 1 - \frac{x^2}{2} + \frac{x^4}{24} - \frac{x^6}{720.001}",
+    "a tiny scale": r"let x \in @+ |- \sqrt{x} \le 1000 x + 10^{-4}",
+    "a large scale": r"let x \in [1,\infty) |- \log x \le 17",
+    "dimension 19": r"let d \in @N; let A \in @S_+^d |- \operatorname{tr}(A)^2 \le 18 \operatorname{tr}(A^2)",
+    "one integer": r"let n \in @N |- (n - 777)^2 \ge 1/2",
+    "a tie": r"let d \in @N; let x, y \in @R^d; assume \|x\| \ge 1; assume \|y\| \ge 1 |- x^\top y < \|x\| \|y\|",
+    "one round point": r"let x \in @R |- (x - 7)^2 > 0",
+    "a Loewner bound": r"let d \in @N; let A, B \in @S_+^d; assume A \preceq B |- A^{1.05} \preceq B^{1.05}",
+    "an equation": r"let x, y, z \in @+; assume x y z = 1 |- x + y + z \ge 3.000001",
+    "two equations": r"let d \in @N; let x \in @R^d; assume \sum_{i=1}^d x_i = 0; assume \|x\| = 1 |- x_1 \le 0.8",
+    "an orthogonal matrix": r"let d \in @N; let Q \in @R^{d \times d}; assume Q^\top Q = I |- \det Q = 1",
+    "an endless recursion": r"let r_t \in [0,\infty) for t \in @N; let T \in @N; "
+    r"assume r_{t+1} \le r_t/2 + 1 for t \in @N |- r_T \le r_1 + 1.9",
+    "a length set by a real": r"let c \in (0,1); define T = \lceil 1/c \rceil |- \sum_{t=1}^T 1/t \le 1 + \log(1/c)",
+    "a smooth function": r"let L, h \in @+; let d \in @N; let f : @R^d \to @R; let x \in @R^d; assume f is L-smooth; "
+    r"assume f is convex; assume h \le 2.01/L |- f(x - h \nabla f(x)) \le f(x)",
+    "a convex set": r"let d \in @N; let K \subset @R^d be convex; let x, y \in K |- 2x - y \in K",
+    "an exact tail": r"let t \in @+; random Z \sim \mathcal{N}(0,1) |- \mathbb{P}(Z \ge t) \le 0.499 e^{-t^2/2}",
+}
+TRUE = {
+    "lost to rounding": r"let x \in @+ |- \log(1 + x) \ge x - x^2/2",
+    "overflowing": r"let x \in @R |- \log(1 + e^x) \ge x",
+    "an identity": r"let d \in @N; let A \in @S_{++}^d; let x \in @R^d |- \|A x\|_{A^{-1}} = \|x\|_A",
+    "on a sphere": r"let d \in @N; let u, v \in @R^d; assume \|u\| = 1; assume \|v\| = 1 |- u^\top v \le 1",
+    "almost surely": r"random Z \sim \mathcal{N}(0,1) |- Z/Z = 1",
+    "only in the limit": r"let r_t \in [0,\infty) for t \in @N; let c \in @R; "
+    r"assume r_{t+1} \le r_t - c for t \in @N |- c \le 0",
+    "the descent lemma": r"let L \in @+; let d \in @N; let f : @R^d \to @R; let x \in @R^d; assume f is L-smooth "
+    r"|- f(x - \nabla f(x)/L) \le f(x) - \frac{1}{2L} \|\nabla f(x)\|^2",
+}
+
+
+@pytest.mark.parametrize("name", FALSE)
+def test_a_false_claim_is_refuted_and_its_witness_replays(claim, name):
+    false = claim(FALSE[name])
+    witness = stress(false, seed=0, effort="full").witness
+    replayed = stress(false, seed=1, effort="quick", replay=[json.loads(json.dumps(witness.stored))])
+    assert replayed.witness == witness
+    assert replayed.evaluations == 1
+
+
+@pytest.mark.parametrize("name", TRUE)
+def test_a_true_claim_survives(claim, name):
+    found = stress(claim(TRUE[name]), seed=0, effort="full" if name in list(TRUE)[:2] else "quick")
+    assert found.witness is None
+    assert found.admissible > 200
+
+
+def test_a_witness_has_the_least_sizes_and_round_numbers(claim):
+    witness = stress(claim(r"let d \in @N; let x \in @R^d |- \|x\|_1 \le 1.7 \|x\|"), seed=0).witness
+    assert witness.shown == (("d", "3"), ("x", "(1, 1, 1)"))
+    assert witness.left == "3"
+
+
+def test_the_least_horizon_is_found(claim):
+    witness = stress(claim(r"let T \in @N |- 8 \ge \sum_{t=1}^T 1/t"), seed=0).witness
+    assert witness.shown == (("T", "1674"),)
+    assert (witness.left, witness.certificate) == ("8", "exact arithmetic")
+
+
+def test_a_pole_makes_a_side_undefined(claim):
+    witness = stress(claim(r"let x \in (0,10) |- \frac{x^2 - 9}{x - 3} = x + 3"), seed=0).witness
+    assert (witness.kind, witness.shown) == ("undefined", (("x", "3"),))
+
+
+def test_tightness_is_the_gap_at_the_closest_point(claim):
+    tightness = stress(claim(r"let x \in [0,1] |- x (1 - x) \le 1/2"), seed=0).tightness
+    assert tightness.gap == pytest.approx(0.5)
+    assert tightness.shown == (("x", "0.5"),)
+
+
+def test_the_same_seed_gives_the_same_result(claim):
+    true = claim(TRUE["on a sphere"])
+    assert stress(true, seed=3, effort="quick") == stress(true, seed=3, effort="quick")
+
+
+@pytest.mark.parametrize(
+    ("hypotheses", "empty"),
+    [(r"assume x > 2; assume x^2 < 1", True), (r"assume x^3 + y^3 + \sin(x y) = 0.123", False)],
+)
+def test_only_an_empty_context_is_called_unsatisfiable(claim, hypotheses, empty):
+    found = stress(claim(rf"let x, y \in @R; {hypotheses} |- x \le x + y^2"), seed=0, effort="quick")
+    assert found.unsatisfiable is empty
+
+
+@pytest.mark.parametrize(
+    "values",
+    [{"x": {"": [[["5"]]]}}, {"x": {"": [[["1e999999"]]]}}, {"x": {"": [[["5", "5"]]]}}, {"x": {"": 7}}, {"x": 5}, {}],
+)
+def test_a_stored_witness_is_not_trusted(claim, values):
+    stored = {"version": 1, "problem": "", "values": values}
+    assert stress(claim(r"let x \in [0,1] |- x \le 2"), seed=0, effort="quick", replay=[stored]).witness is None
+
+
+def test_a_claim_about_draws_is_searched_only_on_its_events(claim):
+    context = r"random X \sim \mathrm{subG}(1)"
+    bare, event = claim(context + r" |- X \le 3"), claim(context + r" |- X \le 2").judgement.conclusion
+    guarded = replace(bare, judgement=replace(bare.judgement, events=(Event("e", event, event.args[1]),)))
+    assert stress(bare, seed=0, effort="quick").witness
+    assert not stress(guarded, seed=0, effort="quick").witness
+
+
+@pytest.mark.parametrize(
+    ("formula", "direction", "refuted"),
+    [(r"X_t \le c", "at least", False), (r"X_t \ge c", "at least", True), (r"X_t \le c", "at most", True)],
+)
+def test_a_chance_is_refuted_when_no_noise_settles_the_event(claim, formula, direction, refuted):
+    context = r"let T \in @N; let c \in (0,1); random X_t \sim \mathrm{subG}(1) @T given the past"
+    plain = claim(f"{context} |- {formula}")
+    bound = next(symbol for symbol in plain.judgement.conclusion.free if symbol.name == "c")
+    likely = replace(plain, judgement=replace(plain.judgement, chance=Chance(bound, direction)))
+    witness = stress(likely, seed=0, effort="quick").witness
+    assert (witness and witness.kind) == ("probability" if refuted else None)
