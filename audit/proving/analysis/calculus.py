@@ -12,22 +12,28 @@ from fractions import Fraction
 from functools import cached_property, partial, reduce
 from itertools import takewhile
 from typing import Literal
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from audit.proving.analysis.anchors import Route, routes, split_for
+from audit.proving.analysis.guided import Guided, guided
 from audit.proving.analysis.samples import KINKED, TRANSCENDENTAL, Fact, Picture, Samples, leaves, picture
 from audit.proving.analysis.substitutions import substitution
 from audit.proving.analysis.theorems import Start, at, by_derivative, by_intervals, on_the_way
 from audit.proving.kernel import Effort, Failure, Scope, Theorem
+from audit.proving.ledger import Ledger
 from audit.proving.normal.scalars import factors
 from audit.proving.polynomials import Polynomial, fraction
 from audit.proving.rules import arithmetic, instances, logic
 from audit.proving.rules.signs import signed
+from audit.proving.tactics.common import rearranged
 from audit.terms import ONE, ShapeError, Term, number, ops, subterms
 from audit.terms.integration.arithmetic import NoClosedForm, negative
 
 _DERIVATIVES, _SPLITS, _MOST_VARIABLES, _MOST_BOXES = 6, 5, 6, 160
+_ONE_ATTEMPT, _ALL_ATTEMPTS = 30_000, 45_000  # steps on one goal, and on all goals of a claim
+_allowances: WeakKeyDictionary[Ledger, int] = WeakKeyDictionary()
 
 
 def is_transcendental(term: Term) -> bool:
@@ -190,3 +196,18 @@ class Problem:
             return rises if route.factor is ONE else self._by_factors([(at(f, x), 1), (route.factor, 1)])
         scope.keep(logic.restated(scope, self.goal.op(*map(ops.log, route.sides)), rises))
         return arithmetic.unmapped(scope, self.goal.op(*route.sides), "log", Effort.QUICK)
+
+
+def by_calculus(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
+    """Within an allowance of its own, so that the other tactics keep theirs."""
+    if goal.op not in (ops.le, ops.lt) or isinstance(scope.search, Guided):
+        return None
+    ledger, gap = scope.ledger, goal.args[1] - goal.args[0]
+    left, before = _allowances.get(ledger, _ALL_ATTEMPTS), ledger.steps
+    if left <= 0 or not is_transcendental(scope.simplified(gap)):
+        return None
+    try:
+        (scope := guided(scope)).require_defined(goal, Effort.STRONG)
+        return rearranged(scope, goal, Problem(scope, gap, goal.op is ops.lt, before - min(left, _ONE_ATTEMPT)).solve())
+    finally:
+        _allowances[ledger] = left - (before - ledger.steps)

@@ -7,13 +7,14 @@ from flint import fmpq
 
 from audit.proving.analysis import averages, concentration
 from audit.proving.analysis.averages import alternatives, closed_form, excess
+from audit.proving.analysis.calculus import by_calculus
 from audit.proving.analysis.theorems import X, at
 from audit.proving.kernel import AVERAGES, Effort, Failure, Scope, Theorem
 from audit.proving.polynomials import UNIT
 from audit.proving.rules import chance, logic
 from audit.proving.rules.arithmetic import combination
 from audit.proving.tactics.common import maybe, rearranged
-from audit.terms import ONE, Term, number, ops, subterms
+from audit.terms import ONE, Term, number, ops
 from audit.terms.integration.arithmetic import mentions, replaced
 from audit.terms.integration.derivatives import derivative
 from audit.terms.integration.draws import Draws
@@ -52,25 +53,22 @@ def _markov(scope: Scope, event: Term, order: int = 1) -> Theorem:
     return averages.markov(scope, event, event.args[0], order)
 
 
-def _chernoff(scope: Scope, event: Term, *, counts: bool) -> Theorem:
+def _chernoff(scope: Scope, event: Term) -> Theorem:
     """At the rate that is best for a count of rare events, or else for a sum of squares or of waiting times."""
-    y = excess(event)
     draws = Draws(scope.context)
-    laws = {found.body.op for draw in draws.of(draws.exposed(y)) if (found := scope.context.declaration_of(draw))}
-    if counts != (laws <= {ops.bernoulli, ops.binomial, ops.poisson}):
-        raise Failure("another rate suits these laws")
-    least = draws.exposed(y)
-    for total in [
-        part for part in subterms(least) if draws.of(part) and (part.op is ops.total or draws.of(part) == (part,))
-    ][:1]:
-        least, slope = (
-            replaced(least, total, number(0)),
-            scope.simplified(replaced(least, total, ONE) - replaced(least, total, number(0))),
-        )
-        mean, level = _mean_of(scope, total), scope.simplified(-least / slope)
-        best = ops.log(level / mean) if counts else (1 - mean / level) * mean / _mean_of(scope, (total - mean) ** 2)
-        return averages.chernoff(scope, event, scope.simplified(best / slope))
-    raise Failure("nothing is random")
+    y = core = draws.exposed(excess(event))
+    while len(random := [x for x in core.args if draws.of(x)]) == 1 and (core.op is ops.add or draws.linear_in(core)):
+        if not random[0].type.is_scalar:
+            break
+        core = random[0]
+    least = replaced(y, core, number(0))
+    slope, mean = replaced(y, core, ONE) - least, _mean_of(scope, core)
+    level = scope.simplified(-least / slope)
+    if all(draws.law(draw).op in (ops.bernoulli, ops.binomial, ops.poisson) for draw in draws.of(y)):
+        best = ops.log(level / mean)
+    else:
+        best = (1 - mean / level) * mean / _mean_of(scope, (core - mean) ** 2)
+    return averages.chernoff(scope, event, scope.simplified(best / slope))
 
 
 def _ville(scope: Scope, event: Term) -> Theorem:
@@ -103,8 +101,7 @@ _METHODS: tuple[Method, ...] = (
     _chebyshev,
     _markov,
     _exact,
-    partial(_chernoff, counts=True),
-    partial(_chernoff, counts=False),
+    _chernoff,
     partial(_chebyshev, order=4),
     _ville,
 )
@@ -119,7 +116,9 @@ def _jensen(scope: Scope, average: Term, *, above: bool) -> Theorem:
     f, mean = replaced(y, inside, X), ops.expectation(inside)
     tangent = at(f, mean) + at(derivative(f, X), mean) * (inside - mean)
     sides = (y, tangent) if above else (tangent, y)
-    scope.sure.need(ops.le(*sides), Effort.STRONG)
+    scope.sure.require_defined(ops.le(*sides), Effort.LINEAR)
+    if found := by_calculus(scope.sure, ops.le(*sides), Effort.STRONG):
+        scope.sure.keep(found)
     claim = ops.le(average, at(f, mean)) if above else ops.le(at(f, mean), average)
     return rearranged(scope, claim, averages.monotone_mean(scope, *sides))
 
@@ -131,15 +130,16 @@ def bounds(scope: Scope, average: Term, *, above: bool) -> Iterator[Theorem]:
         for method in _METHODS:
             if found := maybe(_by_alternatives, method, scope, event):
                 one = fmpq(1)
-                parts = [(None, one, UNIT), (found, one, UNIT), (chance.complement(scope, average.args[0]), one, UNIT)]
+                parts = [(None, one, UNIT), (found, one, UNIT), (chance.complement(scope, average.args[0]), -one, UNIT)]
                 yield found if above else combination(scope, ops.le(1 - found.formula.args[1], average), parts)
         return
     if above:
         yield from filter(None, [maybe(concentration.sub_gaussian_mean, scope, average)])
-    if average.op is ops.expectation and average.type.is_scalar:
-        if above and (found := maybe(averages.root_mean_square, scope, average.args[0])):
-            yield found
-        yield from filter(None, [maybe(averages.failing(_jensen), scope, average, above=above)])
+    if average.op is ops.expectation and mentions(scope.simplified(average), ops.expectation):
+        if above and average.args[0].op in (ops.absolute, ops.norm, ops.weighted_norm, ops.sqrt):
+            yield from filter(None, [maybe(averages.root_mean_square, scope, average.args[0])])
+        else:
+            yield from filter(None, [maybe(averages.failing(_jensen), scope, average, above=above)])
 
 
 def rewritten(scope: Scope, atom: Term) -> Theorem | None:

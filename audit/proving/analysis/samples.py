@@ -121,10 +121,10 @@ class Samples:
         value = self(term)
         with np.errstate(all="ignore"):
             sign = np.where(abs(value) > self.rounding(term) + 1e-290, np.sign(value), 0 * value)
-        if np.isnan(sign).any():
-            overflows = sum(abs(self(part.args[0])) > 300 for part in subterms(term) if part.op is ops.exp)
-            return np.where(np.isnan(sign) & (overflows > 0), 0, sign)
-        return sign
+        if np.isfinite(value).all():
+            return sign
+        overflows = sum(abs(self(part.args[0])) > 200 for part in subterms(term) if part.op is ops.exp)
+        return np.where(~np.isfinite(value) & (overflows > 0), 0, sign)
 
     def where(self, keep: Array) -> Samples:
         return Samples({x: column[keep][:_KEPT] for x, column in self.values.items()})

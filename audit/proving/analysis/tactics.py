@@ -2,41 +2,22 @@
 
 from collections.abc import Iterator
 from functools import reduce
+from itertools import islice
 
 from flint import fmpq
 
 from audit.proving.analysis import chances, sums
-from audit.proving.analysis.calculus import Problem, is_transcendental
-from audit.proving.analysis.guided import Guided, guided
-from audit.proving.analysis.samples import seems_false
+from audit.proving.analysis.calculus import by_calculus, is_transcendental
+from audit.proving.analysis.guided import Guided
+from audit.proving.analysis.samples import leaves, seems_false
 from audit.proving.kernel import AVERAGES, Effort, Scope, Theorem
 from audit.proving.polynomials import UNIT
 from audit.proving.rules import logic
 from audit.proving.rules.arithmetic import combination
-from audit.proving.tactics.common import maybe, rearranged
+from audit.proving.tactics.common import gap, maybe
 from audit.terms import Term, ops
 from audit.terms.integration import inlined
-from audit.terms.integration.arithmetic import replaced
-
-_ONE_ATTEMPT, _ALL_ATTEMPTS = 30_000, 50_000  # steps for calculus on one goal, and on all goals of a claim
-
-
-def _root(scope: Scope) -> Scope:
-    return _root(scope.parent) if scope.parent else scope
-
-
-def by_calculus(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
-    if goal.op not in (ops.le, ops.lt):
-        return None
-    notes, ledger, gap = _root(scope).notes, scope.ledger, goal.args[1] - goal.args[0]
-    left, before = notes.get(by_calculus, _ALL_ATTEMPTS), ledger.steps
-    if isinstance(scope.search, Guided) or left <= 0 or not is_transcendental(scope.simplified(gap)):
-        return None
-    try:
-        (scope := guided(scope)).require_defined(goal, Effort.STRONG)
-        return rearranged(scope, goal, Problem(scope, gap, goal.op is ops.lt, before - min(left, _ONE_ATTEMPT)).solve())
-    finally:
-        notes[by_calculus] = left - (before - ledger.steps)
+from audit.terms.integration.arithmetic import mentions, replaced
 
 
 def _wanted(scope: Scope, term: Term, above: bool) -> Iterator[tuple[Term, bool]]:
@@ -66,34 +47,30 @@ def _given(scope: Scope, goal: Term, *theorems: Theorem) -> Theorem:
 
 def through_bounds(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
     """Replace a probability, a mean or a sum by a bound on it, and prove what is left."""
-    if goal.op not in (ops.le, ops.lt) or scope.notes.get(through_bounds, 0) >= 2:
+    if goal.op not in (ops.le, ops.lt) or isinstance(scope.search, Guided):
         return None
-    scope.notes[through_bounds] = scope.notes.get(through_bounds, 0) + 1
-    try:
-        written = goal.with_args(side if scope.is_random(side) else inlined(scope.context, side) for side in goal.args)
-        for part, above in dict.fromkeys(
-            [*_wanted(scope, written.args[0], True), *_wanted(scope, written.args[1], False)]
-        ):
-            for bound in (sums if part.op is ops.total else chances).bounds(scope, part, above=above):
-                rest = replaced(written, part, bound.formula.args[above])
-                if (
-                    scope.is_defined(rest)
-                    and (found := _plausibly(scope, rest))
-                    and (found := maybe(_given, scope, goal, bound, found))
-                ):
-                    return found
-    finally:
-        scope.notes[through_bounds] -= 1
+    written = goal.with_args(side if scope.is_random(side) else inlined(scope.context, side) for side in goal.args)
+    wanted = dict.fromkeys([*_wanted(scope, written.args[0], True), *_wanted(scope, written.args[1], False)])
+    for part, above in islice(wanted, 2):
+        for bound in (sums if part.op is ops.total else chances).bounds(scope, part, above=above):
+            rest = maybe(_remainder, scope, replaced(written, part, bound.formula.args[above]), effort)
+            if rest and (found := maybe(_given, scope, goal, bound, rest)):
+                return found
     return None
 
 
-def _plausibly(scope: Scope, goal: Term) -> Theorem | None:
-    """No effort is spent on a goal about plain numbers that floats refute."""
+def _remainder(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
+    """The whole search is called in only for what is short of calculus, and has no average left in it."""
+    scope.require_defined(goal, Effort.LINEAR)
     if seems_false(scope, goal):
         return None
-    if found := scope.attempt(goal):
+    if found := scope.attempt(goal) or maybe(by_calculus, scope, goal, effort):
         return found
-    return maybe(by_calculus, scope, goal, Effort.STRONG) or scope.attempt(goal, Effort.STRONG)
+    left = gap(scope, goal).term()
+    if mentions(left, *AVERAGES):
+        return through_bounds(scope, goal, Effort.LINEAR) if effort > Effort.LINEAR else None
+    is_settled = is_transcendental(left) and all(x.is_symbol for x in leaves(left))
+    return scope.attempt(goal, Effort.LINEAR if is_settled else Effort.STRONG)
 
 
 TACTICS = (through_bounds, by_calculus)

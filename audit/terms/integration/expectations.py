@@ -138,9 +138,13 @@ class Expectations(Statistics):
 
     def _gaussian(self, y: Term) -> Term:
         body, z = self.standardised(y)
-        if body.op is ops.matmul and body.args[0].type.is_vector:
-            left, right = (gaussians.jacobian(side, z) for side in body.args)
-            return plus(times(left, transposed(right)), gaussians.at_zero(body, z))
+        if body.op in (ops.mul, ops.matmul) and not body.type.is_scalar:
+            column, row = sorted(body.args, key=lambda side: side.type.is_scalar)
+            if column.type.is_vector:
+                return plus(
+                    times(gaussians.jacobian(column, z), transposed(gaussians.jacobian(row, z))),
+                    gaussians.at_zero(body, z),
+                )
         if not body.type.is_scalar:
             raise NoClosedForm
         if body.op is not ops.exp:
