@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 from audit.claims import Context, Judgement
 from audit.reading.prose import cues
 from audit.reading.prose.events import is_about_outcomes
 from audit.reading.prose.frames import Frame, Frames, Origin
+from audit.reading.prose.lines import GUESS
 from audit.reading.prose.steps import Reading, Step
 from audit.terms import ops
 
@@ -15,56 +17,77 @@ from audit.terms import ops
 class Doubts:
     def __init__(self, frames: Frames) -> None:
         self._lendable = frames.lendable
+        self._assumed_already: set[Step] = set()
         self._assumed_in_sections: dict[str, list[tuple[Frame, Step]]] = {}
         for frame in frames.all:
-            for step in (
-                frame.hypotheses if frame.scope.kind == "section" and not cues.NEW_CASE.match(frame.scope.name) else ()
-            ):
-                for name in step.names:
-                    self._assumed_in_sections.setdefault(name, []).append((frame, step))
+            if frame.scope.kind == "section" and not cues.NEW_CASE.match(frame.scope.name):
+                for step in frame.hypotheses:
+                    for name in step.names:
+                        self._assumed_in_sections.setdefault(name, []).append((frame, step))
 
     def about(self, step: Step, reading: Reading, frame: Frame, judgement: Judgement) -> str | None:
-        return next(self._questions(step, reading, frame, judgement), None)
+        """The first question that a failure of this claim would raise. Claims must come in reading order."""
+        context = judgement.context
+        if any(hypothesis.formula is judgement.formula for hypothesis in context.hypotheses):
+            self._assumed_already.add(step)
+        names = sorted({*step.names, *(declaration.symbol.name for declaration in context.declarations)})
+        questions = chain(
+            [step.doubt],
+            _of_guesses(context),
+            _of_events(judgement, frame),
+            _of_descriptions(step, reading, frame, names, context),
+            self.of_names(step, frame, names),
+            self._of_hypotheses(step, frame, names),
+        )
+        return next(filter(None, questions), None)
+
+    def of_names(self, step: Step, frame: Frame, names: Iterable[str]) -> Iterator[str]:
+        """Whether a name still means what the text made it mean elsewhere."""
+        for name in names:
+            own = frame.origin(name)
+            origin = own or (frame.borrowed(name) if name in step.names else None)
+            if origin is None:
+                continue
+            is_near = frame.scope in (origin.frame.scope, *origin.frame.scope.proves)
+            is_foreign = not own and not is_near and not self._is_for_everyone(name, origin)
+            if is_foreign or _may_have_lapsed(origin, step, frame):
+                yield f"is `{name}` still as on line {origin.span.line}? Say what it is here, with `let` or `define`"
 
     def _is_for_everyone(self, name: str, origin: Origin) -> bool:
         return origin.is_public and len(self._lendable[name]) == 1 and (origin.is_announced or len(name) > 1)
 
-    def _questions(self, step: Step, reading: Reading, frame: Frame, judgement: Judgement) -> Iterator[str]:
-        if step.doubt:
-            yield step.doubt
-        context = judgement.context
-        names = {*step.names, *(declaration.symbol.name for declaration in context.declarations)}
+    def _of_hypotheses(self, step: Step, frame: Frame, names: Sequence[str]) -> Iterator[str]:
+        """Whether the text assumes something of these names that is not in force."""
         around = list(frame.outwards())
-        guesses = [item.span for item in (*context.declarations, *context.hypotheses) if item.guessed]
-        if guesses:
-            yield f"it rests on a guess ({guesses[0]}). Confirm or correct it in a context line without `# guess`"
-        is_unconditional = not (judgement.events or judgement.chance or judgement.conditions)
-        if is_unconditional and is_about_outcomes(judgement) and any(outer.speaks_of_event for outer in around):
-            yield "on which event is this claimed? State the event with its probability, in words or in a formula"
-        for description in reading.descriptions:
-            if (
-                description.says_more
-                and description.name in step.names
-                and not _is_restricted(description.name, frame, context)
-            ):
-                yield description.question
-        for outer in around:
-            yield from (question for about, question in outer.doubts if not about or about & names)
-            yield from (
-                d.question for d in outer.descriptions if d.name in names and not _is_restricted(d.name, frame, context)
-            )
-        for name in step.names:
-            borrowed = None if frame.origin(name) else frame.borrowed(name)
-            if borrowed and borrowed.frame.scope is not frame.scope and not self._is_for_everyone(name, borrowed):
-                yield f"is `{name}` still that of line {borrowed.span.line}? Say what it is here in a context line"
-        for name in sorted(names):
-            origin = frame.origin(name) or frame.borrowed(name)
-            if origin and _may_have_lapsed(origin, step, frame):
-                yield f"is `{name}` still as on line {origin.span.line}? Place `define` where it changes, or `claim` here"
-        for name in sorted(names & self._assumed_in_sections.keys()):
-            for owner, hypothesis in self._assumed_in_sections[name]:
-                if hypothesis.position < step.position and owner not in around and owner.scope is not frame.scope:
-                    yield f"does line {hypothesis.span.line} still hold here? If so, add `assume {hypothesis.latex}`"
+        for other, about, question in (doubt for outer in around for doubt in outer.doubts):
+            if other not in self._assumed_already and (not about or not about.isdisjoint(names)):
+                yield f"on line {other.span.line}, {question}"
+        for owner, hypothesis in (entry for name in names for entry in self._assumed_in_sections.get(name, ())):
+            if hypothesis.position < step.position and owner not in around and owner.scope is not frame.scope:
+                yield f"does line {hypothesis.span.line} still hold here? If so, add `assume {hypothesis.latex}`"
+
+
+def _of_guesses(context: Context) -> Iterator[str]:
+    guesses = [d.span for d in context.declarations if d.guessed] + [h.span for h in context.hypotheses if h.guessed]
+    for span in guesses:
+        yield f"it rests on a guess ({span}). Confirm or correct that in a context line without `{GUESS}`"
+
+
+def _of_events(judgement: Judgement, frame: Frame) -> Iterator[str]:
+    is_unconditional = not (judgement.events or judgement.chance or judgement.conditions)
+    if is_unconditional and any(outer.speaks_of_event for outer in frame.outwards()) and is_about_outcomes(judgement):
+        yield "on which event is this claimed? State the event with its probability, in words or in a formula"
+
+
+def _of_descriptions(
+    step: Step, reading: Reading, frame: Frame, names: Sequence[str], context: Context
+) -> Iterator[str]:
+    own = [
+        description for description in reading.descriptions if description.says_more and description.name in step.names
+    ]
+    for description in (*own, *(description for outer in frame.outwards() for description in outer.descriptions)):
+        if description.name in names and not _is_restricted(description.name, frame, context):
+            yield f'the words "{description.words}" about `{description.latex}` were not understood. Say it with `assume`'
 
 
 def _may_have_lapsed(origin: Origin, step: Step, frame: Frame) -> bool:

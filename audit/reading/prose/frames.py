@@ -45,7 +45,7 @@ class Frame:
         self.scope, self.parent, self.position = scope, parent, position
         self.names: dict[str, Origin] = {}
         self.hypotheses: list[Step] = []
-        self.doubts: list[tuple[frozenset[str], str]] = []  # a question about claims that rest on any of some names
+        self.doubts: list[tuple[Step, frozenset[str], str]] = []  # a question for the claims that use some names
         self.descriptions: list[Description] = []  # of free symbols, in words that were not understood
         self.has_claims = False
         self.speaks_of_event = False
@@ -69,7 +69,7 @@ class Frame:
         fitting = [o for o in origins if o.is_public or (o.kind == "define" and not (len(name) == 1 and _is_bare(o)))]
         for_lines = [*defined, *inner] if any(origin.line for origin in self.names.values()) else []
         preferred = (
-            *(origin for origin in defined if origin.frame.scope is self.scope),
+            *(origin for origin in defined if self.scope in (origin.frame.scope, *origin.frame.scope.proves)),
             *(origin for origin in reversed(fitting) if origin.position <= self.position),
             *for_lines,
             *(origin for origin in defined if origin in fitting),

@@ -20,7 +20,6 @@ from audit.reading.prose.passages import Position, Scope
 from audit.reading.prose.quantifiers import jointly, monotone, quantified_inside, without_idle_conditions
 from audit.reading.prose.settling import conditions_of
 from audit.reading.prose.steps import Reading, Step, steps_of
-from audit.terms import ops
 
 
 class Judge:
@@ -133,7 +132,11 @@ class Judge:
         link: Claim | Unread
         if isinstance(typed, meaning.Question):
             cause = typed.cause if typed.span in (None, step.span) else f"{typed.cause} ({typed.span})"
-            is_certain = step.role == "claim" and typed.span is None and self._is_plainly_declared(step, reading)
+            is_certain = (
+                step.role == "claim"
+                and typed.span is None
+                and not any(self._doubts.of_names(step, self._frame_of[step], step.names))
+            )
             link = Unread(cause=cause, fix=typed.fix, ill_shaped=typed.ill_shaped and is_certain, **common)
         else:
             judgement = self._on_events(typed.judgement, step).trimmed()
@@ -149,12 +152,6 @@ class Judge:
         frame = self._frame_of[step]
         spoken = any(outer.speaks_of_event for outer in frame.outwards() if outer.scope is frame.scope)
         return self._events.rely(judgement, frame.scope, speaks_of_event=spoken)
-
-    def _is_plainly_declared(self, step: Step, reading: Reading) -> bool:
-        frame = self._frame_of[step]
-        context = frame.context.context()
-        context = context.about(*(symbol for symbol in context.declared if symbol.name in step.names))
-        return self._doubts.about(step, reading, frame, Judgement(context, ops.TRUE)) is None
 
     def _report_slip(self, corrected: Sequence[Step], written: Sequence[Step], reading: Reading) -> None:
         """A claim that an `erratum` changes is checked as it was written too, and is expected to fail."""

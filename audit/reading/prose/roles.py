@@ -124,7 +124,7 @@ class _Roles:
             return
         if (run := state.run) and not (steps[0].link and steps[0].link.relation in (":", ":=")):
             for step in steps:
-                step.role, step.cue = "condition", run.cue
+                step.role, step.cue = "condition", "listed" if "," in gap and run.cue != "if" else run.cue
             run.steps += steps
             run.asserted = bool(cues.ASSERTED.match(self.shape, at + 1))
         else:

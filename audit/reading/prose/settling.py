@@ -115,6 +115,9 @@ class _Settler:
 
     def _settle_role(self, step: Step, reading: Reading, frame: Frame) -> None:
         name = _name(step)
+        subject = frame.origin(step.bounded) if step.cue == "listed" and step.bounded else None
+        if subject and subject.kind != "let":  # in "for t ≥ 1, r_t ≤ 2, w_t ≤ 1" only t can be given a range
+            step.role, step.cue = "claim", "then"
         if step.role == "definition" and name is None and step.link:
             step.problem = (
                 "the left side of a definition must be a name",
@@ -174,9 +177,7 @@ class _Settler:
         link, name = step.link, _name(step)
         if link is None or step.problem:
             self.frame_of[step] = frame
-            frame.doubts.append(
-                (frozenset(step.names), f"line {step.span.line}, which it may rest on, was not understood")
-            )
+            frame.doubts.append((step, frozenset(step.names), "what may be a hypothesis of it was not understood"))
             return frame
         conditions = conditions_of(step, frame)
         if step.role == "definition" and name:
@@ -184,7 +185,7 @@ class _Settler:
         else:
             self._assume(step, link, conditions, frame)
         if step.doubt:
-            frame.doubts.append((frozenset([name] if name else step.names), f"on line {step.span.line}, {step.doubt}"))
+            frame.doubts.append((step, frozenset([name] if name else step.names), step.doubt))
         self.frame_of[step] = frame
         return frame
 
@@ -247,7 +248,7 @@ class _Settler:
         if name and step.cue == "none" and is_bare and (origin is None or origin.kind == "let"):
             step.doubt = IS_IT_ASSUMED  # a bare free symbol against a bound, in words that give no cue
         if step.doubt == IS_IT_ASSUMED and not (step.cited or step.skipped or step.expected):
-            frame.doubts.append((frozenset([name] if name else step.names), f"on line {step.span.line}, {step.doubt}"))
+            frame.doubts.append((step, frozenset([name] if name else step.names), step.doubt))
 
 
 def _promote_parameters(reading: Reading) -> None:

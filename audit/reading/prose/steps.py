@@ -90,10 +90,6 @@ class Description:
     is_predicate: bool = False  # "x is real", not "a real x"
     is_claimed: bool = False
 
-    @property
-    def question(self) -> str:
-        return f'the words "{self.words}" about `{self.latex}` were not understood. Say it in a context line'
-
 
 @dataclass(eq=False)
 class Run:
