@@ -64,7 +64,7 @@ def manuscript(pieces: Sequence[Piece], findings: Iterable[Finding], assumed: It
             row = Part("row", finding.span, finding.latex, findings=[finding])
             elsewhere.append(Block("display", finding.span, parts=[row]))
     if elsewhere:
-        blocks.append(Block("remark", elsewhere[0].span, "Claimed in context lines", blocks=elsewhere))
+        blocks.append(Block("remark", elsewhere[0].span, "Other links", blocks=elsewhere))
     return blocks
 
 
