@@ -89,6 +89,18 @@ class _Inherited(dict[Term, Value | None]):
         return None if self.outer is None else self.outer[key]
 
 
+class _Established:
+    """What has been shown under one chain of assumptions, whichever search found it."""
+
+    def __init__(self, outer: _Established | None = None) -> None:
+        self.proved: _Inherited[Theorem] = _Inherited()
+        self.defined: _Inherited[Grounds] = _Inherited()
+        self.notes: dict[Any, Any] = {}
+        self.inner: dict[tuple[Term, Term | None], _Established] = {}
+        if outer:
+            self.proved.outer, self.defined.outer = outer.proved, outer.defined
+
+
 class Scope:
     """A context and a chain of assumptions, each of which may introduce one variable."""
 
@@ -106,11 +118,14 @@ class Scope:
         self._concerns: frozenset[Term] = frozenset()  # the variables that the assumption is about
         self._children: dict[tuple[Term, Term | None], Scope] = {}
         self._twins = {search: self}
-        self._proved: _Inherited[Theorem] = _Inherited()
+        self._known = _Established()
         self._failed: dict[Term, Effort] = {}
-        self._defined: _Inherited[Grounds] = _Inherited()
-        self._vouched: _Inherited[Grounds] = _Inherited()
         self._undefined: dict[Term, tuple[Effort, str]] = {}
+
+    @property
+    def shared(self) -> dict[Any, Any]:
+        """Notes that every search of this scope sees."""
+        return self._known.notes
 
     # Other scopes
 
@@ -136,7 +151,8 @@ class Scope:
             raise Failure("granting: a symbol is not declared")
         child = self._child(formula, None)
         child.event = child.event or event
-        child.ledger.apart(child.vouch, formula)
+        if not event:  # an event vouches only once it is used, so that what rests on it says so
+            child.ledger.apart(child.vouch, formula)
         return child
 
     def _child(self, assumption: Term, variable: Term | None) -> Scope:
@@ -146,8 +162,7 @@ class Scope:
             child.parent, child.assumption, child.variable = self, assumption, variable
             child.assumed = self.assumed | {assumption}
             child.variables = self.variables | ({variable: assumption.args[1]} if variable else {})
-            child._proved.outer, child._defined.outer = self._proved, self._defined
-            child._vouched.outer = self._vouched
+            child._known = self._known.inner.setdefault((assumption, variable), _Established(self._known))
             child._concerns = frozenset([variable]) if variable else assumption.free & frozenset(self.variables)
         return child
 
@@ -168,7 +183,7 @@ class Scope:
             return outer._child(self.assumption, self.variable) if self.variable else outer.granting(self.assumption, self.event)
         if search not in self._twins:
             twin = self._twins[search] = Scope(self.context, search, self.ledger)
-            twin._twins, twin._proved, twin._defined = self._twins, self._proved, self._defined
+            twin._twins, twin._known = self._twins, self._known
         return self._twins[search]
 
     def is_random(self, term: Term) -> bool:
@@ -196,7 +211,7 @@ class Scope:
 
     def attempt(self, goal: Term, effort: Effort = Effort.QUICK) -> Theorem | None:
         """Ask the search for a theorem of exactly this goal."""
-        if found := self._proved[goal]:
+        if found := self._known.proved[goal]:
             return found
         if self._failed.get(goal, -1) >= effort:
             return None
@@ -205,12 +220,15 @@ class Scope:
         if self.ledger.depth >= _DEEPEST:
             return None
         self._failed[goal] = effort  # at once, so that a goal cannot be sought within its own proof
-        self.spend(3)
         self.ledger.depth += 1
         try:
+            self.spend(3)
             found = self.ledger.apart(self.search.prove, self, goal, effort)[0]
         except Failure:
             return None
+        except OutOfSteps:
+            self._failed.pop(goal, None)
+            raise
         finally:
             self.ledger.depth -= 1
         if found is None or found.formula is not goal or not self.admits(found):
@@ -219,8 +237,8 @@ class Scope:
 
     def keep(self, theorem: Theorem) -> Theorem:
         """Remember a theorem, so that a rule which needs its formula finds it."""
-        if self.admits(theorem) and not self._proved[theorem.formula]:
-            self._proved[theorem.formula] = theorem
+        if self.admits(theorem) and not self._known.proved[theorem.formula]:
+            self._known.proved[theorem.formula] = theorem
         return theorem
 
     def need(self, goal: Term, effort: Effort = Effort.QUICK) -> Theorem:
@@ -246,13 +264,12 @@ class Scope:
     def _where_defined(self, term: Term, effort: Effort) -> Scope | None:
         if (outer := self._outer(term)) and (home := outer._where_defined(term, Effort.QUICK)):
             return home
-        grounds = self._defined[term]
+        grounds = self._known.defined[term]
         if grounds is None and self._undefined.get(term, (-1,))[0] < effort:
             try:
-                grounds = self._defined[term] = self.ledger.apart(self._check_defined, term, effort)[1]
+                grounds = self._known.defined[term] = self.ledger.apart(self._check_defined, term, effort)[1]
             except Failure as failure:
                 self._undefined[term] = effort, failure.args[0]
-        grounds = self._vouched[term] if grounds is None else grounds
         if grounds is None:
             return None
         self.ledger.grounds |= grounds
@@ -280,13 +297,10 @@ class Scope:
 
     def vouch(self, term: Term) -> Term:
         """For trusted code: the term is defined, given what has been recorded. So are its unguarded operands."""
-        grounds = frozenset(self.ledger.grounds)
-        # What a premise vouches for is a last resort, or everything would seem to rest on that premise.
-        record = self._defined if all(ground.kind in ("trusted", "lemma") for ground in grounds) else self._vouched
-        stack = [term]
+        grounds, defined, stack = frozenset(self.ledger.grounds), self._known.defined, [term]
         while stack:
-            if record[part := stack.pop()] is None and self._defined[part] is None:
-                record[part] = grounds
+            if defined[part := stack.pop()] is None:
+                defined[part] = grounds
                 if part.op.binds:
                     stack.append(part.args[1])
                 elif part.op is not ops.is_defined and (part.op not in AVERAGES or self.sure is self):
@@ -295,9 +309,9 @@ class Scope:
 
     def learn(self, formula: Term) -> None:
         """For the normal form: keep a sign that follows from a term's being defined."""
-        if not self._proved[formula]:
+        if not self._known.proved[formula]:
             grounds = frozenset(self.ledger.grounds)
-            self._proved[formula] = Theorem(formula, self.context, self.assumed, grounds, seal=_SEAL)
+            self._known.proved[formula] = Theorem(formula, self.context, self.assumed, grounds, seal=_SEAL)
 
     # The normal form
 

@@ -40,15 +40,28 @@ Grounds = frozenset[Ground]
 
 class Ledger:
     def __init__(self, steps: int, premises: Iterable[Claim] = ()) -> None:
-        self.steps, self.depth = steps, 0
+        self.steps, self._reserve, self.depth = steps, 0, 0
         self.premises = {premise.id: premise for premise in premises}
         self.grounds: set[Ground] = set()
         self.theorems: list[Any] = []  # for the reader's derivation only
 
     def spend(self, steps: int) -> None:
         self.steps -= steps
-        if self.steps < 0:
+        if self.steps < self._reserve:
             raise OutOfSteps
+
+    def within(self, share: float, work: Callable[..., Result], *arguments: Any) -> Result | None:
+        """The result of `work`, or None if it takes more than this share of the steps that are left to spend."""
+        outer = self._reserve
+        self._reserve = self.steps - int(share * (self.steps - outer))
+        try:
+            return work(*arguments)
+        except OutOfSteps:
+            if self.steps < outer:
+                raise
+            return None
+        finally:
+            self._reserve = outer
 
     def apart(self, work: Callable[..., Result], *arguments: Any) -> tuple[Result, Grounds, list[Any]]:
         """The result of `work` and what it relied on, none of which is charged to the caller."""

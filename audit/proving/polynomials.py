@@ -123,7 +123,9 @@ class Polynomial(dict[Monomial, fmpq]):
         return Polynomial({key: value * scale for key, value in self.items()} if scale else {})
 
     def times(self, factor: Monomial) -> Polynomial:
-        return self if factor is UNIT else Polynomial.sum((_product(m, factor), a) for m, a in self.items())
+        if factor is UNIT:
+            return self
+        return Polynomial.sum([(_product(key, factor), coefficient) for key, coefficient in self.items()])
 
     @property
     def value(self) -> fmpq | None:
@@ -194,6 +196,7 @@ def power_product(powers: Mapping[Term, Exponent], word: Word = ()) -> Polynomia
     return Polynomial({monomial(powers, word): fmpq(1)})
 
 
+@cache
 def quotient(a: Monomial, b: Monomial) -> Monomial:
     return monomial({x: a.powers.get(x, 0) - b.powers.get(x, 0) for x in (*a.powers, *b.powers)})
 

@@ -15,7 +15,7 @@ from audit.proving.tactics.events import by_events
 from audit.proving.tactics.search import Strategy
 from audit.terms import Term, latex, ops
 
-STEPS = 150_000
+STEPS = 80_000
 _DEEPEST_CALLS = 20_000
 
 

@@ -5,13 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import reduce
 
-from flint import fmpq
-
 from audit.proving.ledger import Failure
 from audit.proving.normal.core import Normaliser, normalises
 from audit.proving.normal.scalars import absolute, raised
-from audit.proving.polynomials import UNIT, Exponent, Polynomial, Word, fraction, monomial
-from audit.terms import INTEGER, ONE, Term, Type, fresh, number, ops
+from audit.proving.polynomials import UNIT, Exponent, Polynomial, Word, fraction
+from audit.terms import INTEGER, ONE, Term, Type, fresh, ops
 
 IDENTITY = Polynomial.constant(1)
 

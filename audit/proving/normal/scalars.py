@@ -128,12 +128,13 @@ def _primes(value: fmpq) -> Powers:
 
 def _nonnegative_factors(n: Normaliser, polynomial: Polynomial, *, positive: bool) -> Powers:
     """A polynomial that is known to be non-negative, or positive, as a product of powers of such atoms."""
-    scale, powers = _oriented(n, polynomial)
+    scale, powers = factors(polynomial)
     strict: Powers = {}
     weak: Powers = {}
     rest: Powers = {}
-    for atom, exponent in powers.items():
-        sign = n.sign(atom)
+    for atom in sorted(powers, key=lambda atom: (atom.size, atom.digest)):
+        exponent, last = powers[atom], len(strict) == len(powers) - 1
+        sign = None if last and exponent == 1 else n.sign(n.scope.vouch(atom))  # the last takes the sign of the whole
         if exponent.denominator == 1 and sign and sign.direction < 0:
             atom, scale = _opposite(n, atom), -scale if exponent % 2 else scale
         elif not sign and exponent % 2 == 0:
@@ -177,7 +178,10 @@ def raised(n: Normaliser, base: Polynomial, exponent: Exponent) -> Polynomial:
 
 @normalises(ops.sqrt)
 def _root(n: Normaliser, term: Term) -> Polynomial:
-    return raised(n, n(term.args[0]), Fraction(1, 2))
+    argument = n(term.args[0])
+    if len(argument) > 1 and n.scope.holds(ops.lt(0, term.args[0])):  # as written, the sign is easier to see
+        _nonnegative_factors(n, argument, positive=True)
+    return raised(n, argument, Fraction(1, 2))
 
 
 @normalises(ops.power)

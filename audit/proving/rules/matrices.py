@@ -5,10 +5,10 @@ from functools import reduce
 from itertools import permutations
 
 from audit.proving.kernel import Effort, Failure, Scope, Theorem, rule
-from audit.proving.normal.matrices import as_power, is_square, letters
+from audit.proving.normal.matrices import as_power
 from audit.proving.polynomials import Polynomial, vanishes
 from audit.proving.rules.signs import signed
-from audit.terms import INTEGER, ONE, ZERO, Term, fresh, matrix_type, ops
+from audit.terms import INTEGER, ONE, ZERO, Term, fresh, ops
 
 LOEWNER = (ops.loewner_le, ops.loewner_lt)
 

@@ -39,7 +39,7 @@ def nonempty(scope: Scope, collection: Term) -> Term:
 def by_signs(scope: Scope, goal: Term) -> Term:
     if claimed := sign_claimed(goal):
         for conditions in _sufficient(scope, *claimed):
-            if all(scope.attempt(condition) for condition in conditions) and all(map(scope.holds, conditions)):
+            if all(map(scope.attempt, sorted(conditions, key=lambda c: c.size))) and all(map(scope.holds, conditions)):
                 return goal
     raise Failure(goal)
 
@@ -55,8 +55,10 @@ def _sufficient(scope: Scope, term: Term, strict: bool) -> Iterator[list[Term]]:
 
     if term.op.sign == "positive" or (term.op.sign and not strict):
         yield []
+    if (body := scope.context.unfold(term)) and body.op not in (ops.if_else, ops.argmax, ops.argmin):
+        yield [like(body)]
     match term:
-        case Term(ops.add, (a, b)):
+        case Term(ops.add, (a, b)) if ops.neg not in (a.op, b.op):
             yield [like(a), weak(b)]
             yield [weak(a), like(b)]
         case Term(ops.mul | ops.div | ops.lesser, (a, b)):

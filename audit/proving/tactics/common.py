@@ -1,12 +1,14 @@
 """Small tools that the tactics share."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from functools import cache, wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from flint import fmpq
 
-from audit.proving.kernel import AVERAGES, Effort, Failure, Scope, Theorem
+from audit.proving.kernel import AVERAGES, Effort, Failure, OutOfSteps, Scope, Theorem
 from audit.proving.polynomials import UNIT, Polynomial, is_bracket
 from audit.proving.rules.arithmetic import combination
 from audit.terms import Term, ops
@@ -38,14 +40,38 @@ def noted(work: Callable[Concatenate[Scope, Arguments], Result]) -> Callable[Con
         key: Hashable = (work, *arguments)
         if key not in scope.notes:
             scope.notes[key] = None
-            scope.notes[key] = maybe(work, scope, *arguments)  # type: ignore[call-arg]
+            try:
+                scope.notes[key] = maybe(work, scope, *arguments)  # type: ignore[call-arg]
+            except OutOfSteps:
+                del scope.notes[key]
+                raise
         return scope.notes[key]
 
     return recall  # type: ignore[return-value]
 
 
+@contextmanager
+def counting(scope: Scope, key: Hashable) -> Iterator[None]:
+    """Note in the scope that a tactic is at work, so that it can limit how deeply it calls itself."""
+    scope.notes[key] = scope.notes.get(key, 0) + 1
+    try:
+        yield
+    finally:
+        scope.notes[key] -= 1
+
+
+def at_work(scope: Scope, key: Hashable) -> int:
+    return sum(outer.notes.get(key, 0) for outer in chain(scope))
+
+
 def lower(effort: Effort) -> Effort:
     return Effort(max(effort - 1, 0))
+
+
+def reviewed(scope: Scope, **changes: object) -> Scope:
+    """The same scope, with some settings of its view changed."""
+    view: Any = getattr(scope.search, "search", scope.search)  # analysis wraps the search in a guide
+    return scope.searched_by(replace(view, **changes))
 
 
 def chain(scope: Scope) -> list[Scope]:

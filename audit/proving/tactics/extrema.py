@@ -1,11 +1,11 @@
 """Maxima and minima: that they exist, their closed form over an ellipsoid, and bounds that every member meets."""
 
 from audit.proving.kernel import Effort, Scope, Theorem
-from audit.proving.polynomials import Polynomial, monomial, quotient
-from audit.proving.rules import logic, sums
-from audit.proving.tactics.common import LINEAR, QUICK, STRONG, gap, maybe, noted
+from audit.proving.polynomials import monomial, quotient
+from audit.proving.rules import sums
+from audit.proving.tactics.common import LINEAR, QUICK, gap, maybe, noted
 from audit.proving.tactics.knowledge import Pool, entries_of, instance
-from audit.proving.tactics.linear import Problem
+from audit.proving.tactics.linear import ABOVE, Problem
 from audit.proving.tactics.matrices import by_lemma_at
 from audit.terms import Term, fresh, ops
 from audit.terms.evaluation.ellipsoids import as_ellipsoid, slope
@@ -81,3 +81,10 @@ def every_member(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
 
                         return combination(scope, goal, [(None, fmpq(1), UNIT), (found, -coefficient, factor)])
     return None
+
+
+def from_attainment(problem: Problem) -> None:
+    """A maximum is the value at some member."""
+    for atom in problem.needed(ABOVE):
+        if atom.op is ops.maximum and not atom.args[0].type.is_vector and problem.once("attained", atom):
+            problem.add(maybe(sums.attained, problem.scope, atom))

@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cache, cached_property, partial
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
 from itertools import islice
 
 from audit import lemmas
 from audit.claims import Context
-from audit.proving.kernel import AVERAGES, Effort, Scope, Theorem
+from audit.proving.kernel import Effort, Scope, Theorem
 from audit.proving.rules import instances, logic, sums
 from audit.proving.rules.instances import Clause, Values
 from audit.proving.tactics.common import ARITHMETIC, LINEAR, QUICK, closed_parts, lower, maybe, noted
 from audit.proving.tactics.definitions import unfolded
 from audit.proving.tactics.matching import Matcher, head
-from audit.terms import INTEGER, Term, ops, ordered, subterms
+from audit.terms import INTEGER, Term, ops, subterms
 
 _MOST_INSTANCES = 24
 _NO_TRIGGER = (*ARITHMETIC, *logic.RELATIONS, ops.transpose, ops.matmul, ops.power, ops.sqrt, ops.absolute,
@@ -31,7 +31,7 @@ class Entry:
     clause: Clause
     variables: tuple[Term, ...]
     make: Make
-    costly: bool = False  # a premise or a lemma
+    costly: bool = False  # a premise, an event or a lemma
 
     @property
     def conclusion(self) -> Term:
@@ -69,7 +69,10 @@ def entries_of(scope: Scope, theorem: Theorem | None) -> list[Entry]:
 @noted
 def _general(scope: Scope) -> list[Entry]:
     if scope.parent:
-        return entries_of(scope, logic.assumed(scope, scope.assumption)) + general(scope.parent)
+        own = entries_of(scope, logic.assumed(scope, scope.assumption))
+        if scope.event:  # last, so that a claim rests on an event only if it must
+            return general(scope.parent) + [replace(entry, costly=True) for entry in own]
+        return own + general(scope.parent)
     found = [e for h in scope.context.hypotheses for e in entries_of(scope, logic.assumed(scope, h.formula))]
     for name, premise in scope.ledger.premises.items():
         theirs = premise.judgement.context

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from audit import lemmas
 from audit.proving.kernel import Effort, Scope, Theorem
-from audit.proving.polynomials import Polynomial, is_bracket
+from audit.proving.polynomials import Polynomial, is_bracket, monomial
 from audit.proving.rules.arithmetic import is_scalar_relation
 from audit.proving.rules.instances import Values, instantiated
 from audit.proving.tactics import facts, matrices
@@ -20,61 +20,80 @@ from audit.proving.tactics.spellings import respell
 from audit.terms import ShapeError, Term, ops
 
 _MOST_MATCHES = 24  # of one lemma in one round
-_MOST_DETOURS = 8  # instances a round that bring in new atoms
+_DETOURS = (0, 4, 5, 5)  # in each round, the instances that may bring in new atoms
 _REACH = 6  # how far from the goal a term may be and still trigger a lemma
 _ELEMENTARY = (ops.exp, ops.log, ops.power)
+_Bound = tuple[Term, int]  # an atom, and the side that it is bounded from
 
 
 class _Candidate(NamedTuple):
     lemma: lemmas.Statement
     values: Values
-    bounds: frozenset[tuple[Term, int]] | None  # each atom with the side it is bounded from; None between matrices
+    bounds: list[_Bound]  # none for a relation between matrices
 
 
 def by_lemmas(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
-    """A short chain of lemmas, with nothing else beside it but what is known and the signs."""
-    problem = Problem(scope, effort)
-    problem.deny(goal)
+    """A short chain of lemmas, with nothing else beside it but what is known and the signs.
+
+    A scout follows each chosen instance to the atoms that it leaves to be bounded. It multiplies no instance out, so
+    what it needs stays near the goal. After each round a new problem tries all that has been chosen.
+    """
     plain = (facts.from_knowledge, facts.from_operators, facts.from_written_signs, from_closed_forms)
-    problem.grow(plain)
-    for detours in (0, _MOST_DETOURS // 2, _MOST_DETOURS, _MOST_DETOURS):
-        if _add_instances(problem, 1 if detours == _MOST_DETOURS else 2, detours):
-            sources = (*plain, matrices.from_matrix_facts)
-            if found := problem.solve(goal, sources, 2) or by_polynomials(problem, goal):
-                return found
+    scout, chosen = Problem(scope, effort), list[Theorem]()
+    scout.deny(goal)
+    for detours in _DETOURS:
+        scout.grow(plain)
+        for fact in scout.facts:
+            scout.pool.add(fact.formula or goal, _REACH)
+        if not (more := list(_instances(scout, 2, detours))):
+            continue
+        problem = Problem(scope, effort)
+        problem.deny(goal)
+        for theorem, left, distance in more:
+            chosen.append(theorem)
+            scout.pool.add(theorem.formula, distance + 1)
+            for atom, side in left:
+                scout.want(monomial({atom: 1}), side, distance + 1)
+        for theorem in chosen:
+            problem.add(theorem)
+        if found := problem.solve(goal, (*plain, matrices.from_matrix_facts), 3) or by_polynomials(problem, goal):
+            return found
     return None
 
 
 def from_lemmas(problem: Problem, tier: int) -> None:
-    _add_instances(problem, tier, _MOST_DETOURS // 2)
+    for theorem, _, _ in _instances(problem, tier, _DETOURS[1]):
+        problem.add(theorem)
 
 
-def _add_instances(problem: Problem, tier: int, detours: int) -> bool:
-    """Every useful instance that stays among the problem's atoms, and the best few that do not. Whether any held."""
+def _instances(problem: Problem, tier: int, detours: int) -> Iterator[tuple[Theorem, list[_Bound], int]]:
+    """Every useful instance that stays among the known atoms, and the best few that do not.
+
+    Each comes with the bounds that it leaves to be found, and its distance from the goal.
+    """
     waiting = _candidates(problem, tier)
     needed = {(atom, side): distance for (atom, _, side), distance in reversed(problem.needs.items())}
+    known = {*problem.atoms, *(atom for fact in problem.facts for atom in fact.inequality.polynomial.atoms)}
     ranked = []
     for key, (lemma, _, bounds) in waiting.items():
-        distances = [needed[bound] for bound in bounds if bound in needed] if bounds is not None else [_REACH]
-        if distances:
-            novel = len({atom for atom, _ in bounds or () if atom not in problem.atoms})
-            ranked.append(((novel > 0, lemma.tier, min(distances) + novel, -len(distances)), key))
-    added = False
-    for (detour, *_), key in sorted(ranked, key=lambda item: item[0]):
+        if distances := [needed[bound] for bound in bounds if bound in needed] if bounds else [_REACH - 1]:
+            novel = len({atom for atom, _ in bounds if atom not in known})
+            ranked.append((novel > 0, lemma.tier // 2, min(distances) + novel, -len(distances), min(distances), key))
+    for detour, *_, distance, key in sorted(ranked, key=lambda item: item[:-1]):
         if detours > 0 or not detour:
-            lemma, values, _ = waiting.pop(key)
+            lemma, values, bounds = waiting.pop(key)
             if theorem := instance(problem.scope, lemma_entry(lemma.name), values, QUICK):
-                _add(problem, theorem)
-                added, detours = True, detours - detour
-    return added
+                detours -= detour
+                _mark(problem, theorem)
+                met = {atom for atom, side in bounds if (atom, side) in needed}
+                yield theorem, [(atom, -side) for atom, side in bounds if atom not in met], distance
 
 
-def _add(problem: Problem, theorem: Theorem) -> None:
+def _mark(problem: Problem, theorem: Theorem) -> None:
     """A logarithm or a power that only a lemma brought in triggers nothing, or the bounds on them would never end."""
     for part in closed_parts(theorem.formula):
         if part is theorem.formula or (part.op in _ELEMENTARY and part not in problem.pool.terms):
             problem.state["from a lemma", part] = None
-    problem.add(theorem)
 
 
 def _candidates(problem: Problem, tier: int) -> dict[object, _Candidate]:
@@ -120,7 +139,7 @@ def _candidate(scope: Scope, lemma: lemmas.Statement, values: Values) -> _Candid
     except ShapeError:
         return None
     if not is_scalar_relation(relation):
-        return _Candidate(lemma, values, None)
+        return _Candidate(lemma, values, [])
     low, high = relation.args
     readings = [relation]
     if relation.op is ops.eq:
@@ -128,10 +147,11 @@ def _candidate(scope: Scope, lemma: lemmas.Statement, values: Values) -> _Candid
     elif low.op is ops.absolute:
         readings += [ops.le(low.args[0], high), ops.le(-low.args[0], high)]
     differences = (maybe(gap, scope, reading) or Polynomial() for reading in readings)
-    return _Candidate(lemma, values, frozenset(bound for each in differences for bound in _bounds(scope, each)))
+    bounds = list(dict.fromkeys(bound for each in differences for bound in _bounds(scope, each)))
+    return _Candidate(lemma, values, bounds) if bounds else None
 
 
-def _bounds(scope: Scope, nonnegative: Polynomial) -> Iterator[tuple[Term, int]]:
+def _bounds(scope: Scope, nonnegative: Polynomial) -> Iterator[_Bound]:
     """The compound atoms that an inequality says something of, looking inside roots and quotients."""
     for key, coefficient in nonnegative.items():
         for atom, exponent in key.powers.items():

@@ -5,7 +5,7 @@ from __future__ import annotations
 import heapq
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from flint import fmpq
@@ -13,7 +13,7 @@ from flint import fmpq
 from audit.proving.kernel import Effort, Scope, Theorem
 from audit.proving.polynomials import UNIT, Exponent, Monomial, Polynomial, denominator, quotient
 from audit.proving.rules import logic
-from audit.proving.rules.arithmetic import Inequality, combination, inequality, is_scalar_relation, unbarred
+from audit.proving.rules.arithmetic import Inequality, combination, inequality, is_scalar_relation, strictly, unbarred
 from audit.proving.tactics.common import QUICK, argument_of, maybe
 from audit.proving.tactics.knowledge import Pool
 from audit.proving.tactics.simplex import cancelling
@@ -96,6 +96,8 @@ class Problem:
         formula = theorem.formula
         if formula.op in (ops.disjunction, ops.ne, ops.negation):
             self.alternatives.append(theorem)
+            for a, b in (formula.args, formula.args[::-1]) if formula.op is ops.ne and formula.args[0].type.is_scalar else ():
+                self.add(maybe(strictly, self.scope, ops.lt(a, b)))
         elif formula.op in (ops.loewner_le, ops.loewner_lt) or (formula.op is ops.eq and not is_scalar_relation(formula)):
             self.matrix_facts.append(theorem)
         elif is_scalar_relation(formula) and (found := maybe(inequality, self.scope, formula)):
@@ -229,6 +231,7 @@ class Problem:
         return None
 
 
+@cache
 def _divides(part: Monomial, whole: Monomial) -> bool:
     return all(0 < e <= whole.powers.get(x, 0) or whole.powers.get(x, 0) <= e < 0 for x, e in part.powers.items())
 

@@ -65,8 +65,8 @@ class Matcher:
         elif pattern.is_symbol:
             if term.free.isdisjoint(self.bound):
                 yield from self._bind(pattern, term, term, values)
-        elif pattern.op is ops.apply and pattern.args[0] in self.variables and pattern.args[0] not in values and pattern.args[-1] in self.bound:
-            index = pattern.args[1]
+        elif pattern.op is ops.apply and pattern.args[0] in self.variables and pattern.args[0] not in values and values.get(pattern.args[-1]) in self.bound:
+            index = values[pattern.args[-1]]
             if len(pattern.args) == 2 and term.free.isdisjoint(set(self.bound) - {index}):
                 yield from self._bind(pattern.args[0], ops.mapsto(index, ops.everything(index.type), term), term, values)
         elif pattern.op is ops.eigenvalue and term.op in (ops.lambda_max, ops.lambda_min):
@@ -109,10 +109,11 @@ class Matcher:
                 offset = domain.args[0] - start
                 domain, body = ops.integer_range(start, domain.args[1] - offset), term.at(x + offset)
         for found in self.matches(pattern.args[1], domain, values):
-            inner = Matcher(self.scope, self.variables)
+            own = fresh("x", pattern.args[0].type, pattern)  # of the pattern's sizes, and standing for x
+            inner = Matcher(self.scope, {*self.variables, own})
             inner.bound = [*self.bound, x]
-            if x.type == pattern.args[0].type:
-                yield from inner.matches(pattern.at(x), body, found)
+            for more in inner.matches(pattern.at(own), body, {**found, own: x}) if own.type.kind == x.type.kind else ():
+                yield {variable: value for variable, value in more.items() if variable is not own}
 
     def _word(self, patterns: Sequence[Term], word: Sequence[Term], values: Values) -> Iterator[Values]:
         """Each letter of the pattern takes one or more letters of the word."""

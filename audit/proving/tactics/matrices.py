@@ -105,7 +105,7 @@ def cancel_inverses(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
 
 
 def _inverses(matrix: Polynomial) -> int:
-    return sum(as_power(letter)[1] < 0 for letter in letters_of(matrix))
+    return sum(letter.size for letter in letters_of(matrix) if as_power(letter)[1] < 0)
 
 
 def _only_matrix(scope: Scope, *terms: Term) -> Term | None:

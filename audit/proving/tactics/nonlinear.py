@@ -8,9 +8,9 @@ from audit.proving.normal.scalars import factors
 from audit.proving.polynomials import Polynomial, is_bracket
 from audit.proving.rules import arithmetic, logic, signs
 from audit.proving.rules.oracle import by_nlsat
-from audit.proving.tactics.common import LINEAR, QUICK, closed_parts, deep_atoms, gap, maybe
-from audit.proving.tactics.linear import Fact, Problem
-from audit.terms import Term, number, ops
+from audit.proving.tactics.common import counting, gap, maybe
+from audit.proving.tactics.linear import Problem
+from audit.terms import Term, ops
 
 _LIMIT = 60_000  # of nlsat's own steps
 _MOST_ATOMS, _MOST_FACTS = 9, 26
@@ -107,6 +107,8 @@ def by_factors(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
 def by_images(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
     """Compare squares where there are roots, and logarithms where there are exponentials."""
     difference = gap(scope, goal)
+    if scope.notes.get("images", 0) >= 2:
+        return None
     written = scope.normal(goal.args[0]), scope.normal(goal.args[1])
     for low, high in ([written] if all(written) else []) + ([difference.sides()] if difference.sides() != written else []):
         if not (low and high):
@@ -121,7 +123,9 @@ def by_images(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
             functions.append("exp")
         stated = goal if (low, high) == written else goal.op(low.term(), high.term())
         for function in functions:
-            if found := maybe(arithmetic.unmapped, scope, stated, function, effort):
+            with counting(scope, "images"):
+                found = maybe(arithmetic.unmapped, scope, stated, function, effort)
+            if found:
                 return found if stated is goal else logic.restated(scope, goal, found)
     return None
 

@@ -6,16 +6,19 @@ from audit.proving.kernel import Scope
 from audit.proving.polynomials import Polynomial, rational
 from audit.proving.tactics.common import maybe
 from audit.proving.tactics.linear import Problem
-from audit.terms import Term, ops
+from audit.terms import Term, matrix_type, ops
 
 _NORMS = (ops.norm, ops.weighted_norm, ops.one_norm, ops.max_norm, ops.p_norm, ops.frobenius_norm, ops.spectral_norm)
 
 
 def respell(problem: Problem, reach: int) -> None:
-    """Add to the pool a norm as that of a sum of two parts, and a product of exponentials as one."""
+    """Add to the pool a norm as that of a product or a sum, and a product of exponentials as one."""
     scope, pool = problem.scope, problem.pool
     norms = [t for t, far in pool.terms.items() if t.op in _NORMS and far <= reach and ("spelt", t) not in problem.state]
     for whole in norms if problem.once("norms", len(norms)) else ():
+        for spelt in _as_products(scope, whole):
+            problem.state["spelt", spelt] = None
+            pool.add(spelt, pool.terms[whole])
         for spelt in _as_sums(scope, whole, norms):
             if spelt not in pool.terms:
                 pieces = [whole.with_args((x, *whole.args[1:])) for x in spelt.args[0].args]
@@ -25,6 +28,17 @@ def respell(problem: Problem, reach: int) -> None:
     for key in [want.key for want in problem.wants.values() if want.distance == 0]:
         if exponents := [(scope.normal(x.args[0]), rational(e)) for x, e in key.powers.items() if x.op is ops.exp]:
             pool.add(ops.exp(Polynomial.sum(exponents).term()), 0)
+
+
+def _as_products(scope: Scope, whole: Term) -> Iterator[Term]:
+    """Take out a letter with which every word begins, or ends."""
+    words = (maybe(scope.normal, whole.args[0]) or Polynomial()).by_word()
+    for end, inside in ((0, slice(1, None)), (-1, slice(-1))) if len(words) > 1 and all(words) else ():
+        letter, (rows, columns) = next(iter(words))[end], whole.args[0].type.sizes
+        type = matrix_type(letter.type.sizes[1], columns) if end == 0 else matrix_type(rows, letter.type.sizes[0])
+        if all(word[end] is letter for word in words) and not type.is_scalar:
+            rest = Polynomial.sum((scale * Polynomial.word(word[inside]), 1) for word, scale in words.items()).term(type)
+            yield whole.with_args((letter * rest if end == 0 else rest * letter, *whole.args[1:]))
 
 
 def _as_sums(scope: Scope, whole: Term, norms: Sequence[Term]) -> Iterator[Term]:

@@ -4,11 +4,22 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from audit.claims import Context, for_all
-from audit.proving.kernel import Effort, Failure, OutOfSteps, Scope, Search, Theorem
+from audit.proving.kernel import Effort, OutOfSteps, Scope, Search, Theorem
 from audit.proving.ledger import Ledger
 from audit.proving.rules import logic
-from audit.proving.rules.instances import clauses
-from audit.proving.tactics.common import FULL, LINEAR, QUICK, STRONG, chain, closed_parts, deep_atoms, gap, lower, maybe, noted
+from audit.proving.tactics.common import (
+    LINEAR,
+    QUICK,
+    STRONG,
+    chain,
+    closed_parts,
+    deep_atoms,
+    gap,
+    lower,
+    maybe,
+    noted,
+    reviewed,
+)
 from audit.proving.tactics.definitions import is_stepwise, unfolded
 from audit.proving.tactics.knowledge import concluding, entries_of, general, instance
 from audit.terms import INTEGER, Term, fresh, number, ops, rewrite, substitute, subterms
@@ -37,16 +48,10 @@ def by_induction(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
                     if theorem := maybe(_inducted, scope, claim, lower(effort)):
                         entry = entries_of(scope, theorem)[0]
                         found = instance(scope, entry, {entry.variables[0]: last}, QUICK)
-                        return found and (found if found.formula is goal else _unfolding(scope, goal, found))
+                        return found and (found if found.formula is goal else logic.restated(reviewed(scope, unfold=2), goal, found))
     finally:
         scope.notes["inducting"] = False
     return None
-
-
-def _unfolding(scope: Scope, goal: Term, theorem: Theorem) -> Theorem:
-    from dataclasses import replace
-
-    return logic.restated(scope.searched_by(replace(scope.search, unfold=2)), goal, theorem)  # type: ignore[type-var]
 
 
 def _counters(scope: Scope, goal: Term) -> list[Term]:
@@ -112,9 +117,7 @@ def invariant(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
 
 @noted
 def _invariant(scope: Scope, claim: Term, family: Term, relation: object) -> Theorem | None:
-    from dataclasses import replace
-
-    scope = scope.searched_by(replace(scope.search, unfold=2, floors=()))  # type: ignore[type-var]
+    scope = reviewed(scope, unfold=2, floors=())
     scope.notes["invariant", family, relation] = True
     try:
         return _inducted(scope, claim, LINEAR)
@@ -133,7 +136,7 @@ def recursion_is_defined(scope: Scope, goal: Term, effort: Effort) -> Theorem | 
 def _recursion_entries(scope: Scope, symbol: Term) -> list:
     context = scope.context
     group = tuple(d.symbol for d in context.declarations if symbol in context.reach(d.mentions) and d.symbol in context.reach([symbol]))
-    return entries_of(scope, _well_defined(context.about(*group), group, type(scope.search)()))
+    return entries_of(scope, _well_defined(context.about(*group), group, type(reviewed(scope).search)()))
 
 
 @lru_cache(maxsize=64)

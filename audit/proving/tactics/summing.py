@@ -6,15 +6,15 @@ from itertools import combinations
 
 from flint import fmpq
 
-from audit.proving.kernel import Effort, Failure, Scope, Theorem
+from audit.proving.kernel import Effort, Scope, Theorem
 from audit.proving.normal.binders import is_finite
 from audit.proving.normal.matrices import letters
-from audit.proving.polynomials import UNIT, Monomial, Polynomial, monomial, power_product, quotient
+from audit.proving.polynomials import UNIT, Monomial, Polynomial, monomial, quotient
 from audit.proving.rules import logic, sums
 from audit.proving.rules.arithmetic import Inequality, combination
 from audit.proving.rules.signs import nonempty
-from audit.proving.tactics.common import QUICK, STRONG, gap, maybe, noted, rearranged
-from audit.proving.tactics.linear import BELOW, Fact, Problem, Row, Source
+from audit.proving.tactics.common import QUICK, gap, maybe, noted
+from audit.proving.tactics.linear import Fact, Problem, Row, Source
 from audit.terms import INTEGER, Term, fresh, ops, subterms
 
 

@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from dataclasses import dataclass, replace
 from enum import IntEnum
 
 from audit.proving import analysis
 from audit.proving.kernel import Scope, Theorem
-from audit.proving.normal.matrices import is_row
 from audit.proving.polynomials import UNIT, Polynomial
 from audit.proving.rules import logic, matrices, sums
-from audit.proving.tactics.common import QUICK, closed_parts, gap, maybe, noted
+from audit.proving.tactics.common import QUICK, closed_parts, gap, maybe, noted, reviewed
 from audit.proving.tactics.definitions import is_plain, is_stepwise, symbol_of, unfolded
 from audit.proving.tactics.knowledge import Entry, Pool, general, instances_at
 from audit.proving.tactics.matrices import rank_one_rewrite
@@ -29,7 +27,7 @@ class Unfold(IntEnum):
 
 @dataclass(frozen=True)
 class View:
-    unfold: Unfold = Unfold.SCALARS
+    unfold: Unfold = Unfold.NOTHING
     floors: tuple[tuple[Term, int], ...] = ()  # an index such as t, and the offset down to which t + k is stepped back
     start: int = 1  # where sums begin
     entries: bool = False  # scalar products and traces are written as sums
@@ -83,7 +81,7 @@ class View:
             return None
         for entry in _equations(scope) or ():
             if (self.unfold == Unfold.ALL or not entry.costly) and not atom.free.isdisjoint(entry.conclusion.free):
-                plain = scope.searched_by(replace(scope.search, unfold=Unfold.NOTHING))  # type: ignore[type-var]
+                plain = reviewed(scope, unfold=Unfold.NOTHING)
                 for theorem in instances_at(plain, entry, Pool([atom]), QUICK):
                     if found := self._solved_for(plain, atom, theorem, bool(entry.variables)):
                         return found
@@ -119,7 +117,7 @@ class View:
         view = replace(self, floors=tuple(floors.items()), start=min(starts, default=1), entries=False)
         defined = [context.declared[x] for x in context.reach(goal.free) if x in context.declared and context.declared[x].kind == "defined"]
         deep = any(not d.body.type.is_scalar or context.is_recursive(d.symbol) for d in defined) or _equations(scope)
-        levels = [Unfold.SCALARS, *([Unfold.ALL] if deep else []), *([Unfold.NOTHING] if defined and scope.ledger.premises else [])]
+        levels = [*([Unfold.NOTHING] if defined and scope.ledger.premises else []), Unfold.SCALARS, *([Unfold.ALL] if deep else [])]
         views = [replace(view, unfold=level) for level in levels]
         entries = any(part.op in _BY_ENTRIES for part in parts) or any(
             d.body.op in (ops.cube, ops.simplex) for x in goal.free if (d := context.declared.get(x))

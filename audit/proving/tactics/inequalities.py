@@ -1,0 +1,83 @@
+"""Inequalities between numbers: one linear problem, fed by more and more sources of facts."""
+
+from functools import partial
+
+from flint import fmpq
+
+from audit.proving import analysis
+from audit.proving.kernel import Effort, Scope, Theorem
+from audit.proving.polynomials import UNIT
+from audit.proving.rules.arithmetic import combination
+from audit.proving.tactics import extrema, facts, images, matrices, summing
+from audit.proving.tactics.common import QUICK, gap, maybe
+from audit.proving.tactics.library import from_lemmas
+from audit.proving.tactics.linear import Problem, Source
+from audit.proving.tactics.nonlinear import by_polynomials
+from audit.terms import Term
+
+_QUICK = (
+    facts.from_knowledge, facts.from_operators, facts.from_written_signs, images.from_monotonicity,
+    images.from_logarithms,
+)  # fmt: skip
+_LINEAR = (
+    *_QUICK, images.from_images, extrema.from_attainment, extrema.from_closed_forms, matrices.from_matrix_facts,
+    summing.from_ranges,
+)  # fmt: skip
+
+
+def _also_under_sums(*sources: Source) -> tuple[Source, ...]:
+    def under_sums(problem: Problem) -> None:
+        summing.from_terms(problem, everything)
+
+    everything = (*sources, under_sums)
+    return everything
+
+
+def _from_analysis(problem: Problem) -> None:
+    for atom in [atom for atom in problem.atoms if problem.once("analysis", atom)]:
+        for source in analysis.FACTS:
+            for theorem in maybe(list, source(problem.scope, atom)) or ():
+                facts.add_all(problem, theorem)
+
+
+def _problem(scope: Scope, goal: Term, effort: Effort) -> Problem:
+    """A harder attempt goes on from where the last one stopped."""
+    problem: Problem | None = scope.notes.get((Problem, goal)) if effort else None
+    if problem is None:
+        problem = Problem(scope, effort)
+        problem.deny(goal)
+    if effort:
+        problem.effort, scope.notes[Problem, goal] = effort, problem
+    return problem
+
+
+def constant(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
+    return combination(scope, goal, [(None, fmpq(1), UNIT)]) if gap(scope, goal).value is not None else None
+
+
+def linear(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
+    problem = _problem(scope, goal, effort)
+    return problem.certificate(goal) or problem.solve(goal, _also_under_sums(*_LINEAR) if effort else _QUICK, 4 + effort)
+
+
+def polynomial(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
+    problem = _problem(scope, goal, effort)
+    return by_polynomials(problem, goal) or problem.solve(goal, _also_under_sums(*_LINEAR, _from_analysis), 2)
+
+
+def with_lemmas(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
+    problem = _problem(scope, goal, effort)
+    for tier in (1, 2):
+        sources = _also_under_sums(*_LINEAR, _from_analysis, partial(from_lemmas, tier=tier), matrices.from_eigenvalues)
+        if found := problem.solve(goal, sources, 3) or by_polynomials(problem, goal):
+            return found
+    return None
+
+
+def absurdity(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
+    """That the assumptions about numbers contradict each other."""
+    problem = Problem(scope, QUICK)
+    for symbol in (*scope.variables, *scope.context.declared):
+        for key in (symbol.type.is_scalar and maybe(scope.normal, symbol)) or ():
+            problem.want(key, 1, 0), problem.want(key, -1, 0)
+    return problem.solve(goal, _QUICK[:2], 2)

@@ -1,0 +1,129 @@
+"""A few instances of a scope in floats. A goal that plainly fails in one is not worth a search."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from audit.claims import Context
+from audit.proving.kernel import Scope
+from audit.proving.rules.logic import averages_in
+from audit.stressing.functions import with_formulas
+from audit.stressing.genes import Genes
+from audit.stressing.instances import Instances
+from audit.stressing.plans import Plan
+from audit.terms import ShapeError, Term, evaluation, ops, subterms
+from audit.terms.evaluation import Array, Undefined, Unevaluable, Value, members
+from audit.terms.integration import extensions
+
+_ROWS = 24
+_WIDEST = 4  # moderate scales keep rounding far below the tolerance
+_TOLERANCE = 1e-5
+_STEPS = ((1, 3, 2), (0, 0, 0), (2, 1, 4))  # above their least values, of the integers in turn, for each world
+_NO_VALUE = (Unevaluable, Undefined, ShapeError, OverflowError, np.linalg.LinAlgError)
+
+
+class World(NamedTuple):
+    values: evaluation.Scope
+    alive: Array  # the rows in which every assumption holds
+
+
+@lru_cache(maxsize=64)
+def _plan(context: Context) -> Plan:
+    return Plan(with_formulas(context, ())[0])
+
+
+def _outermost(context: Context, number: int) -> World | None:
+    plan, steps = _plan(context), _STEPS[number]
+    sizes = plan.sizes_at({symbol: steps[place % 3] for place, symbol in enumerate(plan.integers)}, 2)
+    if sizes is None or any(abs(size) > 30 for size in sizes.integers.values()):
+        return None
+    genes = Genes(np.random.default_rng(number), _ROWS, widest=_WIDEST)
+    gradients = {ops.gradient: extensions(plan.context)[ops.gradient]} if plan.context != context else None
+    built = Instances(plan, sizes, genes, extensions=gradients)
+    built.complete()
+    return World(built.evaluator.root, built.violation() == 0)
+
+
+def _member(values: evaluation.Scope, domain: Term, number: int) -> Value:
+    """An index near the top, at the bottom or in the middle of its range; elsewhere a random point."""
+    if domain.op is ops.integer_range:
+        low, high = (None if ops.is_infinite(end) else values.integer(end) for end in domain.args)
+        low = low if low is not None else (high or 0) - 2
+        high = high if high is not None else low + 3
+        return (high, low, (low + high) // 2)[number]
+    if (finite := members(values, domain)) is not None and len(finite.elements):
+        return finite.elements[0]
+    rng = np.random.default_rng([number, *domain.digest[:4], len(values.own)])
+    point = rng.standard_normal((_ROWS, *([values.integer(size) for size in domain.type.element.sizes] or (1, 1))))
+    if domain.op not in ops.INTERVALS:
+        return point
+    start, end = (None if ops.is_infinite(x) else values.array(x) for x in domain.args)
+    if start is not None and end is not None:
+        return start + (end - start) * rng.random(point.shape)
+    return start + abs(point) if start is not None else end - abs(point) if end is not None else point
+
+
+def _inner(outer: World, scope: Scope, number: int) -> World:
+    values = outer.values
+    if scope.variable:
+        values = values.binding({scope.variable: _member(values, scope.assumption.args[1], number)})
+    if any(part.op is ops.is_defined for part in subterms(scope.assumption)):
+        return World(values, outer.alive)
+    if averages_in(scope.assumption):
+        raise Unevaluable("an average")
+    return World(values, outer.alive & (values.lenient(scope.assumption).reshape(-1) == 1))
+
+
+def _world(scope: Scope, number: int) -> World | None:
+    key = (World, number)
+    if key not in scope.shared:
+        scope.shared[key] = None
+        with suppress(*_NO_VALUE):
+            if scope.parent is None:
+                scope.shared[key] = _outermost(scope.context, number)
+            elif outer := _world(scope.parent, number):
+                scope.shared[key] = _inner(outer, scope, number)
+    world: World | None = scope.shared[key]
+    return world if world and world.alive.any() else None
+
+
+def _size(a: Array) -> Array:
+    return np.asarray(abs(a).max(axis=(-2, -1)))
+
+
+def _fails(values: evaluation.Scope, goal: Term) -> Array | bool:
+    """The rows in which the relation fails by more than rounding."""
+    low, high = (values.value(side) for side in goal.args)
+    if isinstance(low, int) and isinstance(high, int):
+        return not values.value(goal)
+    low, high = values.lift(low, goal), values.lift(high, goal)
+    gap, allowed = high - low, _TOLERANCE * (1 + _size(low) + _size(high))
+    if goal.op is ops.eq:
+        return _size(gap) > allowed
+    if goal.op in (ops.loewner_le, ops.loewner_lt):
+        return np.asarray(np.linalg.eigvalsh(np.nan_to_num(gap + gap.swapaxes(-1, -2)))[..., 0] < -allowed)
+    vanishes = (_size(low) + _size(high) == 0) & (goal.op is not ops.le and _cannot_underflow(goal))
+    return np.asarray(vanishes if goal.op is ops.ne else vanishes | (gap[..., 0, 0] < -allowed))
+
+
+@lru_cache(maxsize=4096)
+def _cannot_underflow(term: Term) -> bool:
+    return term.op not in (ops.exp, ops.log, ops.erfc, ops.add) and all(map(_cannot_underflow, term.args))
+
+
+def seems_false(scope: Scope, goal: Term) -> bool:
+    """Whether a relation fails in two rows of some world. One could be a tie that rounding broke."""
+    if averages_in(goal):
+        return False
+    with np.errstate(all="ignore"):
+        for number in range(len(_STEPS)):
+            if world := _world(scope, number):
+                scope.spend(1)
+                with suppress(*_NO_VALUE):
+                    if np.count_nonzero(world.alive & _fails(world.values, goal)) >= 2:
+                        return True
+    return False
