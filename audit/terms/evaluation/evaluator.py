@@ -12,7 +12,7 @@ import numpy as np
 from audit.terms import ops
 from audit.terms.core import BOOL, INTEGER, NUMBER, SYMBOL, Operator, Term, substitute
 from audit.terms.evaluation.numbers import Numbers
-from audit.terms.evaluation.values import Array, Undecided, Undefined, Unevaluable, Value
+from audit.terms.evaluation.values import Array, TooLarge, Undecided, Undefined, Unevaluable, Value
 
 Form = Callable[["Scope", Term], Value]
 # Operators that decide for themselves which operands to evaluate. A form returns None to decline a term.
@@ -55,12 +55,12 @@ class Evaluator:
             try:
                 return scope.lenient(term)
             except (RecursionError, OverflowError, MemoryError) as error:
-                raise Unevaluable("the instance is too large") from error
+                raise TooLarge("the instance is too large") from error
 
     def spend(self, steps: int) -> None:
         self.steps_left -= steps
         if self.steps_left < 0:
-            raise Unevaluable("the instance is too large")
+            raise TooLarge("the instance is too large")
 
 
 @cache

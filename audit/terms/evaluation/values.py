@@ -28,6 +28,10 @@ class Unevaluable(Exception):
     """The term may well have a value, but this evaluator cannot compute it."""
 
 
+class TooLarge(Unevaluable):
+    """Evaluation would take more steps, memory or depth than there is."""
+
+
 class Undecided(Unevaluable):
     """A comparison on which the value depends could not be settled at this precision."""
 
