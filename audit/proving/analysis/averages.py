@@ -8,14 +8,12 @@ from audit.proving.analysis.past import draws_for, is_known
 from audit.proving.kernel import Effort, Failure, Scope, Theorem, rule
 from audit.proving.normal.binders import is_finite
 from audit.proving.rules.logic import opposite
-from audit.terms import Term, fresh, ops, subterms
-from audit.terms.integration import inlined
-from audit.terms.integration.antiderivatives import integrated
+from audit.terms import Term, ops, subterms
 from audit.terms.integration.arithmetic import Cases, NoClosedForm, plus
 from audit.terms.integration.draws import Draws
 from audit.terms.integration.enclosures import enclosure
 from audit.terms.integration.expectations import Expectations, quantified
-from audit.terms.integration.gaussians import gaussian_integral
+from audit.terms.integration.extensions import closed_integral
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -66,13 +64,10 @@ def closed_form(scope: Scope, term: Term) -> Term:
     if term.op is not ops.integral:
         means, inside = averaged(scope, term)
         return means.mean(inside)
-    x, region = fresh("x", term.args[0].type, term), term.args[1]
-    if region.op not in ops.INTERVALS:
-        return gaussian_integral(term, lambda f, x: inlined(scope.context, f, x), cases_in(scope))
-    inner, y = scope.fix(ops.open_interval(*region.args))
-    inner.require_defined(term.at(y))
-    low, high = region.args[0], cases_in(scope).in_order(*region.args)[1]
-    return integrated(inlined(scope.context, term.at(x), x), x, low, high, cases_in(scope))
+    region = term.args[1]
+    inner, x = scope.fix(ops.open_interval(*region.args) if region.op in ops.INTERVALS else region)
+    inner.require_defined(term.at(x))
+    return closed_integral(scope.context, term, cases_in(scope))
 
 
 def _value(scope: Scope, term: Term) -> Term:

@@ -25,7 +25,11 @@ def _holds(growth: Growth, regime: Regime, formula: Term, *defined: Term) -> boo
 def _positive(conclusion: Term) -> Term:
     """A lower bound says nothing of a negative quantity that is merely large."""
     left, right = conclusion.args
-    return conclusion if conclusion.op in _UPPER else ops.conjunction(conclusion, ops.le(0, left * right))
+    return (
+        conclusion
+        if conclusion.op in _UPPER
+        else ops.conjunction(conclusion, ops.conjunction(ops.le(0, left), ops.le(0, right)))
+    )
 
 
 def _bounds(judgement: Judgement, premise: Judgement) -> Iterator[tuple[Term, Term, tuple[Term, ...]]]:

@@ -17,7 +17,7 @@ _LONGEST = 24
 
 def expanded(term: Term, regime: Regime) -> tuple[Term, list[Term]]:
     """An equal term, multiplied out, and the facts that the new symbols in its remainders are bounded."""
-    facts = []
+    facts: list[Term] = []
 
     def bounded(node: Term) -> Term:
         facts.append(ops.big_o(remainder := fresh("B", REAL, node), 1))
@@ -34,7 +34,7 @@ def expanded(term: Term, regime: Regime) -> tuple[Term, list[Term]]:
         """A and y → 0, where x is A(1 + y)."""
         for part in found if len(found := parts(x)) > 1 else ():
             rest = sum((other for other in found if other is not part), ZERO)
-            if regime.shows(ops.conjunction(ops.ne(part, 0), ops.little_o(rest, part))):
+            if regime.given(*facts).shows(ops.conjunction(ops.ne(part, 0), ops.little_o(rest, part))):
                 return part, rest / part
         return None
 
@@ -50,25 +50,34 @@ def expanded(term: Term, regime: Regime) -> tuple[Term, list[Term]]:
                 return power(node, a, HALF.rational)
             case Term(ops.power, (a, b)) if b.is_number:
                 return power(node, a, b.rational)
-            case Term(ops.power, (a, b)) if regime.shows(ops.lt(0, a)):
+            case Term(ops.power, (a, b)) if regime.given(*facts).shows(ops.lt(0, a)):
                 return rule(ops.exp(b * rule(ops.log(a))))
-            case Term(ops.log, (Term(ops.factorial, (k,)),)) if regime.shows(ops.le(1, k)):
+            case Term(ops.log, (Term(ops.factorial, (k,)),)) if regime.given(*facts).shows(ops.le(1, k)):
                 return (k + HALF) * ops.log(k) - k + bounded(node)
             case Term(ops.log, (a,)) if found := dominant(a):
                 return ops.log(found[0]) + series(node, found[1], 1, -HALF.rational)
-            case Term(ops.exp, (a,)) if small := [x for x in parts(a) if regime.shows(ops.little_o(x, 1))]:
+            case Term(ops.exp, (a,)) if small := [
+                x for x in parts(a) if regime.given(*facts).shows(ops.little_o(x, 1))
+            ]:
                 return ops.exp(a - sum(small, ZERO)) * (1 + series(node, sum(small, ZERO), 1, HALF.rational))
             case Term(ops.floor | ops.ceiling, (a,)):
                 return a + bounded(node)
             case Term(ops.total, (t, Term(ops.integer_range, (low, n)), body)) if low.is_number and low.rational > 0:
                 for product, c in terms.items() if len(terms := regime.products.of(body)) == 1 else ():
-                    if [x for x, _ in product] == [t] and not ops.is_infinite(n) and regime.shows(ops.le(low, n)):
+                    if (
+                        [x for x, _ in product] == [t]
+                        and not ops.is_infinite(n)
+                        and regime.given(*facts).shows(ops.le(low, n))
+                    ):
                         a = product[0][1]  # the sum of tᵃ is its integral, up to the first term and the last
                         integral = ops.log(n) if a == -1 else n ** (a + 1) / (a + 1)
                         return c * integral + bounded(node) * n ** max(a, Fraction(0))
         return node
 
-    if not any(part.op is ops.neg or (part.is_number and part.rational < 0) for part in subterms(term)):
+    if not any(
+        part.op in (ops.neg, ops.floor, ops.ceiling) or (part.is_number and part.rational < 0)
+        for part in subterms(term)
+    ):
         return term, []
     found = regime.products.of(rewrite(term, rule), expand=True)
     return (sum_term(found), facts) if len(found) <= 3 * _LONGEST else (term, [])

@@ -13,12 +13,12 @@ from typing import NamedTuple
 from audit.stressing.growth.expansions import expanded
 from audit.stressing.growth.products import Products, product_term, sum_term
 from audit.stressing.growth.special import facts_about
-from audit.terms import INTEGER, Term, fresh, ops
+from audit.terms import INTEGER, ZERO, Term, fresh, ops
 from audit.terms.integration.arithmetic import mentions
 from audit.terms.integration.enclosures import Interval, box_of, enclosure
 
 _SOLVER_STEPS = 600_000
-_ASKS_AGAIN = (ops.total, ops.product, ops.maximum, ops.minimum, ops.factorial, ops.choose)
+_ASKS_AGAIN = (ops.total, ops.product, ops.maximum, ops.minimum, ops.factorial, ops.choose, ops.floor, ops.ceiling)
 _CONNECTIVES = {ops.conjunction: "and", ops.disjunction: "or", ops.negation: "not", ops.implies: "=>"}
 _COMPARISONS = {ops.le: "<=", ops.lt: "<", ops.eq: "=", ops.ne: "distinct"}
 # Each order as bounds: whether the left side is the smaller one, the comparison, and what it may hide.
@@ -61,6 +61,10 @@ class Regime:
         remainders: list[Term] = []
 
         def expand(node: Term) -> Term:
+            if node.op is ops.le and node.args[0] is ZERO:
+                right, facts = expanded(node.args[1], self)
+                remainders.extend(facts)
+                return ops.le(0, right)
             if node.op not in _BOUNDS:
                 return node.with_args(map(expand, node.args)) if node.op in _CONNECTIVES else node
             left, facts = expanded(node.args[0], self)
@@ -100,9 +104,12 @@ class _Script:
 
     def __init__(self, regime: Regime) -> None:
         self.regime = regime
+        # Facts about some atoms are found by further questions, which must not lead back to them.
+        self._simpler = replace(regime, facts=tuple(f for f in regime.facts if not mentions(f, *_ASKS_AGAIN)))
         self.lines: list[str] = []
         self.pairs: dict[Term, _Pair] = {}
         self.logs: list[tuple[_Pair, _Pair]] = []  # each logarithm, with its argument
+        self.unknown = {ops.TRUE: "true", ops.FALSE: "false"}
         self.is_soft = False
 
     def text(self) -> str:
@@ -143,7 +150,11 @@ class _Script:
             return self.formula(ops.implies(ops.membership(x, args[1]), term.at(x)), proving=True)
         if op is ops.member and args[1].op.contains:
             return self.formula(ops.membership(*args))
-        return {ops.TRUE: "true", ops.FALSE: "false"}.get(term) or self.declare("Bool")
+        if term not in self.unknown:
+            self.unknown[term] = self.declare("Bool")
+            if op is ops.is_defined and args[0].op is ops.total and args[0].type.is_scalar:
+                self.pair(args[0])  # whose facts may say that it converges
+        return self.unknown[term]
 
     def _bound(self, left: Term, right: Term, is_upper: bool, comparison: str, slack: str) -> str:
         self.is_soft |= slack == "hidden"
@@ -176,18 +187,23 @@ class _Script:
         """The axiom that ties a sum of products to its parts."""
         if len(terms) > 1:
             terms.sort(key=lambda term: (not term[0], product_term(term[0]).digest))
+            if (scale := terms[0][1]) != 1:  # so that 1 - x and x - 1 are seen to be alike
+                return self._multiple(this, scale, sum_term({product: c / scale for product, c in terms}))
             parts = (self.pair(sum_term(dict(part))) for part in (terms[:-1], terms[-1:]))
             return f"(sum {this} {' '.join(map(str, parts))})"
         product, coefficient = terms[0] if terms else ((), Fraction(0))
         if not product:
             return f"(= {this.value} {_real(coefficient)})"
         if coefficient != 1:
-            part = self.pair(product_term(product))
-            return f"(and (= {this.value} (* {_real(coefficient)} {part.value})) (= {this.magnitude} {part.magnitude}))"
+            return self._multiple(this, coefficient, product_term(product))
         if len(product) > 1:
             return f"(product {this} {self.pair(product_term(product[:-1]))} {self.pair(product_term(product[-1:]))})"
         atom, exponent = product[0]
         return self._atom(this, atom) if exponent == 1 else self._power(this, atom, exponent)
+
+    def _multiple(self, this: _Pair, scale: Fraction, term: Term) -> str:
+        part = self.pair(term)
+        return f"(and (= {this.value} (* {_real(scale)} {part.value})) (= {this.magnitude} {part.magnitude}))"
 
     def _power(self, this: _Pair, base: Term, exponent: Fraction) -> str:
         inner, odd = self.pair(base), (-1) ** exponent.numerator if exponent.denominator == 1 else 0
@@ -201,14 +217,16 @@ class _Script:
                 x, log = (inner, this) if atom.op is ops.log else (atom, self.pair(inner))
                 self.logs.append((log, self.pair(x)))
                 defined = f"(> {this.value} 0.0)" if atom.op is ops.exp else "true"
+                if atom.op is ops.exp and mentions(inner, ops.floor, ops.ceiling):
+                    unrounded, facts = expanded(atom, self._simpler)
+                    self.state(self.formula(ops.all_of(ops.eq(atom, unrounded), *facts)))
                 return f"(and {defined} (logarithm {log} {self.pair(x)} {self.pair(x - 1)}))"
             case Term(ops.if_else, (condition, then, otherwise)):
                 branches = (self._same(this, self.pair(branch)) for branch in (then, otherwise))
                 return f"(ite {self.formula(condition)} {' '.join(branches)})"
             case Term(ops.greater | ops.lesser, (a, b)):
                 return self._atom(this, ops.if_else(ops.le(a, b) if atom.op is ops.lesser else ops.le(b, a), a, b))
-        simpler = replace(self.regime, facts=tuple(f for f in self.regime.facts if not mentions(f, *_ASKS_AGAIN)))
-        return self.formula(ops.all_of(*self._instances(atom), *facts_about(atom, simpler)))
+        return self.formula(ops.all_of(*self._instances(atom), *facts_about(atom, self._simpler)))
 
     def _instances(self, atom: Term) -> Iterator[Term]:
         """What the facts say of a family, at this index."""

@@ -29,6 +29,8 @@ def facts_about(atom: Term, regime: Regime) -> Iterator[Term]:
     match atom:
         case Term(ops.floor, (x,)):
             yield from (ops.le(atom, x), ops.lt(x - 1, atom))
+        case Term(ops.power, (base, exponent)):
+            yield ops.implies(ops.lt(0, base), ops.eq(atom, ops.exp(exponent * ops.log(base))))
         case Term(ops.factorial, (k,)):
             yield ops.le(1, atom)
             if regime.shows(ops.le(1, k)):  # Stirling
@@ -124,7 +126,7 @@ def _about_sum(total: Term, regime: Regime) -> Iterator[Term]:
         is_below = is_nonnegative and inside.given(diverges(t)).shows(ops.big_omega(body, rate.at(t)))
         for applies, size, is_sharp in _summed(rate, low, high):
             if is_above:
-                yield ops.implies(applies, ops.big_o(total, size))
+                yield ops.implies(applies, ops.conjunction(ops.is_defined(total), ops.big_o(total, size)))
             if is_below:
                 yield ops.implies(ops.all_of(applies, is_sharp), ops.big_omega(total, size))
         if is_above and is_below:

@@ -115,6 +115,23 @@ def exact_form(
     return next((form for form in found if not mentions(form, *AVERAGES)), None)
 
 
+@lru_cache(maxsize=1024)
+def _exact_integral(context: Declarations, integral: Term) -> Term | None:
+    with suppress(NoClosedForm):
+        return closed_integral(context, integral, Cases())
+    return None
+
+
+def closed_integral(context: Declarations, integral: Term, cases: Cases) -> Term:
+    x, region = fresh("x", integral.args[0].type, integral), integral.args[1]
+    f = inlined(context, integral.at(x), x)
+    if region.op in ops.INTERVALS:
+        return integrated(f, x, region.args[0], cases.in_order(*region.args)[1], cases)
+    if region.op is ops.matrices and x.type.is_vector:
+        return gaussian_integral(f, x, cases)
+    raise NoClosedForm
+
+
 def _value_of(scope: Scope, closed: Term, term: Term) -> Value:
     """A closed form that has no value shows nothing about the term, unless it says that the term diverges."""
     try:
@@ -159,16 +176,9 @@ class _Extensions:
         return inlined(self.context, binder.at(x), x), x, region.args[0], region.args[1]
 
     def integral(self, scope: Scope, term: Term) -> Value:
-        if term.args[1].op is ops.matrices:
-            with suppress(NoClosedForm):
-                return _value_of(
-                    scope, gaussian_integral(term, lambda f, x: inlined(self.context, f, x), Cases()), term
-                )
-        f, x, low, high = self._opened(scope, term)
-        with suppress(NoClosedForm):
-            cases = Cases()
-            return _value_of(scope, integrated(f, x, low, cases.in_order(low, high)[1], cases), term)
-        return continua.integral(scope, f, x, low, high)
+        if (closed := _exact_integral(self.context, term)) is not None:
+            return _value_of(scope, closed, term)
+        return continua.integral(scope, *self._opened(scope, term))
 
     def series(self, scope: Scope, term: Term) -> Value:
         f, x, low, _ = self._opened(scope, term)

@@ -1,6 +1,5 @@
 """Linear and quadratic forms in a standard Gaussian vector z."""
 
-from collections.abc import Callable
 from itertools import permutations
 from typing import NamedTuple
 
@@ -124,12 +123,9 @@ def _exponent(f: Term, x: Term) -> tuple[Term, Term]:
     raise NoClosedForm
 
 
-def gaussian_integral(integral: Term, inlined: Callable[[Term, Term], Term], cases: Cases) -> Term:
+def gaussian_integral(f: Term, x: Term, cases: Cases) -> Term:
     """Of the exponential of a quadratic, over the whole space. It has no value unless that is strictly concave."""
-    x = fresh("x", integral.args[0].type, integral)
-    if integral.args[1].op is not ops.matrices or not x.type.is_vector:
-        raise NoClosedForm
-    scale, exponent = _exponent(inlined(integral.at(x), x), x)
+    scale, exponent = _exponent(f, x)
     a, b, c = quadratic(exponent, x)
     precision = negative(_symmetrised(a))
     volume = (2 * ops.PI) ** times(HALF, x.type.sizes[0]) / ops.sqrt(ops.det(precision))

@@ -49,7 +49,9 @@ def normal(mean: Term, variance: Term, cases: Cases) -> Law:
 
 def binomial(n: Term, p: Term) -> Law:
     def mass(k: Term) -> Term:
-        return times(ONE if n is ONE else ops.choose(n, k), raised(p, k), raised(minus(1, p), minus(n, k)))
+        return times(
+            ONE if n is ONE or k in (ZERO, n) else ops.choose(n, k), raised(p, k), raised(minus(1, p), minus(n, k))
+        )
 
     return Law(lambda k: k, support=ops.integer_range(0, n), mass=mass)
 
@@ -154,6 +156,10 @@ def average(f: Function, law: Law, avoid: Term, cases: Cases, *, spelt_out: bool
         return plus(*(integral(times(density(x), body), x, low, high, cases) for low, high, density in law.pieces))
     if spelt_out and law.support is ops.integer_range(0, 1):
         return plus(*(tidy(substitute(times(law.mass(x), body), {x: k})) for k in (ZERO, ONE)))
+    if body.op is ops.indicator and body.args[0].op is ops.eq and tidy(body.args[0].args[0]) is x:
+        k = body.args[0].args[1]
+        if k.type == INTEGER and x not in k.free:
+            return cases.choose(ops.membership(k, law.support), law.mass(k), 0)
     return ops.total(x, law.support, times(law.mass(x), body))
 
 
