@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from audit.terms import Term
 
 _PROBE = 16  # runs
 _HELD = 20_000_000  # floats in memory at once
-_STOPS = 12  # the rounds after which an adversary thinks of stopping
+_STOPS = 30  # the rounds after which an adversary thinks of stopping
 _REPLAYS = 3
 
 
@@ -25,37 +26,40 @@ class GeneralSampler:
     method = "plain"
 
     @cached_property
-    def _probe(self) -> tuple[float, float]:
-        """The floats that one run holds, and the steps that a batch takes however small it is."""
-        run, cost = self._played(np.random.default_rng(0), _PROBE, {})
-        run.per_run(self.margin)
-        return run.held / _PROBE + 4, cost + run.cost
+    def _probe(self) -> tuple[float, float, float]:
+        """The floats that one run holds, the steps that a batch takes however small it is, and those of one run."""
+        run, costs = self._played(np.random.default_rng(0), _PROBE, {})
+        return run.held / _PROBE + 4, costs[0], costs[1] / _PROBE
 
     @property
     def cost(self) -> float:
-        return 40 * self._probe[0] * (_STOPS if self.regime.adversary else 1) + self._probe[1] / self.block
+        return self._probe[1] / self.block + self._probe[2]
 
     @property
     def block(self) -> int:
         return int(min(max(_HELD / self._probe[0], _PROBE), 1 << 16))
 
-    def _played(self, generator: np.random.Generator, runs: int, normals: Normals) -> tuple[Run, float]:
+    def _played(self, generator: np.random.Generator, runs: int, normals: Normals) -> tuple[Run, Floats]:
         """An adversary stops playing once, for all that it has seen, the event would then happen."""
-        run = Run(self.regime, generator, runs, normals)
+        costs = np.zeros(2)
+
+        def play(**options: Any) -> tuple[Run, Floats]:
+            run = Run(self.regime, generator, runs, normals, **options)
+            margins = run.value(self.margin)
+            costs[:] += run.costs
+            return run, margins
+
+        run, stops = play()[0], np.full((runs, 1, 1), math.inf)
         if not self.regime.adversary:
-            return run, 0
-        run.value(self.margin)
-        stops, cost = np.full((runs, 1, 1), math.inf), run.cost
+            return run, costs
         for now in sorted({round(x) for x in np.geomspace(1, max(run.latest, 1), _STOPS)}):
-            look = Run(self.regime, generator, runs, normals, stops=np.array(now), hidden_after=now)
-            stops = np.where(look.value(self.margin) > 0, np.minimum(stops, now), stops)
-            cost += look.cost
-        return Run(self.regime, generator, runs, normals, stops=stops), cost
+            stops = np.where(play(stops=np.array(now), hidden_after=now)[1] > 0, np.minimum(stops, now), stops)
+        return play(stops=stops)[0], costs
 
     def margins(self, generator: np.random.Generator, runs: int, normals: Normals) -> tuple[Floats, float]:
         """Each run's margin, and the cost. Normal numbers that are missing are drawn, and added."""
-        run, cost = self._played(generator, runs, normals)
-        return run.per_run(self.margin), cost + run.cost
+        run, costs = self._played(generator, runs, normals)
+        return run.per_run(self.margin), costs.sum()
 
     def __call__(self, generator: np.random.Generator, runs: int) -> Outcome:
         margins, cost = self.margins(generator, runs, {})

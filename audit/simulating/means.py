@@ -99,7 +99,7 @@ class _Hunt:
             ):
                 tails.append((size, 0.0) if order is None else (2 * size, 2 * size / 2**order / order))
         size, tail = min(tails, key=lambda pair: pair[0] + 1e3 * pair[1], default=(2 * abs(values).max(), math.inf))
-        positive = is_nonnegative(self._context, integrand)
+        positive = is_nonnegative(run, integrand)
         window = Interval(0 if positive else -size, size)
         return _Mean(window, Interval(0 if positive else tail, tail), values.mean(), values.var())
 
@@ -113,13 +113,13 @@ class _Hunt:
     def _try(self, regime: Regime, rival: _Trial | None) -> _Trial:
         run = self._run(regime, _PILOT)
         means = {average: self._mean(run, average) for average in self._estimated}
-        runs = _PILOT * _PURSUIT / run.cost
+        runs = _PILOT * _PURSUIT / sum(run.costs)
         foreseen = self._margin(run, {x: mean.bounds(runs, self._budget) for x, mean in means.items()})[0]
         wary = self._margin(run, {x: mean.bounds(10 * _PILOT, self._budget) for x, mean in means.items()})[0]
         estimated = self._margin(run, {x: Interval(mean.centre, mean.centre) for x, mean in means.items()})[0]
         if wary > 0:
             self._check(run)
-        return _Trial(regime, means, (foreseen, estimated), run.cost, wary > 0)
+        return _Trial(regime, means, (foreseen, estimated), sum(run.costs), wary > 0)
 
     def _check(self, run: Run) -> None:
         """Rounding never refutes."""

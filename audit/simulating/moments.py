@@ -7,6 +7,7 @@ from fractions import Fraction
 
 from audit.claims import Context
 from audit.simulating.questions import has_draws
+from audit.simulating.runs import Run
 from audit.terms import ONE, Term, fresh, number, ops
 
 _NO_LARGER = (
@@ -106,22 +107,23 @@ def _of_law(context: Context, law: Term, order: int | None) -> Term:
     raise _Unknown
 
 
-def is_nonnegative(context: Context, term: Term) -> bool:
-    """Whether its form shows that the term is never negative. A part with no draws is left to be evaluated."""
-    if opened := (not context.is_recursive(term.args[0] if term.args else term) and context.unfold(term)):
-        return is_nonnegative(context, opened)
+def is_nonnegative(run: Run, term: Term) -> bool:
+    """Whether its form shows that the term is never negative, whatever is drawn."""
+    context, declaration = run.regime.context, run.regime.context.declaration_of(term)
+    if term.op.sign or (declaration and declaration.body.op in (ops.exponential, ops.poisson, ops.bernoulli)):
+        return True
+    if term.type.is_scalar and term.free <= context.declared.keys() and not context.is_random(term):
+        return bool(run.value(term).item() >= 0)
+    head = term.args[0] if term.op is ops.apply else term
+    if (opened := context.unfold(term)) and not any(map(context.is_recursive, head.free)):
+        return is_nonnegative(run, opened)
     match term:
         case Term(ops.add | ops.mul | ops.div | ops.lesser, parts):
-            return all(is_nonnegative(context, part) for part in parts)
+            return all(is_nonnegative(run, part) for part in parts)
         case Term(ops.greater, parts):
-            return any(is_nonnegative(context, part) for part in parts)
+            return any(is_nonnegative(run, part) for part in parts)
         case Term(ops.power, (base, exponent)):
-            return (exponent.is_number and exponent.rational % 2 == 0) or is_nonnegative(context, base)
-        case Term(ops.total | ops.product | ops.maximum | ops.minimum | ops.supremum, (_, _, body)):
-            return is_nonnegative(context, body)
-    law = declaration.body.op if (declaration := context.declaration_of(term)) else None
-    return (
-        bool(term.op.sign)
-        or (term.is_number and term.rational >= 0)
-        or law in (ops.exponential, ops.poisson, ops.bernoulli)
-    )
+            return (exponent.is_number and exponent.rational % 2 == 0) or is_nonnegative(run, base)
+        case Term(ops.total | ops.product | ops.integral | ops.maximum | ops.minimum | ops.supremum, (_, _, body)):
+            return is_nonnegative(run, body)
+    return False

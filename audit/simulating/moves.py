@@ -27,6 +27,7 @@ _SIGNS = (1, 1, 1, 1, 1, -1)
 _WIDEST = 1e-12, 1e6
 _LEVELS = (0.5, 0.5, 0.2, 0.05, 0.01, 0.9, 1e-4, 1e-8, 1e-12)
 _BELOW_ATOMS = (0.93, 0.75, 0.45, 0.22, 0.09)
+_PATIENCE = 1500
 _GRID = np.array([float(f"{x:.2g}") for x in np.geomspace(1e-12, 1e4, 500)])
 
 
@@ -69,7 +70,7 @@ class Space:
         raw = {x: self._pick(_SCALES) * self._pick(_SIGNS) for x in self._numbers}
         chosen = {name: self._pick([*values, *[values[0]] * len(values)]) for name, values in self.options.items()}
         chosen["tilt"] = self.options["tilt"][0]
-        regime = Regime(self.context, sizes, raw=raw, geometry=self._seed(), **chosen)
+        regime = Regime(self.context, sizes, raw=raw, geometry=self._seed(), patience=_PATIENCE, **chosen)
         return self._levelled(regime, self._pick(_LEVELS), self._levers)
 
     def _levelled(self, regime: Regime, wanted: float, levers: Sequence[Term]) -> Regime:

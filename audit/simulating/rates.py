@@ -144,7 +144,7 @@ class _Hunt:
         if not best.tally.hits:  # only plain runs bound the rate of what was never seen
             best = replace(best, sampler=sampler_for(self._margin, replace(best.regime, tilt=None)))
         yield self._test(best, best.sampler)
-        if found := self._rarest_violation(trials, -2 if best.tally.hits else -10):
+        if found := self._rarest_violation(trials, -2 if best.tally.hits else -math.inf):
             yield self._test(*found)
 
     def _rarest_violation(self, trials: list[_Trial], least: float) -> tuple[_Trial, Sampler] | None:
@@ -154,7 +154,7 @@ class _Hunt:
         found = []
         for trial in [trial for trial in unseen if trial in by_size.values()][:_RARE_TRIES]:
             plain = GeneralSampler(self._margin, replace(trial.regime, tilt=None))
-            rarest = trial.allowed * math.exp(least)
+            rarest = trial.allowed * math.exp(max(least, -5))
             if trial.sampler.method == "plain" and (
                 splitting := SplittingSampler(plain).with_ladder(self._generator, _CONFIRMATION, rarest)
             ):

@@ -32,6 +32,7 @@ class Regime:
     period: int | None = None  # with which free families repeat
     adversary: bool = False  # whether one chooses what may depend on the past
     tilt: float | None = None  # for importance sampling: the guide's prior, as a multiple of the document's
+    patience: int | None = None  # the most turns of the evaluator's loops that a batch may take
 
     def building(
         self, generator: np.random.Generator | None = None, runs: int = 1

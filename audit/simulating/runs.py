@@ -45,7 +45,9 @@ class Run(Instances):
         if any(d.body.op in CLASSES for d in regime.context.declarations):  # these would take another member
             del forms[ops.expectation], forms[ops.probability]
         super().__init__(*regime.building(generator, runs), forms)
-        self.evaluator.batch, self._steps = runs, self.evaluator.steps_left
+        self.evaluator.batch = runs
+        if regime.patience:
+            self.evaluator.steps_left = regime.patience + runs
         self.regime, self._generator = regime, generator
         self._shared, self._hidden_after, self._stops = shared, hidden_after, stops
         self.normals = {} if normals is None else normals
@@ -58,9 +60,8 @@ class Run(Instances):
             if declaration.kind == "random":
                 self._own[symbol] = self._random(declaration)
             elif self._stops is not None and can_stop(declaration):
-                self._own[symbol] = self._stopped(
-                    super().__getitem__(symbol), self.ranges(self.plan.recipes[symbol])[0]
-                )
+                indices = self.ranges(self.plan.recipes[symbol])[0]
+                self._own[symbol] = self._stopped(super().__getitem__(symbol), indices)
             else:
                 self._own[symbol] = super().__getitem__(symbol)
         return self._own[symbol]
@@ -139,8 +140,10 @@ class Run(Instances):
         return sum(x.size for store in (self.normals, *stores) for x in store.values() if isinstance(x, np.ndarray))
 
     @property
-    def cost(self) -> float:
-        return 500_000 + 30_000 * (self._steps - self.evaluator.steps_left) + 30 * self.held
+    def costs(self) -> tuple[float, float]:
+        """In steps: what does not depend on the number of runs, and what does."""
+        drawn = sum(normals.size for normals in self.normals.values())
+        return 400_000 + 7000 * self.evaluator.computed, 4 * self.evaluator.entries + 20 * drawn
 
 
 def can_stop(declaration: Declaration) -> bool:

@@ -10,8 +10,9 @@ import numpy as np
 from audit.simulating.moves import Space
 from audit.simulating.regimes import Regime
 from audit.terms.evaluation import Undefined, Unevaluable
+from audit.terms.evaluation.values import TooLarge
 
-_BUILDING = 2_500_000  # steps, for one regime
+_BUILDING, _GIVING_UP = 2.5e6, 60e6  # steps, for one regime and for a run that exhausts its patience
 # Of what exploring leaves: the share spent by the end of a climb from each of the best two, and of each later stage.
 _STARTS, _STAGES = (0.12, 0.24), (0.46, 0.7, 1.0)
 _SMALL_LOSS = 0.1
@@ -69,7 +70,8 @@ class Search(Generic[Trial]):
             if regime is None or not regime.is_admissible():
                 return None
             trial = self.judge(regime, rival)
-        except (Unevaluable, Undefined):
+        except (Unevaluable, Undefined) as error:
+            self._spent += _GIVING_UP * isinstance(error, TooLarge)
             return None
         self._spent += trial.cost
         self.trials.append(trial)

@@ -97,9 +97,13 @@ class Expander:
             case Term(ops.mul | ops.matmul, (x, y)):
                 right = self.expand(y).items()
                 return _sum(*({self._join(m, n): c * d for n, d in right} for m, c in self.expand(x).items()))
+            case Term(ops.div, (x, y)) if x is not ONE:
+                return self.expand(1 / y * x)
             case Term(ops.transpose, (x,)):
                 return _sum(*({(m[0], self._transposed(m[1])): c} for m, c in self.expand(x).items()))
             case Term(ops.total, (_, domain, _)):
+                if self.canonical(domain) is ops.integer_range(1, 0):
+                    return {}
                 index = _variable_of(term)
                 summands = self.expand(term.at(index)).items()
                 return _sum(*({self._summed(m, index, self.canonical(domain)): c} for m, c in summands))

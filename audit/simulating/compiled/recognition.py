@@ -157,6 +157,8 @@ class _Translator:
                 return self._translate(term.op.meaning(*parts), now)
             case Term(op, parts) if op.name in Operation.__members__ and not op.binds:
                 return self._emit(op.name, *(self._translate(part, now) for part in parts))
+        if not self._context.is_random(simpler := self._expander.canonical(term)):  # such as det A₀
+            return self._table(simpler)
         return self._statistic(term, now)
 
     def _radius(self, choice: Term) -> Register:

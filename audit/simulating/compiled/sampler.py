@@ -1,6 +1,7 @@
 """Sets the compiled loop up for a block of runs, and feeds it noise until the horizon."""
 
 import math
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -19,7 +20,7 @@ from audit.terms.evaluation import Evaluator, Unevaluable, members
 
 _DRAWS = 1 << 17  # held at once
 _SEGMENT = 1 << 15  # rounds tabulated at once
-_DEVIATIONS = 3
+_DEVIATIONS = 5
 _BLOCK_STEPS = 40_000_000
 
 
@@ -80,8 +81,9 @@ class CompiledSampler:
     def method(self) -> str:
         return "plain" if self.tilt is None else "importance"
 
-    @cached_property
+    @property
     def _constants(self) -> Evaluator:
+        """A new one each time, as blocks run in threads."""
         return self.regime.instances().evaluator
 
     @cached_property
@@ -120,13 +122,21 @@ class CompiledSampler:
 
     def _tables(self, start: int) -> Floats:
         rounds = np.arange(start, min(start + _SEGMENT, self.last + 1), dtype=float).reshape(-1, 1, 1, 1)
-        values = self.regime.instances().evaluator  # a new one, as blocks run in threads
+        values = self._constants
         columns = [values.value(term, {ROUND: rounds}) for term in self.plan.tables]
         return np.stack([np.broadcast_to(column, rounds.shape).ravel() for column in columns], axis=1)
 
     @cached_property
     def _first_tables(self) -> Floats:
         return self._tables(0)
+
+    def stretches(self, runs: Callable[[], int] = lambda: WIDTH) -> Iterator[tuple[int, Floats]]:
+        """Where each stretch of rounds starts, and its tables. It is short enough for its draws to stay in cache."""
+        for start in range(0, self.last + 1, _SEGMENT):
+            tables, done = self._tables(start) if start else self._first_tables, 0
+            while len(stretch := tables[done:][: max(_DRAWS // runs(), 128)]):
+                yield start + done, stretch
+                done += len(stretch)
 
     @cached_property
     def _settings(self) -> loop.Settings:
@@ -201,13 +211,10 @@ class CompiledSampler:
         groups, generator = -(-runs // WIDTH), _QuickNormals(generator.bit_generator)
         state = self.start(self.regime.instances(generator, groups * WIDTH).evaluator, groups)
         margins, log_weights = np.empty((2, groups * WIDTH))
-        now, played = 0, self._setting_up * state.numbers.size
-        while now <= self.last:
-            if now % _SEGMENT == 0:
-                tables = self._tables(now) if now else self._first_tables
-            ahead = tables[now % _SEGMENT :][: max(_DRAWS // state.numbers.size, 128)]
-            self.advance(state, self._draws(state, generator, len(ahead)), now, ahead, int(generator.integers(2**63)))
-            now, played = now + len(ahead), played + len(ahead) * state.numbers.size
+        played = self._setting_up * state.numbers.size
+        for now, tables in self.stretches(lambda: state.numbers.size):  # noqa: B023  (the runs that are left)
+            self.advance(state, self._draws(state, generator, len(tables)), now, tables, int(generator.integers(2**63)))
+            played += len(tables) * state.numbers.size
             places, worst = state.numbers.astype(int), state.registers[:, programs.WORST_MARGIN]
             margins[places], log_weights[places] = worst, state.registers[:, programs.LOG_WEIGHT]
             if not (alive := 1.0 * (worst <= 0)).any():
@@ -227,11 +234,12 @@ class CompiledSampler:
         if self.plan.statistics != {programs.PLAYED_MEAN, programs.BEST_MEAN}:
             return False
         sampler = replace(self, regime=replace(self.regime, tilt=None))
-        state = sampler.start(self.regime.instances(runs=4 * WIDTH).evaluator, 4)
-        # An optimist that has all its estimates the wrong way round, and never learns.
-        state.vectors[:, :, loop.FITTED] = -state.vectors[:, :, loop.MEAN]
-        state.vectors[:, :, loop.COORDINATES :] = 0
-        for now in range(0, self.last + 1, _SEGMENT):
-            tables = self._tables(now)
-            sampler.advance(state, np.zeros((4, len(tables), WIDTH)), now, tables)
-        return bool((state.registers[:, programs.WORST_MARGIN] <= 0).all())
+        for sign in -1, 1:  # an optimist that never learns, and has all its estimates the wrong way round, or right
+            state = sampler.start(self.regime.instances(runs=4 * WIDTH).evaluator, 4)
+            state.vectors[:, :, loop.FITTED] = sign * state.vectors[:, :, loop.MEAN]
+            state.vectors[:, :, loop.COORDINATES :] = 0
+            for now, tables in self.stretches():
+                sampler.advance(state, np.zeros((4, len(tables), WIDTH)), now, tables)
+            if not (state.registers[:, programs.WORST_MARGIN] <= 0).all():
+                return False
+        return True
