@@ -24,6 +24,7 @@ def links(latex):
         (r"a \le \dots \le b", [r"a \le \dots \le b"]),
         (r"a &= b \\ \intertext{and so} &\le c", ["a = b", r"b \le c"]),
         (r"\text{Total cost} = 3", [r"\text{Total cost} = 3"]),
+        (r"\mathbf{x_t} \le \log{x} < \hat{y_{t}}", [r"\mathbf{x_t} \le \log{x}", r"\log{x} < \hat{y_{t}}"]),
         (r"f(x) + 1", []),
         (r"\quad \text{nothing here}", []),
     ],

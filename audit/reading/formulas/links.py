@@ -109,4 +109,4 @@ def letters(node: Node) -> set[str]:
 def quoted(latex: str, start: int, end: int) -> str:
     """A span of a formula on one line, without what only lays it out."""
     text = _DECORATION.sub(" ", latex[start:end])
-    return " ".join((text if r"\begin" in text else _ALIGNMENT.sub(" ", text)).split())
+    return " ".join((text if r"\begin" in text or r"\substack" in text else _ALIGNMENT.sub(" ", text)).split())

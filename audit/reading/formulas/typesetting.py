@@ -56,14 +56,15 @@ class _Typesetter:
             if opener and token.text == closer:
                 return result
             if token.text in symbols.FONT_SWITCHES:
-                return result + _in_font(symbols.FONT_SWITCHES[token.text], self.nested(opener, closer), token)
+                styled = _in_font(symbols.FONT_SWITCHES[token.text], self.nested(opener, closer), token)
+                return result + (styled if opener else self.widened(token, styled))
             if token.text in _INFIX:
                 below = _enclosed(self.nested(opener, closer), self.last)
                 return [token.become("FRACTION", _INFIX[token.text]), *_enclosed(result, token), *below]
             if token.kind == "{" and result and result[-1].kind == "FUNCTION":
                 argument = self.nested(token)
                 compound = any(part.kind in ("SIGN", "MUL") for part in argument) and argument[0].kind != "OPEN"
-                result += _enclosed(argument, self.last) if compound else argument
+                result += _enclosed(argument, self.last) if compound else self.widened(token, argument)
             else:
                 result += self.unit(token)
         if opener:
@@ -128,9 +129,9 @@ class _Typesetter:
         if text in symbols.SIZES:
             return self.sized(token)
         if text in symbols.FONTS:
-            return _in_font(text, self.argument(token), self.span(token))
+            return self.widened(token, _in_font(text, self.argument(token), self.span(token)))
         if text in symbols.ACCENTS:
-            return _accented(self.argument(token), self.span(token))
+            return self.widened(token, _accented(self.argument(token), self.span(token)))
         if text in (r"\frac", r"\binom"):
             return [token.become("FRACTION"), *self.enclosed_argument(token), *self.enclosed_argument(token)]
         if text == r"\sqrt":
