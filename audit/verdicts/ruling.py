@@ -16,13 +16,17 @@ def lines(spans: Iterable[Span], here: Span) -> str:
     return f"lines {', '.join(places[:-1])} and {places[-1]}" if len(places) > 1 else f"line {''.join(places)}"
 
 
+def _sentence(text: str) -> str:
+    return text if text.endswith((".", "?")) else f"{text}."
+
+
 def rule_unchecked(link: Claim | Unread) -> Finding:
     """The finding on a link that goes to no engine."""
     if link.skipped is not None or isinstance(link, Claim):
         return Finding(link, "skipped", link.skipped or "")
     if link.ill_shaped:
         return Finding(link, "refuted", f"a side is ill-shaped: {link.cause}")
-    return Finding(link, "unread", f"{link.cause.rstrip('.')}. {link.fix}".strip())
+    return Finding(link, "unread", f"{_sentence(link.cause)} {link.fix}".strip())
 
 
 def rule(record: Record, inquiry: Inquiry, settled: set[str]) -> Finding:
@@ -55,7 +59,7 @@ def _on_refuted(record: Record) -> tuple[Verdict, str]:
     claim, context = record.claim, record.claim.judgement.context
     guesses = [d.span for d in context.declarations if d.guessed] + [h.span for h in context.hypotheses if h.guessed]
     if claim.doubt and not (claim.rivals and all(record.rivals_refuted)):
-        return "unread", f"{claim.doubt} As read here it fails: {record.witness.message}"
+        return "unread", f"{_sentence(claim.doubt)} As read here it fails: {record.witness.message}"
     if guesses:
         question = f"Are the guesses on {lines(guesses, claim.span)} right? Confirm or correct them."
         return "unread", f"{question} Under them it fails: {record.witness.message}"
@@ -73,7 +77,7 @@ def _on_standing(record: Record, inquiry: Inquiry, settled: set[str]) -> tuple[V
         cause = f"nothing satisfies the hypotheses ({lines(spans, claim.span)}), so anything would follow from them"
         return "unread", f"{cause}. Correct or remove one. {search.note}".strip()
     if any(record.rivals_refuted):
-        return "unread", f"{claim.doubt} It fails under another reading."
+        return "unread", f"{_sentence(claim.doubt or '')} It fails under another reading."
     if record.proof and claim.id in settled:
         cited = [other.claim.id for other in inquiry.behind(record) if other.claim.cited is not None]
         notes = [f"on the event of {at(record.proof.events)}"] if record.proof.events else []
