@@ -109,7 +109,6 @@ class Replayed(Valuation):
 
     def admitted(self) -> bool:
         """Whether every declaration, hypothesis and event certainly holds."""
-        self.complete()
         for atom in sorted(self.plan.atoms, key=lambda atom: bool(endless(atom))):
             if not self._holds(atom):
                 return False
@@ -170,6 +169,7 @@ def certify(problem: Problem, stored: Stored) -> Certificate:
             instance, undefined = Replayed(problem, stored, bits, tail), None
             try:
                 with instance.evaluator.numbers.active():
+                    instance.complete()
                     try:
                         truth = instance.value(problem.conclusion).item()
                     except Undefined as error:

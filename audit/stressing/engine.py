@@ -22,7 +22,7 @@ from audit.terms import ops
 from audit.terms.evaluation import Undefined, Unevaluable
 
 Effort = Literal["quick", "full"]
-BUDGETS = {"quick": 5_000, "full": 300_000}  # steps, each about one operation on a small array
+BUDGETS = {"quick": 5_000, "full": 360_000}  # steps, each about one operation on a small array
 
 
 def stress(claim: Claim, *, seed: int, effort: Effort = "full", replay: Iterable[Stored] = ()) -> Stress:
@@ -76,8 +76,8 @@ def explore(search: Search, steps: int, *, thorough: bool) -> Found | None:
         schedule.edges(search)
         or schedule.ladders(search, steps // 16, 32)
         or schedule.survey(search, steps // 16, 512)
-        or schedule.climbs(search, steps // 4)
-        or schedule.ladders(search, steps // 4, 256)
+        or schedule.climbs(search, 2 * steps // 5)
+        or schedule.ladders(search, steps // 5, 256)
         or schedule.walk(search, max(steps - search.work, steps // 4))
         or schedule.last_push(search, steps // 2)
     )

@@ -13,6 +13,7 @@ from audit.terms import Term
 
 _LARGEST_DIMENSION, _LARGEST_COUNT = 400, 300_000
 _BATCH = 512  # an evaluation costs per call far more than per row
+_CLIMBED = ((0, 0), (0, 1), (0, 3), (1, 1), (2, 2), (4, 4))  # steps above the least dimension and the least count
 _LARGEST_ORDER = 24  # of a matrix
 
 
@@ -120,7 +121,9 @@ def _neighbour(search: Search, visit: Visit) -> Sizes | None:
 
 def _promising(search: Search, affordable: float) -> Visit | None:
     """One of the visits that came closest. Half the time, not one that ended at an equality case, which says little."""
-    visits = sorted((v for v in search.visits.values() if v.work < affordable), key=lambda v: -round(v.fitness, 9))
+    visits = sorted(
+        (v for v in search.visits.values() if v.work < affordable), key=lambda v: (-round(v.fitness, 9), v.work)
+    )
     if search.rng.random() < 0.5:
         visits = [visit for visit in visits if visit.fitness < -1e-9] or visits
     return visits[int(len(visits) * search.rng.random() ** 4)] if visits else None
@@ -149,11 +152,12 @@ def walk(search: Search, steps: int) -> Found | None:
 def climbs(search: Search, steps: int) -> Found | None:
     """Climb at each small size in turn, handing the best row on."""
     end, integers = search.work + steps, search.problem.plan.integers
-    small = (_sizes(search, dict.fromkeys(integers, step)) for step in (0, 1, 2, 4))
+    dimensions = search.problem.dimensions
+    small = (_sizes(search, {s: d if s in dimensions else n for s in integers}) for d, n in _CLIMBED)
     queue, seeds = {sizes.key: sizes for sizes in small if sizes}, []
     for position, (key, sizes) in enumerate(queue.items()):
         seeds += [search.visits[key].row] if key in search.visits else []
-        share = (end - search.work) // (len(queue) - position)
+        share = (end - search.work) // (len(queue) - position + (position == 0 < len(queue) - 1))
         if share > 0 and (found := search.climb(sizes, _batch(search, sizes, _BATCH), share, seeds)):
             return found
         seeds = [search.visits[key].row] if key in search.visits else []

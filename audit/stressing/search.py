@@ -19,7 +19,7 @@ from audit.terms.evaluation import Array, Unevaluable
 
 _ISLANDS, _ELITE = 4, 12
 _ROUNDING_STEPS = 10_000
-_SHARES = {"broken": 0.3, "undefined": 0.05, "doubtful": 0.15}
+_SHARES = {"broken": 0.3, "undefined": 0.05, "doubtful": 0.1}
 _PATIENCE = 8  # generations without progress before an island starts afresh
 _DIGITS = np.array([1, 1, 1, 2, 2, 3, 4, 6, 9, 13, 16, 16])
 

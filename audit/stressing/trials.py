@@ -95,8 +95,9 @@ class Trial:
 
     @property
     def undefined(self) -> Array:
-        """Or merely overflowed."""
-        return np.asarray((self.violation == 0) & ~self.admissible)
+        """Or merely overflowed. Where only integers vary, a side that vanishes beside the other is a sign of that too."""
+        vanished = (self.gap == -self.scale) & (not self.instances.leaves)
+        return np.asarray((self.violation == 0) & (~self.admissible | vanished))
 
     @property
     def fitness(self) -> Array:
