@@ -33,7 +33,8 @@ def run(options: argparse.Namespace) -> int:
     existing = read_file(target).content.rstrip("\n") + "\n" if exists else ""
     macros = "".join(f"macros {Path(os.path.relpath(file, path.parent)).as_posix()}\n" for file in options.macros)
     draft = draft_context(path, existing + macros, options.lines)
-    figures = f"{draft.guesses} guesses; {draft.read_after} of {draft.steps} steps are read with them, {draft.read_before} without"
+    read = f"{draft.read_after} of {draft.steps} steps are read with them, {draft.read_before} without"
+    figures = f"{draft.guesses} guesses; {read}"
     if exists or options.print:
         print(macros + draft.text, end="")
         print(f"{figures}.{f' {target} is unchanged: add these lines to it.' * exists}", file=sys.stderr)

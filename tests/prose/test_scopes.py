@@ -130,7 +130,8 @@ def test_ids_are_unique_and_survive_edits_elsewhere(read):
 
 
 def test_claims_know_their_theorem(read):
-    text = r"\begin{lemma}\label{a} $x^2>0$\end{lemma}\begin{proof} $x^4>0$\end{proof}\begin{lemma} $x^6>0$\end{lemma} $x^8>0$"
+    text = r"\begin{lemma}\label{a} $x^2>0$\end{lemma}\begin{proof} $x^4>0$\end{proof}"
+    text += r"\begin{lemma} $x^6>0$\end{lemma} $x^8>0$"
     found = [(claim.theorem, claim.headline) for claim in read(text).claims]
     assert found == [("Lemma (a)", True), ("Lemma (a)", False), ("Lemma (line 1)", True), (None, False)]
 

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import groupby
 
 from audit.reading.formulas import Link
 from audit.reading.prose import cues
 from audit.reading.prose.odds import attach_odds
-from audit.reading.prose.steps import Reading, Run, Step
+from audit.reading.prose.steps import Reading, Run, Step, chains_of
 
 _SAY_IT = "Say it in a context line, or place `skip REASON` before the formula"
 
@@ -70,7 +69,7 @@ def _are_cases(one: Run, other: Run) -> bool:
 def _implications(reading: Reading) -> None:
     """Read "A implies B" and "A if and only if B", in signs or in words."""
     steps = [step for step in reading.steps if step.role == "claim"]
-    chains = [list(chain) for _, chain in groupby(steps, lambda step: id(step.statement or step))]
+    chains = chains_of(steps)
     for first, second in zip([[], *chains], chains, strict=False):
         head = second[0]
         own = head.statement.cue if head.statement and first and first[0].written is head.written else ""
@@ -94,12 +93,13 @@ def _implications(reading: Reading) -> None:
 
 
 def _implies(reading: Reading, first: list[Step], second: list[Step]) -> None:
-    if first[0].cue in ("reason", "line"):
+    is_range = any(step.bounded for step in first)
+    if first[0].cue == "line" or (first[0].cue == "reason" and not is_range):
         return
     _depend(second, first)
     is_bare = not reading.shape[: first[0].at].strip()
     for step in first:
-        if not step.conditions and (is_bare or (step.cue == "none" and any(other.bounded for other in first))):
+        if not step.conditions and (is_bare or (step.cue == "none" and is_range)):
             step.role, step.cue = "condition", "implies"
             reading.runs.append(Run(step.at, "implies", False))
         else:
@@ -130,7 +130,7 @@ def _own_doubt(step: Step, reading: Reading) -> str | None:
     if step.role == "claim" and step.cue == "none" and step.is_inline and cues.OTHER_SCRIPT.search(reading.shape):
         return "is the relation claimed? Only English words are read: place `claim`, `assume` or `skip` before it"
     unread = next((condition for condition in step.conditions if condition.problem), None)
-    return unread and f"its condition `{unread.latex}` was not understood. {_SAY_IT}"
+    return f"its condition `{unread.latex}` was not understood. {_SAY_IT}" if unread else None
 
 
 def _doubt(reading: Reading) -> str | None:

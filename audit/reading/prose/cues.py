@@ -17,7 +17,7 @@ _COMMAND = r"(?:(?<=^)|(?<=^ )|(?<=we )|(?<=, )|(?<=now )|(?<=and )|(?<=us )|(?<
 # At one place, the first kind that fits is taken.
 _KINDS = {
     # What follows is used on the way to the sentence's claim, and is a claim too.
-    "reason": r"since|because|as(?= ■)|using|uses?|used|by(?! ■)|from|due to|thanks to|in view of|owing to|recalling"
+    "reason": r"since|because|as(?= ■)|using|uses?|used|by(?! ■)|from(?! ■ to)|due to|thanks to|in view of|owing to|recalling"
     r"|noting|observing|(?:combin\w+|compar\w+)(?: \w+){0,2} with|(?:together|along) with|applying|the fact",
     "iff": r"if and only if|iff|(?:is )?equivalent to|exactly when",
     "only_if": r"only (?:if|when)",
@@ -27,10 +27,11 @@ _KINDS = {
     "so_that": r"so that",
     "then": r"then|hence|thus|so|therefore|consequently|whence|accordingly|it follows|gives?|giving|yields?|yielding"
     r"|impl(?:y|ies|ying)|shows?|showing|proves?|proving|means|leads? to|ensur(?:es|ing)|guarantees|becomes|note|notice"
-    r"|observe|recall|in particular|get|obtain|see|find|conclude|deduce|derive|arrive|(?:we|one) (?:\w+ )?(?:know|claim|bound)s?"
-    r"|clearly|obviously|indeed|(?<=, )which (?:\w+ )?(?:is|are|satisf\w+|obeys?|has)|can be (?:re)?written"
+    r"|observe|recall|in particular|get|obtain|see|find|conclude|deduce|derive|arrive|clearly"
+    r"|(?:we|one) (?:\w+ )?(?:know|claim|bound)s?"
+    r"|obviously|indeed|(?<=, )which (?:\w+ )?(?:is|are|satisf\w+|obeys?|has)|can be (?:re)?written"
     rf"|{_LET_US}(?! (?:\w+ )?(?:assume|suppose|define|denote|fix|set|consider|take|choose|introduce|write))",
-    "next": r"on (?:this|that|the same) event|in (?:this|that) case|moreover|furthermore|similarly|likewise|summing|combining",
+    "next": r"on (?:this|that) event|in (?:this|that) case|moreover|furthermore|similarly|summing|combining",
     "have": r"(?:we|one) (?:\w+ )?(?:have|has)|it holds|there holds|i\.e\.|that is",
     "suppose": r"suppose|assume|(?<=we )require|case \w+ ?[:.(](?= ?■)",
     "define": r"define[ds]?|defining|denote[ds]?|denoting|put|introduce|abbreviate",
@@ -42,7 +43,7 @@ _KINDS = {
     "every": rf"(?:for|over|at|in|and) {_EVERY}|for some"
     r"|(?:set|number) of(?= (?:[\w-]+ ){0,2}□ (?:for which|such that|with))",
     "exists": r"there (?:exists?|is|are)(?= (?:[\w-]+ ){0,3}[■□])",
-    "for": r"for(?= (?:(?!the |which )[\w-]+ ){0,3}[■□])|(?:uniformly )?(?:in|over)(?= ■)",
+    "for": r"for(?= (?:(?!the |which )[\w-]+ ){0,3}[■□])|(?:uniformly )?(?:in|over|from)(?= ■)",
     "setting": r"(?:setting|choosing|taking|letting|picking|putting|fixing|selecting|choice)(?= (?:[\w-]+ ){0,3}■)",
     "with": r"(?:with|at|substituting|plugging(?: in)?|inserting|to)(?= (?:(?!the |probab)[\w-]+ ){0,2}■)",
 }
@@ -59,9 +60,10 @@ NEW_CLAUSE = re.compile(r"(?:;|\b(?:and|but|while|whereas|then|so|hence|thus|tha
 OWN_CONDITION = re.compile(r",? *(?:if|for|when|whenever|otherwise)\b")
 OF_SOMETHING = re.compile(r"\b(?:of|in|on|by|to|at|over|with|for|from|between|than|times|[a-z]{3,}ing) $", re.I)
 ASSERTED = re.compile(
-    r"(?: *\(|[ ,—–-]*(?:which|as|and this|a condition)\b)(?:(?!\b(?:not|never|if|when|only|whether)\b|cannot)[^.;:()■□]){0,30}?"
-    r"\b(?:holds|follows|true|the case|ensur|guarante|arrang|achiev|enforc|satisfied|met\b|automatic|shown|implied|verif"
-    r"|(?:can|may) (?:be )?assum|without loss|w\.?l\.?o\.?g|by (?:re)?scaling)"
+    r"(?: *\(|[ ,—–-]*(?:which|as|and this|a condition)\b)"
+    r"(?:(?!\b(?:not|cannot|never|if|when|only|whether)\b)[^.;:()■□]){0,30}?"
+    r"\b(?:holds|follows|true|the case|ensur|guarante|arrang|achiev|enforc|satisfied|met\b|automatic|shown|implied"
+    r"|verif|(?:can|may) (?:be )?assum|without loss|w\.?l\.?o\.?g|by (?:re)?scaling)"
 )
 SAME_CONDITIONS = _opening(
     r"in (?:this|that) case|for (?:any |all |every )?(?:such|this|these|the same)|(?:with|under) (?:this|these|that)"

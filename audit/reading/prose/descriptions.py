@@ -42,10 +42,10 @@ _RESTRICTING = (
 )
 _IDLE = r"an?|and|two|three|some|given|fixed|numbers?|constants?|parameters?|differentiable|points?|valued|real-valued"
 _WORD = rf"(?:{'|'.join(words for words, _ in _TRAITS.values())}|{_RESTRICTING}|{_IDLE})"
-_SYMBOLS = r"(?P<symbols>[□■](?:(?:,| and|, and) [□■])*)"
-_BEFORE = re.compile(rf"(?<![\w-])(?P<words>(?:{_WORD},? )+)(?<!and )(?<!, ){_SYMBOLS}(?!-)", re.I)
+_SYMBOLS = r"(?P<symbols>[□■](?:(?:,| and|, and) [□■]){0,12})"
+_BEFORE = re.compile(rf"(?<![\w-])(?P<words>(?:{_WORD},? ){{1,8}})(?<!and )(?<!, ){_SYMBOLS}(?!-)", re.I)
 _AFTER = re.compile(
-    rf"{_SYMBOLS} (?:be|is|are|denotes?) (?P<words>(?:[\w.'-]+,? |□(?:-[\w-]+)? )*?(?:[\w-]+|□(?:-[\w-]+)?))"
+    rf"{_SYMBOLS} (?:be|is|are|denotes?) (?P<words>(?:[\w.'-]+,? |□(?:-[\w-]+)? ){0, 30}?(?:[\w-]+|□(?:-[\w-]+)?))"
     r"(?= *(?:[.;:(]|$|,(?! (?:and )?[a-z-]+(?:[,.]| and|$))"
     r"|(?<= )(?:with|such|satisfying|where|then|for|and (?:let|[□■](?!-)|assume|suppose))|■))",
     re.I,

@@ -27,7 +27,7 @@ def add_claim(line: Line, readings: list[Reading], rules: Sequence[Rule]) -> Non
     position = line.start or (readings[-1].sentence.start[0] + 1 if readings else 0, 0)
     index = bisect_right(readings, position, key=lambda reading: reading.sentence.start)
     if not (line.words and index and readings[index - 1].sentence.scope is line.scope):
-        readings.insert(index, Reading(Sentence(line.scope, position), "", {}, []))
+        readings.insert(index, Reading(Sentence(line.scope, position, line.span), "", {}, []))
         index += 1
     reading = readings[index - 1]
     at = next((at for at, written in reading.formulas.items() if written.position > position), len(reading.shape))
@@ -65,9 +65,12 @@ def _targets(line: Line, steps: Sequence[tuple[Step, Reading]]) -> list[Step]:
         last = bisect_left(steps, (line.end[0] + 1, 0), key=lambda entry: entry[0].position)
         inside = (step for step, _ in steps[first:last] if (step.position[0], step.span.start) < line.end)
         return [step for step in inside if step.role not in passed and (not passed or step.role != "definition")]
+    # A block that has no marked end runs on to a comment that was meant for the next one.
+    is_last = first > 0 and steps[first - 1][1].sentence.scope is line.scope
+    is_confined = line.scope.kind == "theorem" and not is_last
     for index in range(first, len(steps)):
         step, reading = steps[index]
-        if line.scope.kind not in ("document", "section") and line.scope not in reading.sentence.scope.outwards():
+        if is_confined and line.scope not in reading.sentence.scope.outwards():
             break
         is_in_formula = (
             step.written is not None

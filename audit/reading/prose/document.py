@@ -143,28 +143,21 @@ def _links(
     readings: Sequence[Reading], outline: Passages, lines: Sequence[Line], judge: Judge
 ) -> tuple[Claim | Unread, ...]:
     for line in lines:
-        if problem := judge.problem_at(line.span):
-            judge.ask((-1, 0), outline.root, line.span, line.body, problem.cause, problem.fix)
+        if question := judge.problem_at(line.span):
+            judge.ask(Step(None, line.body, line.span, (-1, 0), problem=(question.cause, question.fix)), outline.root)
     for reading in readings:
         judge.take(reading)
     stating = {scope for _, scope, _ in judge.found}
     waivers = {line.scope: line for line in lines if line.keyword == "skip" and not line.took_effect}
-    for theorem in outline.theorems:
-        if theorem not in stating:
-            waiver = waivers.get(theorem)
-            fix = "State it with `claim FORMULA`, or place `skip REASON` in it"
-            judge.ask(
-                theorem.position,
-                theorem,
-                theorem.span,
-                rf"\text{{{theorem.name}}}",
-                "no claim was found in this theorem",
-                fix,
-                waiver,
-            )
+    for theorem in (theorem for theorem in outline.theorems if theorem not in stating):
+        problem = "no claim was found in this theorem", "State it with `claim FORMULA`, or place `skip REASON` in it"
+        step = Step(None, "", theorem.span, theorem.position, problem=problem)
+        if waiver := waivers.get(theorem):
+            step.skipped, waiver.took_effect = waiver.body, True
+        judge.ask(step, theorem)
     if not judge.found:
-        fix = "Write a relation between dollar signs, or add `claim FORMULA` to its context"
-        judge.ask((0, 0), outline.root, outline.root.span, "", "no claim was found in this document", fix)
+        problem = "no claim was found in this document", "Write a relation between dollar signs, or add `claim FORMULA`"
+        judge.ask(Step(None, "", outline.root.span, (0, 0), problem=problem), outline.root)
     return tuple(link for _, _, link in sorted(judge.found, key=lambda entry: entry[0][0]))
 
 

@@ -87,7 +87,7 @@ def _of_descriptions(
     ]
     for description in (*own, *(description for outer in frame.outwards() for description in outer.descriptions)):
         if description.name in names and not _is_restricted(description.name, frame, context):
-            yield f'the words "{description.words}" about `{description.latex}` were not understood. Say it with `assume`'
+            yield f'the words "{description.words}" about `{description.latex}` were not read. Say it with `assume`'
 
 
 def _may_have_lapsed(origin: Origin, step: Step, frame: Frame) -> bool:

@@ -50,7 +50,7 @@ class Frame:
         self.has_claims = False
         self.speaks_of_event = False
         self._frames = frames
-        self.context = meaning.Scope(parent.context if parent else None, self._lender)
+        self.context: meaning.Scope = meaning.Scope(parent.context if parent else None, self._lender)
 
     def outwards(self) -> Iterator[Frame]:
         frame: Frame | None = self

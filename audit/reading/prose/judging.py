@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from hashlib import blake2b
+from typing import Any
 
 from audit.claims import Claim, Judgement, Span, Unread
 from audit.reading import meaning
@@ -14,7 +15,6 @@ from audit.reading.formulas import Link
 from audit.reading.prose.doubts import Doubts
 from audit.reading.prose.events import Events
 from audit.reading.prose.frames import Frame, Frames
-from audit.reading.prose.lines import Line
 from audit.reading.prose.objections import objections
 from audit.reading.prose.passages import Position, Scope
 from audit.reading.prose.quantifiers import jointly, monotone, quantified_inside, without_idle_conditions
@@ -36,8 +36,8 @@ class Judge:
         scope = reading.sentence.scope
         if reading.descriptions or reading.mode:
             frame = self._frames.current(scope, reading.sentence.start)
-            for span, latex, cause, fix in objections(reading, frame):
-                self.ask(reading.sentence.start, scope, span, latex, cause, fix)
+            for objection in objections(reading, frame):
+                self.ask(objection, scope)
         for written in reading.formulas.values():
             if written.uncorrected:
                 self._report_slip(written.steps, steps_of(written.uncorrected, 0), reading)
@@ -53,28 +53,26 @@ class Judge:
     def problem_at(self, span: Span) -> meaning.Question | None:
         return self._problems.get(span)
 
-    def ask(
-        self, position: Position, scope: Scope, span: Span, latex: str, cause: str, fix: str, skip: Line | None = None
-    ) -> None:
-        if skip:
-            skip.took_effect = True
-        theorem = scope.theorem
-        unread = Unread(
-            self._name(latex),
-            span,
-            latex,
-            cause,
-            fix,
-            skipped=skip and skip.body,
-            theorem=theorem and theorem.name,
-            headline=theorem is scope,
-        )
-        self.found.append((position, scope, unread))
+    def ask(self, step: Step, scope: Scope) -> None:
+        """Record a question about something that is no relation of the text."""
+        assert step.problem
+        cause, fix = step.problem
+        self.found.append((step.position, scope, Unread(cause=cause, fix=fix, **self._fields(step, scope))))
 
-    def _name(self, latex: str) -> str:
-        name = blake2b("".join(latex.split()).encode(), digest_size=3).hexdigest()
+    def _fields(self, step: Step, scope: Scope) -> dict[str, Any]:
+        """What a claim and an unread link have in common."""
+        name = blake2b("".join(step.latex.split()).encode(), digest_size=3).hexdigest()
         self._names[name] += 1
-        return name if self._names[name] == 1 else f"{name}-{self._names[name]}"
+        theorem = scope.theorem
+        return {
+            "id": name if self._names[name] == 1 else f"{name}-{self._names[name]}",
+            "span": step.span,
+            "latex": step.latex,
+            "skipped": step.skipped,
+            "expected": step.expected,
+            "theorem": theorem.name if theorem else None,
+            "headline": theorem is scope,
+        }
 
     def _typed(self, step: Step) -> meaning.Reading | meaning.Question:
         if step.link is None or step.problem:
@@ -119,16 +117,7 @@ class Judge:
 
     def _record(self, step: Step, typed: meaning.Reading | meaning.Question, reading: Reading) -> None:
         scope = reading.sentence.scope
-        theorem = scope.theorem
-        common = {
-            "id": self._name(step.latex),
-            "span": step.span,
-            "latex": step.latex,
-            "skipped": step.skipped,
-            "expected": step.expected,
-            "theorem": theorem and theorem.name,
-            "headline": theorem is scope,
-        }
+        common = self._fields(step, scope)
         link: Claim | Unread
         if isinstance(typed, meaning.Question):
             cause = typed.cause if typed.span in (None, step.span) else f"{typed.cause} ({typed.span})"

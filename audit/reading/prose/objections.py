@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from audit.claims import Context, Declaration, Span
+from audit.claims import Context, Declaration
 from audit.reading.meaning import Question
 from audit.reading.prose.frames import Frame
-from audit.reading.prose.steps import Description, Reading, Written
+from audit.reading.prose.steps import Description, Reading, Step, Written
 from audit.terms import INTEGER, Term, latex, ops
 
 _TAILS = re.compile(r"(?:(?P<scale>□)[- ])?(?P<law>sub-?gaussian|sub-?exponential|heavy[- ]tailed)", re.I)
@@ -21,8 +21,7 @@ _CONES = ("definite", "semidefinite", "symmetric")
 _SIGNS = ("positive", "non-negative", "negative", "non-positive")
 
 
-def objections(reading: Reading, frame: Frame) -> Iterator[tuple[Span, str, str, str]]:
-    """For each: where, the formula, the cause, and what to type."""
+def objections(reading: Reading, frame: Frame) -> Iterator[Step]:
     for description in reading.descriptions:
         origin = frame.origin(description.name)
         if (
@@ -39,7 +38,7 @@ def objections(reading: Reading, frame: Frame) -> Iterator[tuple[Span, str, str,
         )
         if len(declared) == 1 and _is_at_odds(description, declared[0], is_limited):
             cause = f'the words "{description.words}" are at odds with `{origin.line.text.string}` ({origin.span})'
-            yield reading.formulas[description.at].piece.span, description.latex, cause, "Change the words or that line"
+            yield _objection(reading, reading.formulas[description.at], cause)
     if reading.mode in ("suppose", "let", "consider") or any(step.role == "hypothesis" for step in reading.steps):
         for match in _TAILS.finditer(reading.shape):
             yield from _about_tails(match, reading, frame, frame.context.context())
@@ -95,20 +94,19 @@ def _is_scale_of(written: Written, laws: list[Declaration], frame: Frame) -> boo
     return any(scale in (law.body.args[0], law.body.args[0] ** 2) for law in laws)
 
 
-def _about_tails(
-    match: re.Match[str], reading: Reading, frame: Frame, context: Context
-) -> Iterator[tuple[Span, str, str, str]]:
+def _about_tails(match: re.Match[str], reading: Reading, frame: Frame, context: Context) -> Iterator[Step]:
     laws = [d for d in context.declarations if d.kind == "random" and not d.guessed]
     written = reading.formulas.get(match.start("scale"))
     if not laws or any(law.body.op is not ops.sub_gaussian for law in laws):
         return
     if match["law"].lower().endswith("gaussian") and (written is None or _is_scale_of(written, laws, frame)):
         return
-    span = (
-        written.piece.span
-        if written
-        else next((w.piece.span for w in reading.formulas.values()), reading.sentence.scope.span)
-    )
     words = f"{written.latex}-{match['law']}" if written else match["law"]
     cause = f'the words "{words}" are at odds with the law `{latex(laws[0].body)}` of {laws[0].span}'
-    yield span, written.latex if written else rf"\text{{{match['law']}}}", cause, "Change the words or that line"
+    yield _objection(reading, written, cause)
+
+
+def _objection(reading: Reading, written: Written | None, cause: str) -> Step:
+    span = written.piece.span if written else reading.sentence.span
+    problem = cause, "Change the words or that line"
+    return Step(None, written.latex if written else "", span, reading.sentence.start, problem=problem)

@@ -45,7 +45,7 @@ def _add_odds(reading: Reading, bound: Node, at_most: bool, of_failure: bool, at
 
 
 def attach_odds(step: Step, reading: Reading, governing: Sequence[Run]) -> None:
-    """A quantifier is inside the probability if it stands on the event's side of the words, or says "simultaneously"."""
+    """A quantifier is inside the probability if it is on the event's side of the words, or says "simultaneously"."""
     odds = _odds_of(step, reading)
     if odds is None or step.role == "definition":
         return

@@ -18,8 +18,7 @@ _ABBREVIATION = re.compile(r"\b(?:[a-z]\.[a-z]|al|cf|eqn?s?|ineq|resp|thm|lem|pr
 _FINAL_STOP = re.compile(r"(?<!\\right)(?<!\.)[.。](?:\s|\\[\\,;:! ]|\\q?quad|\\end\{\w+\*?\}|\\tag\*?\{.*?\}|[}&])*$")
 _FINAL_COMMA = re.compile(r"(?<!\\),(?:\s|\\[\\,;:! ]|\\q?quad|\\end\{\w+\*?\})*$")
 _SETTING = re.compile(
-    r"\b(?:set-?up|setting|notations?|preliminaries|assumptions|definitions|the model|problem (?:statement|formulation))\b",
-    re.I,
+    r"\b(?:set-?up|setting|notations?|preliminaries|assumptions|definitions|the model|problem statement)\b", re.I
 )
 
 
@@ -65,6 +64,7 @@ class Sentence:
 
     scope: Scope
     start: Position
+    span: Span  # of its first piece
     words: str = ""
     formulas: dict[int, int] = field(default_factory=dict)
     lead_in: Sentence | None = None  # of a list item: the words that introduce the list
@@ -166,7 +166,7 @@ class _Sentences:
             case Formula():
                 self._formula(piece)
             case Reference() | Citation():
-                self._sentence(piece.span.start).words += "REF"
+                self._sentence(piece.span).words += "REF"
             case Break():
                 self._break(piece)
             case Heading() | Begin() | End():
@@ -200,7 +200,7 @@ class _Sentences:
         for end in [*stops, None]:
             words = string[done:end]
             if words.strip() or (words and self._current):
-                self._sentence(piece.text.locate(done).start if done else piece.span.start).words += words
+                self._sentence(piece.text.locate(done)).words += words
             if end is not None:
                 self._current, done = None, end
         self._after_display &= not first
@@ -209,7 +209,7 @@ class _Sentences:
         current = self._current
         if current and self._broken and not piece.display and not current.words.rstrip().endswith((",", ":")):
             self._current = None
-        sentence = self._sentence(piece.span.start)
+        sentence = self._sentence(piece.span)
         if piece.display and not sentence.words.endswith(" "):
             sentence.words += " "
         sentence.formulas[len(sentence.words)] = self._where[1]
@@ -219,13 +219,13 @@ class _Sentences:
         if _FINAL_STOP.search(ending):
             self._current = None
 
-    def _sentence(self, offset: int) -> Sentence:
+    def _sentence(self, span: Span) -> Sentence:
         if self._current is None:
             if self._broken and not self._in_item:
                 self._lead_in = None
             scope, index = self._where
             lead_in = self._lead_in if self._in_item else None
-            self._current = Sentence(scope, (index, offset), lead_in=lead_in, is_heading=self._in_heading)
+            self._current = Sentence(scope, (index, span.start), span, lead_in=lead_in, is_heading=self._in_heading)
             self.found.append(self._current)
         self._in_item = self._broken = False
         return self._current

@@ -18,7 +18,7 @@ def without_idle_conditions(judgement: Judgement) -> Judgement:
         return judgement
     bound = [judgement.chance.bound] if judgement.chance else []
     terms = [judgement.conclusion, *bound]
-    waiting = [*judgement.conditions, *judgement.variables]
+    waiting: list[Term | Variable] = [*judgement.conditions, *judgement.variables]
     while True:
         needed = judgement.context.about(*terms).declared.keys() | symbols_of(*terms)
         joined = [item for item in waiting if _bears_on(item, needed, judgement)]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from audit.reading.formulas import defined_name
 from audit.reading.prose import cues
-from audit.reading.prose.steps import Reading, Role, Run, Step, bare_name
+from audit.reading.prose.steps import Reading, Role, Run, Step, bare_name, chains_of
 
 ASSUMING = ("suppose", "let", "given", "consider")
 _NAMING = ("define", "write")
@@ -183,28 +183,25 @@ class _Roles:
 
     def _statements(self, steps: list[Step], gap: str) -> None:
         mode = self.state.mode
-        for step in steps:
-            own = step.statement.cue if step.statement else ""
-            if step.opens_chain and step is not steps[0] and own in ("where", "implies"):
-                mode = "where" if own == "where" else "then" if mode != "suppose" else mode
-            step.role, step.cue = self._role(step, steps, mode, gap)
+        for index, chain in enumerate(chains_of(steps)):
+            joint = chain[0].statement.cue if index and chain[0].statement else ""
+            if joint == "where" or (joint == "implies" and mode != "suppose"):
+                mode = "where" if joint == "where" else "then"
+            is_range = any(step.bounded or step.described for step in chain)
+            for step in chain:
+                step.role, step.cue = self._role(step, chain[0], is_range, mode, gap)
 
-    def _role(self, step: Step, steps: list[Step], mode: str, gap: str) -> tuple[Role, str]:
-        chain = [other for other in steps if other.statement is step.statement] if step.statement else [step]
+    def _role(self, step: Step, opener: Step, is_range: bool, mode: str, gap: str) -> tuple[Role, str]:
         if step.link and step.link.relation == ":=":
             return "definition", "define"
         if step.link and step.link.relation == ":":
             return "hypothesis", "let"
         if step.link and step.link.relation == r"\to" and step.bounded and mode not in ASSUMING:
             return "condition", "limit"
-        opener = chain[0].link
-        defines = bool(opener and (defined_name(opener) or opener.relation == ":=") and chain[0].statement)
-        is_range = any(other.bounded or other.described for other in chain)
+        defines = opener.statement and opener.link and (defined_name(opener.link) or opener.link.relation == ":=")
         is_near = len(gap.split()) <= 3
         if defines and (mode in (*ASSUMING, *_NAMING) or (mode == "where" and is_near)):
-            return (
-                ("definition", mode) if step is chain[0] else ("hypothesis" if mode == "suppose" else "claim", "then")
-            )
+            return ("definition", mode) if step is opener else ("hypothesis" if mode == "suppose" else "claim", "then")
         if mode in ASSUMING:
             if not is_range and self._stands_apart(step, mode, gap):
                 step.doubt = IS_IT_ASSUMED if "," in gap and mode != "given" else None
@@ -216,7 +213,7 @@ class _Roles:
             return "hypothesis" if mode == "define" else "condition", mode
         elif mode == "define" or (mode == "where" and not gap.strip()):
             self.reading.doubt = f"is `{step.latex}` claimed, or assumed? If it is assumed, place `assume` before it"
-        return "claim", mode or "none"
+        return "claim", mode or ("then" if any(run.leads and run.steps for run in self.reading.runs) else "none")
 
     def _stands_apart(self, step: Step, mode: str, gap: str) -> bool:
         """Whether nothing joins it to the hypothesis before it, as in "Let x > 0: DISPLAY" or "Given x > 0, A"."""

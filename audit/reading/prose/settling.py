@@ -245,7 +245,7 @@ class _Settler:
         name = step.bounded or _name(step)
         origin = (own.origin(name) or own.borrowed(name)) if name else None
         is_bare = step.is_inline and (step.opens_chain or step.statement is None or _is_range(step.statement))
-        if name and step.cue == "none" and is_bare and (origin is None or origin.kind == "let"):
+        if name and step.cue == "none" and is_bare and origin and origin.kind == "let":
             step.doubt = IS_IT_ASSUMED  # a bare free symbol against a bound, in words that give no cue
         if step.doubt == IS_IT_ASSUMED and not (step.cited or step.skipped or step.expected):
             frame.doubts.append((step, frozenset([name] if name else step.names), step.doubt))

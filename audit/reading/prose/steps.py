@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
+from itertools import groupby
 from typing import Literal
 
 from audit.claims import Span
@@ -158,7 +159,7 @@ class Step:
         links = self.statement.links if self.statement else ()
         return not links or self.link is None or links[0].at == self.link.at
 
-    @property
+    @cached_property
     def bounded(self) -> str | None:
         """The bare symbol that this link bounds or places in a set, as hypotheses do."""
         if self.link is None or self.link.relation in ("=", ":="):
@@ -207,6 +208,10 @@ class Reading:
 def _mention(latex: str) -> Formula:
     """A paper names the same few symbols over and over."""
     return parse(latex)
+
+
+def chains_of(steps: Sequence[Step]) -> list[list[Step]]:
+    return [list(chain) for _, chain in groupby(steps, lambda step: id(step.statement or step))]
 
 
 def reaching(first: Span, last: Span) -> Span:

@@ -16,7 +16,7 @@ def unused(
     lines: Sequence[Line], readings: Sequence[Reading], frames: Frames, links: Sequence[Claim | Unread]
 ) -> Iterator[tuple[Span, str]]:
     contexts = [link.judgement.context for link in links if isinstance(link, Claim)]
-    in_force = {item.span for context in contexts for item in (*context.declarations, *context.hypotheses)}
+    assumed = {hypothesis.span for context in contexts for hypothesis in context.hypotheses}
     needed = {declaration.symbol.name for context in contexts for declaration in context.declarations}
     trees = [w.tree for reading in readings for w in reading.formulas.values() if w.tree]
     mentions = Counter(name for tree in trees for name in {n for s in tree.statements for n in mentioned(s.tree)})
@@ -27,7 +27,7 @@ def unused(
         elif line.is_statement:
             names = frames.declared_by.get(line, ())
             is_limit = any(context.limits for context in contexts) and not names and r"\to" in line.body
-            if all_read and not (is_limit or line.span in in_force or any(name in needed for name in names)):
+            if all_read and not (is_limit or line.span in assumed or any(name in needed for name in names)):
                 yield line.span, "this context line never takes effect: no claim depends on it"
         elif not (line.took_effect or (line.keyword == "read" and line.rule and line.rule.used)):
             why = "its tokens do not occur" if line.rule else "no relation that it could be about follows it"

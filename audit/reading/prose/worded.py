@@ -12,7 +12,7 @@ from audit.reading.prose.steps import Reading, Step, Written, bare_name, reachin
 
 _ADVERB = r"(?:(?:also|then|thus|hence|therefore|always|again|just|now|still|indeed|clearly|simply|exactly) )*"
 _SUBJECT = (
-    r"(?:(?P<left>□)(?P<more>(?:,| and|, and) □)*|(?<![\w-])(?P<pronoun>this|which|the [rl]hs"
+    r"(?:(?P<left>□)(?P<more>(?:(?:,| and|, and) □){0,12})|(?<![\w-])(?P<pronoun>this|which|the [rl]hs"
     r"|the (?:right|left)(?:[- ]hand)? side|(?:this|the(?: last| latter| above| resulting)?) (?:bound|expression)))"
 )
 _IS = rf"{_SUBJECT},? {_ADVERB}(?:is|are|be|remains|stays) {_ADVERB}"
@@ -56,7 +56,7 @@ _TREND = re.compile(
     re.I,
 )
 _MEMBER = re.compile(
-    r"(?P<left>□)(?P<more>(?:,| and|, and) □)* (?:(?:is|are|be|lies?) )?(?P<how>in|belongs? to) (?P<right>□)"
+    r"(?P<left>□)(?P<more>(?:(?:,| and|, and) □){0,12}) (?P<how>(?:(?:is|are|be|lies?) )?in|belongs? to) (?P<right>□)"
 )
 _ON = re.compile(r"■ (?:(?:holds|is valid|valid) )?(?P<cue>on) (?P<region>□)")
 _CONTINUES = re.compile(r"(?P<left>□) (?:is )?■")
@@ -217,7 +217,7 @@ class _Phrase:
         if pronoun := self.groups.get("pronoun"):
             return pronoun.lower() != "which" or self._lead.rstrip(" ,(").endswith("■")
         if self.match.re is _MEMBER:
-            return self.match.start("how") > self.match.end("more") + 1 or bool(_RANGING.search(self._lead))
+            return self.match["how"] != "in" or bool(_RANGING.search(self._lead))
         if _EVALUATED.search(self._lead) or (self.match.re is not _GIVES and _REASONING.search(self._lead)):
             return True
         left = self.formulas[0].expression
@@ -243,18 +243,13 @@ class _Phrase:
                 yield from ((item, written.source_of(item)) for item in written.expression.items)
 
     def _step(self, link: Link) -> Step:
-        spans = [written.piece.span for written in self.formulas] or [self.before.span if self.before else None]
-        first, last = spans[0], spans[-1]
-        assert first and last
-        position = self.formulas[-1].position if self.formulas else self.reading.sentence.start
-        step = Step(
-            link,
-            link.latex,
-            reaching(first, last),
-            position,
-            self.match.start(),
-            self.formulas[0] if self.formulas else None,
-        )
+        if self.formulas:
+            first, last = self.formulas[0], self.formulas[-1]
+            step = Step(link, link.latex, reaching(first.piece.span, last.piece.span), last.position, written=first)
+        else:  # "this is positive"
+            assert self.before
+            step = Step(link, link.latex, self.before.span, self.reading.sentence.start)
+        step.at = self.match.start()
         step.doubt = self.doubt and f"{self.doubt} If not, place `skip REASON` and `claim FORMULA` there"
         for written in self.formulas:
             written.steps.append(step)
