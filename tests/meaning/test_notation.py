@@ -172,10 +172,10 @@ def test_shapes_that_may_be_our_misreading_only_ask(extra, latex):
     ("latex", "symbol", "line"),
     [
         (r"a \le \gamma", r"\gamma", r"let \gamma \in"),
-        (r"\det M \le 1", "M", r"let M \in"),
+        (r"\det M \le 1", "M", r"let M \in \mathbb{R}^{d \times d}"),
         (r"y_{t-1} \le 1", "y", r"for t \in"),
         (r"\|u\|_r \le 1", "r", r"let r \in"),
-        (r"\sum_{s=1}^k 1/s \ge 1", "k", r"let k \in"),
+        (r"\sum_{s=1}^k 1/s \ge 1", "k", r"let k \in \mathbb{N}"),
         (r"\nabla h(u) = v", "h", "let h :"),
     ],
 )

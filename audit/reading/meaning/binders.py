@@ -1,17 +1,17 @@
-"""Sums, products, extrema and integrals: their variables, their ranges and their operands."""
+"""Sums, products and extrema: their variables, their ranges and their operands."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from fractions import Fraction
 from functools import reduce
 from typing import TYPE_CHECKING
 
 from audit.claims import Variable
 from audit.reading.formulas import Node, bound_by, introduced, mentioned
-from audit.reading.meaning import ellipses, extents, indices, scripts, sets, usage, variables
+from audit.reading.meaning import ellipses, extents, integrals, scripts, sets, usage, variables
 from audit.reading.meaning.questions import Question, unknown_notation
 from audit.terms import BOOL, INTEGER, ONE, Operator, Term, ops
+from audit.terms.ops.signatures import element
 
 if TYPE_CHECKING:
     from audit.reading.meaning.products import Factors
@@ -36,7 +36,7 @@ def operator(factors: Factors, node: Node) -> Term:
     typer, name = factors.typer, node.base.text
     below, above = node.scripts()
     if name == r"\int":
-        return _integral(factors, below, above)
+        return integrals.integral(factors, below, above)
     if name not in _BINDERS:
         raise unknown_notation(name)
     binder = _BINDERS[name]
@@ -45,6 +45,7 @@ def operator(factors: Factors, node: Node) -> Term:
     if below is None:
         raise Question(f"`{name}` has no index", rf"Say which, as in `read {name} as {name}_{{i=1}}^n`.")
     stop = factors.at + _extent(factors, node)
+    script = _with_limit(below, above)
 
     def operand(inner: Typer) -> Term:
         if typer.attempt.sketch and binder in (ops.argmax, ops.argmin):
@@ -56,14 +57,12 @@ def operator(factors: Factors, node: Node) -> Term:
         finally:
             factors.typer = typer
 
-    ranges, body = ranged(
-        typer, _with_limit(below, above), operand, operator=node, body=factors.nodes[factors.at : stop]
-    )
+    ranges, body = ranged(typer, script, operand, operator=node, body=factors.nodes[factors.at : stop])
     if len(ranges) > 1 and binder in (ops.argmax, ops.argmin):
         raise unknown_notation(node, "picks several values at once")
     if binder in (ops.exists, ops.forall) and body.type != BOOL:
         raise unknown_notation(node, "is understood only of events")
-    return reduce(lambda inner, variable: binder(*variable, inner), reversed(ranges), body)
+    return nested(binder, ranges, body)
 
 
 def _operand(factors: Factors, stop: int) -> Term:
@@ -159,75 +158,34 @@ def _check_unwritten(typer: Typer, operator: Node, variable: Term, domain: Term,
         )
 
 
+def nested(binder: Operator, ranges: Sequence[Variable], body: Term) -> Term:
+    return reduce(lambda inner, variable: binder(*variable, inner), reversed(ranges), body)
+
+
+def _extreme_member(typer: Typer, binder: Operator, collection: Term) -> Term:
+    """The greatest or least member of a set, or entry of a vector."""
+    if collection.type.is_vector:
+        return ops.over_entries(binder, collection, lambda entry: entry)
+    x = typer.new("x", element(collection))
+    return binder(x, collection, x)
+
+
 def _extreme_of_list(factors: Factors, binder: Operator) -> Term:
     """`\\max\\{a, b\\}`, `\\max(x_1, \\dots, x_n)`, `\\min\\{t : …\\}`, `\\sup\\{f(x) : x \\in S\\}`, or of a set."""
     typer = factors.typer
     content, later = factors.enclosed("( )", "[ ]", r"\{ \}") or (None, [])
     if content is None:
-        collection = sets.region(typer, factors.take())
-        x = typer.new("x", collection.type.element)
-        return binder(x, collection, x)
+        return _extreme_member(typer, binder, sets.region(typer, factors.take()))
     if content.kind == "given":
         value, _, script = content.children[:3]
         selects = value.kind == "chain" or (value.kind == "name" and not typer.knows(value.text))
         value, script = (Node("name", bound_by(value)[0]), content) if selects and bound_by(value) else (value, script)
         ranges, result = ranged(typer, script, lambda inner: inner.term(value), body=[value])
-        result = reduce(lambda inner, variable: binder(*variable, inner), reversed(ranges), result)
+        result = nested(binder, ranges, result)
     elif any(item.kind == "dots" for item in content.items):
         run = ellipses.run_of(typer, content.items)
         result = reduce(_PAIRWISE[binder], [*run.before, binder(run.variable, run.domain, run.pattern), *run.after])
     else:
-        result = reduce(_PAIRWISE[binder], [ops.absolute(x).args[0] for x in map(typer.term, content.items)])
+        result = reduce(_PAIRWISE[binder], map(typer.term, content.items))
+        result = _extreme_member(typer, binder, result) if len(content.items) == 1 else result
     return scripts.attach(typer, result, later)
-
-
-def _integral(factors: Factors, below: Node | None, above: Node | None) -> Term:
-    typer = factors.typer
-    name, nodes = _integrand(factors)
-    if below is None:
-        raise Question("an integral has no limits", r"Give them, as in `read \int as \int_{-\infty}^\infty`.")
-    ends = (typer.term(below), typer.term(above)) if above else None
-    region = _interval(*ends) if ends else sets.region(typer, below)
-    x = typer.new(name, region.type.element)
-    body = typer.binding({name: x}).term(Node.over("product", *nodes)) if nodes else ONE
-    if ends is None or _is_plainly_ordered(typer, *ends):
-        return ops.integral(x, region, body)
-    return ops.if_else(ops.le(*ends), ops.integral(x, region, body), -ops.integral(x, _interval(*ends[::-1]), body))
-
-
-def _integrand(factors: Factors) -> tuple[str, list[Node]]:
-    """Take the factors up to this integral's `dx`, which may also stand over a fraction."""
-    nodes, inner = list(factors.rest), 0
-    for i, node in enumerate(nodes):
-        inner += node.base.text == r"\int"
-        top = list(node.children[0].factors) if node.text == r"\frac" else []
-        if _is_differential(nodes[i : i + 2]) and (inner := inner - 1) < 0:
-            factors.at += i + 2
-            return nodes[i + 1].text, [n for n in nodes[:i] if n is not nodes[i - 1] or n.kind != "sign"]
-        if _is_differential(top[-2:]) and not any(_is_differential(nodes[j : j + 2]) for j in range(i, len(nodes))):
-            factors.at += i + 1
-            numerator = Node.over("product", *top[:-2]) if top[2:] else Node("number", "1")
-            return top[-1].text, [*nodes[:i], Node.over("fraction", numerator, node.children[1], text=r"\frac")]
-    raise Question(f"the integral in `{factors.written()}` has no `dx`", "Write it, with brackets around a sum.")
-
-
-def _is_differential(nodes: Sequence[Node]) -> bool:
-    return len(nodes) == 2 and nodes[0] == Node("name", "d") and nodes[1].kind == "name" and nodes[1].text != "d"
-
-
-def _interval(low: Term, high: Term) -> Term:
-    brackets = f"{'(' if ops.is_infinite(low) else '['} {')' if ops.is_infinite(high) else ']'}"
-    return sets.INTERVALS[brackets](low, high)
-
-
-def _is_plainly_ordered(typer: Typer, low: Term, high: Term) -> bool:
-    """Whether the declared lower ends of the symbols show that `low` is at most `high`."""
-    if low is -ops.INFINITY or high is ops.INFINITY:
-        return True
-    total = Fraction(0)
-    for atom, weight in indices.affine(high - low).items():
-        least = ONE if atom in (ONE, ops.PI, ops.E) else typer.scope.symbols.least(atom)
-        if least is None or (weight < 0 and atom is not ONE):
-            return False
-        total += weight * least.rational
-    return total >= 0

@@ -137,11 +137,13 @@ def _free_index(factors: Factors, text: str, attached: list[Script]) -> Term:
         index = typer.attempt.free.setdefault(text, symbol(text, INTEGER, "index"))
         return scripts.attach(typer, index, attached)
     if below is None:
-        called = factors.is_adjacent and factors.rest[0].base.inside("( )") and len(text) > 1 and "{" in text
-        raise undeclared(text, f"define {text}(x) = …" if called else "")
+        is_word = text.startswith(r"\mathrm") and factors.enclosed("( )")
+        raise undeclared(
+            text, f"define {text}(x) = …" if is_word else rf"let {text} \in {usage.likely_set(typer, text)}"
+        )
     letters = mentioned(below)
     written = spelled(text, [("sub", Node("name", letters[0]))] if len(letters) == 1 else attached[:1])
     ranges = "".join(rf" for {letter} \in \{{1,\dots,n\}}" for letter in letters)
-    question = undeclared(written, rf"let {written} \in \mathbb{{R}}{ranges}")
+    question = undeclared(written, rf"let {written} \in {usage.likely_set(typer, text)}{ranges}")
     question.symbol = text
     raise question

@@ -1,14 +1,14 @@
-"""Definitions by cases: a recursion joined with its starting values."""
+"""Definitions by cases: pieces joined, and a recursion joined with its starting values."""
 
 from __future__ import annotations
 
 from dataclasses import replace
-from itertools import pairwise
+from itertools import pairwise, permutations
 from typing import TYPE_CHECKING, NamedTuple
 
 from audit.claims import Variable
 from audit.reading.formulas import Node
-from audit.reading.meaning import indices, shapes
+from audit.reading.meaning import indices, sets, shapes
 from audit.reading.meaning.clauses import Entry, Head, Key, spelled
 from audit.reading.meaning.questions import Question
 from audit.terms import Term, number, ops, substitute, subterms, symbol
@@ -43,6 +43,10 @@ def joined(symbols: Symbols, entry: Entry, own: Term) -> tuple[list[Variable], T
     """The parameters of a symbol, and its one body."""
     ranges, body = _unshifted(entry, symbols.case(entry, entry.main))
     given = [symbols.case(entry, clause) for clause in entry.ruling if clause is not entry.main]
+    pieces = [case for case in given if ranges and len(case.variables) == len(ranges)]
+    if pieces and entry.main.kind == "defined":
+        ranges, body = _pieced(entry, [(ranges, body), *(_unshifted(entry, piece) for piece in pieces)])
+        given = [case for case in given if case not in pieces]
     given += [Case((number(i),), [], symbols.symbol(start)) for i, start in starts(entry).items()]
     at, steps = _own_steps(own, ranges, body)
     given = given or _free_start(symbols, entry, ranges, steps)
@@ -59,6 +63,50 @@ def joined(symbols: Symbols, entry: Entry, own: Term) -> tuple[list[Variable], T
     if entry.main.kind == "defined" and not result.accepts(body.type):
         raise Question(f"`{own.name}` does not have one shape in all that is said of it", "Correct one of its lines.")
     return ranges, body
+
+
+def _pieced(entry: Entry, pieces: list[tuple[list[Variable], Term]]) -> tuple[list[Variable], Term]:
+    """Definitions on ranges of one argument, each of which must begin where another ends."""
+    (ranges, body), *waiting = pieces
+    while waiting:
+        joins = ((piece, found) for piece in waiting if (found := _adjoined(ranges, body, *piece)))
+        piece, (ranges, body) = next(joins, (None, (ranges, body)))
+        if piece is None:
+            fix = "Remove one, rename it, or give each its own range with `for`."
+            raise Question(f"`{entry.main.head.spelling}` is declared twice", fix, symbol=entry.key.name)
+        waiting.remove(piece)
+    return ranges, body
+
+
+def _adjoined(
+    ranges: list[Variable], body: Term, others: list[Variable], other: Term
+) -> tuple[list[Variable], Term] | None:
+    if [v.symbol.type for v in ranges] != [v.symbol.type for v in others]:
+        return None
+    names = {theirs.symbol: mine.symbol for mine, theirs in zip(ranges, others, strict=True)}
+    domains = [substitute(variable.domain, names) for variable in others]
+    differing = [i for i, variable in enumerate(ranges) if variable.domain is not domains[i]]
+    if len(differing) != 1:
+        return None
+    at = differing[0]
+    both = [(ranges[at].domain, body), (domains[at], substitute(other, names))]
+    for (below, first), (above, second) in permutations(both):
+        if whole := _span(below, above):
+            is_first = list(ops.conjuncts(ops.membership(ranges[at].symbol, below)))[-1]
+            joined_ranges = [*ranges[:at], Variable(ranges[at].symbol, whole), *ranges[at + 1 :]]
+            return joined_ranges, ops.if_else(is_first, *shapes.alike(first, second))
+    return None
+
+
+def _span(below: Term, above: Term) -> Term | None:
+    """The union of two ranges or intervals, if the second begins just where the first ends."""
+    if below.op is above.op is ops.integer_range and indices.offset(above.args[0], below.args[1]) == 1:
+        return ops.integer_range(below.args[0], above.args[1])
+    ends = {interval: brackets for brackets, interval in sets.INTERVALS.items()}
+    if below.op in ends and above.op in ends and below.args[1] is above.args[0]:
+        meets = ends[below.op][-1] + ends[above.op][0] in ("](", ")[")
+        return sets.INTERVALS[ends[below.op][:2] + ends[above.op][-1]](below.args[0], above.args[1]) if meets else None
+    return None
 
 
 def _own_steps(own: Term, ranges: list[Variable], body: Term) -> tuple[int, list[int]]:

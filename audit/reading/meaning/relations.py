@@ -5,7 +5,6 @@ from __future__ import annotations
 from functools import reduce
 from typing import TYPE_CHECKING
 
-from audit.claims import for_all
 from audit.reading.formulas import Node
 from audit.reading.meaning import binders, derivatives, indices, sets, shapes
 from audit.reading.meaning.clauses import arguments_in
@@ -90,10 +89,8 @@ def _quantified(typer: Typer, node: Node, items: list[Node], at: int) -> Term:
         raise unknown_notation(node, "has a quantifier whose reach is unclear")
     script = Node.over("list", ranges[0].children[0], *ranges[1:])
     variables, term = binders.ranged(typer, script, lambda inner: inner.formula(Node.over("list", *body)), body=body)
-    if ranges[0].text == r"\forall":
-        return for_all(variables, term)
-    some = reduce(lambda inner, variable: ops.exists(*variable, inner), reversed(variables), term)
-    return some if ranges[0].text == r"\exists" else ops.negation(some)
+    quantified = binders.nested(ops.forall if ranges[0].text == r"\forall" else ops.exists, variables, term)
+    return ops.negation(quantified) if ranges[0].text == r"\nexists" else quantified
 
 
 def relation(typer: Typer, left: Node, sign: str, right: Node) -> Term:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
 from audit.claims import Declaration, Variable
-from audit.reading.formulas import Node, mentioned
+from audit.reading.formulas import Node, bound_by, mentioned
 from audit.reading.meaning import chance, recursions, sets, variables
 from audit.reading.meaning.attempts import asking, attempted, readings
 from audit.reading.meaning.clauses import Clause, Entry
@@ -171,16 +171,8 @@ class Symbols:
             return main.timing == "given the past"
         if main.kind == "random":
             return any(other.main.kind == "random" for other in self.reached(self.read(entry, main).body.free))
-        letters = {name for index in main.head.indices for name in mentioned(index)}
-        ends = {str(condition.right) for condition in main.conditions}
-        return any(
-            letters & other.ranged
-            or letters & set(mentioned(Node("list", "", other.head.indices)))
-            or ends & {str(c.right) for c in other.conditions[:1]}
-            for clauses in entry.scope.everywhere.values()
-            for _, other in clauses
-            if other.kind == "random" and other.timing == "given the past"
-        )
+        clauses = (clause for owned in entry.scope.everywhere.values() for _, clause in owned)
+        return any(c.timing == "given the past" and c.kind == "random" and _shares_time(main, c) for c in clauses)
 
     def reached(self, symbols: Iterable[Term]) -> list[Entry]:
         """The entries of the symbols, and of all that their clauses mention."""
@@ -229,6 +221,13 @@ class Symbols:
         return None
 
 
+def _shares_time(clause: Clause, draw: Clause) -> bool:
+    """Whether the two families have an index letter in common, or a range."""
+    letters = [set(mentioned(Node("list", "", c.head.indices))) for c in (clause, draw)]
+    ranges = {condition.right for condition in clause.conditions}
+    return bool(letters[0] & letters[1]) or any(condition.right in ranges for condition in draw.conditions[:1])
+
+
 def _typer(entry: Entry, clause: Clause, *, choices: tuple[int, ...] = (), sketch: bool = False) -> Typer:
     nodes = (clause.body, *(condition.tree for condition in clause.conditions))
     return Typer(entry.scope, Attempt(nodes, choices, sketch))
@@ -246,6 +245,10 @@ def _read(typer: Typer, clause: Clause) -> Read:
     if len(set(names)) < len(names):
         raise Question(f"a letter stands twice on the left of `{head.spelling}`", "Give each index its own letter.")
     conditions = [c.tree for c in clause.conditions if not set(names).isdisjoint(mentioned(c))]
+    for condition in (c for c in clause.conditions if c.tree not in conditions):
+        if condition.relation != r"\in" and all(map(typer.knows, bound_by(condition.tree))):
+            fix = r"Give all its values with `\begin{cases}`, or make the condition a hypothesis."
+            raise Question(f"`{head.spelling}` is declared only if `{condition}`", fix)
     counters = [*head.indices, *(argument for argument in head.arguments if argument.kind != "name")]
     nodes = (*typer.attempt.nodes, *(Node.over("sub", Node("name", "#"), index) for index in counters))
     inner, drafts, facts = variables.introduce(typer, names, conditions, nodes)

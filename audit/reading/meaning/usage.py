@@ -65,6 +65,22 @@ def type_of(typer: Typer, name: str, nodes: Sequence[Node], *, hedges: bool) -> 
     return REAL if is_real else INTEGER
 
 
+def likely_set(typer: Typer, name: str) -> str:
+    """The set to suggest in a `let` line."""
+    nodes = typer.attempt.nodes
+    size = next(iter(ordered(typer.scope.sizes())), "d")
+    if any(_is_matrix(name, part) for part in parts(nodes)):
+        return rf"\mathbb{{R}}^{{{size} \times {size}}}"
+    if any(_is_vector(typer, name, part) for part in parts(nodes) if part.kind != "sub"):
+        return rf"\mathbb{{R}}^{{{size}}}"
+    return r"\mathbb{N}" if _is_index(typer, name, nodes) else r"\mathbb{R}"
+
+
+def _is_matrix(name: str, node: Node) -> bool:
+    pairs = zip(node.factors, node.factors[1:], strict=False)
+    return any(a.text in (r"\det", r"\tr") and stem(b.inside("( )") or b) == name for a, b in pairs)
+
+
 def _is_index(typer: Typer, name: str, nodes: Sequence[Node]) -> bool:
     places = [place for part in parts(nodes) for place in _integer_places(typer, part) if stem(part) != name]
     for head, arguments in _calls(nodes):

@@ -214,7 +214,7 @@ def close(
     users = [body, *facts, *(draft.domain for draft in drafts if draft.domain)]
     found = [use for term in users for use in indices.uses(term, typer.scope.symbols.parameters)] if free else []
     if stray := [index for index in free if not indices.is_index(index, found)]:
-        raise undeclared(stray[0].name)
+        raise undeclared(stray[0].name, rf"let {stray[0].name} \in {usage.likely_set(typer, stray[0].name)}")
     variables, facts = settle(inner, [*map(Draft, free), *drafts], facts, [body])
     return _without_idle(variables, facts, body)
 
