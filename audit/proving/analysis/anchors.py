@@ -59,8 +59,8 @@ def _forms(problem: Problem, x: Term) -> Iterator[tuple[Term, Term, tuple[Term, 
                 continue
             divisors = [parts[0]] if atom.op is not ops.exp else [gap - parts[1], parts[0]]
             for divisor in (d.term() for d in divisors if x in leaves(d.term())):
-                if abs((signs := samples.sign(divisor)).sum()) == len(signs):
-                    divisor = divisor if signs[0] > 0 else -divisor
+                if np.any((signs := samples.sign(divisor)) > 0) != np.any(signs < 0):
+                    divisor = divisor if signs.sum() > 0 else -divisor
                     yield problem.term / divisor, divisor, None
     splits = [gap.sides()] + [
         (-a, b) if samples.sign(a.term()).sum() < 0 else (-b, a)
@@ -180,7 +180,7 @@ def routes(problem: Problem) -> list[Route]:
     """Those that work at some sample, the easiest derivative first."""
     scope, found = problem.scope, []
     for x in leaves(problem.term):
-        for form, factor, sides in _forms(problem, x):
+        for form, factor, sides in _forms(problem, x) if scope.ledger.steps > problem.floor else ():
             with suppress(Failure, NoClosedForm, ShapeError):
                 f = replaced(defining(scope, form).simplified(form), x, X)
                 slope = derivative(f, X)

@@ -105,6 +105,8 @@ class Problem:
         scale, powers = factors(self.gap)
         if len(self.gap) < 3 or any(factors(fact.gap)[1] == powers for fact in self.facts):
             yield lambda: scope.need(plain)
+        if len(self.gap) == 2 and all(self.gap.sides()) and any(x.op is ops.exp and x.free for x in self.gap.atoms):
+            yield partial(self._by_logarithms, *(side.term() for side in self.gap.sides()))
         if len(powers) > 1 or any(e != 1 for e in powers.values()):
             yield lambda: self._by_factors([(number(fraction(scale)), 1), *powers.items()])
         else:
@@ -156,8 +158,14 @@ class Problem:
             turned.append(factor if exponent == 1 else factor**exponent)
         return self.scope.need(signed(reduce(ops.mul, turned), self.strict))
 
+    def _by_logarithms(self, small: Term, large: Term, compared: Theorem | None = None) -> Theorem:
+        self.show(small, True), self.show(large, True)
+        compared = compared or self.show(ops.log(large) - ops.log(small), self.strict)
+        self.scope.keep(logic.restated(self.scope, self.goal.op(ops.log(small), ops.log(large)), compared))
+        return arithmetic.unmapped(self.scope, self.goal.op(small, large), "log", Effort.QUICK)
+
     def _by_intervals(self) -> Theorem:
-        boxes = _MOST_BOXES if np.all(self.samples.sign(self.term) > 0) else 1
+        boxes = _MOST_BOXES if len(leaves(self.term)) < 3 else 1
         return by_intervals(self.scope, self.term, self.picture.limits, strict=self.strict, boxes=boxes)
 
     def _by_substitution(self, f: Term, value: Term, domain: Term) -> Theorem:
@@ -183,7 +191,7 @@ class Problem:
             ops.le(x, anchor), Effort.LINEAR
         ):
             return self._by_cases(ops.le(anchor, x))
-        starts_above = self.strict and not route.is_limit and bool(np.all(self.samples.sign(at(f, anchor)) > 0))
+        starts_above = self.strict and not route.is_limit and not route.touches
         if not route.is_limit:
             self.show(at(f, anchor), starts_above)
         inner, _, slope = on_the_way(scope, f, anchor, x, upwards=upwards)
@@ -194,8 +202,7 @@ class Problem:
         scope.notes[Problem, rises.formula] = scope.keep(rises)
         if route.sides is None:
             return rises if route.factor is ONE else self._by_factors([(at(f, x), 1), (route.factor, 1)])
-        scope.keep(logic.restated(scope, self.goal.op(*map(ops.log, route.sides)), rises))
-        return arithmetic.unmapped(scope, self.goal.op(*route.sides), "log", Effort.QUICK)
+        return self._by_logarithms(*route.sides, rises)
 
 
 def by_calculus(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:

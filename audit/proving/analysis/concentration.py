@@ -9,7 +9,7 @@ from audit.proving.analysis.past import draws_for, is_known
 from audit.proving.kernel import Effort, Failure, Scope, rule
 from audit.terms import ONE, REAL, ZERO, Term, fresh, number, ops, subterms
 from audit.terms.integration.antiderivatives import polynomial
-from audit.terms.integration.arithmetic import NoClosedForm, minus, over, plus, raised, replaced, times
+from audit.terms.integration.arithmetic import NoClosedForm, mentions, minus, over, plus, raised, replaced, times
 from audit.terms.integration.enclosures import enclosure
 from audit.terms.integration.expectations import Expectations
 
@@ -100,7 +100,8 @@ def _proxy_of(scope: Scope, average: Term) -> Proxy:
 
 
 def _tail(scope: Scope, event: Term, found: Proxy) -> Term:
-    scope.need(ops.le(found.mean, 0), Effort.LINEAR), scope.need(ops.lt(0, found.variance), Effort.LINEAR)
+    scope.need(ops.le(found.mean, 0), Effort.LINEAR)
+    scope.need(ops.lt(0, found.variance), Effort.STRONG if mentions(found.variance, ops.total) else Effort.LINEAR)
     return ops.le(ops.probability(event), ops.exp(-(found.mean**2) / (2 * found.variance)))
 
 

@@ -1,18 +1,20 @@
 """Trusted: orders of growth, of a formula or of a quantity that an earlier claim bounds."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 
 from audit.claims import Claim, Context, Judgement
 from audit.claims.results.proofs import Proof, Step, Stuck
 from audit.stressing.growth import stress_growth
 from audit.stressing.growth.magnitudes import Regime
-from audit.stressing.growth.special import guesses
 from audit.stressing.growth.statements import Growth
-from audit.terms import REAL, Term, fresh, latex, ops, substitute, subterms
-from audit.terms.integration.arithmetic import replaced
+from audit.terms import REAL, Term, fresh, latex, ops, ordered, substitute, subterms
+from audit.terms.integration.arithmetic import replaced, times
 
+_EXPONENTS = sorted({Fraction(k, n) for n in (2, 3, 4) for k in range(-n, 4 * n + 1)})
 _UPPER = (ops.big_o, ops.little_o, ops.soft_o)
 _LOWER = (ops.big_omega, ops.little_omega, ops.soft_omega)
 
@@ -63,20 +65,23 @@ def _events_needed(judgement: Judgement, premise: Claim) -> tuple[str, ...] | No
 def _rate(growth: Growth, regime: Regime, bound: Term) -> str:
     """The least product of powers that bounds the term, in plain text; or else the term."""
     (t, _), written = growth.limits[0], growth.written(bound)
-    best: tuple[Term, list[tuple[str, Fraction]]] | None = None
-    for rate in guesses(written, t, t, regime, most=40):
-        if (
-            rate.r.is_number
-            and not rate.r.rational
-            and t not in rate.scale.free
-            and len(scale := regime.products.of(rate.scale)) == 1
-        ):
-            size = rate.at(t)
-            if regime.entails(ops.big_o(written, size)) and not (best and regime.entails(ops.big_o(best[0], size))):
-                atoms = [(x.args[0] if x.op is ops.absolute else x, k) for x, k in next(iter(scale))]
-                powers = [(latex(x), k) for x, k in atoms if not x.free <= regime.constants]
-                best = size, [*powers, (t.name, rate.a), (f"log {t.name}", rate.b)]
-    return "".join(_power(*power) for power in best[1] if power[1]).strip() or "1" if best else latex(written)
+    others = [x for x in ordered(written.free - regime.constants - {t}) if x.type.is_scalar]
+    signs = {x: 1 if regime.shows(ops.big_omega(x, 1)) else -1 for x in (t, *others)}
+    bases = {x: x**sign for x, sign in signs.items()} | {ops.log(t): ops.log(t ** signs[t])}
+    exponents = dict.fromkeys(bases, _EXPONENTS[-1])
+
+    def is_enough(x: Term, exponent: Fraction) -> bool:
+        return regime.shows(ops.big_o(written, times(*(bases[y] ** k for y, k in (exponents | {x: exponent}).items()))))
+
+    if not is_enough(t, _EXPONENTS[-1]):
+        return latex(written)
+    for x in bases:
+        exponents[x] = _EXPONENTS[bisect_left(_EXPONENTS, True, key=partial(is_enough, x))]
+    names = {x: x.name for x in (*others, t)} | {ops.log(t): f"log {t.name}" if signs[t] > 0 else f"log(1/{t.name})"}
+    return (
+        "".join(_power(name, signs.get(x, 1) * exponents[x]) for x, name in names.items() if exponents[x]).strip()
+        or "1"
+    )
 
 
 def _power(name: str, exponent: Fraction) -> str:
@@ -89,9 +94,9 @@ def prove_growth(claim: Claim, premises: Sequence[Claim]) -> Proof | Stuck:
     growth = Growth.of(judgement)
     regime = growth.regime()
     if not growth.limits:
-        return Stuck("the limit: add a line such as `assume T \\to \\infty`")
+        return Stuck("Nothing says what tends where: add a line such as `assume T \\to \\infty`.")
     if regime.entails(ops.FALSE):
-        return Stuck("a way to reach the limit that the hypotheses allow")
+        return Stuck("The hypotheses leave no way to reach the limit.")
     settings = ", ".join(f"{x} = {value}" for x, value in growth.settings.items())
     steps = [Step("with the settings", settings)] if settings else []
     compared = Step("comparing orders of magnitude", latex(conclusion))
@@ -102,7 +107,7 @@ def prove_growth(claim: Claim, premises: Sequence[Claim]) -> Proof | Stuck:
     )
     if is_sure and _holds(growth, regime, _positive(conclusion), conclusion):
         return Proof((*steps, compared), trusted=("growth",))
-    stuck, unknown = Stuck("a comparison of the two orders of growth"), fresh("q", REAL, conclusion)
+    stuck, unknown = Stuck("The two orders of growth could not be compared."), fresh("q", REAL, conclusion)
     for premise in premises if conclusion.op in (*_UPPER, *_LOWER) else ():
         wider = replace(judgement, context=_joined(judgement, premise.judgement))
         for quantity, bound, conditions in _bounds(judgement, premise.judgement):
@@ -123,7 +128,9 @@ def prove_growth(claim: Claim, premises: Sequence[Claim]) -> Proof | Stuck:
             )
             if is_opaque and not stuck.unsupported and stress_growth(replace(claim, judgement=from_bound)).witness:
                 rate = _rate(growth, growth.regime(), from_bound.conclusion.args[0])
-                stuck = Stuck(f"{quantity} is known only through a bound, and that gives {rate}", True, (premise.id,))
+                stuck = Stuck(
+                    f"the left side is known only through a bound, and that gives {rate}", True, (premise.id,)
+                )
     return stuck
 
 

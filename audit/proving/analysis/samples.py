@@ -31,6 +31,11 @@ def leaves(term: Term) -> tuple[Term, ...]:
     return tuple(dict.fromkeys(leaf for operand in term.args for leaf in leaves(operand)))
 
 
+@cache
+def _exponents(term: Term) -> list[Term]:
+    return [part.args[0] for part in subterms(term) if part.op is ops.exp]
+
+
 def linear_in(polynomial: Polynomial, atom: Term, exponent: object = 1) -> tuple[Polynomial, Polynomial] | None:
     """a and b, where the polynomial is a·atomᵉ + b and neither has the atom as a factor."""
     if any(key.powers.get(atom, 0) not in (0, exponent) for key in polynomial):
@@ -121,10 +126,9 @@ class Samples:
         value = self(term)
         with np.errstate(all="ignore"):
             sign = np.where(abs(value) > self.rounding(term) + 1e-290, np.sign(value), 0 * value)
-        if np.isfinite(value).all():
-            return sign
-        overflows = sum(abs(self(part.args[0])) > 200 for part in subterms(term) if part.op is ops.exp)
-        return np.where(~np.isfinite(value) & (overflows > 0), 0, sign)
+        for exponent in _exponents(term):
+            sign = np.where(abs(self(exponent)) > 200, 0, sign)
+        return sign
 
     def where(self, keep: Array) -> Samples:
         return Samples({x: column[keep][:_KEPT] for x, column in self.values.items()})

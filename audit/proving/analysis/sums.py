@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from audit.proving.analysis.theorems import X, at, has_a_bound, integral_test
 from audit.proving.kernel import Effort, Failure, Scope, Theorem
-from audit.proving.polynomials import Polynomial
+from audit.proving.normal.scalars import factors
+from audit.proving.polynomials import Polynomial, power_product
 from audit.proving.tactics.common import maybe
 from audit.terms import ShapeError, Term, ops, subterms
 from audit.terms.integration.arithmetic import NoClosedForm, plus, replaced
@@ -13,22 +14,25 @@ from audit.terms.integration.derivatives import derivative
 _HEADS = (0, 2, 12)  # how many terms are added up as they are, before the integral takes over
 
 
+def _cancelled(scope: Scope, term: Term) -> Polynomial:
+    scale, powers = factors(scope.normal(term))
+    return power_product(powers).scaled(scale)
+
+
+def _guesses(term: Term, y: Term) -> Iterator[Term]:
+    """The term's product with a linear factor and with logarithms of that, and the term itself."""
+    for u in (*(u for u in subterms(term) if u.op is ops.add and y in u.free), y):
+        yield from (term * u, term * u * ops.log(u), term * u * ops.log(u) * ops.log(ops.log(u)))
+    yield term
+
+
 def _antiderivative(scope: Scope, f: Polynomial, y: Term, depth: int = 2) -> Term:
-    """A guess for each term: its product with a linear factor and logarithms of that, or the term itself; by parts."""
+    """Term by term, from a guess whose slope is a multiple of the term, perhaps with a rest to integrate by parts."""
     parts = []
     for key, c in f.items():
-        term = Polynomial({key: c}).term()
-        bases = [y, *(u for u in subterms(term) if u.op is ops.add and y in u.free)]
-        guesses = [
-            g for u in bases for g in (term * u, term * u * ops.log(u), term * u * ops.log(u) * ops.log(ops.log(u)))
-        ]
-        for guess in filter(scope.is_defined, (*guesses, term)):
-            slope = at(derivative(replaced(guess, y, X), X), y)
-            if not (
-                ratio := maybe(scope.normal, slope / term)
-                or maybe(scope.normal, slope * Polynomial({key.inverse: 1 / c}).term())
-            ):
-                continue
+        term, inverse = Polynomial({key: c}).term(), power_product(key.inverse.powers).scaled(1 / c).term()
+        for guess in (_cancelled(scope, g).term() for g in _guesses(term, y) if scope.is_defined(g)):
+            ratio = _cancelled(scope, at(derivative(replaced(guess, y, X), X), y) * inverse)
             scale = ratio.where(k for k in ratio if y not in k.free)
             if scale and scope.is_defined(1 / scale.term()) and (scale == ratio or (depth and len(ratio) == 2)):
                 rest = scope.normal((ratio - scale).term() * term)

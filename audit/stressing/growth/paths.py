@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from fractions import Fraction
 from itertools import combinations, islice, product
 
-from audit.claims import Claim
+from audit.claims import Claim, Context
 from audit.claims.results.searches import Stress, Witness
 from audit.stressing.growth.magnitudes import Regime
 from audit.stressing.growth.statements import Growth, tends
 from audit.terms import INTEGER, Term, fresh, latex, number, ops, ordered, substitute, subterms
 from audit.terms.integration.arithmetic import over, plus, raised, tidy
+from audit.terms.integration.draws import head
 from audit.terms.integration.enclosures import EVERYTHING, Interval, enclosure
 
 _MOST_PATHS = 60
@@ -73,12 +74,27 @@ def _may_be_admissible(regime: Regime, path: dict[Term, Term]) -> bool:
     return all(enclosure(gap, {}).high >= 0 for gap in gaps)
 
 
+def _met_by_zero(fact: Term, context: Context) -> Term:
+    """A bound on the length of a vector that is otherwise free is met by 0, if the bound allows that."""
+    relation = fact
+    while relation.op is ops.forall:
+        relation = relation.args[2]
+    if relation.op in (ops.le, ops.lt) and relation.args[0].op is ops.norm and relation.args[1].free <= fact.free:
+        (vector,), sets = relation.args[0].args, (context.declared[x].body for x in fact.free if not x.type.is_scalar)
+        if head(vector).is_symbol and all(
+            (s.args[0] if s.op is ops.finite_subsets else s).op is ops.matrices for s in sets
+        ):
+            return relation.op(0, relation.args[1])
+    return fact
+
+
 def _failure(growth: Growth, regime: Regime, path: dict[Term, Term], clock: Term) -> str | None:
     """How the claim provably fails along the path, if the path is provably admissible."""
     conclusion = growth.judgement.conclusion
     left, right = (tidy(substitute(growth.written(side), path)) for side in conclusion.args)
     along = Regime((*ops.conjuncts(tends(clock, ops.INFINITY)), ops.le(3, clock)), logarithms=(clock,))
-    needed = (substitute(fact, path) for fact in (*regime.facts, *growth.conditions(conclusion)))
+    facts = (_met_by_zero(fact, growth.judgement.context) for fact in regime.facts)
+    needed = [substitute(fact, path) for fact in (*facts, *growth.conditions(conclusion))]
     for order in _HALVES.get(conclusion.op, (conclusion.op,)):
         if along.entails(ops.negation(order(left, right))) and along.entails(ops.all_of(ops.ne(right, 0), *needed)):
             ratio = "left side / rate" if order in _UPPER else "rate / left side"

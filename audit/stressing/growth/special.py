@@ -72,7 +72,7 @@ class Rate(NamedTuple):
         return Rate(scale, self.a + k * other.a, self.b + k * other.b, plus(self.r, times(k, other.r)))
 
 
-def guesses(term: Term, t: Term, last: Term, regime: Regime, most: int = _CANDIDATES) -> list[Rate]:
+def guesses(term: Term, t: Term, last: Term, regime: Regime) -> list[Rate]:
     """Rates that may bound the term as t runs up to `last`: one for each part that may dominate. Nothing is promised."""
 
     def magnitude(x: Term) -> Term:
@@ -95,13 +95,13 @@ def guesses(term: Term, t: Term, last: Term, regime: Regime, most: int = _CANDID
 
     def of_sum(part: Term) -> Iterator[Rate]:
         for powers in regime.products.of(part):
-            for choice in islice(product(*(of_atom(atom) for atom, _ in powers)), 4 * most):
+            for choice in islice(product(*(of_atom(atom) for atom, _ in powers)), 4 * _CANDIDATES):
                 rate = Rate()
                 for factor, (_, k) in zip(choice, powers, strict=True):
                     rate = rate.times(factor, k)
                 yield rate
 
-    return list(dict.fromkeys(of_sum(term)))[:most]
+    return list(dict.fromkeys(of_sum(term)))[:_CANDIDATES]
 
 
 def _about_sum(total: Term, regime: Regime) -> Iterator[Term]:

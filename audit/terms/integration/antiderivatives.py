@@ -257,7 +257,7 @@ def integrated(f: Term, x: Term, low: Term, high: Term, cases: Cases) -> Term:
 
 def _of_smooth(f: Term, x: Term, low: Term, high: Term, cases: Cases) -> Term:
     shapes = expansion(f, x, positive=not ops.is_infinite(low) and bool(cases.decide(ops.le(0, low))))
-    if len({shape[1:] for shape in shapes}) > 1 and not all(is_natural(cases.concrete(s.k)) for s in shapes):
+    if len({shape[1:] for shape in shapes}) > 1 and not all(is_natural(s.k) for s in shapes):
         raise NoClosedForm  # poles at 0 may cancel
     parts = [ops.zero_like(f)]
     for shape, c in shapes.items():
@@ -267,11 +267,11 @@ def _of_smooth(f: Term, x: Term, low: Term, high: Term, cases: Cases) -> Term:
 
 
 def _area(shape: Shape, low: Term, high: Term, cases: Cases) -> Term:
-    k, a, b = cases.concrete(shape.k), shape.a, shape.b
+    k, a, b = shape
     if a is b is ZERO:
         return _under_power(k, low, high, cases)
     if is_natural(k) and k.rational <= _HIGHEST_POWER:
-        value = (_under_exponential if b is ZERO else _under_bell)(Shape(k, a, b), low, high, cases)
+        value = (_under_exponential if b is ZERO else _under_bell)(shape, low, high, cases)
     elif low is ZERO and high is ops.INFINITY and ZERO in (a, b):
         rate, share = (negative(a), ONE) if b is ZERO else (negative(b), HALF)
         order = times(share, plus(k, 1))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from flint import arb, ctx
 
 from audit.terms import ops
-from audit.terms.core import INTEGER, REAL, Operator, ShapeError, Term, fresh, substitute
+from audit.terms.core import REAL, Operator, ShapeError, Term, fresh, substitute
 from audit.terms.integration.arithmetic import NoClosedForm, replaced
 from audit.terms.integration.derivatives import derivative
 
@@ -164,7 +164,8 @@ def enclosure(term: Term, box: Mapping[Term, Interval]) -> Interval:
 
     def visit(node: Term) -> Interval:
         if node not in known:
-            known[node] = compute(node)
+            low, high = found = compute(node)
+            known[node] = found if low <= high and low < math.inf and high > -math.inf else EVERYTHING
         return known[node]
 
     def compute(node: Term) -> Interval:
@@ -180,7 +181,7 @@ def enclosure(term: Term, box: Mapping[Term, Interval]) -> Interval:
                 return power(visit(args[0]), args[1].rational)
             base, exponent = map(visit, args)
             size = _through(ops.exp, multiply(exponent, logarithm(base)))
-            return size if base.low >= 0 or args[1].type != INTEGER else hull(size, -size)
+            return size if base.low >= 0 else hull(size, -size)
         if op in (ops.indicator, ops.probability):
             return Interval(0.0, 1.0)
         if op is ops.if_else:

@@ -84,9 +84,11 @@ class _Later(Draws):
     time: int = 0
 
     def _is_random_use(self, term: Term) -> bool:
-        if (is_random := super()._is_random_use(term)) and (len(term.args) != 2 or not term.args[1].is_number):
+        if term.type.kind == "function" or not super()._is_random_use(term):
+            return False
+        if len(term.args) != 2 or not term.args[1].is_number:
             raise NoClosedForm
-        return is_random and term.args[1].rational > self.time
+        return term.args[1].rational > self.time
 
 
 @lru_cache(maxsize=4096)

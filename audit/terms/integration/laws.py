@@ -96,7 +96,7 @@ def extreme(law: Law, n: Term, cases: Cases, *, largest: bool) -> Law:
     def extreme_density(x: Term) -> Term:
         y = fresh("y", REAL, x)
         beaten = integrated(density(y), y, *((low, x) if largest else (x, high)), Cases(_is_inside))
-        return times(n, raised(beaten, cases.concrete(minus(n, 1))), density(x))
+        return times(n, raised(beaten, minus(n, 1)), density(x))
 
     return law._replace(pieces=(Piece(low, high, extreme_density),))
 

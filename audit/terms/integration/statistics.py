@@ -34,7 +34,9 @@ class Statistics:
             case Term(ops.maximum | ops.minimum):
                 return self._of_extreme(statistic)
             case Term(ops.norm, (z,)) if variance := isotropic_variance(self.draws.law(z)):
-                return laws.chi(z.type.sizes[0]).mapped(lambda r: times(self.cases.root(variance), r))
+                return laws.chi(self.cases.concrete(z.type.sizes[0])).mapped(
+                    lambda r: times(self.cases.root(variance), r)
+                )
             case Term(ops.matmul, (Term(ops.transpose, (z,)), other)) if other is z:
                 return self.law(ops.norm(z)).mapped(lambda r: r**2)
         raise NoClosedForm
@@ -91,7 +93,7 @@ class Statistics:
         law, x, body = self._in_terms_of(body, found[0])
         if index in body.free or index in self.draws.law(found[0]).free:
             raise NoClosedForm
-        return self.cases.count(indices), law, x, body
+        return self.cases.concrete(self.cases.count(indices)), law, x, body
 
     def _of_sum(self, total: Term) -> Law:
         n, law, x, body = self._identical(total)
@@ -108,7 +110,7 @@ class Statistics:
             elif law.pieces is laws.EXPONENTIAL.pieces and square is ZERO:
                 sums, slope = laws.erlang(n), linear
             elif law.pieces is laws.UNIFORM.pieces and square is ZERO:
-                sums, slope = laws.irwin_hall(self.cases.concrete(n)), linear
+                sums, slope = laws.irwin_hall(n), linear
             else:
                 raise NoClosedForm
         return sums.mapped(lambda s: plus(times(n, constant), times(slope, s)))
