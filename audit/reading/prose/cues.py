@@ -17,8 +17,9 @@ _COMMAND = r"(?:(?<=^)|(?<=^ )|(?<=we )|(?<=, )|(?<=now )|(?<=and )|(?<=us )|(?<
 # At one place, the first kind that fits is taken.
 _KINDS = {
     # What follows is used on the way to the sentence's claim, and is a claim too.
-    "reason": r"since|because|as(?= ■)|using|uses?|used|by(?! ■)|from(?! ■ to)|due to|thanks to|in view of|owing to|recalling"
-    r"|noting|observing|(?:combin\w+|compar\w+)(?: \w+){0,2} with|(?:together|along) with|applying|the fact",
+    "reason": r"since|because|as(?= ■)|using|uses?|used|by(?! ■)|from(?! ■ to)|due to|thanks to|in view of"
+    r"|owing to|recalling|noting|observing|(?:combin\w+|compar\w+)(?: \w+){0,2} with|(?:together|along) with"
+    r"|applying|the fact",
     "iff": r"if and only if|iff|(?:is )?equivalent to|exactly when",
     "only_if": r"only (?:if|when)",
     "if": r"if|whenever|when|provided|(?:as|so) long as|assuming|supposing|given that|once|in (?:the )?case|subject to"
