@@ -8,6 +8,7 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 import numpy as np
+from flint import arb
 
 from audit.stressing.genes import Key
 from audit.stressing.instances import Instances, Valuation, shape_of
@@ -86,8 +87,6 @@ class Replayed(Valuation):
         if layers.shape[2:] != shape or repeats or (len(layers) > 1 and not recipe.is_set):
             raise Unevaluable(f"the stored value of {key.symbol} has another shape")
         if recipe.declaration.kind == "random" and is_continuous(self.plan.context, recipe.declaration.body):
-            from flint import arb
-
             return np.asarray(layers + arb(0, 2.0**-150))
         return layers
 
@@ -187,12 +186,7 @@ def certify(problem: Problem, stored: Stored) -> Certificate:
             except (Unevaluable, Undefined, RecursionError):
                 break
             finally:
-                made = [
-                    (key.symbol, int(x.item()))
-                    for key, x in instance.made.items()
-                    if key.symbol in problem.plan.integers
-                ]
-                work += 30 + 2 * work_of(instance.evaluator) + spectral_work(problem, made)
+                work += 30 + 2 * work_of(instance.evaluator)
     return Certificate(None, near=near, undecided=undecided, work=work)
 
 

@@ -162,8 +162,10 @@ def _relations(relation: Term, sizes: list[Term]) -> Iterator[tuple[Term, float]
         yield from ((ops.eq(a, factor * b), 0.5) for factor in (*map(number, (2, Fraction(1, 2), -1)), *sizes))
         return
     weak = ops.le if a.type.is_scalar else ops.loewner_le
-    yield from ((weak(a, b), 0.0), (relation.op(b, a), 0.35))
-    factors = [*map(number, (2, 3, 4, 8)), *map(ops.sqrt, sizes), *sizes]
-    yield from ((relation.op(a, factor * b), 0.5 + 0.02 * i) for i, factor in enumerate(factors))
+    yield from ((weak(a, b), 0.0), (relation.op(b, a), 0.8))
+    factors = {number(2): 0.1, number(3): 0.5, number(4): 0.6, number(8): 0.9}
+    factors |= {ops.sqrt(size): 0.9 for size in sizes} | dict.fromkeys(sizes, 0.95)
+    has_constant = b.op is ops.mul and any(part.is_number for part in (*b.args, *b.args[0].args))  # to edit instead
+    yield from ((relation.op(a, x * b), cost) for x, cost in factors.items() if not (x.is_number and has_constant))
     if a.type.is_scalar:
-        yield relation.op(a, b + 1), 0.8
+        yield relation.op(a, b + 1), 0.9

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from contextlib import suppress
 from typing import Literal
 
 import numpy as np
@@ -11,7 +10,7 @@ import numpy as np
 from audit.claims import Claim, Judgement
 from audit.claims.results.searches import Stress, Tightness, Witness
 from audit.stressing import schedule
-from audit.stressing.certificates import VERSION, Replayed, Stored, certify, store
+from audit.stressing.certificates import VERSION, Stored, certify, store
 from audit.stressing.margins import INEQUALITIES
 from audit.stressing.problems import Problem, poles, problem_named, problems
 from audit.stressing.search import Found, Search
@@ -19,7 +18,6 @@ from audit.stressing.shrinking import shrink
 from audit.stressing.trials import INADMISSIBLE
 from audit.stressing.witnesses import shown, witness
 from audit.terms import ops
-from audit.terms.evaluation import Undefined, Unevaluable
 
 Effort = Literal["quick", "full"]
 BUDGETS = {"quick": 5_000, "full": 360_000}  # steps, each about one operation on a small array
@@ -34,14 +32,12 @@ def stress(claim: Claim, *, seed: int, effort: Effort = "full", replay: Iterable
     if replayed := _replayed(claim, replay):
         return Stress(replayed, 1, 1, note="a stored witness")
     searches, outcome = hunt(claim.judgement, seed, BUDGETS[effort], thorough=effort == "full")
-    if outcome:
-        found = shrink(*outcome)
-        return Stress(
-            witness(found.certificate, found.stored, mirrored=claim.mirrored), *_counts(searches), note=_note(searches)
-        )
-    return Stress(
-        None, *_counts(searches), _unsatisfiable(claim.judgement, searches), _tightness(searches), _note(searches)
-    )
+    if outcome is None:
+        empty = _unsatisfiable(claim.judgement, searches)
+        return Stress(None, *_counts(searches), empty, _tightness(searches), _note(searches))
+    found = shrink(*outcome)
+    refutation = witness(found.certificate, found.stored, mirrored=claim.mirrored)
+    return Stress(refutation, *_counts(searches), note=_note(searches))
 
 
 def hunt(
@@ -106,10 +102,10 @@ def _note(searches: list[Search]) -> str:
     parts = [f"{name} up to {n}" for name, n in largest.items()]
     if any(visit.row.layout for search in searches for visit in search.visits.values()):
         parts.append("scales from 1e-8 to 1e8")
-    doubt = "; it fails at values that could not be shown to meet every hypothesis" * any(
-        s.uncertified > 3 for s in searches
-    )
-    return ", ".join([*parts, f"{sum(search.work for search in searches):,} steps"]) + doubt
+    parts.append(f"{sum(search.work for search in searches):,} steps")
+    if any(search.uncertified > 3 for search in searches):
+        parts.append("and it fails at values that could not be shown to meet every hypothesis")
+    return ", ".join(parts)
 
 
 def _tightness(searches: list[Search]) -> Tightness | None:
@@ -124,11 +120,8 @@ def _tightness(searches: list[Search]) -> Tightness | None:
         return None
     simplest = int(np.argmax((trial.fitness >= 1.05 * fitness - 1e-9) | (np.arange(4) == 3)))
     margin = max(-float(trial.gap[simplest] / trial.scale[simplest]), 0.0) if trial.scale[simplest] else 0.0
-    instance = Replayed(search.problem, store(search.problem, trial.instances, simplest), 64)
-    with suppress(Unevaluable, Undefined):
-        instance.complete()
-        instance.value(search.problem.conclusion)
-    return Tightness(2 * margin / (1 + margin) if margin > 1e-11 else 0.0, shown(instance))
+    stored = store(search.problem, trial.instances, simplest)
+    return Tightness(2 * margin / (1 + margin) if margin > 1e-11 else 0.0, shown(search.problem, stored))
 
 
 def _unsatisfiable(judgement: Judgement, searches: list[Search]) -> bool:
@@ -147,4 +140,5 @@ def _unsatisfiable(judgement: Judgement, searches: list[Search]) -> bool:
     nearest = max(search.visits.values(), key=lambda visit: round(visit.fitness, 6))
     still_nearing = any(n > 15 for n in nearest.row.sizes.integers.values())
     unsolved = any(atom.relation.op is ops.eq and atom not in problem.plan.carriers for atom in problem.plan.atoms)
-    return not still_nearing and not (unsolved and nearest.fitness > INADMISSIBLE - 0.05)
+    miss = INADMISSIBLE - nearest.fitness  # a near miss may be a thin set; none at all is a strict bound's own border
+    return not still_nearing and (miss > 0.05 or (miss < 1e-8 and not unsolved))

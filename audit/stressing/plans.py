@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -130,33 +130,39 @@ class Plan:
         self, rng: np.random.Generator, pinned: Mapping[Term, int] = {}, largest: int = 4, members: int = 10
     ) -> Sizes | None:
         """Random integers within their limits, each less than `largest` above its least value."""
-        for attempt in range(20):
-            steps = {symbol: int(rng.integers(largest + attempt // 2)) for symbol in self.integers}
-            if (found := self.sizes_at(steps, members, pinned)) is not None:
-                return found
-        return None
+        return self.sizes_at({symbol: int(rng.integers(largest)) for symbol in self.integers}, members, pinned)
 
     def sizes_at(self, steps: Mapping[Term, int], members: int, pinned: Mapping[Term, int] = {}) -> Sizes | None:
-        """Each integer so many steps above its least value, and no further than its greatest."""
-        chosen: dict[Term, int] = {}
-        for symbol in self.integers:
-            low, high = (pinned[symbol],) * 2 if symbol in pinned else self.ends(symbol, chosen)
-            if low > high or low == np.inf or high == -np.inf:
-                return None
-            step = steps[symbol]
-            unbounded = min(high, 0) - step if np.isfinite(high) else (step + 1) // 2 * (1 if step % 2 else -1)
-            chosen[symbol] = int(min(low + step, high) if np.isfinite(low) else unbounded)
-        return Sizes(chosen, members)
+        """Each integer so many steps above its least value. Where that leaves one no room, those before it grow."""
+
+        def choose(symbol: Term, low: float, high: float) -> float:
+            step = steps[symbol] + extra * (symbol in cramping)
+            if symbol in pinned or np.isfinite(low):
+                return pinned.get(symbol, min(low + step, high))
+            return min(high, 0) - step if np.isfinite(high) else (step + 1) // 2 * (1 if step % 2 else -1)
+
+        cramping: set[Term] = set()
+        for extra in (0, *(2**k for k in range(18))):  # noqa: B007
+            chosen = self._chosen(choose)
+            if len(chosen) == len(self.integers):
+                return Sizes(chosen, members)
+            cramping |= self._needs[self.integers[len(chosen)]]
+        return None
 
     def sizes_near(self, wanted: Mapping[Term, int], members: int) -> Sizes | None:
         """The integers, each moved inside its limits."""
+        chosen = self._chosen(lambda symbol, low, high: min(max(wanted[symbol], low), high))
+        return Sizes(chosen, members) if len(chosen) == len(self.integers) else None
+
+    def _chosen(self, choose: Callable[[Term, float, float], float]) -> dict[Term, int]:
+        """The integers in order, up to the first whose range is empty."""
         chosen: dict[Term, int] = {}
         for symbol in self.integers:
             low, high = self.ends(symbol, chosen)
             if low > high or low == np.inf or high == -np.inf:
-                return None
-            chosen[symbol] = int(min(max(wanted[symbol], low), high))
-        return Sizes(chosen, members)
+                break
+            chosen[symbol] = int(choose(symbol, low, high))
+        return chosen
 
 
 def _in_order(context: Context, integers: list[Term], unshared: set[Term]) -> list[Term]:

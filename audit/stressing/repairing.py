@@ -142,7 +142,7 @@ def _slack(conclusion: Term, batches: list[_Batch]) -> float | None:
         if holds.sum() < 0.99 * len(margins):  # an edit may round worse than the claim did
             return None
         worst = max(worst, margins[holds].max(initial=-1))
-    return min(-2 * worst, 0.6)
+    return min(-2 * worst, 0.5)
 
 
 def _assuming(claim: Claim, change: Change) -> Repair:

@@ -141,7 +141,7 @@ class Search:
     def _certified(self, trial: Trial, row: int, genes: Population, cost: float) -> tuple[Found | None, Certificate]:
         stored = store(self.problem, trial.instances, row)
         certificate = certify(self.problem, stored)
-        self.work += certificate.work
+        self.work += certificate.work + spectral_work(self.problem, genes.sizes.integers.items())
         return Found(genes, stored, certificate, cost) if certificate.instance else None, certificate
 
     def rounded(self, row: Population, kind: str, to_beat: float) -> Found | None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
 from typing import Any
@@ -10,10 +9,12 @@ from typing import Any
 import numpy as np
 from flint import arb, fmpq
 
+from audit.claims import symbols_of
 from audit.claims.results.searches import Witness
 from audit.stressing.certificates import Certificate, Replayed, Stored, names
 from audit.stressing.functions import is_coefficient
 from audit.stressing.margins import INEQUALITIES
+from audit.stressing.problems import Problem
 from audit.terms import Term, ops
 from audit.terms.evaluation import Array, Undefined, Unevaluable
 
@@ -44,28 +45,34 @@ def _matrix(value: Array, digits: int = 6, *, exactly: bool = False) -> str:
     return "[" + ", ".join(f"[{', '.join(line)}]" for line in lines) + "]"
 
 
-def shown(instance: Replayed) -> tuple[tuple[str, str], ...]:
-    """Each symbol that the instance has built, in the order of declaration."""
+def shown(problem: Problem, stored: Stored) -> tuple[tuple[str, str], ...]:
+    """The values that the conclusion reads, and those that a hypothesis compares them with, in declared order."""
+    instance, context = Replayed(problem, stored, 64), problem.context
+    reached = context.reach(symbols_of(problem.conclusion))
+    compared = [atom.relation.free for atom in problem.plan.atoms if not reached.isdisjoint(atom.relation.free)]
+    wanted = context.reach(reached.union(*compared))
     with instance.evaluator.numbers.active():
-        return (*_values(instance), *instance.problem.remarks)
+        with suppress(Unevaluable, Undefined):
+            instance.complete()
+            instance.value(problem.conclusion)
+        listed = [pair for s, name in names(problem).items() if s in wanted for pair in _values(instance, s, name)]
+    return (*listed, *problem.remarks)
 
 
-def _values(instance: Replayed) -> Iterator[tuple[str, str]]:
-    for symbol, name in names(instance.problem).items():
-        members = {}
-        for key in sorted((key for key in instance.made if key.symbol is symbol), key=lambda key: key.at):
-            if is_coefficient(symbol) and all(x == 0 for x in instance.made[key].flat):
-                continue
-            listed = ", ".join(_matrix(layer, exactly=True) for layer in instance.made[key])
-            members[",".join(map(str, key.at))] = f"{{{listed}}}" if instance.plan.recipes[symbol].is_set else listed
-        indices = list(members)
-        base = f"{{{name}}}" if "_" in name else name
-        if len(members) > 2 and len(set(members.values())) == 1:
-            yield rf"{base}_{{{indices[0]}}}, \dots, {base}_{{{indices[-1]}}}", members[indices[0]]
-            continue
-        yield from ((f"{base}_{{{i}}}" if i else name, members[i]) for i in indices[:_LISTED])
-        if len(indices) > _LISTED:
-            yield rf"\dots, {base}_{{{indices[-1]}}}", f"…, {members[indices[-1]]}"
+def _values(instance: Replayed, symbol: Term, name: str) -> list[tuple[str, str]]:
+    read, members = instance.evaluator.members.get(symbol), {}
+    for key in sorted((key for key in instance.made if key.symbol is symbol), key=lambda key: key.at):
+        layers = instance.made[key]
+        if (not read or key.at in read) and not (is_coefficient(symbol) and all(x == 0 for x in layers.flat)):
+            listed = ", ".join(_matrix(layer, exactly=True) for layer in layers)
+            label = f"{f'{{{name}}}' if '_' in name else name}_{{{','.join(map(str, key.at))}}}" if key.at else name
+            members[label] = f"{{{listed}}}" if instance.plan.recipes[symbol].is_set else listed
+    labels, values = list(members), list(members.values())
+    if len(values) > 2 and len(set(values)) == 1:
+        return [(rf"{labels[0]} = \dots = {labels[-1]}", values[0])]
+    if len(values) > _LISTED:
+        return [(rf"({labels[0]}, \dots, {labels[-1]})", f"({', '.join(values[: _LISTED - 2])}, …, {values[-1]})")]
+    return list(members.items())
 
 
 def _culprit(instance: Replayed, formula: Term) -> Term:
@@ -95,7 +102,9 @@ def witness(certificate: Certificate, stored: Stored, *, mirrored: bool) -> Witn
     numbers, certainty = instance.evaluator.numbers, instance.problem.certainty
     how = "exact arithmetic" if _is_exact(instance) else f"ball arithmetic at {instance.bits} bits"
     if certificate.undefined:
-        return Witness("undefined", str(certificate.undefined), shown(instance), certificate=how, stored=stored)
+        return Witness(
+            "undefined", str(certificate.undefined), shown(instance.problem, stored), certificate=how, stored=stored
+        )
     left = right = ""
     with numbers.active(), suppress(Unevaluable, Undefined):
         formula = instance.problem.conclusion
@@ -105,4 +114,4 @@ def witness(certificate: Certificate, stored: Stored, *, mirrored: bool) -> Witn
     if certainty:
         message = f"the event {certainty} with probability 1" + (f": {message}" if message else "")
     kind = "probability" if certainty else "relation"
-    return Witness(kind, message or "the statement is false", shown(instance), left, right, how, stored)
+    return Witness(kind, message or "the statement is false", shown(instance.problem, stored), left, right, how, stored)
