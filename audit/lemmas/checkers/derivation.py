@@ -167,9 +167,9 @@ def _definitions(term: Term) -> Iterator[tuple[Term, Term]]:
         case Term(ops.total | ops.product as binder, (index, Term(ops.integer_range, (low, high)), body)):
             earlier = binder(index, ops.integer_range(low, high - 1), body)
             yield ops.le(low, high), earlier + term.at(high) if binder is ops.total else earlier * term.at(high)
+        case Term(ops.power | ops.matrix_power, (base, exponent)) if exponent.type == INTEGER:
+            yield ops.le(1, exponent), base * base ** (exponent - 1)
         case Term(ops.power, (base, exponent)):
-            if exponent.type == INTEGER:
-                yield ops.le(1, exponent), base * base ** (exponent - 1)
             yield ops.lt(0, base), ops.exp(exponent * ops.log(base))
             yield ops.conjunction(ops.eq(base, 0), ops.lt(0, exponent)), base
         case Term(ops.choose, (n, k)):

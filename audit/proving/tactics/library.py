@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
+from operator import itemgetter
 from typing import NamedTuple
 
 from audit import lemmas
@@ -20,7 +21,8 @@ from audit.proving.tactics.spellings import respell
 from audit.terms import ShapeError, Term, ops
 
 _MOST_MATCHES = 24  # of one lemma in one round
-_DETOURS = (0, 4, 5, 5)  # in each round, the instances that may bring in new atoms
+_MOST_DIRECT = 10  # instances a round that bring in no new atom
+_DETOURS = (0, 5, 6, 6)  # in each round, the instances that may bring in new atoms
 _REACH = 6  # how far from the goal a term may be and still trigger a lemma
 _ELEMENTARY = (ops.exp, ops.log, ops.power)
 _Bound = tuple[Term, int]  # an atom, and the side that it is bounded from
@@ -32,7 +34,12 @@ class _Candidate(NamedTuple):
     bounds: list[_Bound]  # none for a relation between matrices
 
 
-def by_lemmas(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
+def by_lemmas_alone(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
+    """Many steps of a proof need none of the others, which are costly to look through."""
+    return by_lemmas(scope, goal, effort, with_premises=False) if scope.ledger.premises else None
+
+
+def by_lemmas(scope: Scope, goal: Term, effort: Effort, *, with_premises: bool = True) -> Theorem | None:
     """A short chain of lemmas, with nothing else beside it but what is known and the signs.
 
     A scout follows each chosen instance to the atoms that it leaves to be bounded. It multiplies no instance out, so
@@ -47,7 +54,7 @@ def by_lemmas(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
             scout.pool.add(fact.formula or goal, _REACH)
         if not (more := list(_instances(scout, 2, detours))):
             continue
-        problem = Problem(scope, effort)
+        problem = Problem(scope, effort, with_premises=with_premises)
         problem.deny(goal)
         for theorem, left, distance in more:
             chosen.append(theorem)
@@ -67,26 +74,31 @@ def from_lemmas(problem: Problem, tier: int) -> None:
 
 
 def _instances(problem: Problem, tier: int, detours: int) -> Iterator[tuple[Theorem, list[_Bound], int]]:
-    """Every useful instance that stays among the known atoms, and the best few that do not.
+    """The best instances that stay among the known atoms, and the best few that do not. The needed bounds take turns.
 
     Each comes with the bounds that it leaves to be found, and its distance from the goal.
     """
     waiting = _candidates(problem, tier)
     needed = {(atom, side): distance for (atom, _, side), distance in reversed(problem.needs.items())}
     known = {*problem.atoms, *(atom for fact in problem.facts for atom in fact.inequality.polynomial.atoms)}
-    ranked = []
+    queues: dict[tuple[bool, _Bound | None], list[tuple[int, object]]] = {}
     for key, (lemma, _, bounds) in waiting.items():
-        if distances := [needed[bound] for bound in bounds if bound in needed] if bounds else [_REACH - 1]:
+        met = [bound for bound in bounds if bound in needed]
+        if met or not bounds:
             novel = len({atom for atom, _ in bounds if atom not in known})
-            ranked.append((novel > 0, lemma.tier // 2, min(distances) + novel, -len(distances), min(distances), key))
-    for detour, *_, distance, key in sorted(ranked, key=lambda item: item[:-1]):
-        if detours > 0 or not detour:
-            lemma, values, bounds = waiting.pop(key)
-            if theorem := instance(problem.scope, lemma_entry(lemma.name), values, QUICK):
-                detours -= detour
-                _mark(problem, theorem)
-                met = {atom for atom, side in bounds if (atom, side) in needed}
-                yield theorem, [(atom, -side) for atom, side in bounds if atom not in met], distance
+            served = max(met, key=lambda bound: (bound[0].size, -needed[bound]), default=None)
+            queues.setdefault((novel > 0, served), []).append((2 * lemma.tier + novel - len(met), key))
+    for detour, room in ((False, _MOST_DIRECT), (True, detours)):
+        turns = [(needed[b] if b else 1, sorted(q, key=itemgetter(0))) for (far, b), q in queues.items() if far == detour]
+        ranked = [(far + place, far, key) for far, queue in turns for place, (_, key) in enumerate(queue)]
+        for _, distance, key in sorted(ranked, key=itemgetter(0)):
+            if room > 0:
+                lemma, values, bounds = waiting.pop(key)
+                if theorem := instance(problem.scope, lemma_entry(lemma.name), values, QUICK):
+                    room -= 1
+                    _mark(problem, theorem)
+                    met_atoms = {atom for atom, side in bounds if (atom, side) in needed}
+                    yield theorem, [(atom, -side) for atom, side in bounds if atom not in met_atoms], distance
 
 
 def _mark(problem: Problem, theorem: Theorem) -> None:
@@ -109,9 +121,13 @@ def _candidates(problem: Problem, tier: int) -> dict[object, _Candidate]:
                 pool.by_head.setdefault(head, []).append(term)
     for lemma in lemmas.statements():
         for values in islice(_triggered(problem, lemma, pool), _MOST_MATCHES) if lemma.tier <= tier else ():
-            key = (lemma.name, *(values.get(variable) for variable in lemma.variables))
-            if problem.once(*key) and (found := _candidate(problem.scope, lemma, values)):
-                waiting[key] = found
+            differences = _differences(problem.scope, lemma, values)
+            key = (lemma.name, frozenset(frozenset(difference.items()) for difference in differences))
+            if differences and problem.once(*key):
+                bounds = [bound for difference in differences for bound in _bounds(problem.scope, difference)]
+                if bounds or not is_scalar_relation(lemma.conclusion):
+                    scalar = is_scalar_relation(lemma.conclusion)
+                    waiting[key] = _Candidate(lemma, values, list(dict.fromkeys(bounds)) if scalar else [])
     return waiting
 
 
@@ -133,22 +149,20 @@ def _triggered(problem: Problem, lemma: lemmas.Statement, pool: Pool) -> Iterato
             yield from extend(patterns, {})
 
 
-def _candidate(scope: Scope, lemma: lemmas.Statement, values: Values) -> _Candidate | None:
+def _differences(scope: Scope, lemma: lemmas.Statement, values: Values) -> list[Polynomial]:
+    """What an instance says is not negative; nothing if that is plain without it."""
     try:
         relation = instantiated(lemma.conclusion, values)
     except ShapeError:
-        return None
-    if not is_scalar_relation(relation):
-        return _Candidate(lemma, values, [])
+        return []
     low, high = relation.args
     readings = [relation]
     if relation.op is ops.eq:
-        readings.append(ops.le(high, low))
+        readings.append(ops.eq(high, low))
     elif low.op is ops.absolute:
-        readings += [ops.le(low.args[0], high), ops.le(-low.args[0], high)]
-    differences = (maybe(gap, scope, reading) or Polynomial() for reading in readings)
-    bounds = list(dict.fromkeys(bound for each in differences for bound in _bounds(scope, each)))
-    return _Candidate(lemma, values, bounds) if bounds else None
+        readings = [ops.le(low.args[0], high), ops.le(-low.args[0], high), relation]
+    differences = [maybe(gap, scope, reading) or Polynomial() for reading in readings]
+    return differences if all(differences) else []
 
 
 def _bounds(scope: Scope, nonnegative: Polynomial) -> Iterator[_Bound]:

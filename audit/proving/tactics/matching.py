@@ -96,6 +96,10 @@ class Matcher:
             yield from self._word(letters(pattern), word, values)
             if term.type.is_scalar and (mirrored := letters(turned(term))) != word:
                 yield from self._word(letters(pattern), mirrored, values)
+        elif pattern.op is ops.trace:
+            word = letters(term.args[0])
+            for turn in dict.fromkeys(reduce(Term.__mul__, word[k:] + word[:k]) for k in range(len(word))):
+                yield from self.matches(pattern.args[0], turn, values)
         elif len(pattern.args) == len(term.args):
             yield from self.all_match(pattern.args, term.args, values)
             if pattern.op in _COMMUTATIVE and term.args[0] is not term.args[1]:

@@ -6,7 +6,7 @@ from itertools import combinations
 
 from audit.proving.kernel import Effort, Failure, Scope, Theorem
 from audit.proving.normal.matrices import as_power, is_column, is_row, is_square, letters
-from audit.proving.polynomials import Polynomial, Word
+from audit.proving.polynomials import Polynomial, Word, monomial, quotient
 from audit.proving.rules import arithmetic, logic, matrices, signs
 from audit.proving.rules.matrices import LOEWNER
 from audit.proving.rules.signs import signed
@@ -129,6 +129,23 @@ def by_eigenvalues(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
         if entry.conclusion is goal:
             return instance(scope, entry, {}, effort) if scope.attempt(entry.clause.conditions[0], effort) else None
     return None
+
+
+def by_order(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
+    """A goal that is linear in forms x'f(A)x, for one vector x and one matrix A, as an order between matrices."""
+    forms = {key: [atom for atom in key.powers if atom.op is ops.matmul] for key in gap(scope, goal)}
+    if goal.op is not ops.le or any(len(found) != 1 or key.powers[found[0]] != 1 for key, found in forms.items()):
+        return None
+    words = {key: letters(found[0]) for key, found in forms.items()}
+    ends = {end for word in words.values() for end in (turned(word[0]), word[-1])}
+    if len(ends) != 1:
+        return None
+    (x,), parts = ends, []
+    for key, coefficient in gap(scope, goal).items():
+        scale = Polynomial({quotient(key, monomial({forms[key][0]: 1})): coefficient}).term()
+        parts.append(scale * reduce(ops.matmul, words[key][1:-1], ops.identity(x.type.sizes[0])))
+    order = by_eigenvalues(scope, signed(reduce(ops.add, parts), False), effort)
+    return order and logic.restated(scope, goal, matrices.quadratic_form(scope, order, x))
 
 
 def from_eigenvalues(problem: Problem) -> None:

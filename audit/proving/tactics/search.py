@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 from audit.proving import analysis
@@ -13,7 +12,7 @@ from audit.proving.rules.logic import averages_in
 from audit.proving.tactics import extrema, inequalities, matrices, nonlinear, structure, summing
 from audit.proving.tactics.common import FULL, LINEAR, QUICK, STRONG, Tactic, counting, first, gap, maybe
 from audit.proving.tactics.knowledge import Pool, by_library, concluding, general, instance, look_up
-from audit.proving.tactics.library import by_lemmas
+from audit.proving.tactics.library import by_lemmas, by_lemmas_alone
 from audit.proving.tactics.views import View
 from audit.proving.tactics.worlds import seems_false
 from audit.terms import INTEGER, ShapeError, Term, ops
@@ -21,7 +20,7 @@ from audit.terms import INTEGER, ShapeError, Term, ops
 Plan = list[tuple[Effort, Tactic]]
 _COMPOUND = (ops.conjunction, ops.disjunction, ops.implies, ops.forall, ops.TRUE.op)
 _SMALL = 16  # nodes in a goal that is tried as it stands, before any view
-_SHARES = {LINEAR: 0.25, STRONG: 0.3, FULL: 0.6}  # of the steps left, for one tactic in one view
+_ALLOWANCES = (4_000, 12_000, 30_000)  # steps for one tactic in one view
 
 
 @dataclass(frozen=True)
@@ -47,23 +46,32 @@ class Strategy(View):
             return next(filter(None, (maybe(tactic, scope, goal, level) for level, tactic in plan)), None)
         if goal.size < _SMALL and (found := first((t for level, t in plan if level == QUICK), scope, goal, QUICK)):
             return found
-        return next(filter(None, self._in_views(scope, goal, plan)), None)
+        return self._in_views(scope, goal, plan)
 
-    def _in_views(self, scope: Scope, goal: Term, plan: Plan) -> Iterator[Theorem | None]:
-        """The cheap tactics view by view, and then each of the others in every view that shows the goal differently."""
+    def _in_views(self, scope: Scope, goal: Term, plan: Plan) -> Theorem | None:
+        """Each tactic in each view, first on a small budget; those that ran out are tried again on larger ones."""
         views = [scope.searched_by(view) for view in self.fitted(scope, goal)]
-        for viewed in views:
-            yield from (_tried(viewed, tactic, goal, level) for level, tactic in plan if level <= LINEAR)
-        shown = [maybe(gap, viewed, goal) for viewed in views]
-        views = [viewed for place, viewed in enumerate(views) if shown[place] not in shown[place + 1 :]]
-        for level, tactic in plan:
-            yield from (_tried(viewed, tactic, goal, level) for viewed in views if level > LINEAR)
+        waiting = [(viewed, level, tactic) for level, tactic in plan for viewed in views]
+        for steps in _ALLOWANCES:
+            unfinished = []
+            for viewed, level, tactic in waiting:
+                if level > LINEAR and _shown_later(goal, viewed, views):
+                    continue
+                with counting(viewed, "viewed"):  # subgoals in the same scope keep the view
+                    found = scope.ledger.within(steps * (1 + 2 * (level == FULL)), _tried, viewed, tactic, goal, level)
+                if isinstance(found, Theorem):
+                    return found
+                unfinished += [] if found is False else [(viewed, level, tactic)]
+            waiting = unfinished
+        return None
 
 
-def _tried(scope: Scope, tactic: Tactic, goal: Term, effort: Effort) -> Theorem | None:
-    """Within a share of the budget. Subgoals in the same scope keep the view."""
-    with counting(scope, "viewed"):
-        return scope.ledger.within(_SHARES.get(effort, 1), maybe, tactic, scope, goal, effort)
+def _shown_later(goal: Term, viewed: Scope, views: list[Scope]) -> bool:
+    return any(maybe(gap, viewed, goal) == maybe(gap, later, goal) for later in views[views.index(viewed) + 1 :])
+
+
+def _tried(scope: Scope, tactic: Tactic, goal: Term, effort: Effort) -> Theorem | bool:
+    return maybe(tactic, scope, goal, effort) or False
 
 
 def _plan(goal: Term) -> Plan:
@@ -119,8 +127,9 @@ def _plan(goal: Term) -> Plan:
         *at(QUICK, inequalities.constant, _stated, _by_signs, inequalities.linear, nonlinear.by_factors),
         *at(QUICK, structure.invariant),
         *(at(STRONG, *analysis.TACTICS) if averages_in(goal) else []),
-        *at(LINEAR, inequalities.linear, nonlinear.by_images, extrema.every_member),
-        *at(STRONG, by_library, inequalities.polynomial, by_lemmas),
+        *at(LINEAR, inequalities.linear),
+        *at(STRONG, by_library, matrices.by_order, by_lemmas_alone, by_lemmas, inequalities.polynomial),
+        *at(LINEAR, nonlinear.by_images, extrema.every_member),
         *([] if averages_in(goal) else at(STRONG, *analysis.TACTICS)),
         *at(STRONG, summing.termwise, extrema.every_member),
         *structural,
