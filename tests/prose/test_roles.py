@@ -66,6 +66,7 @@ DOUBTFUL = [
     "Work on the good event. Then $X_1<4$.",
     r"Let $A$ be an orthogonal matrix. Then $\|Au\|=\|u\|$.",
     r"Let $k \ge 1$. Then $2^k \ge k^2 - 1$.",
+    "We must solve $x^2 = 2$.",
     "If the step is short, $x^2<1$.",
     "One example has $K = 2$. Another has $K = 5$.",
 ]
@@ -96,6 +97,7 @@ def test_a_relation_that_the_context_assumes_raises_no_question_about_others(rea
         ("Let $S = x^2 < 1$. So $S<2$.", ["S = x^2"], ["x^2<1", "S<2"]),
         ("Let $b_0 = 1$ and $b_{k+1} = 2b_k$. Then $b_k = 2^k$.", ["b_0 = 1", "b_{k+1} = 2b_k"], ["b_k=2^k"]),
         (r"For $c>0$, define $S = \log c$. Then $S<c$.", [r"S = \log c"], ["0<c⊢S<c"]),
+        ("Define the event count $S = x^2$ to solve it. So $S<2$.", ["S = x^2"], ["S<2"]),
         ("Then $x = 2y$.", [], ["x=2y"]),
     ],
 )

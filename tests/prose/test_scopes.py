@@ -20,6 +20,11 @@ from audit.reading import read_document
         ("**Lemma.** We have $x^2>x$. ¶ **Proof.** Assume $x>1$. So $x^3>x$. ∎", "", ["x<x^2", "1<x⊢x<x^3"]),
         ("# One ¶ <!-- audit: assume x > 0 --> ¶ So $x^3>0$. ¶ # Two ¶ So $x^5>0$.", "", ["0<x⊢0<x^3", "0<x^5"]),
         ("# One ¶ Assume $x>0$. So $x^3>0$. ¶ # Two ¶ So $x^5>0$.", "", ["0<x⊢0<x^3", "0<x^5?"]),
+        (
+            "**Lemma.** If $x>1$ then $x^2>x$. If $x<0$ then $x^3<0$. ¶ **Proof.** So $x^4>x$. ∎",
+            "",
+            ["1<x⊢x<x^2", "x<0⊢x^3<0", "x<x^4?"],
+        ),
         ("# Setting ¶ Assume $x>0$. ¶ # Result ¶ So $x^5>0$.", "", ["0<x⊢0<x^5"]),
         (r"\section{A}\begin{assumption} $x>0$. \end{assumption}\section{B} So $x^3>0$.", "", ["0<x⊢0<x^3"]),
         (

@@ -21,12 +21,14 @@ def attach(reading: Reading, inherited: Reading | None) -> None:
         reading.odds += [replace(odds, at=-1) for odds in inherited.odds if reading.sentence.lead_in]
     reading.runs = runs
     _implications(reading)
-    doubt = _doubt(reading)
+    doubt, mention = _doubt(reading), cues.MENTION.search(reading.shape)
     for step in reading.steps:
         if step.role != "condition":
             governing = _governing(step, runs)
             step.conditions += [condition for run in governing for condition in run.steps]
             step.doubt = step.doubt or _own_doubt(step, reading) or (doubt if step.cue != "line" else None)
+            if mention and step.role == "claim" and step.cue != "line":
+                step.doubt = step.doubt or f'is it claimed, despite "{mention[0]}"? Place `claim` or `skip` before it'
             attach_odds(step, reading, governing)
 
 

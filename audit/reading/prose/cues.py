@@ -96,13 +96,17 @@ DENIED = re.compile(
     r"\b(?:not (?:true|the case) that|false that|(?:do|does|need|can) ?not (?:have|imply|give|conclude)(?: that)?) *■"
     r"|■ *(?:is false|is not true|fails|(?:does|need|may|can) ?not hold)"
 )
-# Words that limit a claim in a way that is not read, so that a failure may be the reader's.
+# Words that limit a relation in a way that is not read, so that a failure may be the reader's.
 HEDGE = _words(
     r"for some|there exists?|there (?:is|are) (?:an?|some)|(?:universal|absolute|numerical|suitable|some) constants?"
     r"|(?:large|small) enough|sufficiently|eventually|asymptotically|in the limit|up to (?!time|round|step)\w+"
     r"|approximately|roughly|on average|in expectation|w\.h\.p\.|(?:with|of) (?:\w+ )?probability(?! one| 1\b)"
-    r"|otherwise|unless|either|or(?= ■)|would|suppose not|contradict\w+|whether|cannot|not(?= ■)|solv(?:e|es|ing)"
-    r"|suffices|(?:want|wish|need|like|has|have) to (?:find|ensure|choose|make|satisfy)|in order (?:to|that)|requires?"
-    r"|(?<!on )(?:the|an?) (?:\w+ )?(?:event|condition|constraint|case|equation|set|problem)s?(?: that)?(?= *■)|until"
+    r"|otherwise|unless|either|or(?= ■)"
     r"|(?:(?<=■ )|(?<=^)|(?<=^ )|(?<=valid )|(?<=holds )|(?<=true ))(?:on|over|near|outside|inside)(?: the \w+)?(?= □)"
+)
+# Words that may speak of a relation without claiming it.
+MENTION = _words(
+    r"would|suppose not|contradict\w+|whether|cannot|not(?= ■)|solv(?:e|es|ing)|suffices|in order (?:to|that)|requires?"
+    r"|(?:want|wish|need|like|has|have) to (?:find|ensure|choose|make|satisfy)|until"
+    r"|(?<!on )(?:the|an?) (?:\w+ )?(?:event|condition|constraint|case|equation|problem)s?(?: that)?(?= *■)"
 )

@@ -103,16 +103,13 @@ class Judge:
             else:
                 groups.append([(step, reading)])
         for group in groups:
-            first, opening = group[0]
-            whole = (
-                jointly([r.judgement for _, r in group], self._frame_of[first].context.context()) if group[1:] else None
-            )
-            for step, _ in group[1:] if whole else ():
-                del typed[step]
-                first.absorb(step)
-            for step, reading in (
-                [(first, replace(opening, judgement=whole, mirrored=False, rivals=()))] if whole else group
-            ):
+            (first, opening), *rest = group
+            if rest and (whole := jointly([reading.judgement for _, reading in group])):
+                group[:] = [(first, replace(opening, judgement=whole, mirrored=False, rivals=()))]
+                for step, _ in rest:
+                    first.absorb(step)
+                    del typed[step]
+            for step, reading in group:
                 typed[step] = _each_reading(reading, partial(quantified_inside, letters=step.inside))
 
     def _record(self, step: Step, typed: meaning.Reading | meaning.Question, reading: Reading) -> None:

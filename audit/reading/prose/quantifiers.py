@@ -61,12 +61,15 @@ def quantified_inside(judgement: Judgement, letters: Collection[str]) -> Judgeme
     )
 
 
-def jointly(judgements: Sequence[Judgement], context: Context) -> Judgement | None:
+def jointly(judgements: Sequence[Judgement]) -> Judgement | None:
     """One judgement that all the conclusions hold together, if they speak of the same variables."""
     variables = tuple(dict.fromkeys(variable for judgement in judgements for variable in judgement.variables))
     if len({variable.symbol for variable in variables}) < len(variables):
         return None
     conditions = tuple(dict.fromkeys(condition for judgement in judgements for condition in judgement.conditions))
+    declarations = dict.fromkeys(found for judgement in judgements for found in judgement.context.declarations)
+    hypotheses = dict.fromkeys(found for judgement in judgements for found in judgement.context.hypotheses)
+    context = Context(tuple(declarations), tuple(hypotheses), judgements[0].context.limits)
     conclusion = ops.all_of(*(judgement.conclusion for judgement in judgements))
     return replace(judgements[0], context=context, conclusion=conclusion, variables=variables, conditions=conditions)
 

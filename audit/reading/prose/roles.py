@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-from audit.reading.formulas import defined_name
 from audit.reading.prose import cues
 from audit.reading.prose.steps import Reading, Role, Run, Step, bare_name, chains_of
 
@@ -198,7 +197,7 @@ class _Roles:
             return "hypothesis", "let"
         if step.link and step.link.relation == r"\to" and step.bounded and mode not in ASSUMING:
             return "condition", "limit"
-        defines = opener.statement and opener.link and (defined_name(opener.link) or opener.link.relation == ":=")
+        defines = opener.statement and opener.link and (opener.defines or opener.link.relation == ":=")
         is_near = len(gap.split()) <= 3
         if defines and (mode in (*ASSUMING, *_NAMING) or (mode == "where" and is_near)):
             return ("definition", mode) if step is opener else ("hypothesis" if mode == "suppose" else "claim", "then")

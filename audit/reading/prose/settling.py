@@ -1,4 +1,4 @@
-"""Settles each relation's role by what is known of its names, and enters the hypotheses and definitions."""
+"""Enters each hypothesis and definition into its frame, and finds the frame in which each claim stands."""
 
 from __future__ import annotations
 
@@ -8,18 +8,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from audit.reading import meaning
-from audit.reading.formulas import Link, Statement, defined_name, mentioned
+from audit.reading.formulas import Link, Statement, mentioned
 from audit.reading.prose import cues
 from audit.reading.prose.conditions import attach, limit_previous
+from audit.reading.prose.definitions import Definitions
 from audit.reading.prose.frames import Frame, Frames, Origin
 from audit.reading.prose.passages import Scope
 from audit.reading.prose.roles import ASSUMING, IS_IT_ASSUMED
 from audit.reading.prose.steps import Reading, Step
-from audit.reading.prose.worded import is_order
 
 _ANNOUNCING = (*ASSUMING, "define", "write", "line")
-_INDICES = ("i", "j", "k", "s", "t")
-_CONSTANTS = ("e", "I", r"\pi", "P", "E")
 _COUNTERS = re.compile("[ijkmnNKTd]")
 _THROUGHOUT = re.compile(r" ?(?:Here|Throughout|In (?:all|both))\b")
 
@@ -47,23 +45,15 @@ class _Settler:
         self.frames = frames
         self.frame_of: dict[Step, Frame] = {}
         self._by_sentence = {reading.sentence: reading for reading in readings}
-        self._stated: dict[Scope, set[str]] = {}  # the names in each theorem's statement
+        self._definitions = Definitions(readings)
         self._before_cases: dict[Scope, Frame] = {}
-        self._premises: dict[Scope, list[Step]] = {}  # the conditions that all of a theorem's claims share
-        self._announced = {
-            (place, _name(step))
-            for reading in readings
-            for step in reading.steps
-            if step.role == "definition"
-            for place in (reading.sentence, reading.sentence.scope if step.cue in ("define", "write", "line") else None)
-        }
+        self._premises: dict[Scope, list[list[Step]]] = {}  # the conditions of each claim of a theorem
 
     def take(self, reading: Reading, previous: Reading | None) -> None:
         sentence = reading.sentence
         frame = self.frames.current(sentence.scope, sentence.start)
-        for step in reading.steps:
-            self._settle_role(step, reading, self.frames.within_ranges(frame, step.position))
-        _promote_parameters(reading)
+        if reading.steps:
+            self._definitions.settle(reading, self.frames.within_ranges(frame, reading.steps[0].position))
         follows = previous if cues.SAME_CONDITIONS.match(reading.shape) else None
         attach(reading, self._by_sentence[sentence.lead_in] if sentence.lead_in else follows)
         if previous and cues.LOOKS_BACK.match(reading.shape):
@@ -83,8 +73,6 @@ class _Settler:
             if step.role == "claim":
                 self._share_premises(step, sentence.scope, frame)
                 self._place_claim(step, frame)
-            if sentence.scope.kind == "theorem" and step.role != "condition":
-                self._stated.setdefault(sentence.scope, set()).update(step.names)
 
     def _stretch_for(self, reading: Reading, frame: Frame) -> Frame:
         """A hypothesis does not reach back to earlier claims, and a new case drops the case before it."""
@@ -102,79 +90,25 @@ class _Settler:
 
     def _share_premises(self, step: Step, scope: Scope, frame: Frame) -> None:
         """The proof of "if A, then B" is written under A."""
-        if scope.kind == "theorem":
+        if scope.kind == "theorem" and step.statement:
             own = [condition for condition in step.conditions if condition.bounded not in step.inside]
-            shared = self._premises.get(scope, own)
-            self._premises[scope] = [c for c in shared if any(c.latex == other.latex for other in own)]
+            self._premises.setdefault(scope, []).append(own)
+        if not scope.proves:
+            return
         subjects = {condition.link.left for condition in step.conditions if condition.link}
-        for premise in (premise for theorem in scope.proves for premise in self._premises.get(theorem, ())):
-            origin = frame.origin(premise.bounded or _name(premise) or "")
-            is_renewed = origin and not origin.line and origin.frame.scope is scope
-            if premise.link and premise.link.left not in subjects and not is_renewed:
-                step.conditions.append(premise)
-
-    def _settle_role(self, step: Step, reading: Reading, frame: Frame) -> None:
-        name = _name(step)
-        subject = frame.origin(step.bounded) if step.cue == "listed" and step.bounded else None
-        if subject and subject.kind != "let":  # in "for t ≥ 1, r_t ≤ 2, w_t ≤ 1" only t can be given a range
-            step.role, step.cue = "claim", "then"
-        if step.role == "definition" and name is None and step.link:
-            step.problem = (
-                "the left side of a definition must be a name",
-                "Write NAME = …, or place `assume` or `claim`",
-            )
-        if name is None or step.link is None or step.cue in ("line", "asserted"):
-            return
-        origin = frame.origin(name)
-        if step.role == "condition":
-            if step.cue == "with" and (origin is None or origin.kind == "define"):
-                step.role, step.cue = "definition", "where"
-            else:
-                return
-        elif step.role != "definition" and not self._may_define(step, step.link, name, reading, frame):
-            return
-        if origin is None:
-            step.role = "definition"
-            if any(name in self._stated.get(theorem, ()) for theorem in reading.sentence.scope.proves):
-                step.role = "claim"
-                step.problem = (
-                    f"does this equation define `{name}`, a name of the theorem's own statement, or is it a claim?",
-                    f"Place `define` before it, or say what it is with `define {name} = …` or `let {name} \\in …`",
-                )
-        else:
-            self._restate(step, step.link, origin, frame)
-
-    def _may_define(self, step: Step, link: Link, name: str, reading: Reading, frame: Frame) -> bool:
-        """Whether an equation with no cue is the first about a name that nothing else declares."""
-        if step.role != "claim" or not step.opens_chain or name in _CONSTANTS or is_order(link.right) or reading.odds:
-            return False
-        if step.cited or step.skipped or step.expected or (link.left.text in _INDICES and not mentioned(link.right)):
-            return False
-        if origin := frame.origin(name):
-            return not origin.line and _extends(origin, link, frame)
-        is_ranged = any(other.bounded == name for other in reading.steps if other.role != "claim")
-        is_announced = any((place, name) in self._announced for place in (reading.sentence, reading.sentence.scope))
-        borrowed = frame.borrowed(name)
-        is_circular = name in mentioned(link.right) and link.left.kind not in ("sub", "sup")
-        return not (is_ranged or is_announced or is_circular or (borrowed and borrowed.is_public))
-
-    def _restate(self, step: Step, link: Link, origin: Origin, frame: Frame) -> None:
-        """An equation that reads as a definition, of a name that already has a meaning."""
-        proves = origin.frame.scope in frame.scope.proves
-        if frame.context.would_define(link) and (origin.kind == "define" or step.cue != "suppose"):
-            step.role = "definition"
-        elif origin.kind != "define":
-            is_own = origin.line is None and origin.frame.scope is not frame.scope and not proves
-            step.role = "definition" if is_own else "condition" if step.cue == "where" else "hypothesis"
-        elif step.cue == "suppose":
-            step.role = "hypothesis"
-        elif origin.line or proves or step.cue == "where":
-            step.role, step.cue = "claim", "then"
-            if not origin.line and not proves:
-                step.doubt = f"does this replace the definition of line {origin.span.line}? Then place `define` here"
+        for claims in (self._premises.get(theorem, []) for theorem in scope.proves):
+            for premise in dict.fromkeys(premise for own in claims for premise in own):
+                origin = frame.origin(premise.bounded or premise.defines or "")
+                is_renewed = origin and not origin.line and origin.frame.scope is scope
+                if premise.link is None or premise.link.left in subjects or is_renewed:
+                    continue
+                if all(premise.latex in (other.latex for other in own) for own in claims):
+                    step.conditions.append(premise)
+                elif set(premise.names) & set(step.names):
+                    step.doubt = step.doubt or f"does `{premise.latex}` hold here? If so, place an `assume` line"
 
     def _enter(self, step: Step, reading: Reading, frame: Frame) -> Frame:
-        link, name = step.link, _name(step)
+        link, name = step.link, step.defines
         if link is None or step.problem:
             self.frame_of[step] = frame
             frame.doubts.append((step, frozenset(step.names), "what may be a hypothesis of it was not understood"))
@@ -191,11 +125,10 @@ class _Settler:
 
     def _define(self, step: Step, name: str, link: Link, frame: Frame) -> Frame:
         origin = frame.origin(name)
-        is_case = origin and link.conditions and all(c.conditions not in ((), link.conditions) for c in origin.clauses)
         if (
             origin
             and origin.frame.scope is frame.scope
-            and (frame.context.would_define(link) or (is_case and origin.clauses))
+            and (frame.context.would_define(link) or _is_case(link, origin))
         ):
             origin.clauses.append(link)
         else:
@@ -233,7 +166,7 @@ class _Settler:
             own = self.frames.child(own.scope, own, step.position)
             for condition in local:
                 assert condition.link
-                if _name(condition):
+                if condition.defines:
                     own.context.define(condition.link, condition.span)
                 else:
                     own.context.assume(condition.link, condition.span, declares=True)
@@ -242,7 +175,7 @@ class _Settler:
         for condition in step.conditions:
             if condition.bounded in step.names and _is_new(condition.bounded, own) and condition.cue:
                 step.doubt = step.doubt or _whole_number_question(condition, step)
-        name = step.bounded or _name(step)
+        name = step.bounded or step.defines
         origin = (own.origin(name) or own.borrowed(name)) if name else None
         is_bare = step.is_inline and (step.opens_chain or step.statement is None or _is_range(step.statement))
         if name and step.cue == "none" and is_bare and origin and origin.kind == "let":
@@ -251,15 +184,10 @@ class _Settler:
             frame.doubts.append((step, frozenset([name] if name else step.names), step.doubt))
 
 
-def _promote_parameters(reading: Reading) -> None:
-    """In "for λ > 0, define A = λI" the range of λ holds for as long as the definition does."""
-    definitions = [step.link for step in reading.steps if step.role == "definition" and step.link]
-    if definitions and not any(step.role == "claim" for step in reading.steps):
-        parameters = {name for link in definitions for name in mentioned(link.right)}
-        parameters -= {name for link in definitions for name in mentioned(link.left)}
-        for step in reading.steps:
-            if step.role == "condition" and step.cue != "if" and step.bounded in parameters:
-                step.role = "hypothesis"
+def _is_case(link: Link, origin: Origin) -> bool:
+    """Whether the text defines one name by cases, as in "for t < K, …; for t ≥ K, …"."""
+    others = [clause.conditions for clause in origin.clauses]
+    return bool(link.conditions and others and all(others) and link.conditions not in others)
 
 
 def _renews(link: Link, origin: Origin, frame: Frame) -> bool:
@@ -276,22 +204,18 @@ def _is_range(statement: Statement) -> bool:
 
 def _is_local(condition: Step, claim: Step, frame: Frame) -> bool:
     """Whether the condition introduces a name, or a limit, that a claim's variables cannot stand for."""
-    name = _name(condition) or condition.bounded
+    name = condition.defines or condition.bounded
     if condition.link is None or name is None or condition.link.relation == r"\to":
         return name is not None
     if frame.origin(name):
         return False
     if borrowed := frame.borrowed(name):
         return condition.link.left.kind == "name" and borrowed.position > claim.position
-    return bool(_name(condition) or (claim.odds and name in mentioned(claim.odds.bound)))
+    return bool(condition.defines or (claim.odds and name in mentioned(claim.odds.bound)))
 
 
 def _is_new(name: str | None, frame: Frame) -> bool:
     return name is not None and not frame.origin(name) and not frame.borrowed(name)
-
-
-def _name(step: Step) -> str | None:
-    return defined_name(step.link) if step.link else None
 
 
 def _replaces(reading: Reading, frame: Frame) -> bool:
@@ -299,20 +223,9 @@ def _replaces(reading: Reading, frame: Frame) -> bool:
     if cues.FURTHER.search(reading.shape) or frame.scope.kind == "theorem":
         return False
     instead = bool(cues.INSTEAD.search(reading.shape))
-    for new in (step for step in reading.steps if step.role == "hypothesis" and step.link):
-        for old in (step for step in frame.hypotheses if step.link and step.cue == "suppose"):
-            assert old.link and new.link
-            if {old.link.left, old.link.right} == {new.link.left, new.link.right} or (
-                instead and old.link.left == new.link.left
-            ):
-                return True
-    return False
-
-
-def _extends(origin: Origin, link: Link, frame: Frame) -> bool:
-    """Whether the equation is another case of a defined family, such as its first term, or another of c_1, c_2."""
-    is_family = origin.kind == "define" and all(clause.left.kind != "name" for clause in origin.clauses)
-    return is_family and link.left.kind in ("sub", "sup") and frame.context.would_define(link)
+    news = [step.link for step in reading.steps if step.role == "hypothesis" and step.link]
+    olds = [step.link for step in frame.hypotheses if step.cue == "suppose" and step.link]
+    return any({a.left, a.right} == {b.left, b.right} or (instead and a.left == b.left) for a in news for b in olds)
 
 
 def _whole_number_question(bound: Step, claim: Step | None = None) -> str | None:

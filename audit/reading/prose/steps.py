@@ -11,7 +11,18 @@ from typing import Literal
 
 from audit.claims import Span
 from audit.reading import documents
-from audit.reading.formulas import Formula, FormulaError, Link, Node, Rule, Statement, mentioned, parse, stem
+from audit.reading.formulas import (
+    Formula,
+    FormulaError,
+    Link,
+    Node,
+    Rule,
+    Statement,
+    defined_name,
+    mentioned,
+    parse,
+    stem,
+)
 from audit.reading.prose.passages import Position, Sentence
 
 Role = Literal["claim", "hypothesis", "definition", "condition"]
@@ -144,6 +155,11 @@ class Step:
     @cached_property
     def names(self) -> tuple[str, ...]:
         return mentioned(self.link) if self.link else ()
+
+    @property
+    def defines(self) -> str | None:
+        """The name that it would define, were it a definition."""
+        return defined_name(self.link) if self.link else None
 
     @property
     def parameters(self) -> tuple[str, ...]:

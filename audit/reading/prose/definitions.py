@@ -1,0 +1,112 @@
+"""Tells definitions from claims and hypotheses, which depends on the names that already have a meaning."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from audit.reading.formulas import Link, mentioned
+from audit.reading.prose.frames import Frame, Origin
+from audit.reading.prose.passages import Scope
+from audit.reading.prose.steps import Reading, Step
+from audit.reading.prose.worded import is_order
+
+_INDICES = ("i", "j", "k", "s", "t")
+_CONSTANTS = ("e", "I", r"\pi", "P", "E")
+
+
+class Definitions:
+    def __init__(self, readings: Sequence[Reading]) -> None:
+        self._stated: dict[Scope, set[str]] = {}  # the names in each theorem's statement
+        self._announced = {
+            (place, step.defines)
+            for reading in readings
+            for step in reading.steps
+            if step.role == "definition"
+            for place in (reading.sentence, reading.sentence.scope if step.cue in ("define", "write", "line") else None)
+        }
+
+    def settle(self, reading: Reading, frame: Frame) -> None:
+        """Sentences must come in reading order."""
+        for step in reading.steps:
+            self._settle_role(step, reading, frame)
+        _promote_parameters(reading)
+        if reading.sentence.scope.kind == "theorem":
+            names = (name for step in reading.steps if step.role != "condition" for name in step.names)
+            self._stated.setdefault(reading.sentence.scope, set()).update(names)
+
+    def _settle_role(self, step: Step, reading: Reading, frame: Frame) -> None:
+        name = step.defines
+        subject = frame.origin(step.bounded) if step.cue == "listed" and step.bounded else None
+        if subject and subject.kind != "let":  # in "for t ≥ 1, r_t ≤ 2, w_t ≤ 1" only t can be given a range
+            step.role, step.cue = "claim", "then"
+        if step.role == "definition" and name is None and step.link:
+            step.problem = (
+                "the left side of a definition must be a name",
+                "Write NAME = …, or place `assume` or `claim`",
+            )
+        if name is None or step.link is None or step.cue in ("line", "asserted"):
+            return
+        origin = frame.origin(name)
+        if step.role == "condition":
+            if step.cue == "with" and (origin is None or origin.kind == "define"):
+                step.role, step.cue = "definition", "where"
+            else:
+                return
+        elif step.role != "definition" and not self._may_define(step, step.link, name, reading, frame):
+            return
+        if origin is None:
+            step.role = "definition"
+            if any(name in self._stated.get(theorem, ()) for theorem in reading.sentence.scope.proves):
+                step.role = "claim"
+                step.problem = (
+                    f"does this equation define `{name}`, a name of the theorem's own statement, or is it a claim?",
+                    f"Place `define` before it, or say what it is with `define {name} = …` or `let {name} \\in …`",
+                )
+        else:
+            self._restate(step, step.link, origin, frame)
+
+    def _may_define(self, step: Step, link: Link, name: str, reading: Reading, frame: Frame) -> bool:
+        """Whether an equation with no cue is the first about a name that nothing else declares."""
+        if step.role != "claim" or not step.opens_chain or name in _CONSTANTS or is_order(link.right) or reading.odds:
+            return False
+        if step.cited or step.skipped or step.expected or (link.left.text in _INDICES and not mentioned(link.right)):
+            return False
+        if origin := frame.origin(name):
+            return not origin.line and _extends(origin, link, frame)
+        is_ranged = any(other.bounded == name for other in reading.steps if other.role != "claim")
+        is_announced = any((place, name) in self._announced for place in (reading.sentence, reading.sentence.scope))
+        borrowed = frame.borrowed(name)
+        is_circular = name in mentioned(link.right) and link.left.kind not in ("sub", "sup")
+        return not (is_ranged or is_announced or is_circular or (borrowed and borrowed.is_public))
+
+    def _restate(self, step: Step, link: Link, origin: Origin, frame: Frame) -> None:
+        """An equation that reads as a definition, of a name that already has a meaning."""
+        proves = origin.frame.scope in frame.scope.proves
+        if frame.context.would_define(link) and (origin.kind == "define" or step.cue != "suppose"):
+            step.role = "definition"
+        elif origin.kind != "define":
+            is_own = origin.line is None and origin.frame.scope is not frame.scope and not proves
+            step.role = "definition" if is_own else "condition" if step.cue == "where" else "hypothesis"
+        elif step.cue == "suppose":
+            step.role = "hypothesis"
+        elif origin.line or proves or step.cue == "where":
+            step.role, step.cue = "claim", "then"
+            if not origin.line and not proves:
+                step.doubt = f"does this replace the definition of line {origin.span.line}? Then place `define` here"
+
+
+def _promote_parameters(reading: Reading) -> None:
+    """In "for λ > 0, define A = λI" the range of λ holds for as long as the definition does."""
+    definitions = [step.link for step in reading.steps if step.role == "definition" and step.link]
+    if definitions and not any(step.role == "claim" for step in reading.steps):
+        parameters = {name for link in definitions for name in mentioned(link.right)}
+        parameters -= {name for link in definitions for name in mentioned(link.left)}
+        for step in reading.steps:
+            if step.role == "condition" and step.cue != "if" and step.bounded in parameters:
+                step.role = "hypothesis"
+
+
+def _extends(origin: Origin, link: Link, frame: Frame) -> bool:
+    """Whether the equation is another case of a defined family, such as its first term, or another of c_1, c_2."""
+    is_family = origin.kind == "define" and all(clause.left.kind != "name" for clause in origin.clauses)
+    return is_family and link.left.kind in ("sub", "sup") and frame.context.would_define(link)
