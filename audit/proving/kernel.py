@@ -297,14 +297,18 @@ class Scope:
 
     def vouch(self, term: Term) -> Term:
         """For trusted code: the term is defined, given what has been recorded. So are its unguarded operands."""
-        grounds, defined, stack = frozenset(self.ledger.grounds), self._known.defined, [term]
-        while stack:
-            if defined[part := stack.pop()] is None:
-                defined[part] = grounds
-                if part.op.binds:
-                    stack.append(part.args[1])
-                elif part.op is not ops.is_defined and (part.op not in AVERAGES or self.sure is self):
-                    stack += [operand for operand, guard in guarded_operands(part) if guard is ops.TRUE]
+        if self._known.defined[term] is None:
+            if term.op.binds:
+                self.vouch(term.args[1])
+            elif term.op is not ops.is_defined and (term.op not in AVERAGES or self.sure is self):
+                for operand in [operand for operand, guard in guarded_operands(term) if guard is ops.TRUE]:
+                    self.vouch(operand)
+            # A premise's word is the last resort, or all that mentions the term would seem to rest on that premise.
+            grounds = frozenset(self.ledger.grounds)
+            borrowed = any(ground.kind in ("premise", "event") for ground in grounds)
+            easy = term.op is ops.total or not (term.op.binds or term.op in AVERAGES)
+            if not (borrowed and easy and self.ledger.apart(self.is_defined, term)[0]):
+                self._known.defined[term] = grounds
         return term
 
     def learn(self, formula: Term) -> None:

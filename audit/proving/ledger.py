@@ -50,10 +50,10 @@ class Ledger:
         if self.steps < self._reserve:
             raise OutOfSteps
 
-    def within(self, share: float, work: Callable[..., Result], *arguments: Any) -> Result | None:
-        """The result of `work`, or None if it takes more than this share of the steps that are left to spend."""
+    def within(self, steps: int, work: Callable[..., Result], *arguments: Any) -> Result | None:
+        """The result of `work`, or None if it takes more than so many steps."""
         outer = self._reserve
-        self._reserve = self.steps - int(share * (self.steps - outer))
+        self._reserve = max(outer, self.steps - steps)
         try:
             return work(*arguments)
         except OutOfSteps:

@@ -1,7 +1,9 @@
 """Choosing the few settled claims that may matter to a claim. It runs on every re-check, so it imports no engine."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import islice
 
 from audit.claims import Claim, Judgement
 from audit.terms import Term, is_bound, ops, subterms
@@ -34,25 +36,26 @@ def _features(judgement: Judgement) -> dict[object, float]:
     return found
 
 
-def select_premises(claim: Claim, settled: Sequence[Claim]) -> tuple[Claim, ...]:
-    """Those that share the rarest features with the claim or with one already chosen, in their given order."""
-    others = [other for other in settled if other.id != claim.id]
-    features = {other.id: _features(other.judgement) for other in others}
-    count: dict[object, int] = {}
-    for feature in (feature for found in features.values() for feature in found):
-        count[feature] = count.get(feature, 0) + 1
+def nearest_first(claim: Claim, others: Sequence[Claim]) -> Iterator[Claim]:
+    """Those that share the rarest features with the claim or with one before them. Later ones win close calls."""
+    features = [_features(other.judgement) for other in others]
+    count = Counter(feature for found in features for feature in found)
     wanted = dict(_features(claim.judgement))
-    chosen = {other.id for other in others if claim.judgement.chance and other.judgement.chance}
 
-    def score(other: Claim) -> float:
-        own = features[other.id]
-        return sum(wanted.get(f, 0) * weight / count[f] for f, weight in own.items()) / (4 + len(own)) ** 0.5
+    def score(place: int) -> float:
+        shared = sum(wanted.get(f, 0) * weight / count[f] ** 0.5 for f, weight in features[place].items())
+        return float(shared / (4 + len(features[place])) ** 0.5 * (1 + 1 / (len(others) - place)))
 
-    for _ in range(_MOST):
-        best = max((other for other in reversed(others) if other.id not in chosen), key=score, default=None)
-        if best is None or not score(best):
-            break
-        chosen.add(best.id)
-        for feature, weight in features[best.id].items():
-            wanted[feature] = max(wanted.get(feature, 0), weight / 3)
-    return tuple(other for other in others if other.id in chosen)
+    waiting = list(range(len(others)))
+    while waiting and score(best := max(waiting, key=score)):
+        waiting.remove(best)
+        yield others[best]
+        for feature, weight in features[best].items():
+            wanted[feature] = max(0.6 * wanted.get(feature, 0), weight / 3)
+
+
+def select_premises(claim: Claim, settled: Sequence[Claim]) -> tuple[Claim, ...]:
+    """The nearest few, in their given order; for a claim with a chance, also all whose events it may spend."""
+    others = [other for other in settled if other.id != claim.id]
+    chosen = {other.id for other in islice(nearest_first(claim, others), _MOST)}
+    return tuple(other for other in others if other.id in chosen or (claim.judgement.chance and other.judgement.chance))

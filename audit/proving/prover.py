@@ -1,8 +1,12 @@
 """From a claim and its premises to a proof that the kernel accepts, or to what is missing."""
 
+import gc
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
+
+import numpy as np
 
 from audit.claims import Claim, Context, Declaration, Judgement
 from audit.claims.results.proofs import Proof, Stuck
@@ -10,9 +14,11 @@ from audit.proving import analysis
 from audit.proving.derivations import describe
 from audit.proving.kernel import Effort, Failure, OutOfSteps, Scope, Theorem
 from audit.proving.ledger import Ledger
+from audit.proving.premises import nearest_first
 from audit.proving.rules.instances import statement
 from audit.proving.tactics.events import by_events
 from audit.proving.tactics.search import Strategy
+from audit.proving.tactics.worlds import keep_to
 from audit.terms import Term, latex, ops
 
 STEPS = 80_000
@@ -26,11 +32,32 @@ def prove(claim: Claim, premises: Sequence[Claim] = (), *, steps: int = STEPS) -
     sys.setrecursionlimit(max(sys.getrecursionlimit(), _DEEPEST_CALLS))
     premises = [p for p in premises if p.id != claim.id and p.judgement.conclusion.op not in ops.ORDERS]
     scope = Scope(_extended(judgement.context, premises), Strategy(), Ledger(steps, premises))
+    scope.shared["ranks"] = _ranks(claim, premises)
     try:
-        outcome = _derive(scope, judgement)
+        with np.errstate(all="ignore"), _without_collection():  # the floats that steer the search may be undefined
+            outcome = _derive(scope, judgement)
     except OutOfSteps:
         return Stuck(f"No derivation was found within {steps:,} steps.")
     return describe(outcome) if isinstance(outcome, Theorem) else outcome
+
+
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """A search keeps nearly all that it allocates, so looking for garbage meanwhile only doubles its time."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
+def _ranks(claim: Claim, premises: Sequence[Claim]) -> dict[str, int]:
+    context = claim.judgement.context
+    events = {e.claim: Claim(e.claim, Judgement(context, e.formula)) for e in claim.judgement.events}
+    others = [*events.values(), *(premise for premise in premises if premise.id not in events)]
+    return {other.id: len(others) for other in others} | {o.id: rank for rank, o in enumerate(nearest_first(claim, others))}
 
 
 def _derive(scope: Scope, judgement: Judgement) -> Theorem | Stuck:
@@ -48,6 +75,7 @@ def _derive(scope: Scope, judgement: Judgement) -> Theorem | Stuck:
         scope.require_defined(goal, Effort.STRONG)
     except Failure as failure:
         return Stuck(f"It remains to show that both sides are defined: ${_shown(failure)}$.")
+    keep_to(scope, goal, [statement(premise.judgement) for premise in scope.ledger.premises.values()])
     found = (by_events(scope, goal) if judgement.chance else None) or scope.attempt(goal, Effort.FULL)
     if found is None or found.formula is not goal or not scope.admits(found):
         return Stuck("No derivation was found.")

@@ -13,7 +13,7 @@ from audit.terms import Term, ops
 
 _CONNECTIVES = {ops.conjunction: "and", ops.disjunction: "or", ops.implies: "=>"}
 _HIGHEST_DEGREE = 24
-_STEPS_PER_CALL, _UNITS_PER_STEP = 1500, 25
+_STEPS_PER_CALL, _UNITS_PER_STEP = 300, 40
 
 
 class Query:

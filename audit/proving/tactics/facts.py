@@ -1,24 +1,30 @@
 """Sources of facts about scalars: what is known, and what each operator promises."""
 
-from functools import cache
+from collections.abc import Iterable
+from functools import cache, lru_cache, partial
 
+from audit.claims import Context
 from audit.proving.kernel import Effort, Scope, Theorem
-from audit.proving.polynomials import is_bracket
+from audit.proving.polynomials import Polynomial, is_bracket
 from audit.proving.rules import arithmetic, logic, signs, sums
 from audit.proving.tactics.common import (
+    ARITHMETIC,
     QUICK,
+    closed_parts,
     lower,
     maybe,
     noted,
 )
 from audit.proving.tactics.definitions import is_plain, is_stepwise, unfolded
 from audit.proving.tactics.knowledge import Entry, about, entries_of, general, instance, instances_at
-from audit.proving.tactics.linear import Problem
+from audit.proving.tactics.linear import HORIZONS, Problem
 from audit.proving.tactics.matching import as_norms
-from audit.terms import OPERATORS, Term, ops
+from audit.terms import INTEGER, OPERATORS, Term, ops, subterms
 
 _SMALL = 32  # nodes in a fact that a quick search looks at
-_NAMED = (ops.apply, OPERATORS["symbol"], *sums.EXTREMA)
+_SYMBOL = OPERATORS["symbol"]
+_NAMED = (ops.apply, _SYMBOL, *sums.EXTREMA)
+_NEAREST = {HORIZONS[0]: 4, HORIZONS[1]: 8}  # how many premises are looked at within a horizon
 NORMS = (ops.norm, ops.weighted_norm, ops.frobenius_norm)
 _SIGNED = (ops.log, ops.power, ops.matmul, ops.total, ops.trace, ops.det, ops.lambda_min, ops.lambda_max, ops.div)
 
@@ -42,41 +48,69 @@ def _surface(term: Term) -> frozenset[Term]:
     """The symbols that occur other than in an index or a range."""
     if term.op is ops.apply or term.op is ops.entry:
         return _surface(term.args[0])
-    return term.args[2].free if term.op.binds else frozenset().union(*map(_surface, term.args)) if term.args else term.free
+    return frozenset(x for x in _surface(term.args[2]) if x is not term.args[0]) if term.op.binds else frozenset().union(*map(_surface, term.args)) if term.args else term.free
+
+
+_PRODUCTS = (ops.matmul, ops.trace, ops.total, ops.product, ops.entry, ops.one_norm, ops.p_norm, *NORMS)
+_KINDS = {
+    **dict.fromkeys(_PRODUCTS, ops.matmul), **dict.fromkeys((*sums.EXTREMA, ops.max_norm), ops.maximum),
+    **dict.fromkeys((ops.power, ops.sqrt, ops.cosh, ops.sinh, ops.tanh, ops.log), ops.exp), ops.lambda_min: ops.lambda_max,
+}  # fmt: skip
+Subject = tuple[object, frozenset[Term]]
+
+
+@cache
+def _subject(term: Term) -> Subject:
+    """What the normal form keeps of a scalar: roughly its kind, and its symbols other than indices."""
+    return _KINDS.get(term.op, term.op), _surface(term)
+
+
+@lru_cache(maxsize=4096)
+def _subjects(context: Context, conclusion: Term) -> dict[object, list[frozenset[Term]]]:
+    found: dict[object, list[frozenset[Term]]] = {}
+    for form in dict.fromkeys((conclusion, unfolded(context, conclusion))):
+        parts = [*closed_parts(form), *(x for whole in closed_parts(form) if whole.op.binds for x in subterms(whole))]
+        for kind, symbols in (_subject(part) for part in parts if part.type.is_scalar and part.op not in ARITHMETIC):
+            steps = [context.declared[x].mentions for x in symbols if x in context.declared and context.is_recursive(x)]
+            found.setdefault(kind, []).append(symbols)
+            found[kind] += [symbols.union(*steps)] if steps and any(is_stepwise(context, x) for x in parts) else []
+    return found
+
+
+def _bears_on(entry: Entry, wanted: Iterable[Subject]) -> bool:
+    if entry.conclusion.args[0].type.kind == "matrix":
+        return any(kind is not _SYMBOL for kind, _ in wanted)
+    own = _subjects(entry.context, entry.conclusion)
+    generic = any(x.type != INTEGER for x in entry.variables)
+    return not own or any(generic or symbols <= known for kind, symbols in wanted for known in own.get(kind, ()))
 
 
 @noted
-def _usable(scope: Scope, effort: Effort) -> list[tuple[Entry, frozenset[Term]]]:
-    return [(entry, _reach(entry, effort)) for entry in general(scope) if _is_usable(entry, effort)]
-
-
-@noted
-def _usable_about(scope: Scope, term: Term, effort: Effort) -> list[tuple[Entry, frozenset[Term]]]:
-    return [(entry, _reach(entry, effort)) for entry in about(scope, term) if _is_usable(entry, effort)]
-
-
-def _reach(entry: Entry, effort: Effort) -> frozenset[Term]:
-    """An entry bears on an atom only if the atom's symbols are among these."""
-    return entry.symbols if effort else _surface(unfolded(entry.context, entry.conclusion)) | _surface(entry.conclusion)
+def _usable(scope: Scope, effort: Effort) -> list[Entry]:
+    return [entry for entry in general(scope) if _is_usable(entry, effort)]
 
 
 def from_knowledge(problem: Problem) -> None:
+    """A long premise is not looked at for the sake of a bare symbol, until nothing else is left."""
     scope, effort = problem.scope, problem.effort
-    if not problem.once("knowledge", len(problem.pool.terms), len(problem.atoms), effort):
+    if not problem.once("knowledge", len(problem.pool.terms), len(problem.atoms), effort, problem.horizon):
         return
+    stalled, nearest = problem.horizon > HORIZONS[1], _NEAREST.get(problem.horizon, 1000) * problem.with_premises
     for term, distance in list(problem.pool.terms.items()):
         if problem.once("pooled", term):
             _add_views(problem, term, distance)
-    named = (term for term in list(problem.pool.terms) if term.op in _NAMED)
-    local = [pair for term in named for pair in _usable_about(scope, term, effort) or ()]
-    surfaces = {_surface(atom) for atom in problem.atoms if atom.free}
-    for entry, reach in local + (_usable(scope, effort) or []):
+    local = [entry for term in list(problem.pool.terms) if term.op in _NAMED for entry in about(scope, term)]
+    wanted = {_subject(atom) for atom in problem.atoms}
+    compound = {_subject(atom) for atom, distance in problem.atoms.items() if atom.op not in (_SYMBOL, ops.add) and (atom.op is not ops.log or not distance)}
+    for entry in [entry for entry in local if _is_usable(entry, effort)] + (_usable(scope, effort) or []):
+        long = entry.costly and entry.conclusion.size > _SMALL // 2
+        if (entry.costly and entry.rank >= nearest) or not _bears_on(entry, compound if long and not stalled else wanted):
+            continue
         if entry.variables:
             for theorem in instances_at(scope, entry, problem.pool, effort):
                 problem.add(theorem)
-        elif not reach or entry.conclusion.args[0].type.kind == "matrix" or any(map(reach.issuperset, surfaces)):
-            if problem.once(entry, effort):
-                problem.add(instance(scope, entry, {}, lower(effort)))
+        elif problem.once(entry, effort):
+            problem.add(instance(scope, entry, {}, lower(effort)))
 
 
 def _add_views(problem: Problem, term: Term, distance: int) -> None:
@@ -97,8 +131,12 @@ def from_operators(problem: Problem) -> None:
             for theorem in _about_atom(home, atom) or ():
                 add_all(problem, theorem)
             if atom.args and not atom.is_number:
-                for sign in filter(None, [scope.attempt(ops.lt(0, atom)) or scope.attempt(ops.le(0, atom))]):
-                    problem.add(sign, derived=is_bracket(atom))
+                for claim in (ops.lt(0, atom), ops.le(0, atom)):
+                    problem.suggest(claim, partial(scope.attempt, claim), derived=is_bracket(atom))
+            if atom.op in (ops.log, ops.exp):
+                unit = atom.op(int(atom.op is ops.log))
+                for pair in ((unit, atom), (atom, unit)):
+                    problem.suggest(ops.le(*pair), partial(maybe, arithmetic.monotone, scope, *pair, QUICK))
         if is_bracket(atom) and exponent < 0 and problem.once("bracket", atom, exponent):
             equation = ops.eq(atom * atom**exponent, atom ** (exponent + 1))
             problem.add(maybe(arithmetic.identity, scope, equation), derived=True)
@@ -115,9 +153,6 @@ def _enclosure(scope: Scope, constant: Term) -> Theorem:
 @noted
 def _about_atom(scope: Scope, atom: Term) -> list[Theorem | None]:
     found = [maybe(signs.bounds, scope, atom)] if atom.args else []
-    if atom.op in (ops.log, ops.exp):
-        unit = atom.op(int(atom.op is ops.log))
-        found.append(maybe(arithmetic.monotone, scope, unit, atom, QUICK) or maybe(arithmetic.monotone, scope, atom, unit, QUICK))
     if is_plain(scope.context, atom) or is_stepwise(scope.context, atom):
         equation = maybe(logic.definition, scope, atom)
         if equation and equation.formula.size <= _SMALL and all(part.op is not ops.if_else for part in scope.normal(equation.formula.args[1]).atoms):
@@ -129,7 +164,9 @@ def from_written_signs(problem: Problem) -> None:
     """Signs that multiplying out hides: of a square, a norm, the logarithm of a quotient."""
     scope = problem.scope
     for term in list(problem.pool.terms):
-        if term.type.is_scalar and term.op in (*NORMS, *_SIGNED, ops.sqrt) and problem.once("signed", term):
+        if term.type.is_scalar and term.op in (*NORMS, *_SIGNED, ops.sqrt):
             term = term**2 if term.op in (*NORMS, ops.sqrt) else term
-            if len(maybe(scope.normal, term) or ()) > 1:
-                problem.add(maybe(signs.by_signs, scope, ops.lt(0, term)) or maybe(signs.by_signs, scope, ops.le(0, term)))
+            polynomial = maybe(scope.normal, term) or Polynomial()
+            if len(polynomial) > 1 and all(x in problem.atoms for x in polynomial.atoms if x.args) and problem.once("signed", term):
+                for claim in (ops.lt(0, term), ops.le(0, term)):
+                    problem.suggest(claim, partial(maybe, signs.by_signs, scope, claim))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from fractions import Fraction
-from functools import reduce
+from functools import partial, reduce
 from itertools import product
 
 from audit.proving.kernel import Scope, Theorem
@@ -54,7 +54,7 @@ def from_monotonicity(problem: Problem) -> None:
     for group in groups.values():
         for low, high in list(product(group[ABOVE], group[BELOW]))[:30]:
             if low is not high and (low.free or high.free) and (low.args[0].args or high.args[0].args or low.op is not ops.power) and problem.once(low, high, effort):
-                problem.add(_monotone(scope, low, high, effort), derived=low.op in (ops.power, ops.sqrt) and low.args[-1].is_number)
+                problem.suggest(ops.le(low, high), partial(_monotone, scope, low, high, effort), derived=low.op in (ops.power, ops.sqrt) and low.args[-1].is_number)
 
 
 _monotone = noted(arithmetic.monotone)
@@ -72,12 +72,12 @@ def from_logarithms(problem: Problem) -> None:
         unit = min(map(abs, powers.values()))
         if len(powers) > 1 and all(abs(e / unit) <= 4 for e in powers.values()):
             low, high = (ops.log(reduce(ops.mul, [x ** abs(e / unit) for x, e in powers.items() if e * way > 0], number(1))) for way in (1, -1))
-            problem.add(_monotone(problem.scope, low, high, lower(problem.effort)))
+            problem.suggest(ops.le(low, high), partial(_monotone, problem.scope, low, high, lower(problem.effort)))
 
 
 def from_images(problem: Problem) -> None:
     """Logarithms and powers of both sides of a fact, where the result mentions something that is wanted."""
-    for fact in [f for f in problem.facts if f.formula and not f.derived and len(f.inequality.polynomial) <= 8]:
+    for fact in [f for f in problem.facts if f.formula and not f.derived and (not f.doubtful or f.distance is not None) and len(f.inequality.polynomial) <= 8]:
         if problem.once("images", fact, len(problem.needs)):
             for sides, function in _useful_images(problem, fact):
                 if problem.once(fact, sides, function):

@@ -11,7 +11,7 @@ from audit.proving.rules.arithmetic import combination
 from audit.proving.tactics import extrema, facts, images, matrices, summing
 from audit.proving.tactics.common import QUICK, gap, maybe
 from audit.proving.tactics.library import from_lemmas
-from audit.proving.tactics.linear import Problem, Source
+from audit.proving.tactics.linear import HORIZONS, Problem, Source
 from audit.proving.tactics.nonlinear import by_polynomials
 from audit.terms import Term
 
@@ -43,8 +43,9 @@ def _from_analysis(problem: Problem) -> None:
 def _problem(scope: Scope, goal: Term, effort: Effort) -> Problem:
     """A harder attempt goes on from where the last one stopped."""
     problem: Problem | None = scope.notes.get((Problem, goal)) if effort else None
-    if problem is None:
+    if problem is None or problem.interrupted:
         problem = Problem(scope, effort)
+        problem.horizon = HORIZONS[0 if effort else -1]
         problem.deny(goal)
     if effort:
         problem.effort, scope.notes[Problem, goal] = effort, problem
@@ -55,19 +56,37 @@ def constant(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
     return combination(scope, goal, [(None, fmpq(1), UNIT)]) if gap(scope, goal).value is not None else None
 
 
+def _widening(problem: Problem, goal: Term, sources: tuple[Source, ...], farthest: int) -> Theorem | None:
+    for horizon in HORIZONS:
+        if problem.horizon <= horizon <= farthest:
+            problem.widen(horizon)
+            if found := problem.solve(goal, sources, 3):
+                return found
+    return None
+
+
+def linear_nearby(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
+    """From the nearest premises, in a step or two."""
+    return _widening(_problem(scope, goal, effort), goal, _also_under_sums(*_LINEAR), HORIZONS[0])
+
+
 def linear(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
     problem = _problem(scope, goal, effort)
-    return problem.certificate(goal) or problem.solve(goal, _also_under_sums(*_LINEAR) if effort else _QUICK, 4 + effort)
+    sources = _also_under_sums(*_LINEAR) if effort else _QUICK
+    return problem.certificate(goal) or _widening(problem, goal, sources, HORIZONS[-1])
 
 
 def polynomial(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
     problem = _problem(scope, goal, effort)
-    return by_polynomials(problem, goal) or problem.solve(goal, _also_under_sums(*_LINEAR, _from_analysis), 2)
+    if found := _widening(problem, goal, _QUICK, HORIZONS[1]) or by_polynomials(problem, goal):
+        return found
+    return problem.solve(goal, _also_under_sums(*_LINEAR, _from_analysis), 2) or by_polynomials(problem, goal)
 
 
 def with_lemmas(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
     problem = _problem(scope, goal, effort)
     for tier in (1, 2):
+        problem.widen(max(problem.horizon, HORIZONS[tier]))
         sources = _also_under_sums(*_LINEAR, _from_analysis, partial(from_lemmas, tier=tier), matrices.from_eigenvalues)
         if found := problem.solve(goal, sources, 3) or by_polynomials(problem, goal):
             return found

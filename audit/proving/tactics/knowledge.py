@@ -12,7 +12,7 @@ from audit.claims import Context
 from audit.proving.kernel import Effort, Scope, Theorem
 from audit.proving.rules import instances, logic, sums
 from audit.proving.rules.instances import Clause, Values
-from audit.proving.tactics.common import ARITHMETIC, LINEAR, QUICK, closed_parts, lower, maybe, noted
+from audit.proving.tactics.common import ARITHMETIC, LINEAR, QUICK, chain, closed_parts, lower, maybe, noted
 from audit.proving.tactics.definitions import unfolded
 from audit.proving.tactics.matching import Matcher, head
 from audit.terms import INTEGER, Term, ops, subterms
@@ -32,6 +32,7 @@ class Entry:
     variables: tuple[Term, ...]
     make: Make
     costly: bool = False  # a premise, an event or a lemma
+    rank: int = 0  # of a premise or an event: how many others are nearer to the claim
 
     @property
     def conclusion(self) -> Term:
@@ -66,22 +67,27 @@ def entries_of(scope: Scope, theorem: Theorem | None) -> list[Entry]:
     return [Entry(scope.context, c, c.variables, make) for c in instances.clauses(scope.context, theorem.formula)]
 
 
+def _rank(scope: Scope, name: str) -> int:
+    ranks: dict[str, int] = chain(scope)[0].shared.get("ranks", {})
+    return ranks.get(name, 0)
+
+
 @noted
 def _general(scope: Scope) -> list[Entry]:
     if scope.parent:
         own = entries_of(scope, logic.assumed(scope, scope.assumption))
         if scope.event:  # last, so that a claim rests on an event only if it must
-            return general(scope.parent) + [replace(entry, costly=True) for entry in own]
+            return general(scope.parent) + [replace(entry, costly=True, rank=_rank(scope, scope.event)) for entry in own]
         return own + general(scope.parent)
     found = [e for h in scope.context.hypotheses for e in entries_of(scope, logic.assumed(scope, h.formula))]
     for name, premise in scope.ledger.premises.items():
         theirs = premise.judgement.context
         make = lambda scope, *rest, name=name: instances.by_premise(scope, name, *rest)  # noqa: E731
         for clause in instances.clauses_of(premise.judgement):
-            found.append(Entry(theirs, clause, clause.variables, make, costly=True))
+            found.append(Entry(theirs, clause, clause.variables, make, True, _rank(scope, name)))
             # A premise in free symbols alone is a lemma, and may be used at other values.
             if all(d.kind == "free" and not d.parameters for d in theirs.declarations) and len(theirs.declarations) <= 6:
-                found.append(Entry(theirs, clause, (*clause.variables, *theirs.declared), make, costly=True))
+                found.append(Entry(theirs, clause, (*clause.variables, *theirs.declared), make, True, _rank(scope, name)))
     return found
 
 

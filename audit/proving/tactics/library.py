@@ -46,7 +46,7 @@ def by_lemmas(scope: Scope, goal: Term, effort: Effort, *, with_premises: bool =
     what it needs stays near the goal. After each round a new problem tries all that has been chosen.
     """
     plain = (facts.from_knowledge, facts.from_operators, facts.from_written_signs, from_closed_forms)
-    scout, chosen = Problem(scope, effort), list[Theorem]()
+    scout, chosen = Problem(scope, effort, with_premises=with_premises), list[Theorem]()
     scout.deny(goal)
     for detours in _DETOURS:
         scout.grow(plain)

@@ -6,19 +6,26 @@ import heapq
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
+from itertools import count
 from typing import NamedTuple
 
+import numpy as np
 from flint import fmpq
 
 from audit.proving.kernel import Effort, Scope, Theorem
+from audit.proving.normal.core import Sign
 from audit.proving.polynomials import UNIT, Exponent, Monomial, Polynomial, denominator, quotient
 from audit.proving.rules import logic
 from audit.proving.rules.arithmetic import Inequality, combination, inequality, is_scalar_relation, strictly, unbarred
 from audit.proving.tactics.common import QUICK, argument_of, maybe
 from audit.proving.tactics.knowledge import Pool
 from audit.proving.tactics.simplex import cancelling
-from audit.terms import Term, ops
+from audit.proving.tactics.worlds import seems_false, slack, values_of
+from audit.terms import INTEGER, Term, ops
+from audit.terms.evaluation import Array
 
+_LENIENCY = 4  # a row may be used with a smaller weight than the one that cancels a whole term
+HORIZONS = (2, 4, 6, 9)
 ABOVE, BELOW = -1, 1  # a bound from that side is the row with this sign on the monomial
 
 
@@ -30,7 +37,9 @@ class Fact:
     make: Callable[[], Theorem | None]
     formula: Term | None = None
     derived: bool = False  # it follows from other facts by polynomial arithmetic or by a monotone function
+    doubtful: bool = False  # it has yet to be proved, which is tried only once a row wants it
     distance: int | None = None  # of the nearest row that uses it
+    slack: Array | None = None
 
     @cached_property
     def theorem(self) -> Theorem | None:
@@ -53,6 +62,7 @@ class Want:
     key: Monomial
     sign: int
     distance: int
+    allowance: Array | None  # in floats, how much may be given away in bounding it: the goal has no more to spare
     tried: set[int] = field(default_factory=set)
 
 
@@ -62,7 +72,12 @@ Source = Callable[["Problem"], None]
 class Problem:
     """The rows that may combine into a contradiction, grown backwards from the denied goal."""
 
-    def __init__(self, scope: Scope, effort: Effort, outer: Problem | None = None) -> None:
+    def __init__(self, scope: Scope, effort: Effort, outer: Problem | None = None, *, with_premises: bool = True) -> None:
+        self.horizon = outer.horizon if outer else HORIZONS[-1]  # what lies this far from the goal is not pursued
+        self._deferred: list[tuple[Term, Exponent, int, int]] = []
+        self._queue: list[tuple[int, int, Want, Fact, Monomial, fmpq]] = []
+        self._count = count()
+        self.with_premises = outer.with_premises if outer else with_premises
         self.scope, self.effort, self.outer = scope, effort, outer
         self.pool = Pool()
         self.facts: list[Fact] = []
@@ -75,7 +90,7 @@ class Problem:
         self.state: dict[object, object] = {}
         self._by_atom: dict[Term, list[int]] = {}
         self._seen: set[object] = set()
-        self._solved = 0
+        self._solved, self.interrupted = 0, False
         self._positive = Fact(inequality(scope, ops.TRUE), lambda: logic.introduce(scope, ops.TRUE, QUICK), derived=True)
 
     def once(self, *key: object) -> bool:
@@ -88,7 +103,10 @@ class Problem:
         self.include(fact)
         for factor in dict.fromkeys((UNIT, denominator(fact.inequality.polynomial))):
             if sign := self.scope.normaliser.sign_of(factor):
-                self._add_row(fact, factor, sign.direction, 0, sign.strict)
+                spare = slack(self.scope, fact.inequality.polynomial.times(factor), at_most=True)
+                if goal.op is ops.le and goal.args[0].type == goal.args[1].type == INTEGER:
+                    spare = spare + abs(values_of(self.scope, factor))
+                self._add_row(fact, factor, sign.direction, 0, sign.strict, _LENIENCY * spare)
 
     def add(self, theorem: Theorem | None, *, derived: bool = False) -> None:
         if theorem is None or not self.once(theorem.formula):
@@ -106,24 +124,41 @@ class Problem:
                 for negated in (False, True):
                     self.add(unbarred(self.scope, theorem, negated), derived=derived)
 
+    def suggest(self, formula: Term, make: Callable[[], Theorem | None], *, derived: bool = False) -> None:
+        """An inequality that `make` may be able to prove."""
+        if self.once(formula, self.effort) and not seems_false(self.scope, formula):
+            if (found := maybe(inequality, self.scope, formula)) and found.polynomial.value is None:
+                self.include(Fact(found, make, formula, derived, doubtful=True))
+
+    def widen(self, horizon: int) -> None:
+        self.horizon, deferred, self._deferred = horizon, self._deferred, []
+        for need in deferred:
+            self._need(*need)
+
     def include(self, fact: Fact) -> None:
         if fact.inequality.polynomial.value is not None:  # useful only if it is absurd
             for direction in (1, -1) if fact.inequality.equation else (1,):
                 self._add_row(fact, UNIT, direction, 0, True)
-        elif self.once(frozenset(fact.inequality.polynomial.items()), *fact.inequality[1:]):
+        elif self.once(frozenset(fact.inequality.polynomial.items()), *fact.inequality[1:], fact.doubtful and (fact.formula, self.effort)):
             for atom in fact.inequality.polynomial.atoms:
                 self._by_atom.setdefault(atom, []).append(len(self.facts))
             self.facts.append(fact)
 
-    def want(self, key: Monomial, sign: int, distance: int) -> None:
-        if key is UNIT or (key, sign) in self.wants:
+    def want(self, key: Monomial, sign: int, distance: int, allowance: Array | None = None) -> None:
+        if known := self.wants.get((key, sign)):
+            if known.allowance is not None:
+                known.allowance = None if allowance is None else np.maximum(known.allowance, allowance)
+        if known or key is UNIT:
             return
-        self.wants[key, sign] = Want(key, sign, distance)
+        self.wants[key, sign] = Want(key, sign, distance, allowance)
         for atom, exponent in key.powers.items():
             self._need(atom, exponent, sign if exponent > 0 else -sign, distance)
 
     def _need(self, atom: Term, exponent: Exponent, side: int, distance: int) -> None:
         if (atom, exponent, side) in self.needs:
+            return
+        if distance >= self.horizon:
+            self._deferred.append((atom, exponent, side, distance))
             return
         self.needs[atom, exponent, side] = distance
         self.atoms.setdefault(atom, distance)
@@ -132,12 +167,12 @@ class Problem:
             for key, coefficient in argument.items():
                 for inner, power in key.powers.items():
                     for way in (side * (1 if coefficient * power.numerator > 0 else -1),) if atom.op not in (ops.absolute, ops.power) else (1, -1):
-                        self._need(inner, power, way, distance + 1)
+                        self._need(inner, power, way, distance + 2)
 
     def needed(self, side: int) -> list[Term]:
         return list(dict.fromkeys(atom for atom, _, way in self.needs if way == side))
 
-    def _add_row(self, fact: Fact, factor: Monomial, direction: int, distance: int, strict: bool) -> None:
+    def _add_row(self, fact: Fact, factor: Monomial, direction: int, distance: int, strict: bool, spare: Array | None = None) -> None:
         polynomial = fact.inequality.polynomial.times(factor).scaled(direction)
         self.scope.spend(2 + len(polynomial) // 2)
         self.rows.append(Row(fact, factor, direction, polynomial, strict and fact.inequality.strict, distance))
@@ -146,23 +181,22 @@ class Problem:
             if fact.formula is not None:
                 self.pool.add(fact.formula, distance)
         for key, coefficient in polynomial.items():
-            self.want(key, ABOVE if coefficient > 0 else BELOW, distance)
+            self.want(key, ABOVE if coefficient > 0 else BELOW, distance, None if spare is None else spare / abs(float(coefficient)))
 
     def close(self) -> None:
         """Add the multiples of facts that cancel what is wanted, nearest to the goal first."""
-        most_rows, farthest = (40, 6) if self.effort == QUICK else (150 * min(self.effort, 2), 9)
-        queue: list[tuple[int, int, Want, Fact, Monomial, fmpq]] = []
-        visited = count = 0
+        most_rows, farthest = (40, 6) if self.effort == QUICK else (150 * min(self.effort, 2), self.horizon + 2)
+        queue, visited = self._queue, 0
         while len(self.rows) < most_rows:
             for want in list(self.wants.values())[visited:] if visited < len(self.wants) else ():
-                for cost, *candidate in self._candidates(want):
-                    if want.distance + cost <= farthest:
-                        heapq.heappush(queue, (want.distance + cost, count := count + 1, want, *candidate))  # type: ignore[arg-type]
+                for cost, *candidate in self._candidates(want) if want.distance < min(self.horizon, farthest) else ():
+                    heapq.heappush(queue, (want.distance + cost, next(self._count), want, *candidate))  # type: ignore[arg-type]
             visited = len(self.wants)
-            if not queue:
+            if not queue or queue[0][0] > farthest:
                 break
             distance, _, want, fact, factor, coefficient = heapq.heappop(queue)
-            self._try(fact, factor, 1 if coefficient * want.sign > 0 else -1, distance)
+            spare = None if want.allowance is None else want.allowance * abs(float(coefficient))
+            self._try(fact, factor, 1 if coefficient * want.sign > 0 else -1, distance, spare)
 
     def _candidates(self, want: Want) -> Iterable[tuple[int, Fact, Monomial, fmpq]]:
         powers = want.key.powers
@@ -192,31 +226,45 @@ class Problem:
             return 3
         return 4 if self.effort and len(polynomial) == 2 and any(e * wanted.powers.get(x, 0) > 0 for x, e in key.powers.items()) else None
 
-    def _try(self, fact: Fact, factor: Monomial, direction: int, distance: int) -> None:
-        if not self.once(fact, factor, direction):
+    def _try(self, fact: Fact, factor: Monomial, direction: int, distance: int, spare: Array | None) -> None:
+        if (fact, factor, direction) in self._seen:
             return
         if fact.inequality.equation:
-            if self.scope.is_defined(factor.term):
-                self._add_row(fact, factor, direction, distance, False)
-        elif (sign := self.scope.normaliser.sign_of(factor)) and sign.direction == direction:
-            self._add_row(fact, factor, direction, distance, sign.strict)
+            sign = Sign(direction, False) if self.scope.is_defined(factor.term) else None
+        else:
+            sign = self.scope.normaliser.sign_of(factor) if self._affordable(fact, factor, direction, spare) else None
+        if sign and sign.direction == direction and (not fact.doubtful or fact.theorem):
+            self._seen.add((fact, factor, direction))
+            self._add_row(fact, factor, direction, distance, sign.strict, spare)
+
+    def _affordable(self, fact: Fact, factor: Monomial, direction: int, spare: Array | None) -> bool:
+        """Whether, in floats, the multiplier has the sign and the row gives away no more than the goal can spare."""
+        self.scope.spend(1)
+        multiplier = values_of(self.scope, factor) * direction
+        if np.count_nonzero(multiplier < -1e-6) >= 2:
+            return False
+        if fact.slack is None:
+            fact.slack = slack(self.scope, fact.inequality.polynomial)
+        return spare is None or np.count_nonzero((multiplier - 1e-6) * fact.slack.clip(0) > spare) < 2
 
     def grow(self, sources: Sequence[Source]) -> bool:
         """One round. Returns whether it added anything."""
         before = len(self.rows), len(self.facts), len(self.pool.terms)
+        self.interrupted = True  # until the round is over
         for source in sources:
             source(self)
         self.close()
+        self.interrupted = False
         return before != (len(self.rows), len(self.facts), len(self.pool.terms))
 
     def certificate(self, goal: Term) -> Theorem | None:
         if self._solved == len(self.rows):
             return None
-        self._solved = len(self.rows)
         self.scope.spend(len(self.rows) // 2)
         rows = [Row(self._positive, UNIT, 1, self._positive.inequality.polynomial, True, 0), *self.rows]
         weights = cancelling([(row.polynomial, row.strict) for row in rows], self.scope.spend)  # type: ignore[misc]
         if weights is None:
+            self._solved = len(self.rows)
             return None
         parts = [(rows[i].fact.theorem, weight * rows[i].direction, rows[i].factor) for i, weight in weights.items() if i]
         return combination(self.scope, goal, parts)
@@ -224,10 +272,8 @@ class Problem:
     def solve(self, goal: Term, sources: Sequence[Source], rounds: int) -> Theorem | None:
         for _ in range(rounds):
             grew = self.grow(sources)
-            if found := self.certificate(goal):
+            if (found := self.certificate(goal)) or not grew:
                 return found
-            if not grew:
-                break
         return None
 
 

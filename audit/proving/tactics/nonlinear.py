@@ -13,6 +13,7 @@ from audit.proving.tactics.linear import Problem
 from audit.terms import Term, ops
 
 _LIMIT = 60_000  # of nlsat's own steps
+_TRIMMING = 4_000  # steps for finding out which facts nlsat can do without
 _MOST_ATOMS, _MOST_FACTS = 9, 26
 
 
@@ -35,7 +36,6 @@ def by_polynomials(problem: Problem, goal: Term) -> Theorem | None:
     own = _variables_of(scope, goal)
     facts = {f: _variables(f.inequality.polynomial) for f in problem.facts[1:] if not f.derived and f.make}
     others = {t: atoms for t in problem.alternatives if (atoms := maybe(_variables_of, scope, t.formula))}
-    written = [f for f in facts if f.formula is not None]
     nearest = sorted(facts, key=lambda f: (f.formula is None, len(facts[f] - own), f.distance is None, f.distance or 0))
     for extra in (0, 2, 5):
         atoms = set(own)
@@ -48,11 +48,13 @@ def by_polynomials(problem: Problem, goal: Term) -> Theorem | None:
         polynomials = [gap(scope, goal), *(fact.inequality.polynomial for fact in chosen)]
         if len(atoms) > _MOST_ATOMS + 3 or not (either or any(_is_nonlinear(p) for p in polynomials)):
             continue
-        if problem.once("nlsat", *chosen, *either):
-            theorems = [t for fact in chosen if (t := maybe(lambda f=fact: f.theorem))] + either
-            theorems += [t for atom in sorted(atoms, key=lambda x: x.digest) if (t := _sign(scope, atom)) and t not in theorems]
-            if found := maybe(by_nlsat, scope, goal, theorems, _LIMIT):
-                return _with_fewer(scope, goal, theorems, found)
+        theorems = [t for fact in chosen if (t := maybe(lambda f=fact: f.theorem))] + either
+        theorems += [t for atom in sorted(atoms, key=lambda x: x.digest) if (t := _sign(scope, atom)) and t not in theorems]
+        asked = scope.shared.setdefault(by_nlsat, {})
+        if (key := (goal, frozenset(theorem.formula for theorem in theorems))) not in asked:
+            asked[key] = maybe(by_nlsat, scope, goal, theorems, _LIMIT)
+        if asked[key]:
+            return scope.ledger.within(_TRIMMING, _with_fewer, scope, goal, theorems, asked[key]) or asked[key]
     return None
 
 
@@ -68,7 +70,7 @@ def _with_fewer(scope: Scope, goal: Term, theorems: list[Theorem], found: Theore
     """Leave out each premise, event or lemma that the proof can do without."""
     for ground in sorted({g for theorem in theorems for g in theorem.grounds if g.kind != "trusted"}):
         fewer = [theorem for theorem in theorems if ground not in theorem.grounds]
-        if len(fewer) < len(theorems) and scope.ledger.steps > 20_000:
+        if len(fewer) < len(theorems):
             if shorter := maybe(by_nlsat, scope, goal, fewer, _LIMIT // 4):
                 theorems, found = fewer, shorter
     return found

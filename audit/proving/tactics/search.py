@@ -55,7 +55,8 @@ class Strategy(View):
         for steps in _ALLOWANCES:
             unfinished = []
             for viewed, level, tactic in waiting:
-                if level > LINEAR and _shown_later(goal, viewed, views):
+                if steps == _ALLOWANCES[0] and level > LINEAR and _shown_before(goal, viewed, views):
+                    unfinished += [(viewed, level, tactic)] * bool(scope.ledger.premises or scope.context.hypotheses)
                     continue
                 with counting(viewed, "viewed"):  # subgoals in the same scope keep the view
                     found = scope.ledger.within(steps * (1 + 2 * (level == FULL)), _tried, viewed, tactic, goal, level)
@@ -66,8 +67,8 @@ class Strategy(View):
         return None
 
 
-def _shown_later(goal: Term, viewed: Scope, views: list[Scope]) -> bool:
-    return any(maybe(gap, viewed, goal) == maybe(gap, later, goal) for later in views[views.index(viewed) + 1 :])
+def _shown_before(goal: Term, viewed: Scope, views: list[Scope]) -> bool:
+    return any(maybe(gap, viewed, goal) == maybe(gap, other, goal) for other in views[: views.index(viewed)])
 
 
 def _tried(scope: Scope, tactic: Tactic, goal: Term, effort: Effort) -> Theorem | bool:
@@ -124,7 +125,7 @@ def _plan(goal: Term) -> Plan:
             *at(FULL, arithmetic.antisymmetry),
         ]
     return [
-        *at(QUICK, inequalities.constant, _stated, _by_signs, inequalities.linear, nonlinear.by_factors),
+        *at(QUICK, inequalities.constant, _stated, _by_signs, nonlinear.by_factors, inequalities.linear),
         *at(QUICK, structure.invariant),
         *(at(STRONG, *analysis.TACTICS) if averages_in(goal) else []),
         *at(LINEAR, inequalities.linear),

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cache, partial, reduce
 from itertools import combinations
 
+import numpy as np
 from flint import fmpq
 
 from audit.proving.kernel import Effort, Scope, Theorem
@@ -15,6 +16,8 @@ from audit.proving.rules.arithmetic import Inequality, combination
 from audit.proving.rules.signs import nonempty
 from audit.proving.tactics.common import QUICK, gap, maybe, noted
 from audit.proving.tactics.linear import Fact, Problem, Row, Source
+from audit.proving.tactics.worlds import values_of
+from audit.terms.evaluation import Array
 from audit.terms import INTEGER, Term, fresh, ops, subterms
 
 
@@ -52,6 +55,15 @@ def _summed_row(scope: Scope, domain: Term, row: Row, strict: bool) -> Theorem:
     return summed(scope, domain, combination(scope.fix(domain)[0], goal, parts))
 
 
+def _spare(problem: Problem, atom: Term, side: int) -> Array | None:
+    """How much may be given away in bounding a sum, and so in bounding one of its terms."""
+    wants = [w for w in problem.wants.values() if w.key.powers.get(atom) == 1 and w.sign == side]
+    if not wants or any(want.allowance is None for want in wants):
+        return None
+    rests = (abs(values_of(problem.scope, quotient(want.key, monomial({atom: 1})))) for want in wants)
+    return np.asarray(np.max([want.allowance / rest for want, rest in zip(wants, rests, strict=True)], axis=0))
+
+
 def from_terms(problem: Problem, sources: Sequence[Source]) -> None:
     """Seek bounds on the terms of each wanted sum, for an arbitrary index, and add them up."""
     scope = problem.scope
@@ -62,8 +74,9 @@ def from_terms(problem: Problem, sources: Sequence[Source]) -> None:
         if (whole := as_sum(scope, atom)) and distance <= 5 and problem.once("terms", atom, side):
             inner, x = scope.fix(whole.args[1])
             part = inside.setdefault(whole.args[1], Problem(inner, problem.effort, problem))
-            for key, coefficient in (maybe(inner.normal, whole.at(x)) or {}).items():
-                part.want(key, side if coefficient > 0 else -side, min(distance, 3))
+            spare = _spare(problem, atom, side)
+            for key, c in (maybe(inner.normal, whole.at(x)) or {}).items():
+                part.want(key, side if c > 0 else -side, distance, None if spare is None else spare / abs(float(c)))
     for domain, part in inside.items():
         x = scope.fix(domain)[1]
         for term, distance in list(problem.pool.terms.items()):
@@ -71,10 +84,11 @@ def from_terms(problem: Problem, sources: Sequence[Source]) -> None:
                 if (maybe(scope.simplified, term.args[1])) is domain:
                     part.pool.add(term.at(x), distance)
         part.effort = problem.effort
-        part.grow(sources), part.grow(sources)
+        part.widen(problem.horizon)
+        part.grow(sources) and part.grow(sources)
         for place, row in enumerate(part.rows):
             varies = any(x in key.free for key in row.fact.inequality.polynomial) or x in row.factor.free
-            if varies and row.distance <= 7 and problem.once("summed", domain, place):
+            if varies and problem.once("summed", domain, place):
                 totals = [(_sum_of(scope, domain, key), c) for key, c in row.polynomial.items()]
                 if all(total is not None for total, _ in totals):
                     strict = row.strict and scope.attempt(nonempty(scope, domain)) is not None

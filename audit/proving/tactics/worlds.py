@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
@@ -10,7 +11,8 @@ import numpy as np
 
 from audit.claims import Context
 from audit.proving.kernel import Scope
-from audit.proving.rules.logic import averages_in
+from audit.proving.polynomials import UNIT, Monomial, Polynomial
+from audit.proving.rules.logic import RELATIONS, averages_in
 from audit.stressing.functions import with_formulas
 from audit.stressing.genes import Genes
 from audit.stressing.instances import Instances
@@ -72,7 +74,7 @@ def _inner(outer: World, scope: Scope, number: int) -> World:
     if scope.variable:
         values = values.binding({scope.variable: _member(values, scope.assumption.args[1], number)})
     if any(part.op is ops.is_defined for part in subterms(scope.assumption)):
-        return World(values, outer.alive)
+        return World(values, outer.alive.copy())
     if averages_in(scope.assumption):
         raise Unevaluable("an average")
     return World(values, outer.alive & (values.lenient(scope.assumption).reshape(-1) == 1))
@@ -106,24 +108,60 @@ def _fails(values: evaluation.Scope, goal: Term) -> Array | bool:
         return _size(gap) > allowed
     if goal.op in (ops.loewner_le, ops.loewner_lt):
         return np.asarray(np.linalg.eigvalsh(np.nan_to_num(gap + gap.swapaxes(-1, -2)))[..., 0] < -allowed)
-    vanishes = (_size(low) + _size(high) == 0) & (goal.op is not ops.le and _cannot_underflow(goal))
+    vanishes = (_size(gap) == 0) & (goal.op is not ops.le and _cannot_underflow(goal))
     return np.asarray(vanishes if goal.op is ops.ne else vanishes | (gap[..., 0, 0] < -allowed))
 
 
 @lru_cache(maxsize=4096)
 def _cannot_underflow(term: Term) -> bool:
-    return term.op not in (ops.exp, ops.log, ops.erfc, ops.add) and all(map(_cannot_underflow, term.args))
+    return term.op not in (ops.exp, ops.erfc, ops.tanh) and all(map(_cannot_underflow, term.args))
 
 
 def seems_false(scope: Scope, goal: Term) -> bool:
     """Whether a relation fails in two rows of some world. One could be a tie that rounding broke."""
     if averages_in(goal):
         return False
-    with np.errstate(all="ignore"):
-        for number in range(len(_STEPS)):
-            if world := _world(scope, number):
-                scope.spend(1)
-                with suppress(*_NO_VALUE):
-                    if np.count_nonzero(world.alive & _fails(world.values, goal)) >= 2:
-                        return True
+    for number in range(len(_STEPS)):
+        if world := _world(scope, number):
+            scope.spend(1)
+            with suppress(*_NO_VALUE):
+                if np.count_nonzero(world.alive & _fails(world.values, goal)) >= 2:
+                    return True
     return False
+
+
+def _sampled(scope: Scope, atom: Term, number: int) -> Array:
+    if (world := _world(scope, number)) and not averages_in(atom):
+        with suppress(*_NO_VALUE):
+            return np.where(world.alive, world.values.lenient(atom).reshape(-1), np.nan)
+    return np.full(_ROWS, np.nan)
+
+
+def values_of(scope: Scope, key: Monomial) -> Array:
+    """A scalar monomial's value in every row of every world; NaN where there is none."""
+    known = scope.shared.setdefault(Monomial, {})
+    if key not in known:
+        product = np.ones(_ROWS * len(_STEPS))
+        for atom, exponent in key.powers.items():
+            if atom not in known:
+                known[atom] = np.concatenate([_sampled(scope, atom, number) for number in range(len(_STEPS))])
+            product = product * known[atom] ** float(exponent)
+        known[key] = product
+    return known[key]  # type: ignore[no-any-return]
+
+
+def slack(scope: Scope, polynomial: Polynomial, *, at_most: bool = False) -> Array:
+    """The least, or the most, that the polynomial's size may be in each row, given rounding."""
+    terms = np.array([values_of(scope, key) * float(c) for key, c in polynomial.items()] or [values_of(scope, UNIT) * 0])
+    rounding = _TOLERANCE * (1 + abs(terms).sum(axis=0))
+    return np.asarray(abs(terms.sum(axis=0)) + (rounding if at_most else -rounding))
+
+
+def keep_to(scope: Scope, goal: Term, premises: Sequence[Term]) -> None:
+    """A false goal may follow from false premises. Then only the rows in which those hold may steer the search."""
+    if goal.op in RELATIONS and premises and seems_false(scope, goal):
+        for number in range(len(_STEPS)):
+            for premise in premises:
+                if (world := _world(scope, number)) and not averages_in(premise):
+                    with suppress(*_NO_VALUE):
+                        world.alive[...] &= world.values.lenient(premise).reshape(-1) != 0
