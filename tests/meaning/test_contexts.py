@@ -73,6 +73,14 @@ def test_the_range_of_an_index(latex, expected):
     assert ranges(latex) == [("t", expected)]
 
 
+@pytest.mark.parametrize(
+    ("line", "operator"), [("x < 0 or x > 1", ops.disjunction), (r"x > 0 \implies x > 1", ops.implies)]
+)
+def test_a_compound_hypothesis_stays_one(line, operator):
+    (hypothesis,) = read_context("let x \\in \\mathbb{R}\nassume " + line).context().hypotheses
+    assert hypothesis.formula.op is operator
+
+
 def test_conditions_introduce_variables():
     assert ranges(r"x \le y for 0 < x \le 1, y \in [x, 2]") == [("x", "(0, 1]"), ("y", "[x, 2]")]
 

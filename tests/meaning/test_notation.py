@@ -111,6 +111,7 @@ def formula(latex, context=RANDOM):
         (r"\int_1^n \frac{dx}{x} \ge 0", r"\int_{[1,n]} \frac1y \, \mathrm{d}y \ge 0"),
         (r"\min_x g(x) \le 0", r"\min_{y \in \mathbb{R}^n} g(y) \le 0"),
         (r"\max_{\|z\| \le 1} p^\top z \le 1", r"\max_{z \in \mathbb{R}^n : \|z\| \le 1} p^\top z \le 1"),
+        (r"\max_{z \in \mathbb{S}^{n-1}} g(z) \le 1", r"\max_{z \in \mathbb{R}^n : \|z\| = 1} g(z) \le 1"),
         (r"n + c = n + O(1)", r"n + c - n \lesssim 1"),
         (r"O(n) = \tilde{\mathcal{O}}(n^2)", r"n \in \widetilde{O}(n^2)"),
         (r"1/n \to 0", r"1/n = o(1)"),

@@ -28,6 +28,7 @@ QUALIFYING = re.compile(
     r"|in (?:dist|law|exp)|eventually|often|up to|^ ?as $",
     re.IGNORECASE,
 )
+_LOOKAHEAD = 100
 _BREAKS = {"ROW", "AMP", "GAP", "COMMA", "STOP", "WORDS", "LOGIC", "QUANT"}
 
 
@@ -102,16 +103,21 @@ def _with_words(row: Nest) -> Nest:
             solid = [last(other).kind for other in result[-3:] if first(other).kind != "AMP"]
             after = next((first(other).kind for other in row[i + 1 : i + 3] if first(other).kind != "AMP"), "")
             operand = (solid and solid[-1] in NEEDS_OPERAND) or after in ("REL", "SCRIPT", "ADD", "MUL")
-            apart = result and first(result[-1]).kind in ("GAP", "AMP") and has_relation(result) and after != "OPEN"
+            operand = operand or (after == "SIGN" and token.text.startswith("(") and not _ends_in_gap(result))
+            apart = _ends_in_gap(result) and has_relation(result) and after != "OPEN"
             if _cue(token.text) or not (operand or (token.text.replace("-", "").isalnum() and not apart)):
                 item = token.become("WORDS")
                 quantifying |= _cue(token.text) in ("for", "exists")
         elif token.text == ";" or (token.text == ":" and (quantifying or i == len(row) - 1)):
             item = token.become("STOP")
         elif token.text == r"\neg":
-            item = [token]
+            item = token.become("NOT")
         result.append(item)
     return result
+
+
+def _ends_in_gap(items: Nest) -> bool:
+    return bool(items) and first(items[-1]).kind in ("GAP", "AMP")
 
 
 def _without_remarks(latex: str, row: Nest, remarks: list[Token]) -> Nest:
@@ -125,17 +131,30 @@ def _without_remarks(latex: str, row: Nest, remarks: list[Token]) -> Nest:
     row = [item for item in row if first(item).kind not in ("TAG", "NOTE")]
     if len(row) > 2 and first(row[1]).kind == "GAP" and _is_label(row[0]):
         row = row[2:]
+    kept: Nest = []
     seen = False
     for i, item in enumerate(row):
-        apart = seen and first(row[i - 1]).kind in ("GAP", "AMP") and _ends_operand(row[:i])
-        if apart and _is_range(item):
-            assert isinstance(item, list)
-            return [*row[:i], first(item).become("WORDS", "for"), *_with_words(item[1:-1]), *row[i + 1 :]]
-        if seen and _starts_reason(item, row[i + 1 :], apart):
-            remarks.append(Token("REASON", _plain(latex[first(item).start : last(row).end]), start, end))
-            return row[:i]
-        seen |= first(item).kind not in _BREAKS
-    return row
+        apart, rest = seen and _ends_in_gap(kept) and _ends_operand(kept), row[i + 1 : i + _LOOKAHEAD]
+        if apart and isinstance(item, list) and _is_range(item):
+            return [*kept, first(item).become("WORDS", "for"), *_with_words(item[1:-1]), *row[i + 1 :]]
+        if (seen or isinstance(item, list)) and _starts_reason(item, rest, apart):
+            goes_on = _is_complete(item, rest)
+            words = latex[first(item).start : last(item if goes_on else row).end]
+            remarks.append(Token("REASON", _plain(words), start, last(item).end if goes_on else end))
+            if not goes_on:
+                break
+            start = last(item).end
+        else:
+            kept.append(item)
+            seen |= first(item).kind not in _BREAKS
+    return kept
+
+
+def _is_complete(reason: Token | Nest, rest: Nest) -> bool:
+    """Whether a reason is over after this item, so that what follows in the row is mathematics again."""
+    following = next((first(item).kind for item in rest if first(item).kind not in _BREAKS), None)
+    closed = first(reason).text.strip()[:1] == "(" and last(reason).text.strip()[-1:] == ")"
+    return following == "REL" or (closed and following is not None)
 
 
 def _ends_operand(items: Nest) -> bool:
@@ -164,10 +183,10 @@ def _starts_reason(item: Token | Nest, rest: Nest, apart: bool) -> bool:
     if token.kind == "WORDS":
         remarks = apart and not has_relation(rest) and not QUALIFYING.search(token.text + " ")
         return (remarks or bool(_REASON.match(token.text.strip(" ,")))) and not _cue(token.text) and not _is_limit(rest)
-    if isinstance(item, Token) or token.text not in "([" or any(first(other).kind not in _BREAKS for other in rest):
+    if isinstance(item, Token) or token.text not in "([":
         return token.text in (r"\because", r"\triangleright", r"\rhd", r"\blacktriangleright")
     words = [first(part) for part in item if first(part).kind == "TEXT"]
-    if not apart:
+    if not apart or any(first(other).kind not in _BREAKS for other in rest):
         return bool(words) and words[0] is item[1] and bool(_REASON.match(words[0].text.strip()))
     return bool(words) or _is_label(item) or has_relation(item[1:-1]) or first(item[1]).text == r"\because"
 
@@ -191,7 +210,7 @@ def _row_has_relation(runs: list[Nest], at: int) -> bool:
 
 def _place(breaks: list[Token], chunk: Nest, relation_ahead: bool, layout: Layout) -> None:
     """Add `chunk` to the piece that it continues, or start a new one."""
-    chunk = [_as_operand(item) for item in chunk]
+    chunk = [first(item).become("QUANT") if first(item).kind == "NOT" else item for item in chunk]
     pieces = layout.pieces
     kinds = {token.kind for token in breaks}
     if pieces and "ROW" in kinds and first(chunk).kind == "REL" and not kinds & {"LOGIC"}:
@@ -207,10 +226,6 @@ def _place(breaks: list[Token], chunk: Nest, relation_ahead: bool, layout: Layou
         _trail(ended, layout)
         words = [t.text for t in breaks if t.kind in ("WORDS", "LOGIC", "QUANT") and t not in ended]
         pieces.append(Piece(chunk, _combined_cue(words), _joint(breaks) if pieces else "row"))
-
-
-def _as_operand(item: Token | Nest) -> Token | Nest:
-    return item[0] if isinstance(item, list) and len(item) == 1 else item
 
 
 def _combined_cue(words: list[str]) -> str:

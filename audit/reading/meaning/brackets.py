@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 _NORM, _ANGLES = r"\| \|", r"\langle \rangle"
 _MATRIX_NORMS: dict[str, Callable[[Term], Term]] = {
-    **dict.fromkeys(("2", "op", "sp", "2\\to2", "2\\to 2"), ops.spectral_norm),
+    **dict.fromkeys(("2", "op", "sp", r"2 \to 2"), ops.spectral_norm),
     **dict.fromkeys(("F", "Fro", "fro", "HS"), ops.frobenius_norm),
     **dict.fromkeys(("*", "nuc", r"\tr"), ops.nuclear_norm),
 }

@@ -34,7 +34,7 @@ def gradient(factors: Factors, sign: str, attached: list[Script]) -> Term:
     """`\\nabla f(x)`, `\\partial f(x)` or `f'(x)`. It is in the last argument, which a subscript may name."""
     typer = factors.typer
     if sign.endswith("'"):
-        name, variable = Node("name", sign[:-1]), None
+        name, variable = Node("name", sign.rstrip("'")), None
         for kind, script in attached:
             name = Node.over(kind, name, script)
     elif any(kind != "sub" for kind, _ in attached):
@@ -52,6 +52,10 @@ def gradient(factors: Factors, sign: str, attached: list[Script]) -> Term:
     in_another = variable and any(stem(argument) == stem(variable) for argument in leading)
     if left or in_another or len(function.type.parts) != 2 or function.type.element != REAL:
         raise unknown_notation(factors.written(), "is not the derivative of a real function in its last argument")
+    for _ in range(sign.count("'") - 1):
+        x = typer.new("x", REAL)
+        region = typer.scope.symbols.domain_of(found.entry) if found.entry else None
+        function = ops.mapsto(x, region or ops.REALS, ops.gradient(function, x))
     value = ops.gradient(function, uses.argument(typer, last, function.type.parts[0]))
     return scripts.attach(typer, value, found.scripts + later)
 

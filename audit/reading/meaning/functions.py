@@ -21,6 +21,10 @@ def _logarithm(x: Term) -> Term:
     return ops.matrix_log(x) if x.type.kind == "matrix" else ops.log(x)
 
 
+def _arcsine(x: Term) -> Term:
+    return 2 * ops.arctan(x / (1 + ops.sqrt(1 - x**2)))
+
+
 def _of_square(operator: Callable[[Term], Term]) -> Callable[[Term], Term]:
     return lambda x: x if x.type.is_scalar else shapes.strictly(operator, x)
 
@@ -56,6 +60,8 @@ _FUNCTIONS: dict[str, Callable[[Term], Term]] = {
     r"\sign": ops.signum,
     r"\diag": _diagonal,
     r"\Gamma": ops.gamma,
+    r"\arcsin": _arcsine,
+    r"\arccos": lambda x: ops.PI / 2 - _arcsine(x),
     r"\cot": lambda x: ops.cos(x) / ops.sin(x),
     r"\coth": lambda x: ops.cosh(x) / ops.sinh(x),
     r"\erf": lambda x: 1 - ops.erfc(x),

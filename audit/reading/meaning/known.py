@@ -34,7 +34,7 @@ def name(factors: Factors, text: str, attached: list[Script]) -> Term:
         return scripts.attach(typer, _CONSTANTS[text], attached)
     if functions.is_applied(factors, text):
         return functions.applied(factors, text, attached)
-    if text in (r"\nabla", r"\partial") or (text.endswith("'") and typer.scope.visible(text[:-1])):
+    if text in (r"\nabla", r"\partial") or (text.endswith("'") and typer.scope.visible(text.rstrip("'"))):
         return derivatives.gradient(factors, text, attached)
     special = _special(factors, text, attached) or chance.operator(factors, text, attached)
     return special or sets.named(factors, text, attached) or _free_index(factors, text, attached)

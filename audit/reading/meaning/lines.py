@@ -80,8 +80,13 @@ def _split(text: str, words: str) -> list[str]:
 
 
 def _links(parse: Parser, text: str, keyword: str) -> list[Link]:
-    statements = [statement for part in _split(text, "and") for statement in parse(part).statements]
-    if not statements or not all(statement.links for statement in statements):
+    parts = [_split(part, "or") for part in _split(text, "and")]
+    statements = [statement for part in parts for statement in parse(r" \vee ".join(part)).statements]
+    cues = {statement.cue for statement in statements}
+    if cues & {"or", "implies", "iff"}:
+        whole = _tree(parse, "(" + r" \wedge ".join(r" \vee ".join(part) for part in parts) + ")")
+        return [Link.of(whole, "holds", Node("blank"), text)]
+    if not statements or not all(statement.links for statement in statements) or "impliedby" in cues:
         raise _malformed(keyword)
     return [link for statement in statements for link in statement.links]
 
@@ -169,10 +174,10 @@ def _declare(scope: Scope, parse: Parser, keyword: str, text: str, span: Span, g
 def _spelt_out(link: Link, words: str) -> list[str]:
     """A convex set or a stopping time, as lines about a hidden symbol that is free."""
     name, region = str(link.left), str(link.right)
-    hidden = rf"\mathrm{{{{}}-{re.sub('[^A-Za-z]', '', link.left.base.text.replace('mathcal', ''))}}}"
+    letters = re.sub(r"\\math[a-z]+|[^A-Za-z]", "", link.left.base.text)
     x = next(letter for letter in (*"xstuv", r"\iota") if letter not in mentioned(link))
     if link.relation == r"\subset" and re.fullmatch(r"(an? )?((closed|non-?empty),? (and )?)*convex( set)?", words):
-        level = hidden.replace("{}", "level") + (f"_{{{link.left.children[1]}}}" if link.left.kind == "sub" else "")
+        level = rf"\mathrm{{level-{letters}}}" + (f"_{{{link.left.children[1]}}}" if link.left.kind == "sub" else "")
         return [
             rf"let {level} : {region} \to \mathbb{{R}} be convex",
             rf"define {name} = \{{{x} \in {region} : {level}({x}) \le 0\}}",
@@ -182,7 +187,7 @@ def _spelt_out(link: Link, words: str) -> list[str]:
     times = link.right.inside(r"\{ \}", "[ ]")
     if link.relation != r"\in" or times is None or times.items[-1].kind == "dots" or link.conditions:
         raise Question("a stopping time needs a last round", r"Write `let \tau \in \{0,\dots,T\} be a stopping time`.")
-    stop, last = hidden.replace("{}", "stop"), times.items[-1]
+    stop, last = rf"\mathrm{{stop-{letters}}}", times.items[-1]
     return [
         rf"let {stop}_{x} \in \{{0, 1\}} for {x} \in \{{1, \dots, {last}\}} given the past",
         rf"define {name} = \min\{{{x} \in {region} : {x} = {last} \vee {stop}_{{{x} + 1}} = 1\}}",

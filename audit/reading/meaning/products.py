@@ -84,9 +84,12 @@ class Factors:
         following = [peel(node)[0] for node in self.nodes[start : self.at]]
         is_short = all(node.kind in ("name", "number", "accent") for node in following)
         is_coefficient = first.is_number and (following[0].kind == "operator" or following[0].text == r"\| \|")
-        is_open = first.type.is_scalar and rest.type.is_scalar and not is_coefficient
-        ambiguity = f"how much of `{self.written()}` is divided by"
-        if not first.type.is_scalar or (is_open and self.typer.prefers_first(ambiguity) == is_short):
+        # Nobody writes (t^2/2) σ^2 as `t^2/2\sigma^2`, though `1/2n` is written for both.
+        is_tight = is_short and not dividend.is_number and self.nodes[start - 1].end == self.nodes[start].start
+        is_under = not first.type.is_scalar or (is_tight and rest.type.is_scalar)
+        if not is_under and rest.type.is_scalar and not is_coefficient:
+            is_under = self.typer.prefers_first(f"how much of `{self.written()}` is divided by") == is_short
+        if is_under:
             return shapes.over(dividend, shapes.times(first, rest))
         return shapes.times(shapes.over(dividend, first), rest)
 

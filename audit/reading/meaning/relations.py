@@ -94,6 +94,8 @@ def _quantified(typer: Typer, node: Node, items: list[Node], at: int) -> Term:
 
 
 def relation(typer: Typer, left: Node, sign: str, right: Node) -> Term:
+    if sign == "holds":
+        return typer.formula(left)
     if sign == "is":
         return _property(typer, left, right)
     if (growth := _growth(typer, left, sign, right)) is not None:

@@ -5,10 +5,10 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from audit.reading.formulas import Node
-from audit.reading.meaning import binders, ellipses, scripts, shapes
+from audit.reading.meaning import binders, ellipses, indices, scripts, shapes
 from audit.reading.meaning.clauses import Script, arguments_in, spelled
 from audit.reading.meaning.questions import Question, unknown_notation
-from audit.terms import ZERO, Term, ops
+from audit.terms import ONE, ZERO, Term, matrix_type, ops
 
 if TYPE_CHECKING:
     from audit.reading.meaning.products import Factors
@@ -49,6 +49,9 @@ def named(factors: Factors, name: str, attached: list[Script]) -> Term | None:
             return scripts.attach(typer, numbers, attached[count:])
     if name in _CONES and [kind for kind, _ in attached] == ["sup"] and attached[0][1].kind != "sum":
         return _CONES[name](typer.term(attached[0][1].factors[0]))
+    if name in _CONES and [kind for kind, _ in attached] == ["sup"] and str(attached[0][1]).endswith(" - 1"):
+        x = typer.new("x", matrix_type(indices.tidy(typer.term(attached[0][1]) + 1), ONE))
+        return ops.set_builder(x, ops.everything(x.type), ops.eq(ops.norm(x), 1))
     if name == r"\mathrm{simplex}" and (found := factors.enclosed("( )")):
         return ops.simplex(typer.term(found[0]))
     return None

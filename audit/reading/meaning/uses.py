@@ -40,6 +40,7 @@ def declared(factors: Factors, name: str, attached: list[Script]) -> Term | None
 
 
 def resolve(typer: Typer, name: str, attached: list[Script]) -> Resolved | None:
+    """A name whose scripts are part of it comes first, then the family with the most indices, then the bare name."""
     entries = typer.scope.visible(name)
     for count in range(len(attached), 0, -1):
         whole = Key(spelled(name, attached[:count]))
