@@ -66,6 +66,8 @@ def align(stack: Array, dimensions: int) -> Array:
 
 def take(stack: Array, positions: Array) -> Array:
     """For each row of the batch, the layer of the stack at that row's position, counted from 0."""
+    if stack.ndim == 4 and positions.shape[-3:] == (1, 1, 1):  # whole layers are far quicker to copy
+        return np.asarray(stack[positions[..., 0, 0, 0].astype(np.intp)])
     dimensions = max(stack.ndim - 1, positions.ndim)
     chosen = align(positions[None].astype(np.intp), dimensions)
     return np.asarray(np.take_along_axis(align(stack, dimensions), chosen, axis=0)[0])
