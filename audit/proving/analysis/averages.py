@@ -8,7 +8,7 @@ from audit.proving.analysis.past import draws_for, is_known
 from audit.proving.kernel import Effort, Failure, Scope, Theorem, rule
 from audit.proving.normal.binders import is_finite
 from audit.proving.rules.logic import opposite
-from audit.terms import Term, ops, subterms
+from audit.terms import ONE, Term, ops, subterms
 from audit.terms.integration.arithmetic import Cases, NoClosedForm, plus
 from audit.terms.integration.draws import Draws
 from audit.terms.integration.enclosures import enclosure
@@ -85,7 +85,13 @@ def computed(scope: Scope, term: Term) -> Term:
 
 
 @rule("probability")
+@failing
 def has_value(scope: Scope, term: Term) -> Term:
+    """With several draws, a signed quantity may have a closed form through cancellation, and yet no mean."""
+    if term.op is not ops.integral:
+        means, inside = averaged(scope, term)
+        if len(found := means.draws.of(inside)) > 1 or any(not draw.free <= inside.free for draw in found):
+            scope.sure.need(ops.le(0, term.args[0]))
     _value(scope, term)
     return ops.is_defined(term)
 
@@ -163,6 +169,25 @@ def tower(scope: Scope, y: Term, time: Term) -> Term:
         raise Failure("tower: a random time")
     scope.require_defined(ops.expectation(y))
     return ops.eq(ops.expectation(y), scope.vouch(ops.expectation(ops.expectation_given(y, time))))
+
+
+@rule("probability", "by Tonelli's theorem")
+def tonelli(scope: Scope, average: Term, bound: Term) -> Term:
+    """The mean of a mixture of non-negative quantities is at most the same mixture of bounds on their means."""
+    sure, sides = scope.sure, (average.args[0], bound)
+    ours, theirs = (ONE * y if y.op is ops.integral else y for x in sides for y in [scope.context.unfold(x) or x])
+    match average.op, ours, theirs:
+        case (
+            ops.expectation | ops.expectation_given,
+            Term(ops.mul, (scale, Term(ops.integral, (_, region, _)) as mixture)),
+            Term(ops.mul, (same, Term(ops.integral) as other)),
+        ) if same is scale and other.args[1] is region and not any(map(scope.is_random, (scale, region))):
+            sure.require_defined(ops.le(*sides)), sure.need(ops.le(0, scale))
+            inner, x = sure.fix(region)
+            inner.need(ops.le(0, mixture.at(x)))
+            inner.need(ops.le(average.op(mixture.at(x), *average.args[1:]), other.at(x)), Effort.STRONG)
+            return ops.le(scope.vouch(average), bound)
+    raise Failure("tonelli: not two mixtures of one kind")
 
 
 @rule("probability")

@@ -106,7 +106,8 @@ class Problem:
         if len(self.gap) < 3 or any(factors(fact.gap)[1] == powers for fact in self.facts):
             yield lambda: scope.need(plain)
         if len(self.gap) == 2 and all(self.gap.sides()) and any(x.op is ops.exp and x.free for x in self.gap.atoms):
-            yield partial(self._by_logarithms, *(side.term() for side in self.gap.sides()))
+            small, large = self.gap.sides()
+            yield partial(self._by_logarithms, small.term(), large.term())
         if len(powers) > 1 or any(e != 1 for e in powers.values()):
             yield lambda: self._by_factors([(number(fraction(scale)), 1), *powers.items()])
         else:

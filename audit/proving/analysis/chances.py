@@ -8,13 +8,13 @@ from flint import fmpq
 from audit.proving.analysis import averages, concentration
 from audit.proving.analysis.averages import alternatives, closed_form, excess
 from audit.proving.analysis.calculus import by_calculus
-from audit.proving.analysis.theorems import X, at
+from audit.proving.analysis.theorems import X, at, has_a_bound
 from audit.proving.kernel import AVERAGES, Effort, Failure, Scope, Theorem
 from audit.proving.polynomials import UNIT
 from audit.proving.rules import chance, logic
 from audit.proving.rules.arithmetic import combination
 from audit.proving.tactics.common import maybe, rearranged
-from audit.terms import ONE, Term, number, ops
+from audit.terms import INTEGER, ONE, Term, number, ops
 from audit.terms.integration.arithmetic import mentions, replaced
 from audit.terms.integration.derivatives import derivative
 from audit.terms.integration.draws import Draws
@@ -123,6 +123,13 @@ def _jensen(scope: Scope, average: Term, *, above: bool) -> Theorem:
     return rearranged(scope, claim, averages.monotone_mean(scope, *sides))
 
 
+def _mixture(scope: Scope, average: Term) -> Theorem:
+    """The same mixture a step earlier, for a supermartingale."""
+    if average.op is not ops.expectation_given or (now := average.args[0]).op is not ops.apply or len(now.args) != 2:
+        raise Failure("not the mean of a process given its past")
+    return averages.tonelli(scope, average, now.args[0](average.args[1]))
+
+
 def bounds(scope: Scope, average: Term, *, above: bool) -> Iterator[Theorem]:
     """Theorems with the average alone on one side."""
     if average.op is ops.probability:
@@ -134,7 +141,7 @@ def bounds(scope: Scope, average: Term, *, above: bool) -> Iterator[Theorem]:
                 yield found if above else combination(scope, ops.le(1 - found.formula.args[1], average), parts)
         return
     if above:
-        yield from filter(None, [maybe(concentration.sub_gaussian_mean, scope, average)])
+        yield from filter(None, (maybe(bound, scope, average) for bound in (concentration.sub_gaussian_mean, _mixture)))
     if average.op is ops.expectation and mentions(scope.simplified(average), ops.expectation):
         if above and average.args[0].op in (ops.absolute, ops.norm, ops.weighted_norm, ops.sqrt):
             yield from filter(None, [maybe(averages.root_mean_square, scope, average.args[0])])
@@ -154,6 +161,10 @@ def facts(scope: Scope, atom: Term) -> Iterator[Theorem]:
     elif atom.op in AVERAGES and atom.type.is_scalar:
         time = atom.args[1] if atom.op is ops.expectation_given else None
         yield from filter(None, [maybe(concentration.sub_gaussian_mean, scope, atom)])
+        draws = Draws(scope.context)
+        for draw in [x for x in draws.of(atom.args[0]) if draws.is_tangled(x) and x.free <= atom.free][-1:]:
+            if time is None and draw.op is ops.apply and draw.args[1].type == INTEGER:
+                yield from filter(None, [maybe(averages.tower, scope, atom.args[0], draw.args[1] - 1)])
         if scope.sure.attempt(ops.le(0, atom.args[0])):
             yield averages.monotone_mean(scope, number(0), atom.args[0], time)
 
@@ -163,4 +174,4 @@ def exists(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
         return None
     if term.op is not ops.integral and (found := maybe(averages.integrable, scope, term)):
         return found
-    return averages.has_value(scope, term)
+    return maybe(averages.has_value, scope, term) or has_a_bound(scope, _mixture(scope, term))

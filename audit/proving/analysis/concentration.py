@@ -141,10 +141,13 @@ def sub_gaussian_mean(scope: Scope, average: Term) -> Term:
     if average.op not in (ops.expectation, ops.expectation_given):
         raise Failure("sub_gaussian_mean: not a mean")
     means, inside = averaged(scope, average)
+    factors = means.draws.factors(inside)
+    if all(factor.op is ops.exp for factor in factors if means.draws.of(factor)):
+        scale = times(*(factor for factor in factors if factor.op is not ops.exp))
+        scope.sure.need(ops.le(0, scale))
+        mean, variance = proxy(scope.sure, means, plus(*(f.args[0] for f in factors if f.op is ops.exp)))
+        return ops.le(average, times(scale, ops.exp(mean + variance / 2)))
     match inside:
-        case Term(ops.exp, (y,)):
-            mean, variance = proxy(scope.sure, means, y)
-            return ops.le(average, ops.exp(mean + variance / 2))
         case Term(ops.power, (y, two)) if two is number(2):
             mean, variance = proxy(scope.sure, means, y.args[0] if y.op is ops.absolute else y)
             return ops.le(average, mean**2 + variance)

@@ -27,7 +27,6 @@ class Guided:
         return super().prove(scope, goal, effort)  # type: ignore[misc,no-any-return]
 
 
-@cache
 def _with_guidance(search: Search) -> Search:
     found: Search = _mixed(type(search))(**vars(search))
     return found

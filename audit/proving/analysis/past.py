@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from audit.proving.kernel import Failure, Scope
 from audit.terms import INTEGER, Term, ops, rewrite
 from audit.terms.integration.arithmetic import NoClosedForm, tidy
-from audit.terms.integration.draws import Draws
+from audit.terms.integration.draws import Draws, head
 
 
 def is_known(scope: Scope, term: Term, time: Term, lags: tuple[tuple[Term, int], ...] = ()) -> bool:
@@ -87,7 +87,7 @@ class Given(Draws):
         """Also with the last term of each sum set apart, and one step of each recursion, where that is the next."""
 
         def rule(node: Term) -> Term:
-            match node if self.of(node) else None:
+            match node if self.context.is_random(node) else None:
                 case Term(ops.total | ops.product, (x, Term(ops.integer_range, (low, high)), body)):
                     if self._is_next(high) and self.scope.holds(ops.le(low, high)):
                         earlier = node.op(x, ops.integer_range(low, high - 1), body)
@@ -96,7 +96,8 @@ class Given(Draws):
                     holds = self.scope.holds
                     return then if holds(condition) else otherwise if holds(ops.negation(condition)) else node
                 case Term(ops.apply, (_, index)) if value := self.context.unfold(node):
-                    if self._is_next(index) or self._is_next(index - 1):
+                    is_open = self.of(node) or not self.context.is_recursive(head(node))
+                    if is_open and (self._is_next(index) or self._is_next(index - 1)):
                         self.scope.spend(50)
                         return self.exposed(value)
             return node

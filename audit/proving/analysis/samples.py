@@ -157,7 +157,7 @@ def _between(rng: np.random.Generator, low: Array, high: Array, *, whole: bool) 
             [inside, low + distance, high - distance],
             coin * distance,
         )
-    return np.round(x) if whole else x
+    return np.asarray(np.round(x) if whole else x)
 
 
 class Picture(NamedTuple):

@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import TYPE_CHECKING
 
 from audit.stressing.growth.products import sum_term
-from audit.terms import REAL, ZERO, Term, fresh, ops, rewrite, subterms
+from audit.terms import REAL, ZERO, ShapeError, Term, fresh, ops, rewrite, subterms
 from audit.terms.integration.arithmetic import HALF
 
 if TYPE_CHECKING:
@@ -79,5 +79,8 @@ def expanded(term: Term, regime: Regime) -> tuple[Term, list[Term]]:
         for part in subterms(term)
     ):
         return term, []
-    found = regime.products.of(rewrite(term, rule), expand=True)
+    try:
+        found = regime.products.of(rewrite(term, rule), expand=True)
+    except ShapeError:  # a rounded number was an index
+        return term, []
     return (sum_term(found), facts) if len(found) <= 3 * _LONGEST else (term, [])

@@ -8,7 +8,7 @@ from audit.claims import Claim, Context
 from audit.claims.results.searches import Stress, Witness
 from audit.stressing.growth.magnitudes import Regime
 from audit.stressing.growth.statements import Growth, tends
-from audit.terms import INTEGER, Term, fresh, latex, number, ops, ordered, substitute, subterms
+from audit.terms import INTEGER, ShapeError, Term, fresh, latex, number, ops, ordered, substitute, subterms
 from audit.terms.integration.arithmetic import over, plus, raised, tidy
 from audit.terms.integration.draws import head
 from audit.terms.integration.enclosures import EVERYTHING, Interval, enclosure
@@ -79,12 +79,11 @@ def _met_by_zero(fact: Term, context: Context) -> Term:
     relation = fact
     while relation.op is ops.forall:
         relation = relation.args[2]
-    if relation.op in (ops.le, ops.lt) and relation.args[0].op is ops.norm and relation.args[1].free <= fact.free:
-        (vector,), sets = relation.args[0].args, (context.declared[x].body for x in fact.free if not x.type.is_scalar)
-        if head(vector).is_symbol and all(
-            (s.args[0] if s.op is ops.finite_subsets else s).op is ops.matrices for s in sets
-        ):
-            return relation.op(0, relation.args[1])
+    match relation:
+        case Term(ops.le | ops.lt, (Term(ops.norm, (vector,)), bound)) if head(vector).is_symbol:
+            sets = [d.body for d in context.declarations if d.symbol in fact.free and not d.symbol.type.is_scalar]
+            have_zero = all((s.args[0] if s.op is ops.finite_subsets else s).op is ops.matrices for s in sets)
+            return relation.op(0, bound) if have_zero and bound.free <= fact.free else fact
     return fact
 
 
@@ -94,7 +93,10 @@ def _failure(growth: Growth, regime: Regime, path: dict[Term, Term], clock: Term
     left, right = (tidy(substitute(growth.written(side), path)) for side in conclusion.args)
     along = Regime((*ops.conjuncts(tends(clock, ops.INFINITY)), ops.le(3, clock)), logarithms=(clock,))
     facts = (_met_by_zero(fact, growth.judgement.context) for fact in regime.facts)
-    needed = [substitute(fact, path) for fact in (*facts, *growth.conditions(conclusion))]
+    try:
+        needed = [substitute(fact, path) for fact in (*facts, *growth.conditions(conclusion))]
+    except ShapeError:  # a hypothesis about matrices, whose size the path changes
+        return None
     for order in _HALVES.get(conclusion.op, (conclusion.op,)):
         if along.entails(ops.negation(order(left, right))) and along.entails(ops.all_of(ops.ne(right, 0), *needed)):
             ratio = "left side / rate" if order in _UPPER else "rate / left side"

@@ -10,9 +10,7 @@ from audit.stressing.growth.magnitudes import Regime
 from audit.stressing.growth.special import diverges
 from audit.terms import INTEGER, Term, definedness, fresh, ops, ordered, substitute, subterms
 from audit.terms.integration import inlined
-from audit.terms.integration.arithmetic import Cases, tidy
-from audit.terms.integration.draws import Draws
-from audit.terms.integration.expectations import Expectations
+from audit.terms.integration.arithmetic import tidy
 
 
 def tends(x: Term, limit: Term) -> Term:
@@ -65,9 +63,7 @@ class Growth:
         return Growth(judgement, _settings(given, context, {x for x, _ in limits} | sizes), tuple(given), limits)
 
     def written(self, term: Term) -> Term:
-        context = self.judgement.context
-        closed = Expectations(Draws(context), Cases()).closed(term)
-        return tidy(substitute(inlined(context, closed), self.settings))
+        return tidy(substitute(inlined(self.judgement.context, term), self.settings))
 
     def conditions(self, term: Term) -> Iterator[Term]:
         """What must hold for the term to be defined, through the definitions that it uses."""
