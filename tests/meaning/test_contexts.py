@@ -96,21 +96,11 @@ def test_a_letter_that_may_count_is_read_both_ways():
     assert [j.variables[0].symbol.type for j in (claim.judgement, *claim.rivals)] == [REAL, INTEGER]
 
 
-def test_simultaneous_variables_go_inside_the_event():
-    scope = read_context(PROCESS)
-    chance = (scope.parse("1/2").statements[0].tree, "at least")
-    each, at_once = (scope.judge(link(scope, r"\xi_t \le 3"), chance=chance, simultaneous=s).judgement for s in (0, 1))
-    assert each.variables and not at_once.variables
-    assert at_once.conclusion is each.formula and at_once.chance == each.chance
-
-
-def test_a_probability_may_depend_on_a_variable_unless_that_is_inside_the_event():
+def test_a_probability_may_depend_on_a_variable():
     scope = read_context(PROCESS)
     each_round, chance = link(scope, r"\xi_t \le 3 for t \in [T]"), (scope.parse("1/t").statements[0].tree, "at most")
     judgement = scope.judge(each_round, chance=chance).judgement
     assert judgement.chance.bound.free == {judgement.variables[0].symbol}
-    with pytest.raises(Question, match="`t` is not declared"):
-        scope.judge(each_round, chance=chance, simultaneous=True)
 
 
 @pytest.mark.parametrize(

@@ -144,7 +144,8 @@ def test_a_square_matrix_to_the_T_is_a_power_too_where_T_counts_steps():
 
 
 @pytest.mark.parametrize(
-    "latex", ["A + a = A", "u v = a", "X X = X", r"\det X = 1", "u = a", r"\langle u, Xu \rangle = 1"]
+    "latex",
+    ["A + a = A", "u v = a", r"I + u^\top u = A", "X X = X", r"\det X = 1", "u = a", r"\langle u, Xu \rangle = 1"],
 )
 def test_shapes_that_do_not_fit_refute(latex):
     with pytest.raises(Question) as raised:

@@ -158,9 +158,9 @@ def _hypothesis(scope: Scope, assumption: Assumption, declared: dict[Term, Decla
     return Hypothesis(found[0].formula, assumption.guessed or len(found) > 1, assumption.span)
 
 
-def judge(scope: Scope, link: Link, odds: Odds | None, simultaneous: bool) -> Reading:
+def judge(scope: Scope, link: Link, odds: Odds | None) -> Reading:
     try:
-        found, attempt = _readings(scope, link, lambda typer: _judgement(typer, link, odds, simultaneous))
+        found, attempt = _readings(scope, link, lambda typer: _judgement(typer, link, odds))
     except Question as question:
         if question.ill_shaped and (question.span or _shapes_are_unsure(scope, link)):
             raise question.softened() from None
@@ -173,7 +173,7 @@ def judge(scope: Scope, link: Link, odds: Odds | None, simultaneous: bool) -> Re
     return Reading(judgement, mirrored, tuple(rivals), doubt)
 
 
-def _judgement(typer: Typer, link: Link, odds: Odds | None, simultaneous: bool) -> Judgement:
+def _judgement(typer: Typer, link: Link, odds: Odds | None) -> Judgement:
     chances: list[Chance] = []
 
     def read(inner: Typer) -> Term:
@@ -182,7 +182,6 @@ def _judgement(typer: Typer, link: Link, odds: Odds | None, simultaneous: bool) 
         return event
 
     judgement = replace(_closed(typer, link, read, rebinds=False), chance=chances[0] if chances else None)
-    judgement = _simultaneous(judgement) if simultaneous else judgement
     context = typer.scope.context()
     if judgement.conclusion.op in ops.ORDERS and not context.limits:
         raise Question("an order of growth needs a limit", r"Name it, as in `assume T \to \infty`.")
@@ -190,15 +189,6 @@ def _judgement(typer: Typer, link: Link, odds: Odds | None, simultaneous: bool) 
     needed = symbols_of(judgement.formula, *(chance.bound for chance in chances))
     _declare(typer.scope, needed - {variable.symbol for variable in judgement.variables}, declared)
     return replace(judgement, context=replace(context, declarations=tuple(declared.values()))).trimmed()
-
-
-def _simultaneous(judgement: Judgement) -> Judgement:
-    """Move the variables into the conclusion, with the conditions that mention them."""
-    symbols = {variable.symbol for variable in judgement.variables}
-    inner = tuple(condition for condition in judgement.conditions if symbols & condition.free)
-    conclusion = replace(judgement, conditions=inner).formula
-    outer = tuple(condition for condition in judgement.conditions if condition not in inner)
-    return replace(judgement, conclusion=conclusion, variables=(), conditions=outer)
 
 
 def _shapes_are_unsure(scope: Scope, link: Link) -> bool:

@@ -114,16 +114,9 @@ class Scope:
         heads = [clause.head for scope in self.chain for clause in scope.clauses.get(head.stem, ())]
         return not any(other.key == head.key and other.covers(head) for other in heads)
 
-    def judge(
-        self,
-        link: Link,
-        conditions: Sequence[Link] = (),
-        *,
-        chance: judging.Odds | None = None,
-        simultaneous: bool = False,
-    ) -> Reading:
-        """The link as a claim. With `simultaneous`, its variables are quantified inside the event."""
-        return judging.judge(self, replace(link, conditions=_merged(link, conditions)), chance, simultaneous)
+    def judge(self, link: Link, conditions: Sequence[Link] = (), *, chance: judging.Odds | None = None) -> Reading:
+        """The link as a claim, under conditions that hold for it alone."""
+        return judging.judge(self, replace(link, conditions=_merged(link, conditions)), chance)
 
     def term(self, subject: Node | Link) -> Term:
         """An expression or a relation as it stands: its free indices stay symbols."""

@@ -40,10 +40,15 @@ def strictly(build: Callable[..., Term], *operands: Term) -> Term:
         return build(*operands)
     except ShapeError as error:
         sizes = [size for operand in operands for size in operand.type.sizes]
-        plain = all((size.is_symbol or size.is_number) and not is_unsized(size) for size in sizes)
+        # A bare I among nothing but numbers may be a number that the author has not declared.
+        parts = (part for operand in operands for part in subterms(operand))
+        is_sure = any(part.type.sizes and not is_unsized(part.type.sizes[0]) for part in parts)
+        plain = is_sure and all(size.is_symbol or size.is_number for size in sizes)
         numeric = all(operand.type.is_scalar or operand.type.kind == "matrix" for operand in operands)
         fix = "Correct the formula, or the `let` line of a symbol in it."
-        raise Question(str(error), fix, ill_shaped=bool(sizes) and plain and numeric) from None
+        raise Question(
+            str(error).replace(f"{_UNSIZED} × {_UNSIZED} ", ""), fix, ill_shaped=bool(sizes) and plain and numeric
+        ) from None
 
 
 def plus(a: Term, b: Term) -> Term:
