@@ -44,7 +44,9 @@ class Sampler(Protocol):
 
 
 def _run_block(sampler: Sampler, seed: Seed, runs: int) -> Tally:
-    return Tally.of(sampler(np.random.default_rng(seed), runs).scores)
+    from audit.simulating.compiled.draws import QuickNormals
+
+    return Tally.of(sampler(QuickNormals(np.random.PCG64(seed)), runs).scores)
 
 
 def tallies(sampler: Sampler, runs: int, seed: Seed, executor: Executor | None = None) -> Iterator[Tally]:

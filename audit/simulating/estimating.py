@@ -47,11 +47,6 @@ class _Pilot:
     tally: Tally
     cost: float  # of one run
 
-    @property
-    def spread(self) -> float:
-        """The relative variance of one run."""
-        return self.tally.relative_error**2 * self.tally.runs
-
 
 def _pilot(sampler: Sampler, budget: float, generator: np.random.Generator) -> _Pilot:
     wanted, tally, cost = int(min(max(budget / sampler.cost, 32), 20_000)), Tally(), 0.0
@@ -67,11 +62,11 @@ def _for_rare(margin: Term, regime: Regime, budget: float, generator: np.random.
     with suppress(Unevaluable):
         for tilt in _TILTS:
             pilots.append(_pilot(sampler_for(margin, replace(regime, tilt=tilt)), budget / 100, generator))
-            if pilots[-1].spread < _GOOD_SPREAD and pilots[-1].tally.hits >= _COMMON:
+            if pilots[-1].tally.spread < _GOOD_SPREAD and pilots[-1].tally.hits >= _COMMON:
                 break
-        return min((p for p in pilots if p.tally.hits >= _COMMON), key=lambda p: p.spread * p.cost, default=None)
+        return min((p for p in pilots if p.tally.hits >= _COMMON), key=lambda p: p.tally.spread * p.cost, default=None)
     splitting = SplittingSampler(GeneralSampler(margin, regime)).with_ladder(generator, budget / 2)
-    return splitting and _Pilot(splitting, Tally(), splitting.cost)
+    return _Pilot(splitting, Tally(), splitting.cost) if splitting else None
 
 
 def _choose(
@@ -82,17 +77,21 @@ def _choose(
     if runs and method == "plain":
         return sampler, runs
     best = _pilot(sampler, budget / 20, generator)
-    too_dear = not runs and best.spread * best.cost > 2 * budget * _PRECISION**2
+    too_dear = not runs and best.tally.spread * best.cost > 2 * budget * _PRECISION**2
     if method == "rare" or (method == "auto" and (best.tally.hits < _COMMON or too_dear)):
         rare = _for_rare(margin, regime, budget, generator)
         if rare and (
-            method == "rare" or best.tally.hits < _COMMON or rare.spread * rare.cost < best.spread * best.cost
+            method == "rare"
+            or best.tally.hits < _COMMON
+            or rare.tally.spread * rare.cost < best.tally.spread * best.cost
         ):
             best = rare
     if isinstance(best.sampler, SplittingSampler):
         return best.sampler, max(math.ceil(runs / POPULATION if runs else budget / best.cost), _FEWEST_POPULATIONS)
     wanted = min(
-        max(best.spread / _PRECISION**2, 10_000), max(budget / best.cost, 256), 1e5 if best.tally.hits == 0 else 1e9
+        max(best.tally.spread / _PRECISION**2, 10_000),
+        max(budget / best.cost, 256),
+        1e5 if best.tally.hits == 0 else 1e9,
     )
     return best.sampler, runs or int(float(f"{wanted:.2g}"))
 

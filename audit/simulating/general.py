@@ -9,7 +9,7 @@ import numpy as np
 
 from audit.simulating.blocks import Outcome
 from audit.simulating.noises import Floats
-from audit.simulating.regimes import Regime
+from audit.simulating.regimes import Regime, release
 from audit.simulating.runs import Normals, Run
 from audit.terms import Term
 
@@ -37,7 +37,9 @@ class GeneralSampler:
 
     @property
     def block(self) -> int:
-        return int(min(max(_HELD / self._probe[0], _PROBE), 1 << 16))
+        """Large enough to dwarf the cost of a batch, and no larger, so that its arrays stay in cache."""
+        held, batch, run = self._probe
+        return int(max(min(8 * batch / run, _HELD / held, 1 << 16), _PROBE))
 
     def _played(self, generator: np.random.Generator, runs: int, normals: Normals) -> tuple[Run, Floats]:
         """An adversary stops playing once, for all that it has seen, the event would then happen."""
@@ -59,7 +61,9 @@ class GeneralSampler:
     def margins(self, generator: np.random.Generator, runs: int, normals: Normals) -> tuple[Floats, float]:
         """Each run's margin, and the cost. Normal numbers that are missing are drawn, and added."""
         run, costs = self._played(generator, runs, normals)
-        return run.per_run(self.margin), costs.sum()
+        margins = run.per_run(self.margin)
+        release(run)
+        return margins, costs.sum()
 
     def __call__(self, generator: np.random.Generator, runs: int) -> Outcome:
         margins, cost = self.margins(generator, runs, {})

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from audit.simulating.noises import Floats, Noise, to_uniform
+from audit.simulating.noises import Floats, Noise, to_normal, to_uniform
 from audit.terms import Term, ops
 from audit.terms.evaluation import Scope, Unevaluable, members
 from audit.terms.evaluation.values import stacked, take
@@ -36,7 +36,7 @@ def draw(scope: Scope, law: Term, normal: Floats, noise: Noise) -> Floats:
 def _around(centre: Floats, spread: Floats, unit: Floats) -> Floats:
     if np.any((spread > 0) & (spread < _RESOLVED * abs(centre))):
         raise Unevaluable("the draws differ too little for floats to tell them apart")
-    return centre + spread * unit
+    return centre + spread * unit if centre.any() or (spread != 1).any() else unit
 
 
 def _bounded(normal: Floats, noise: Noise, low: Floats, high: Floats, mean: Floats) -> Floats:
@@ -50,7 +50,9 @@ def _multivariate_normal(normal: Floats, mean: Floats, covariance: Floats) -> Fl
     values, vectors = np.linalg.eigh(covariance)
     root = vectors * np.sqrt(values.clip(0))[..., None, :]
     spread = np.linalg.norm(root, axis=-1, keepdims=True)
-    return _around(mean, spread, np.einsum("...ij,...jk->...ik", root / np.where(spread > 0, spread, 1), normal))
+    if np.count_nonzero(covariance) > np.count_nonzero(covariance.diagonal(axis1=-2, axis2=-1)):
+        normal = np.einsum("...ij,...jk->...ik", root / np.where(spread > 0, spread, 1), normal)
+    return _around(mean, spread, normal)
 
 
 def _categorical(normal: Floats, chances: Floats) -> Floats:
@@ -70,8 +72,8 @@ _NAMED: dict[str, Callable[..., Floats]] = {
     "normal": lambda normal, mean, variance: _around(mean, np.sqrt(variance), normal),
     "uniform": lambda normal, low, high: _around(low, high - low, to_uniform(normal)),
     "exponential": lambda normal, rate: -np.log(to_uniform(-normal)) / rate,
-    "rademacher": lambda normal: np.where(normal > 0, 1, -1),
-    "bernoulli": lambda normal, chance: to_uniform(-normal) < chance,
+    "rademacher": lambda normal: np.copysign(1.0, normal),
+    "bernoulli": lambda normal, chance: normal > -to_normal(chance),
     "binomial": _counting("binom"),
     "poisson": _counting("poisson"),
     "multivariate_normal": _multivariate_normal,

@@ -137,7 +137,8 @@ class _Hunt:
     def test(self, trial: _Trial) -> Experiment:
         """The number of runs is fixed before the first of them."""
         batch = int(min(max(_PILOT * 5e7 / trial.cost, _PILOT), 50 * _PILOT))
-        batches = math.ceil((_PURSUIT if trial.score[0] > 0 else _CONFIRMATION) / trial.cost * _PILOT / batch)
+        affordable = (_PURSUIT if trial.score[0] > 0 else _CONFIRMATION) / trial.cost * _PILOT
+        batches = math.ceil((min(affordable, 100 * _PILOT) if trial.is_violation else affordable) / batch)
         sums = {(x, surely): np.zeros(2) for x in self._estimated for surely in (True, x.op is not ops.probability)}
         for _ in range(batches):
             run = self._run(trial.regime, batch)

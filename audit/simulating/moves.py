@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from audit.simulating.regimes import Regime, can_repeat, dimensions, families, n
 from audit.terms import Term
 from audit.terms.evaluation import Undefined, Unevaluable
 
+Option = TypeVar("Option")
 Move = Callable[[Regime], Regime]  # it returns the very same regime if it has nowhere to go
 
 # To start from, and then the longest that a search may reach.
@@ -54,8 +55,8 @@ class Space:
             "tilt": (None,),
         } | self.options
 
-    def _pick(self, values: Sequence[Any]) -> Any:
-        return values[self.generator.integers(len(values))]
+    def _pick(self, values: Sequence[Option]) -> Option:
+        return values[int(self.generator.integers(len(values)))]
 
     def _sizes(self, integer: Term) -> Sequence[int]:
         return _DIMENSIONS if integer in self._dimensions else self.horizons

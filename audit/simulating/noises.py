@@ -2,10 +2,9 @@
 
 import math
 from dataclasses import dataclass
-from statistics import NormalDist
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float64]
 
@@ -36,10 +35,16 @@ class Noise:
             return np.where(past + normal.cumsum(axis) - normal > 0, 0.25 * normal, normal)
         low, high = self.ends
         top = self.top_chance
-        draws = to_uniform(normal) if top is None else (normal > NormalDist().inv_cdf(1 - top)).astype(float)
+        draws = to_uniform(normal) if top is None else (normal > -to_normal(top)).astype(float)
         draws *= high - low
         draws += low
         return draws
+
+
+def to_normal(uniform: ArrayLike) -> Floats:
+    from scipy.special import ndtri
+
+    return np.asarray(ndtri(uniform))
 
 
 def to_uniform(normal: Floats) -> Floats:

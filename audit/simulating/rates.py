@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from decimal import ROUND_FLOOR, Context
-from statistics import NormalDist
+from functools import cached_property
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from audit.claims.results.searches import Witness
 from audit.simulating.blocks import Sampler, Seed
 from audit.simulating.general import GeneralSampler
 from audit.simulating.moves import LONG_HORIZONS, SHORT_HORIZONS, Space
-from audit.simulating.noises import Floats
+from audit.simulating.noises import Floats, to_normal
 from audit.simulating.questions import Question
 from audit.simulating.regimes import Regime
 from audit.simulating.runs import Run, can_stop
@@ -32,6 +32,7 @@ _TESTS = 2  # the worst regime that was seen, and the worst in which the event w
 _TILTS = (1.0, None, 0.03, 30.0)
 _THRIFT = 0.01  # the gain in the rate that is worth runs e times as dear
 _RAREST, _RARE_TRIES = 1e-15, 3
+_REPLAYED = 6  # rounds, and dimensions, of a compiled process that are checked at high precision
 _QUANTILES = (0.8, 0.99)
 
 
@@ -54,7 +55,7 @@ class _Trial:
         ratio *= max(1, self.allowed / (1 - self.allowed)) if ratio < 0 else 1
         return 1.0, ratio - _THRIFT * math.log(self.sampler.cost)
 
-    @property
+    @cached_property
     def is_violation(self) -> bool:
         return self.tally.exceeds(_CLEARLY * self.allowed, _CONVINCING)
 
@@ -66,7 +67,7 @@ class _Trial:
         middle, high = ((1 + m) / (1 - m) for m in np.quantile(self.margins, _QUANTILES))  # the ratios of the sides
         if high - middle < 1e-9:
             return -math.inf
-        low_score, high_score = map(NormalDist().inv_cdf, _QUANTILES)
+        low_score, high_score = to_normal(_QUANTILES)
         distance = high_score + (1 - high) / (high - middle) * (high_score - low_score)
         return float(-(distance**2) / 2 - math.log(self.allowed))
 
@@ -123,9 +124,12 @@ class _Hunt:
     def _checked(self, trial: _Trial) -> _Trial:
         """Rounding never refutes."""
         assert self._question.allowed
-        if not (
-            Run(trial.regime, self._generator, 1).is_accurate(self._question.allowed) and trial.sampler.is_accurate()
-        ):
+        regime, sizes = trial.regime, trial.regime.sizes
+        short = sizes._replace(integers={x: min(size, _REPLAYED) for x, size in sizes.integers.items()})
+        short_run = GeneralSampler(self._margin, replace(regime, sizes=short, adversary=False))
+        samplers = [trial.sampler] if isinstance(trial.sampler, GeneralSampler) else [trial.sampler, short_run]
+        accurate = Run(regime, self._generator, 1).is_accurate(self._question.allowed)
+        if not (accurate and all(sampler.is_accurate() for sampler in samplers)):
             raise Unevaluable("floats are too coarse here")
         return trial
 
@@ -141,7 +145,7 @@ class _Hunt:
         if not trials:
             return
         best = trials[0]
-        if not best.tally.hits:  # only plain runs bound the rate of what was never seen
+        if not best.tally.hits or best.tally.spread > 1 / best.tally.mean:  # the tilt does not help
             best = replace(best, sampler=sampler_for(self._margin, replace(best.regime, tilt=None)))
         yield self._test(best, best.sampler)
         if found := self._rarest_violation(trials, -2 if best.tally.hits else -math.inf):

@@ -75,7 +75,7 @@ class Run(Instances):
     def _random(self, declaration: Declaration) -> Value:
         """A sequence whose law never changes is drawn in one go, and anything else when it is first needed."""
         if not declaration.parameters:
-            return self._draws(declaration, (), range(1))[0]
+            return np.asarray(self._draws(declaration, (), range(1))[0])
         steady = declaration.parameters[0].symbol not in declaration.body.free and len(declaration.parameters) == 1
         indices = self.ranges(self.plan.recipes[declaration.symbol])[0]
         if steady and 0 < len(indices) <= _LONGEST_TABLE and not has_draws(self.plan.context, declaration.body):

@@ -5,6 +5,7 @@ from audit.simulating.blocks import Sampler
 from audit.simulating.compiled import programs
 from audit.simulating.compiled.recognition import Plan, recognise
 from audit.simulating.general import GeneralSampler
+from audit.simulating.noises import NOISES, Noise
 from audit.simulating.questions import has_draws
 from audit.simulating.regimes import Regime, can_repeat, families
 from audit.terms import Term, ops, subterms
@@ -20,22 +21,27 @@ def compiled_plan(context: Context, margin: Term) -> Plan | None:
 
 def sampler_for(margin: Term, regime: Regime) -> Sampler:
     plan = compiled_plan(regime.context, margin)
-    if plan and _covers(plan, regime):
+    if plan and (law := _law(plan.roles.noise.body, regime)) and _covers(plan, regime, law):
         from audit.simulating.compiled.sampler import CompiledSampler
 
-        return CompiledSampler(plan, regime)
+        return CompiledSampler(plan, regime, law)
     if regime.tilt is not None:
         raise Unevaluable("only the compiled loop tilts the noise")
     return GeneralSampler(margin, regime)
 
 
-def _covers(plan: Plan, regime: Regime) -> bool:
-    context, law = regime.context, plan.law or regime.noise
+def _law(law: Term, regime: Regime) -> Noise | None:
+    if law.op is not ops.bernoulli:
+        return regime.noise if law.op is ops.sub_gaussian else NOISES[law.op.name.replace("normal", "gaussian")]
+    chance = regime.instances().value(law.args[0]).item()
+    return Noise("bernoulli", chance) if 0 < chance < 1 else None
+
+
+def _covers(plan: Plan, regime: Regime, law: Noise) -> bool:
+    context, constants = regime.context, (*plan.tables, plan.roles.noise.body, *filter(None, [plan.roles.prior]))
     if regime.period is None or (law.adapts and (regime.tilt is not None or not plan.roles.noise.adaptive)):
         return False
-    shared = context.reach(
-        x for term in (*plan.tables, plan.scale, *filter(None, [plan.roles.prior])) for x in term.free
-    )
+    shared = context.reach(x for term in constants for x in term.free)
     vectors = [d.symbol for d in context.declarations if d.kind == "free" and not d.symbol.type.is_scalar]
     if regime.geometry is None and any(x in shared and x not in regime.pinned for x in vectors):
         return False

@@ -8,6 +8,7 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from audit.simulating.blocks import Outcome
 from audit.simulating.general import GeneralSampler
@@ -59,15 +60,15 @@ class SplittingSampler:
         return _Crowd(normals, *self.plain.margins(generator, runs, normals))
 
     def _shaken(
-        self, crowd: _Crowd, parents: Floats, rung: tuple[float, float], generator: np.random.Generator
+        self, crowd: _Crowd, parents: NDArray[np.intp], rung: tuple[float, float], generator: np.random.Generator
     ) -> tuple[_Crowd, float]:
         """Copies of the parents after some moves that stay above the level, and the share of moves that did."""
-        (level, stride), chosen, accepted = rung, parents.astype(int), 0.0
-        crowd = _Crowd({key: z[:, chosen] for key, z in crowd.normals.items()}, crowd.margins[chosen], crowd.cost)
+        (level, stride), accepted = rung, 0.0
+        crowd = _Crowd({key: z[:, parents] for key, z in crowd.normals.items()}, crowd.margins[parents], crowd.cost)
         for _ in range(_MOVES):
             kept = math.sqrt(1 - stride**2)
             moved = {key: kept * z + stride * generator.standard_normal(z.shape) for key, z in crowd.normals.items()}
-            margins, cost = self.plain.margins(generator, len(chosen), moved)
+            margins, cost = self.plain.margins(generator, len(parents), moved)
             stays = margins >= level
             # A draw that only the move needed is new to the runs that refuse it.
             before = crowd.normals | {
@@ -91,7 +92,7 @@ class SplittingSampler:
                 break
             ladder.append((min(float(higher[-int(_SURVIVING * POPULATION) :][0]), 1e-300), stride))
             parents = np.resize(np.flatnonzero(crowd.margins >= ladder[-1][0]), POPULATION)
-            crowd, accepted = self._shaken(crowd, 1.0 * parents, ladder[-1], generator)
+            crowd, accepted = self._shaken(crowd, parents, ladder[-1], generator)
             stride = min(stride * math.exp(2 * (accepted - _ACCEPTED)), 1.0)
         return None
 
@@ -104,6 +105,6 @@ class SplittingSampler:
             order = np.argsort(generator.random(above.shape) - above, axis=1)
             turns = np.arange(POPULATION) % np.maximum(above.sum(axis=1, keepdims=True), 1)
             parents = np.take_along_axis(order, turns, axis=1) + POPULATION * np.arange(runs)[:, None]
-            crowd, _ = self._shaken(crowd, 1.0 * parents.ravel(), rung, generator)
+            crowd, _ = self._shaken(crowd, parents.ravel(), rung, generator)
         margins = crowd.margins.reshape(runs, POPULATION)
         return Outcome(scores * (margins > 0).mean(axis=1), margins.max(axis=1), crowd.cost)

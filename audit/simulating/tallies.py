@@ -2,12 +2,12 @@
 
 import math
 from bisect import bisect_left
-from collections import Counter
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
-from audit.simulating.noises import Floats
+from audit.simulating.noises import Floats, to_normal
 
 ERROR_BUDGET = 1e-9  # the probability that a whole hunt refutes a true claim
 CERTIFICATE = f"a confidence bound on fresh runs, at level {ERROR_BUDGET:g} over the whole search"
@@ -19,54 +19,64 @@ _STEPS = 2**11  # a score is rounded down to one of this many steps per binade, 
 _STAKES = 1 / (1 + 2.0 ** np.arange(-4, 44, 1.5))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Tally:
     """Independent scores, none negative, whose mean is the quantity of interest: 0 or 1 for plain sampling.
 
-    Tallies add exactly, so the order in which blocks of runs finish changes nothing.
+    Tallies add exactly, so it does not matter how the runs were shared out.
     """
 
-    runs: int = 0
-    scores: Counter[float] = field(default_factory=Counter)  # those that are not 0
+    values: Floats = field(default_factory=lambda: np.empty(0))  # the distinct scores, in order
+    counts: Floats = field(default_factory=lambda: np.empty(0))
     undefined: int = 0  # runs in which the event had no value; they score 0
 
     @staticmethod
     def of(scores: Floats) -> "Tally":
-        fraction, power = np.frexp(scores[scores > _SMALLEST])
+        fraction, power = np.frexp(np.where(scores > _SMALLEST, scores, 0))
         values, counts = np.unique(np.ldexp(np.floor(fraction * 2 * _STEPS) / (2 * _STEPS), power), return_counts=True)
-        found = Counter(dict(zip(values.tolist(), counts.tolist(), strict=True)))
-        return Tally(len(scores), found, int(np.isnan(scores).sum()))
+        return Tally(values, counts.astype(float), int(np.isnan(scores).sum()))
+
+    @staticmethod
+    def counting(hits: int, runs: int) -> "Tally":
+        return Tally(np.array([0.0, 1.0]), np.array([runs - hits, hits], dtype=float))
 
     def __add__(self, other: "Tally") -> "Tally":
-        return Tally(self.runs + other.runs, self.scores + other.scores, self.undefined + other.undefined)
+        values, places = np.unique(np.append(self.values, other.values), return_inverse=True)
+        counts = np.bincount(places, np.append(self.counts, other.counts)).astype(float)
+        return Tally(values, counts, self.undefined + other.undefined)
 
-    def _arrays(self) -> tuple[Floats, Floats]:
-        values, counts = np.array([(0.0, self.runs - self.hits), *sorted(self.scores.items())]).T
-        return values, counts
+    @cached_property
+    def runs(self) -> int:
+        return int(self.counts.sum())
 
-    @property
+    @cached_property
     def hits(self) -> int:
-        return self.scores.total()
+        return int(self.counts[self.values > 0].sum())
 
     @property
+    def is_plain(self) -> bool:
+        return bool(np.all((self.values == 0) | (self.values == 1)))
+
+    @cached_property
     def mean(self) -> float:
-        values, counts = self._arrays()
-        return float(values @ counts) / max(self.runs, 1)
+        return float(self.values @ self.counts) / max(self.runs, 1)
 
-    @property
+    @cached_property
     def relative_error(self) -> float:
         """The standard error over the mean."""
-        if not self.hits:
-            return math.inf
-        values, counts = self._arrays()
-        return math.sqrt((values / self.mean - 1) ** 2 @ counts) / self.runs
+        return math.sqrt((self.values / self.mean - 1) ** 2 @ self.counts) / self.runs if self.hits else math.inf
+
+    @property
+    def spread(self) -> float:
+        """The relative variance of one run."""
+        return self.relative_error**2 * max(self.runs, 1)
 
     def interval(self) -> tuple[float, float]:
         """95%: Clopper and Pearson's, exact, for scores of 0 and 1; else Fay and Feuer's, which allows for skew."""
         from scipy.special import betaincinv, gammaincinv
 
         hits, misses = self.hits, self.runs - self.hits
-        if set(self.scores) <= {1.0}:
+        if self.is_plain:
             low = betaincinv(hits, misses + 1, _TAIL) if hits else 0.0
             return float(low), float(betaincinv(hits + 1, misses, 1 - _TAIL) if misses else 1.0)
         mean, variance = self.mean, self.relative_error**2 + 1e-12
@@ -74,7 +84,7 @@ class Tally:
         def quantile(centre: float, spread: float, level: float) -> float:
             return float(mean * spread / centre * gammaincinv(centre**2 / spread, level))
 
-        largest = max(self.scores) / (mean * self.runs)  # as if the largest score had come once more
+        largest = self.values[-1] / (mean * self.runs)  # as if the largest score had come once more
         return quantile(1, variance, _TAIL), min(1.0, quantile(1 + largest, variance + largest**2, 1 - _TAIL))
 
     def evidence(self, ceiling: float) -> float:
@@ -83,12 +93,11 @@ class Tally:
         If it does not, their wealth is a supermartingale, whatever the law of the scores. By Ville's inequality it
         then ever reaches 1/ε with probability at most ε, so one may look as often as one likes, and stop at will.
         """
-        values, counts = self._arrays()
-        gains = np.minimum(values / max(ceiling, 1e-300), 1e300) - 1
-        return float(np.logaddexp.reduce(np.log1p(np.outer(_STAKES, gains)) @ counts) - math.log(len(_STAKES)))
+        gains = np.minimum(self.values / max(ceiling, 1e-300), 1e300) - 1
+        return float(np.logaddexp.reduce(np.log1p(np.outer(_STAKES, gains)) @ self.counts) - math.log(len(_STAKES)))
 
     def exceeds(self, ceiling: float, budget: float) -> bool:
-        return self.evidence(ceiling) >= -math.log(budget)
+        return self.mean > ceiling and self.evidence(ceiling) >= -math.log(budget)
 
     def floor(self, budget: float) -> float:
         """A lower bound on the mean, which is wrong with probability at most `budget`."""
@@ -103,13 +112,11 @@ def detectable(tally: Tally, ceiling: float, budget: float) -> float | None:
     """The smallest mean that as many runs would have shown to exceed `ceiling`, with probability POWER; exact for
     plain sampling, and otherwise for scores that are the same multiple of those seen.
     """
-    from scipy.special import betaincinv, ndtri
+    from scipy.special import betaincinv
 
-    if set(tally.scores) <= {1.0}:
+    if tally.is_plain:
         runs = tally.runs
-        needed = bisect_left(
-            range(runs + 1), True, key=lambda k: Tally(runs, Counter({1.0: k})).exceeds(ceiling, budget)
-        )
+        needed = bisect_left(range(runs + 1), True, key=lambda k: Tally.counting(k, runs).exceeds(ceiling, budget))
         return float(betaincinv(needed, runs - needed + 1, POWER)) if 0 < needed <= runs else None
-    margin = tally.floor(budget) / tally.mean - float(ndtri(POWER)) * tally.relative_error
+    margin = tally.floor(budget) / tally.mean - float(to_normal(POWER)) * tally.relative_error
     return ceiling / margin if ceiling < margin else None

@@ -1,7 +1,6 @@
 """Estimates against exact probabilities, and what their intervals and bounds promise."""
 
 import math
-from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -58,6 +57,22 @@ def test_importance_intervals_cover(bandit, noise):
     assert 0.92 <= np.mean([low <= truth <= high for low, high in intervals]) < 1
 
 
+@pytest.mark.parametrize(
+    ("law", "threshold", "truth"),
+    [
+        (r"\mathrm{Ber}(0.2)", 40, stats.binom.sf(39, 60, 0.2)),  # a tie counts, as written
+        (r"\mathcal{N}(2, 9)", 260, stats.norm.sf(260, 120, math.sqrt(540))),
+        (r"\mathrm{Unif}(1, 2)", 100, stats.irwinhall(60).sf(40)),
+        (r"\mathrm{Exp}(2)", 35, stats.gamma(60).sf(70)),
+        (r"\mathrm{Poi}(1/2)", 35, stats.poisson(30).sf(34)),
+    ],
+)
+def test_tails_of_sums(law, threshold, truth):
+    context = rf"random Y_i \sim {law} for i \in \{{1,\dots,60\}}"
+    [claim] = read_claims(context, rf"\Pr(\sum_{{i=1}}^{{60}} Y_i \ge {threshold}) \le 1/2")
+    assert estimate(claim, runs=8000).rate == pytest.approx(truth, rel=0.1, abs=0)
+
+
 def largest_of(count):
     context = rf"random Z_i \sim \mathcal{{N}}(0, 1) for i \in \{{1,\dots,{count}\}}"
     return read_claims(context, rf"\Pr(\max_{{1 \le i \le {count}}} Z_i > 5) \le 10^{{-6}}")[0]
@@ -90,16 +105,16 @@ def test_evidence_keeps_its_level_however_often_one_looks():
     for runs in range(1, 301):
         alive = np.convolve(alive, [0.9, 0.1])
         for hits in np.flatnonzero(alive)[::-1]:
-            if not Tally(runs, Counter({1.0: hits})).exceeds(0.1, 1e-3):
+            if not Tally.counting(hits, runs).exceeds(0.1, 1e-3):
                 break
             stopped, alive[hits] = stopped + alive[hits], 0
     assert 1e-5 < stopped <= 1e-3
 
 
 def test_stated_power_is_true():
-    rate = detectable(Tally(5000), 0.05, 1e-9)
+    rate = detectable(Tally.counting(0, 5000), 0.05, 1e-9)
     counts = np.random.default_rng(0).binomial(5000, rate, 2000)
-    assert 0.98 < np.mean([Tally(5000, Counter({1.0: hits})).exceeds(0.05, 1e-9) for hits in counts]) < 1
+    assert 0.98 < np.mean([Tally.counting(hits, 5000).exceeds(0.05, 1e-9) for hits in counts]) < 1
 
 
 @pytest.mark.parametrize("name", NOISES)

@@ -69,6 +69,7 @@ def test_false_claims_are_refuted(context, latex):
         (GAUSSIAN + " given the past\n" + WEIGHTS + " fixed in advance", AHEAD),
         (SHIFTED, r"\Pr(s Z > 0) \le 1/2"),  # an equality
         (SHIFTED, r"\Pr(c + s Z^2 > c) \ge 1"),  # floats lose a small s
+        (GAUSSIAN + "\n" + SHIFTED, r"\Pr(|\sum_{i=1}^m (c + s Y_i) - m c| < s / 100) \le 0.01"),
         (SHIFTED, r"\Pr(|(c + s Z) - c| < s / 100) \le 0.01"),
         (SHIFTED, r"\mathbb{E}[\exp(c Z)] \ge \exp(c^2/2)"),  # the mean lies where no run goes
         ("let p \\in (0,1)\nrandom U \\sim \\mathrm{Unif}(0,1)", r"\mathbb{E}[\mathbb{1}\{U \le p\}/p + U] = 3/2"),

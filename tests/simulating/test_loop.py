@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 from audit.simulating.compiled import programs
-from audit.simulating.compiled.draws import fill_normal
+from audit.simulating.compiled.draws import QuickNormals
 from audit.simulating.compiled.lanes import WIDTH
 from audit.simulating.general import GeneralSampler
 from audit.simulating.questions import question_of
@@ -83,7 +83,7 @@ def test_loop_and_evaluator_agree_run_by_run(bandit, event, edits):
         (r"\arg\max", r"\arg\min"),
         (r"\max_{v \in", r"\min_{v \in"),
         (r"\max_{x \in \mathcal{X}_k}", r"\max_{x \in \mathcal{X}_1}"),
-        (r"\mathcal{E}_{k-1}} x", r"\mathcal{E}_{\max\{k-2, 0\}}} x"),
+        (r"x^\top v for", r"x^\top (v + w) for"),
         (r"\mathrm{subG}(R)", r"\mathrm{subG}(R k)"),
         (r"\mathrm{subG}(R)", r"\mathcal{N}(1, R)"),
         (r"\|x\| \le B for", r"\|x\| \le B / k for"),
@@ -116,7 +116,7 @@ def test_updates_do_not_drift(bandit, rounds, penalty, tolerance):
 
 
 def test_normal_numbers_are_normal_and_independent():
-    fill_normal(numbers := np.empty(1 << 20), 7)
+    numbers = QuickNormals(np.random.PCG64(7)).standard_normal((1 << 20,))
     assert stats.kstest(numbers[::4], "norm").pvalue > 0.001
     assert stats.binomtest(int((abs(numbers) > 3.5).sum()), len(numbers), 2 * stats.norm.sf(3.5)).pvalue > 0.001
     for lag in 1, WIDTH, 2 * WIDTH:

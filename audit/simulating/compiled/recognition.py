@@ -14,7 +14,6 @@ from audit.claims import Context, Declaration
 from audit.simulating.compiled import programs
 from audit.simulating.compiled.expansion import Expander, NotCovered, assemble
 from audit.simulating.compiled.programs import Instruction, Operation, Register
-from audit.simulating.noises import NOISES, Noise
 from audit.terms import INTEGER, ONE, ZERO, Term, fresh, number, ops, ordered, substitute, subterms, symbol
 
 ROUND = symbol("t", INTEGER, "the round of the compiled loop")
@@ -55,16 +54,21 @@ class Plan:
         """Whether the noise can bring the event about directly, and not only through the choice of actions."""
         return bool(self.statistics & {programs.NOISE, programs.ERROR, programs.NOISE_SUM})
 
-    @property
-    def scale(self) -> Term:
-        """The noise is this times a law of `noises`."""
-        law = self.roles.noise.body
-        return ops.sqrt(law.args[1]) if law.op is ops.normal else law.args[0] if law.args else ONE
 
-    @property
-    def law(self) -> Noise | None:
-        """Which one, if the document says."""
-        return {ops.normal: NOISES["gaussian"], ops.rademacher: NOISES["rademacher"]}.get(self.roles.noise.body.op)
+def centre_and_scale(law: Term) -> tuple[Term, Term]:
+    """A draw is the centre plus the scale times one of `noises`. A Bernoulli draw is read off the sign of that."""
+    match law:
+        case Term(ops.normal, (mean, variance)):
+            return mean, ops.sqrt(variance)
+        case Term(ops.uniform, (low, high)):
+            return (low + high) / 2, (high - low) / ops.sqrt(12)
+        case Term(ops.sub_gaussian, (scale,)):
+            return ZERO, scale
+        case Term(ops.rademacher, _):
+            return ZERO, ONE
+        case Term(ops.bernoulli, (chance,)):
+            return chance, ONE
+    raise NotCovered
 
 
 def _up_to(now: Term, summand: Term) -> Term:
@@ -110,7 +114,9 @@ class _Translator:
         """Compare the term with each thing that the loop offers in a round, as the document would write it."""
         roles, same = self._roles, partial(self._expander.same, term)
         if same(roles.noise.symbol(now)):
-            return programs.NOISE
+            if roles.noise.body.op is ops.bernoulli:
+                return self._emit("guarded", programs.NOISE, self._table(ONE))
+            return self._emit("add", self._table(centre_and_scale(roles.noise.body)[0]), programs.NOISE)
         if not (roles.action and roles.prior):
             raise NotCovered
         action, design, earlier = roles.action.symbol(now), self._design(now), self._design(now - 1)
@@ -216,13 +222,13 @@ def _castings(context: Context, margin: Term) -> Iterator[tuple[Roles, Expander]
     used = [context.declared[x] for x in ordered(context.reach(margin.free)) if x in context.declared]
     match [declaration for declaration in used if declaration.kind == "random"]:
         case [noise] if _is_sequence(noise) and noise.parameters[0].symbol not in noise.body.free:
-            law = noise.body
-            centred = law.op in (ops.sub_gaussian, ops.rademacher) or (law.op is ops.normal and law.args[0] is ZERO)
-            if not centred or context.is_random(law):
+            if context.is_random(noise.body):
                 return
         case _:
             return
     yield Roles(noise), Expander(context, frozenset())
+    if not Expander(context, frozenset()).same(centre_and_scale(noise.body)[0], ZERO):
+        return
     vectors = [d.symbol for d in used if d.kind == "free" and d.symbol.type.is_vector]
     for action in used:
         chosen = action.kind == "free" or (action.body.op is ops.argmax and context.is_recursive(action.symbol))

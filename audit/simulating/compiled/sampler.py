@@ -6,14 +6,15 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from audit.simulating.blocks import Outcome
 from audit.simulating.compiled import loop, programs
-from audit.simulating.compiled.draws import fill_normal
+from audit.simulating.compiled.draws import QuickNormals, aligned
 from audit.simulating.compiled.lanes import WIDTH
-from audit.simulating.compiled.recognition import ROUND, Plan
+from audit.simulating.compiled.recognition import ROUND, Plan, centre_and_scale
 from audit.simulating.noises import Floats, Noise
-from audit.simulating.regimes import Regime
+from audit.simulating.regimes import Regime, release
 from audit.simulating.runs import Run
 from audit.terms import Term, number, substitute
 from audit.terms.evaluation import Evaluator, Unevaluable, members
@@ -24,30 +25,15 @@ _DEVIATIONS = 5
 _BLOCK_STEPS = 40_000_000
 
 
-def _aligned(*shape: int) -> Floats:
-    """An array that starts on a cache line, so that no vector straddles two."""
-    spare = np.empty(math.prod(shape) + 8)
-    return spare[-spare.ctypes.data % 64 // 8 :][: math.prod(shape)].reshape(shape)
-
-
 def _into_lanes(runs: Floats, groups: int) -> Floats:
     """From [run, …], where one run may stand for all, to [group, …, lane]."""
-    result = _aligned(groups, *runs.shape[1:], WIDTH)
+    result = aligned(groups, *runs.shape[1:], WIDTH)
     result[:] = _as_lanes(runs)
     return result
 
 
 def _as_lanes(runs: Floats) -> Floats:
     return np.moveaxis(runs.reshape(-1, min(len(runs), WIDTH), *runs.shape[1:]), 1, -1)
-
-
-class _QuickNormals(np.random.Generator):
-    """A generator whose normal numbers come from the compiled code, about eight times as fast."""
-
-    def standard_normal(self, size: tuple[int, ...]) -> Floats:  # type: ignore[override]
-        flat = _aligned(math.prod(size) + 2 * WIDTH)
-        fill_normal(flat, int(self.integers(2**63)))
-        return flat[: math.prod(size)].reshape(size)
 
 
 @dataclass
@@ -61,10 +47,10 @@ class State:
     past: Floats  # the sum of the normal numbers so far, for a law that adapts
     numbers: Floats  # each run's place in its block; those beyond the block only fill up the lanes
 
-    def keeping(self, alive: Floats) -> "State":
+    def keeping(self, alive: NDArray[np.bool]) -> "State":
         """The runs that are alive, and as few others as fill the lanes."""
         groups = -(-int(alive.sum()) // WIDTH)
-        group, lane = np.divmod(np.argsort(-alive.ravel(), kind="stable")[: groups * WIDTH], WIDTH)
+        group, lane = np.divmod(np.argsort(~alive.ravel(), kind="stable")[: groups * WIDTH], WIDTH)
         return State(*(_into_lanes(array[group, ..., lane], groups) for array in vars(self).values()))
 
 
@@ -72,6 +58,7 @@ class State:
 class CompiledSampler:
     plan: Plan
     regime: Regime
+    law: Noise
 
     @property
     def tilt(self) -> float | None:
@@ -91,10 +78,6 @@ class CompiledSampler:
         return self._constants.root.integer(self.plan.last)
 
     @property
-    def _law(self) -> Noise:
-        return self.plan.law or self.regime.noise
-
-    @property
     def _menus(self) -> int:
         return 1 if self.regime.adversary or not self.plan.roles.action else self.regime.period or 1
 
@@ -104,7 +87,7 @@ class CompiledSampler:
         dimension = self._constants.root.integer(action.symbol.type.element.sizes[0]) if action else 1
         pool = (self.regime.period or 1) * (self.regime.sizes.members if self.plan.offered else 1)
         regression = 2 + dimension / 4 + (pool + 2) * (0.3 + dimension / 12)
-        drawing = 1 if self._law.name == "gaussian" else 5 if self._law.top_chance else 12
+        drawing = 1 if self.law.name == "gaussian" else 5 if self.law.top_chance else 12
         return len(self.plan.code) / 6 + drawing + regression * (1 if self.tilt is None else 2)
 
     @property
@@ -140,9 +123,9 @@ class CompiledSampler:
 
     @cached_property
     def _settings(self) -> loop.Settings:
-        plan, law = self.plan, self._law
+        plan, law = self.plan, self.law
         tilt = loop.GAUSSIAN if law.name == "gaussian" else loop.TWO_POINTS if law.top_chance else loop.UNIFORM
-        if not (scale := self._constants.value(plan.scale).item()) >= 0:
+        if not (scale := self._constants.value(centre_and_scale(plan.roles.noise.body)[1]).item()) >= 0:
             raise Unevaluable(f"{plan.roles.noise.body} is not a law at these values")
         return loop.Settings(
             scale,
@@ -177,7 +160,7 @@ class CompiledSampler:
         except np.linalg.LinAlgError:
             raise Unevaluable(f"{roles.prior} is not positive definite") from None
         actions, theta = np.ascontiguousarray(_as_lanes(pool)), _as_lanes(theta)
-        vectors = _aligned(groups, loop.POOL + pool.shape[1] + 1, loop.COORDINATES + len(prior), WIDTH)
+        vectors = aligned(groups, loop.POOL + pool.shape[1] + 1, loop.COORDINATES + len(prior), WIDTH)
         vectors[:, : loop.POOL] = vectors[:, -1] = vectors[:, :, : loop.COORDINATES] = 0
         vectors[:, loop.POOL : -1, loop.COORDINATES :] = np.linalg.inv(root) @ actions
         guides = np.zeros((groups, 1, 1, WIDTH)) if self.tilt is None else vectors * self._guiding(vectors, self.tilt)
@@ -202,14 +185,15 @@ class CompiledSampler:
         normal = generator.standard_normal((len(state.vectors), rounds, WIDTH))
         if self.tilt is not None:
             return normal
-        draws = self._law.from_normal(normal, state.past, axis=1)
-        if self._law.adapts:
+        draws = self.law.from_normal(normal, state.past, axis=1)
+        if self.law.adapts:
             state.past += normal.sum(axis=1, keepdims=True)
         return draws
 
     def __call__(self, generator: np.random.Generator, runs: int) -> Outcome:
-        groups, generator = -(-runs // WIDTH), _QuickNormals(generator.bit_generator)
-        state = self.start(self.regime.instances(generator, groups * WIDTH).evaluator, groups)
+        groups, generator = -(-runs // WIDTH), QuickNormals(generator.bit_generator)
+        state = self.start((instances := self.regime.instances(generator, groups * WIDTH)).evaluator, groups)
+        release(instances)
         margins, log_weights = np.empty((2, groups * WIDTH))
         played = self._setting_up * state.numbers.size
         for now, tables in self.stretches(lambda: state.numbers.size):  # noqa: B023  (the runs that are left)
@@ -217,7 +201,7 @@ class CompiledSampler:
             played += len(tables) * state.numbers.size
             places, worst = state.numbers.astype(int), state.registers[:, programs.WORST_MARGIN]
             margins[places], log_weights[places] = worst, state.registers[:, programs.LOG_WEIGHT]
-            if not (alive := 1.0 * (worst <= 0)).any():
+            if not (alive := worst <= 0).any():
                 break
             if alive.sum() + WIDTH <= 0.75 * alive.size:  # a run is over once the event has happened
                 state = state.keeping(alive)
@@ -225,7 +209,7 @@ class CompiledSampler:
         return Outcome(scores[:runs], margins[:runs], played * self._round_cost)
 
     def is_accurate(self) -> bool:
-        """The loop cancels nothing large, so it is the tables that may be off."""
+        """Its tables; the evaluator can check the rest, on a short run."""
         run, ends = Run(self.regime, np.random.default_rng(0), 1), (max(self._settings.first, 1), self.last)
         return all(run.is_accurate(table, {ROUND: now}) for table in self.plan.tables for now in ends)
 
