@@ -201,8 +201,9 @@ def _witness(term: Term, name: Term, facts: Facts) -> list[Term]:
                 return [ops.membership(name, domain), ops.forall(index, domain, bound), ops.eq(term, term.at(name))]
         case Term(ops.eigenvalue, (a, _)):
             return [ops.eq(name.T * name, ONE), ops.eq(name.T * a * name, term), ops.eq(a * name, term * name)]
-        case Term(ops.entry, (a, i, j)) if i is j and not a.type.is_vector:
-            return [ops.eq(name.T * name, ONE), ops.eq(name.T * a * name, term)]
+        case Term(ops.entry, (a, i, j)) if not a.type.is_vector:
+            value = name.T * a * name if i is j else ops.entry(a * name, i, 1)
+            return [ops.eq(name.T * name, ONE), ops.eq(value, term)]
         case Term(ops.matrix_power, (a, exponent)) if exponent is HALF:
             sign = ops.is_definite if facts.holds(ops.is_definite(a)) else ops.is_semidefinite
             return [sign(name), ops.eq(term, name), ops.eq(a, name * name)]

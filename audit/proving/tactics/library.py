@@ -1,9 +1,8 @@
 """Instances of the library's lemmas, chosen by their triggers and ranked by how near they stay to the goal."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import islice
-from operator import itemgetter
-from typing import NamedTuple
 
 from audit import lemmas
 from audit.proving.kernel import Effort, Scope, Theorem
@@ -21,6 +20,7 @@ from audit.proving.tactics.spellings import respell
 from audit.terms import ShapeError, Term, ops
 
 _MOST_MATCHES = 24  # of one lemma in one round
+_MOST_PREMISES = 5
 _MOST_DIRECT = 10  # instances a round that bring in no new atom
 _DETOURS = (0, 5, 6, 6)  # in each round, the instances that may bring in new atoms
 _REACH = 6  # how far from the goal a term may be and still trigger a lemma
@@ -28,25 +28,21 @@ _ELEMENTARY = (ops.exp, ops.log, ops.power)
 _Bound = tuple[Term, int]  # an atom, and the side that it is bounded from
 
 
-class _Candidate(NamedTuple):
+@dataclass(eq=False)
+class _Candidate:
     lemma: lemmas.Statement
     values: Values
     bounds: list[_Bound]  # none for a relation between matrices
 
 
-def by_lemmas_alone(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
-    """Many steps of a proof need none of the others, which are costly to look through."""
-    return by_lemmas(scope, goal, effort, with_premises=False) if scope.ledger.premises else None
-
-
-def by_lemmas(scope: Scope, goal: Term, effort: Effort, *, with_premises: bool = True) -> Theorem | None:
+def by_lemmas(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
     """A short chain of lemmas, with nothing else beside it but what is known and the signs.
 
     A scout follows each chosen instance to the atoms that it leaves to be bounded. It multiplies no instance out, so
     what it needs stays near the goal. After each round a new problem tries all that has been chosen.
     """
     plain = (facts.from_knowledge, facts.from_operators, facts.from_written_signs, from_closed_forms)
-    scout, chosen = Problem(scope, effort, with_premises=with_premises), list[Theorem]()
+    scout, chosen = Problem(scope, effort, most_premises=_MOST_PREMISES), list[Theorem]()
     scout.deny(goal)
     for detours in _DETOURS:
         scout.grow(plain)
@@ -54,7 +50,7 @@ def by_lemmas(scope: Scope, goal: Term, effort: Effort, *, with_premises: bool =
             scout.pool.add(fact.formula or goal, _REACH)
         if not (more := list(_instances(scout, 2, detours))):
             continue
-        problem = Problem(scope, effort, with_premises=with_premises)
+        problem = Problem(scope, effort, most_premises=_MOST_PREMISES)
         problem.deny(goal)
         for theorem, left, distance in more:
             chosen.append(theorem)
@@ -74,31 +70,39 @@ def from_lemmas(problem: Problem, tier: int) -> None:
 
 
 def _instances(problem: Problem, tier: int, detours: int) -> Iterator[tuple[Theorem, list[_Bound], int]]:
-    """The best instances that stay among the known atoms, and the best few that do not. The needed bounds take turns.
+    """The best instances that stay among the known atoms, and the best few that do not.
 
     Each comes with the bounds that it leaves to be found, and its distance from the goal.
     """
     waiting = _candidates(problem, tier)
     needed = {(atom, side): distance for (atom, _, side), distance in reversed(problem.needs.items())}
     known = {*problem.atoms, *(atom for fact in problem.facts for atom in fact.inequality.polynomial.atoms)}
-    queues: dict[tuple[bool, _Bound | None], list[tuple[int, object]]] = {}
-    for key, (lemma, _, bounds) in waiting.items():
-        met = [bound for bound in bounds if bound in needed]
-        if met or not bounds:
-            novel = len({atom for atom, _ in bounds if atom not in known})
+    direct = [c for c in waiting if all(atom in known for atom, _ in c.bounds)]
+    for group, room in ((direct, _MOST_DIRECT), ([c for c in waiting if c not in direct], detours)):
+        for candidate, distance in _in_turn(group, needed, known):
+            if not room:
+                break
+            waiting.remove(candidate)
+            if theorem := instance(problem.scope, lemma_entry(candidate.lemma.name), candidate.values, QUICK):
+                room -= 1
+                _mark(problem, theorem)
+                met = {atom for atom, side in candidate.bounds if (atom, side) in needed}
+                yield theorem, [(atom, -side) for atom, side in candidate.bounds if atom not in met], distance
+
+
+def _in_turn(group: list[_Candidate], needed: dict[_Bound, int], known: set[Term]) -> list[tuple[_Candidate, int]]:
+    """Those that give a needed bound. The bounds take turns, nearest first, so that none crowds out the others."""
+
+    def cost(candidate: _Candidate) -> int:
+        return 2 * candidate.lemma.tier + sum((b[0] not in known) - (b in needed) for b in candidate.bounds)
+
+    queues: dict[_Bound | None, list[_Candidate]] = {}
+    for candidate in sorted(group, key=cost):
+        if (met := [bound for bound in candidate.bounds if bound in needed]) or not candidate.bounds:
             served = max(met, key=lambda bound: (bound[0].size, -needed[bound]), default=None)
-            queues.setdefault((novel > 0, served), []).append((2 * lemma.tier + novel - len(met), key))
-    for detour, room in ((False, _MOST_DIRECT), (True, detours)):
-        turns = [(needed[b] if b else 1, sorted(q, key=itemgetter(0))) for (far, b), q in queues.items() if far == detour]
-        ranked = [(far + place, far, key) for far, queue in turns for place, (_, key) in enumerate(queue)]
-        for _, distance, key in sorted(ranked, key=itemgetter(0)):
-            if room > 0:
-                lemma, values, bounds = waiting.pop(key)
-                if theorem := instance(problem.scope, lemma_entry(lemma.name), values, QUICK):
-                    room -= 1
-                    _mark(problem, theorem)
-                    met_atoms = {atom for atom, side in bounds if (atom, side) in needed}
-                    yield theorem, [(atom, -side) for atom, side in bounds if atom not in met_atoms], distance
+            queues.setdefault(served, []).append(candidate)
+    turns = [(c, needed[bound] if bound else 1, k) for bound, queue in queues.items() for k, c in enumerate(queue)]
+    return [(candidate, distance) for candidate, distance, _ in sorted(turns, key=lambda turn: turn[1] + turn[2])]
 
 
 def _mark(problem: Problem, theorem: Theorem) -> None:
@@ -108,9 +112,9 @@ def _mark(problem: Problem, theorem: Theorem) -> None:
             problem.state["from a lemma", part] = None
 
 
-def _candidates(problem: Problem, tier: int) -> dict[object, _Candidate]:
+def _candidates(problem: Problem, tier: int) -> list[_Candidate]:
     """The instances that have been triggered and not yet tried."""
-    waiting: dict[object, _Candidate] = problem.state.setdefault("lemmas", {})  # type: ignore[assignment]
+    waiting: list[_Candidate] = problem.state.setdefault("lemmas", [])  # type: ignore[assignment]
     respell(problem, _REACH)
     near = [term for term, distance in problem.pool.terms.items() if distance <= _REACH and term.free]
     near += [theorem.formula for theorem in problem.matrix_facts]
@@ -120,18 +124,18 @@ def _candidates(problem: Problem, tier: int) -> dict[object, _Candidate]:
             for head in (term.op, ops.eigenvalue) if term.op in (ops.lambda_max, ops.lambda_min) else (term.op,):
                 pool.by_head.setdefault(head, []).append(term)
     for lemma in lemmas.statements():
-        for values in islice(_triggered(problem, lemma, pool), _MOST_MATCHES) if lemma.tier <= tier else ():
+        for values in islice(triggered(problem, lemma, pool), _MOST_MATCHES) if lemma.tier <= tier else ():
             differences = _differences(problem.scope, lemma, values)
-            key = (lemma.name, frozenset(frozenset(difference.items()) for difference in differences))
-            if differences and problem.once(*key):
-                bounds = [bound for difference in differences for bound in _bounds(problem.scope, difference)]
-                if bounds or not is_scalar_relation(lemma.conclusion):
-                    scalar = is_scalar_relation(lemma.conclusion)
-                    waiting[key] = _Candidate(lemma, values, list(dict.fromkeys(bounds)) if scalar else [])
+            if not differences or not problem.once(lemma.name, frozenset(frozenset(p.items()) for p in differences)):
+                continue
+            if not is_scalar_relation(lemma.conclusion):
+                waiting.append(_Candidate(lemma, values, []))
+            elif bounds := dict.fromkeys(bound for part in differences for bound in _bounds(problem.scope, part)):
+                waiting.append(_Candidate(lemma, values, list(bounds)))
     return waiting
 
 
-def _triggered(problem: Problem, lemma: lemmas.Statement, pool: Pool) -> Iterator[Values]:
+def triggered(problem: Problem, lemma: lemmas.Statement, pool: Pool) -> Iterator[Values]:
     matcher = Matcher(problem.scope, lemma.variables)
 
     def extend(patterns: Sequence[Term], values: Values) -> Iterator[Values]:
@@ -172,5 +176,5 @@ def _bounds(scope: Scope, nonnegative: Polynomial) -> Iterator[_Bound]:
             side = BELOW if (coefficient > 0) == (exponent > 0) else ABOVE
             if atom.args and atom.op is not ops.apply and atom.free:
                 yield atom, side
-            if is_bracket(atom):
-                yield from (bound for inside in argument_of(scope, atom) for bound in _bounds(scope, inside.scaled(side)))
+            for inside in argument_of(scope, atom) if is_bracket(atom) else ():
+                yield from _bounds(scope, inside.scaled(side))

@@ -10,7 +10,7 @@ from audit.proving.kernel import Scope
 from audit.proving.normal.matrices import letters
 from audit.proving.polynomials import vanishes
 from audit.proving.rules.instances import Values, instantiated
-from audit.proving.tactics.common import ARITHMETIC, maybe
+from audit.proving.tactics.common import maybe
 from audit.terms import ONE, ZERO, ShapeError, Term, fresh, number, ops
 
 _COMMUTATIVE = (ops.add, ops.mul, ops.greater, ops.lesser, ops.eq, ops.ne)
@@ -65,12 +65,13 @@ class Matcher:
         elif pattern.is_symbol:
             if term.free.isdisjoint(self.bound):
                 yield from self._bind(pattern, term, term, values)
-        elif pattern.op is ops.apply and pattern.args[0] in self.variables and pattern.args[0] not in values and values.get(pattern.args[-1]) in self.bound:
-            index = values[pattern.args[-1]]
-            if len(pattern.args) == 2 and term.free.isdisjoint(set(self.bound) - {index}):
-                yield from self._bind(pattern.args[0], ops.mapsto(index, ops.everything(index.type), term), term, values)
+        elif index := self._family_index(pattern, values):
+            if term.free.isdisjoint(set(self.bound) - {index}):
+                family = ops.mapsto(index, ops.everything(index.type), term)
+                yield from self._bind(pattern.args[0], family, term, values)
         elif pattern.op is ops.eigenvalue and term.op in (ops.lambda_max, ops.lambda_min):
-            yield from self.all_match(pattern.args, term.op.meaning(*term.args).args, values)  # type: ignore[misc]
+            position = ONE if term.op is ops.lambda_max else term.args[0].type.sizes[0]
+            yield from self.all_match(pattern.args, (term.args[0], position), values)
         else:
             found = False
             for result in self._by_structure(pattern, term, values) if pattern.op is term.op else ():
@@ -80,6 +81,13 @@ class Matcher:
                 yield from self._by_factors(_factors(pattern), _factors(term), values)
             elif not found:
                 yield from self._by_solving(pattern, term, values)
+
+    def _family_index(self, pattern: Term, values: Values) -> Term | None:
+        """The open binder's variable, if the pattern is an unknown family at it. That matches any summand."""
+        if pattern.op is not ops.apply or len(pattern.args) != 2 or not self._is_open(pattern.args[0], values):
+            return None
+        index = values.get(pattern.args[1])
+        return index if index in self.bound else None
 
     def _bind(self, variable: Term, value: Term, sample: Term, values: Values) -> Iterator[Values]:
         wanted, given = (t.element if t.kind == "function" else t for t in (variable.type, sample.type))
@@ -108,10 +116,10 @@ class Matcher:
     def _under_binder(self, pattern: Term, term: Term, values: Values) -> Iterator[Values]:
         x, domain = fresh("x", term.args[0].type, pattern, term), term.args[1]
         body = term.at(x)
-        if pattern.args[1].op is domain.op is ops.integer_range and ops.is_plainly_finite(domain):
-            if (start := pattern.args[1].args[0]).is_number and start is not domain.args[0]:
-                offset = domain.args[0] - start
-                domain, body = ops.integer_range(start, domain.args[1] - offset), term.at(x + offset)
+        ranges = pattern.args[1].op is domain.op is ops.integer_range and ops.is_plainly_finite(domain)
+        if ranges and (start := pattern.args[1].args[0]).is_number and start is not domain.args[0]:
+            offset = domain.args[0] - start
+            domain, body = ops.integer_range(start, domain.args[1] - offset), term.at(x + offset)
         for found in self.matches(pattern.args[1], domain, values):
             own = fresh("x", pattern.args[0].type, pattern)  # of the pattern's sizes, and standing for x
             inner = Matcher(self.scope, {*self.variables, own})
@@ -129,7 +137,7 @@ class Matcher:
                 yield from self._word(patterns[1:], word[cut:], found)
 
     def _by_factors(self, patterns: list[Term], factors: list[Term], values: Values) -> Iterator[Values]:
-        """Under a binder: each factor of a pattern takes one factor, a constant all that do not vary, a family the rest."""
+        """Under a binder: a constant takes the factors that do not vary, the last pattern the rest, any other one."""
         if len(patterns) == 1:
             yield from self.matches(patterns[0], _product(factors), values)
             return
@@ -146,32 +154,35 @@ class Matcher:
         """Undo the pattern's outermost operation, where only one operand is still unknown."""
         unknown = [operand for operand in pattern.args if self._is_open(operand, values)]
         known = [instantiated(operand, values) for operand in pattern.args if operand not in unknown]
-        solved: Term | None = None
-        if len(unknown) == 1 and (pattern.op not in ARITHMETIC or pattern.type.is_scalar or pattern.op is ops.neg or known[0].op is ops.identity):
-            match pattern.op, known:
-                case ops.add, [other]:
-                    solved = term - other
-                case ops.neg, _:
-                    solved = -term
-                case ops.mul, [other] if other.is_number and other is not ZERO:
-                    solved = term / other
-                case ops.mul, [other] if other.op is ops.identity and term.op is ops.identity:
-                    solved = ONE
-                case ops.div, [other] if other.is_number and unknown[0] is pattern.args[0]:
-                    solved = term * other
-                case ops.transpose, _:
-                    solved = turned(term)
-                case ops.div, [other] if other is ONE and term.op is ops.power and term.args[1] is -ONE:
-                    solved = term.args[0]
-                case ops.power, [other] if self.bound and other is number(2) and unknown[0] is pattern.args[0]:
-                    solved = _root(term)
-        if pattern.op is ops.sqrt and term.op is ops.power and term.args[1] is number(Fraction(1, 2)):
-            solved = term.args[0]
-        if solved is not None:
-            yield from self.matches(unknown[0], solved if self.bound else maybe(self.scope.simplified, solved) or solved, values)
-        elif not self.bound and (body := self.scope.context.unfold(term)) and not self.scope.context.is_recursive(term):
-            if body.op is pattern.op:
-                yield from self.matches(pattern, body, values)
+        if len(unknown) == 1 and (solved := self._undone(pattern, known, term)):
+            simpler = None if self.bound else maybe(self.scope.simplified, solved)
+            yield from self.matches(unknown[0], simpler or solved, values)
+        elif not self.bound and not self.scope.context.is_recursive(term):
+            body = self.scope.context.unfold(term)
+            yield from self.matches(pattern, body, values) if body and body.op is pattern.op else ()
+
+    def _undone(self, pattern: Term, known: list[Term], term: Term) -> Term | None:
+        """What the unknown operand must be. Sums of matrices are solved only for a shift by the identity."""
+        match pattern.op, known:
+            case ops.neg, _:
+                return -term
+            case ops.transpose, _:
+                return turned(term)
+            case ops.add, [other] if term.type.is_scalar or other.op is ops.identity:
+                return term - other
+            case ops.mul, [other] if other.op is term.op is ops.identity:
+                return ONE
+            case ops.mul, [other] if term.type.is_scalar and other.is_number and other is not ZERO:
+                return term / other
+            case ops.div, [other] if term.type.is_scalar and other.is_number and other is pattern.args[1]:
+                return term * other
+            case ops.div, [other] if other is ONE and term.op is ops.power and term.args[1] is -ONE:
+                return term.args[0]
+            case ops.sqrt, _ if term.op is ops.power and term.args[1] is number(Fraction(1, 2)):
+                return term.args[0]
+            case ops.power, [other] if self.bound and other is pattern.args[1] is number(2):
+                return _root(term)
+        return None
 
 
 def _factors(term: Term) -> list[Term]:
@@ -193,7 +204,8 @@ def _root(square: Term) -> Term | None:
     """A term whose square this plainly is."""
     if square.op is ops.matmul and square.type.is_scalar:
         return next(iter(as_norms(square)), None)
-    return ops.power(square.args[0], square.args[1].rational / 2) if square.op is ops.power and square.args[1].is_number and square.args[1].rational % 2 == 0 else None
+    even = square.op is ops.power and square.args[1].is_number and square.args[1].rational % 2 == 0
+    return ops.power(square.args[0], square.args[1].rational / 2) if even else None
 
 
 def as_norms(form: Term) -> list[Term]:
@@ -201,9 +213,9 @@ def as_norms(form: Term) -> list[Term]:
     word, found = letters(form), []
     for half in range(1, len(word) // 2 + 1):
         left, right = word[half - 1], word[-half]
-        if turned(left) is not right and (left is not right or half == 1):
+        vector = reduce(Term.__mul__, word[-half:])
+        if not vector.type.is_vector or (turned(left) is not right and (left is not right or half == 1)):
             break
-        vector = reduce(ops.matmul, word[-half:])
         centre = word[half:-half]
         found.append(ops.weighted_norm(vector, reduce(ops.matmul, centre)) if centre else ops.norm(vector))
     return found[::-1]

@@ -14,7 +14,9 @@ _NORMS = (ops.norm, ops.weighted_norm, ops.one_norm, ops.max_norm, ops.p_norm, o
 def respell(problem: Problem, reach: int) -> None:
     """Add to the pool a norm as that of a product or a sum, and a product of exponentials as one."""
     scope, pool = problem.scope, problem.pool
-    norms = [t for t, far in pool.terms.items() if t.op in _NORMS and far <= reach and ("spelt", t) not in problem.state]
+    norms = [
+        t for t, far in pool.terms.items() if t.op in _NORMS and far <= reach and ("spelt", t) not in problem.state
+    ]
     for whole in norms if problem.once("norms", len(norms)) else ():
         for spelt in _as_products(scope, whole):
             problem.state["spelt", spelt] = None
@@ -37,7 +39,9 @@ def _as_products(scope: Scope, whole: Term) -> Iterator[Term]:
         letter, (rows, columns) = next(iter(words))[end], whole.args[0].type.sizes
         type = matrix_type(letter.type.sizes[1], columns) if end == 0 else matrix_type(rows, letter.type.sizes[0])
         if all(word[end] is letter for word in words) and not type.is_scalar:
-            rest = Polynomial.sum((scale * Polynomial.word(word[inside]), 1) for word, scale in words.items()).term(type)
+            rest = Polynomial.sum((scale * Polynomial.word(word[inside]), 1) for word, scale in words.items()).term(
+                type
+            )
             yield whole.with_args((letter * rest if end == 0 else rest * letter, *whole.args[1:]))
 
 
