@@ -8,7 +8,8 @@ from itertools import islice
 from audit.claims import Claim, Judgement
 from audit.terms import Term, is_bound, ops, subterms
 
-_MOST = 14
+_MOST = 12
+_SHORT = 14  # nodes in a general fact that is cheap to offer
 _PLAIN = (ops.add, ops.neg, ops.mul, ops.div, ops.le, ops.lt, ops.eq, ops.transpose, ops.forall, ops.apply, ops.integer_range)
 
 
@@ -58,4 +59,7 @@ def select_premises(claim: Claim, settled: Sequence[Claim]) -> tuple[Claim, ...]
     """The nearest few, in their given order; for a claim with a chance, also all whose events it may spend."""
     others = [other for other in settled if other.id != claim.id]
     chosen = {other.id for other in islice(nearest_first(claim, others), _MOST)}
+    operators = {part.op for other in (claim, *others) if other is claim or other.id in chosen for part in subterms(other.judgement.conclusion)}
+    short = [o for o in others if o.judgement.conclusion.size <= _SHORT and o.judgement.variables and {p.op for p in subterms(o.judgement.conclusion)} <= operators]
+    chosen.update(other.id for other in short[-_MOST:])
     return tuple(other for other in others if other.id in chosen or (claim.judgement.chance and other.judgement.chance))

@@ -7,6 +7,8 @@ from audit.claims import Judgement
 from audit.proving.kernel import Scope, Theorem
 from audit.proving.rules import chance, logic
 from audit.proving.tactics.common import FULL, LINEAR, STRONG, maybe
+from audit.proving.rules.logic import averages_in
+from audit.proving.tactics.knowledge import general, instance
 from audit.terms import Term, ops
 
 _MOST_EVENTS = 3
@@ -35,9 +37,13 @@ def by_events(scope: Scope, goal: Term) -> Theorem | None:
     premises = [claim.judgement for claim in scope.ledger.premises.values()]
     events = list(dict.fromkeys(_event_of(judgement) for judgement in premises if judgement.chance))
     guards = list(dict.fromkeys(event.formula for judgement in premises for event in judgement.events))
-    for count in range(_MOST_EVENTS + 1):
+    for entry in general(scope):  # a premise vouches that its event is defined
+        if averages_in(entry.conclusion) and not entry.variables:
+            instance(scope, entry, {}, LINEAR)
+    events.reverse()  # the latest event is usually the one that the others led up to
+    for count in (*range(1, _MOST_EVENTS + 1), 0):
         for chosen in combinations(events, count):
-            if found := maybe(_from_events, scope, goal, conclusion, chosen, guards):
+            if found := scope.ledger.within(scope.ledger.steps * 2 // 3, maybe, _from_events, scope, goal, conclusion, chosen, guards):
                 return found
     return None
 
@@ -52,7 +58,7 @@ def _from_events(scope: Scope, goal: Term, conclusion: Term, events: tuple[Term,
     for event in events:
         inner = inner.assuming(event)
     for guard in guards if events else ():  # the events that premises hold on may follow from those chosen
-        inner.attempt(guard, STRONG)
+        inner.attempt(guard, LINEAR)
     if not inner.attempt(conclusion, FULL):
         return None
     return with_facts(scope, goal, [affordable, chance.union_bound(scope, conclusion, events, FULL), *facts], LINEAR)

@@ -81,8 +81,12 @@ def _bears_on(entry: Entry, wanted: Iterable[Subject]) -> bool:
     if entry.conclusion.args[0].type.kind == "matrix":
         return any(kind is not _SYMBOL for kind, _ in wanted)
     own = _subjects(entry.context, entry.conclusion)
-    generic = any(x.type != INTEGER for x in entry.variables)
-    return not own or any(generic or symbols <= known for kind, symbols in wanted for known in own.get(kind, ()))
+    points = frozenset(x for x in entry.variables if x.type != INTEGER)
+    return not own or any(
+        known - points <= symbols if known & points else symbols <= known
+        for kind, symbols in wanted
+        for known in own.get(kind, ())
+    )
 
 
 @noted
@@ -95,16 +99,14 @@ def from_knowledge(problem: Problem) -> None:
     scope, effort = problem.scope, problem.effort
     if not problem.once("knowledge", len(problem.pool.terms), len(problem.atoms), effort, problem.horizon):
         return
-    stalled, nearest = problem.horizon > HORIZONS[1], _NEAREST.get(problem.horizon, 1000) * problem.with_premises
-    for term, distance in list(problem.pool.terms.items()):
-        if problem.once("pooled", term):
-            _add_views(problem, term, distance)
+    stalled, nearest = problem.horizon > HORIZONS[1] and problem.most_premises > 100, min(problem.most_premises, _NEAREST.get(problem.horizon, 1000))
+    add_spellings(problem)
     local = [entry for term in list(problem.pool.terms) if term.op in _NAMED for entry in about(scope, term)]
     wanted = {_subject(atom) for atom in problem.atoms}
     compound = {_subject(atom) for atom, distance in problem.atoms.items() if atom.op not in (_SYMBOL, ops.add) and (atom.op is not ops.log or not distance)}
     for entry in [entry for entry in local if _is_usable(entry, effort)] + (_usable(scope, effort) or []):
         long = entry.costly and entry.conclusion.size > _SMALL // 2
-        if (entry.costly and entry.rank >= nearest) or not _bears_on(entry, compound if long and not stalled else wanted):
+        if (entry.costly and (entry.rank if long else 0) >= nearest) or not _bears_on(entry, compound if long and not stalled else wanted):
             continue
         if entry.variables:
             for theorem in instances_at(scope, entry, problem.pool, effort):
@@ -113,15 +115,16 @@ def from_knowledge(problem: Problem) -> None:
             problem.add(instance(scope, entry, {}, lower(effort)))
 
 
-def _add_views(problem: Problem, term: Term, distance: int) -> None:
-    """Other spellings of a term, for triggers to match."""
-    context = problem.scope.context
-    if term.op is ops.matmul and term.type.is_scalar:
-        for norm in as_norms(term):
-            problem.pool.add(norm, distance)
-    elif problem.effort and is_plain(context, term) and (body := context.unfold(term)):
-        if term.type.is_scalar or maybe(problem.scope.simplified, term) is not term:
-            problem.pool.add(body, distance)
+def add_spellings(problem: Problem) -> None:
+    """Other ways to write the terms, for triggers to match: a quadratic form as a norm, a name as what it stands for."""
+    scope = problem.scope
+    for term, distance in [item for item in problem.pool.terms.items() if problem.once("spelt", item[0])]:
+        if term.op is ops.matmul and term.type.is_scalar:
+            for norm in as_norms(term):
+                problem.pool.add(norm, distance)
+        elif problem.effort and is_plain(scope.context, term) and (body := scope.context.unfold(term)):
+            if body.size <= _SMALL and term.type.is_scalar or maybe(scope.simplified, term) is not term:
+                problem.pool.add(body, distance)
 
 
 def from_operators(problem: Problem) -> None:

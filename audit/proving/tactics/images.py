@@ -5,13 +5,17 @@ from fractions import Fraction
 from functools import partial, reduce
 from itertools import product
 
-from audit.proving.kernel import Scope, Theorem
+from audit.proving.kernel import Effort, Scope, Theorem
 from audit.proving.normal.scalars import factors
 from audit.proving.polynomials import UNIT, Monomial, Polynomial, fraction, is_bracket, monomial, quotient
 from audit.proving.rules import arithmetic
 from audit.proving.rules.arithmetic import Increasing
 from audit.proving.tactics.common import (
+    LINEAR,
+    QUICK,
     argument_of,
+    at_work,
+    counting,
     lower,
     maybe,
     noted,
@@ -19,6 +23,8 @@ from audit.proving.tactics.common import (
 )
 from audit.proving.tactics.linear import ABOVE, BELOW, Fact, Problem
 from audit.terms import Term, number, ops
+
+_COMPARISON_STEPS = 1_000
 
 
 def _sides(problem: Problem, term: Term) -> set[int]:
@@ -54,10 +60,17 @@ def from_monotonicity(problem: Problem) -> None:
     for group in groups.values():
         for low, high in list(product(group[ABOVE], group[BELOW]))[:30]:
             if low is not high and (low.free or high.free) and (low.args[0].args or high.args[0].args or low.op is not ops.power) and problem.once(low, high, effort):
-                problem.suggest(ops.le(low, high), partial(_monotone, scope, low, high, effort), derived=low.op in (ops.power, ops.sqrt) and low.args[-1].is_number)
+                problem.suggest(ops.le(low, high), partial(_compared, scope, low, high, QUICK if problem.outer else problem.effort), derived=low.op in (ops.power, ops.sqrt) and low.args[-1].is_number)
 
 
-_monotone = noted(arithmetic.monotone)
+def _compared(scope: Scope, low: Term, high: Term, effort: Effort) -> Theorem | None:
+    """The operands may be compared by the premises, unless this comparison is itself part of one."""
+    if found := maybe(arithmetic.monotone, scope, low, high, QUICK):
+        return found
+    if not effort or at_work(scope, _compared):
+        return None
+    with counting(scope, _compared):
+        return scope.ledger.within(_COMPARISON_STEPS, maybe, arithmetic.monotone, scope, low, high, LINEAR)
 
 
 def from_logarithms(problem: Problem) -> None:
@@ -72,7 +85,7 @@ def from_logarithms(problem: Problem) -> None:
         unit = min(map(abs, powers.values()))
         if len(powers) > 1 and all(abs(e / unit) <= 4 for e in powers.values()):
             low, high = (ops.log(reduce(ops.mul, [x ** abs(e / unit) for x, e in powers.items() if e * way > 0], number(1))) for way in (1, -1))
-            problem.suggest(ops.le(low, high), partial(_monotone, problem.scope, low, high, lower(problem.effort)))
+            problem.suggest(ops.le(low, high), partial(_compared, problem.scope, low, high, problem.effort))
 
 
 def from_images(problem: Problem) -> None:

@@ -8,7 +8,7 @@ from audit.proving import analysis
 from audit.proving.kernel import Effort, Scope, Theorem
 from audit.proving.polynomials import UNIT
 from audit.proving.rules.arithmetic import combination
-from audit.proving.tactics import extrema, facts, images, matrices, summing
+from audit.proving.tactics import extrema, facts, images, matrices, norms, summing
 from audit.proving.tactics.common import QUICK, gap, maybe
 from audit.proving.tactics.library import from_lemmas
 from audit.proving.tactics.linear import HORIZONS, Problem, Source
@@ -21,7 +21,7 @@ _QUICK = (
 )  # fmt: skip
 _LINEAR = (
     *_QUICK, images.from_images, extrema.from_attainment, extrema.from_closed_forms, matrices.from_matrix_facts,
-    summing.from_ranges,
+    norms.from_norms, summing.from_ranges,
 )  # fmt: skip
 
 
@@ -63,11 +63,6 @@ def _widening(problem: Problem, goal: Term, sources: tuple[Source, ...], farthes
             if found := problem.solve(goal, sources, 3):
                 return found
     return None
-
-
-def linear_nearby(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
-    """From the nearest premises, in a step or two."""
-    return _widening(_problem(scope, goal, effort), goal, _also_under_sums(*_LINEAR), HORIZONS[0])
 
 
 def linear(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:

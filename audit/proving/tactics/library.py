@@ -10,7 +10,7 @@ from audit.proving.polynomials import Polynomial, is_bracket, monomial
 from audit.proving.rules.arithmetic import is_scalar_relation
 from audit.proving.rules.instances import Values, instantiated
 from audit.proving.tactics import facts, matrices
-from audit.proving.tactics.common import QUICK, argument_of, closed_parts, gap, maybe
+from audit.proving.tactics.common import LINEAR, QUICK, argument_of, closed_parts, gap, maybe
 from audit.proving.tactics.extrema import from_closed_forms
 from audit.proving.tactics.knowledge import Pool, instance, lemma_entry
 from audit.proving.tactics.linear import ABOVE, BELOW, Problem
@@ -83,7 +83,8 @@ def _instances(problem: Problem, tier: int, detours: int) -> Iterator[tuple[Theo
             if not room:
                 break
             waiting.remove(candidate)
-            if theorem := instance(problem.scope, lemma_entry(candidate.lemma.name), candidate.values, QUICK):
+            effort = LINEAR if group is direct and not distance else QUICK  # for its hypotheses
+            if theorem := instance(problem.scope, lemma_entry(candidate.lemma.name), candidate.values, effort):
                 room -= 1
                 _mark(problem, theorem)
                 met = {atom for atom, side in candidate.bounds if (atom, side) in needed}

@@ -72,12 +72,12 @@ Source = Callable[["Problem"], None]
 class Problem:
     """The rows that may combine into a contradiction, grown backwards from the denied goal."""
 
-    def __init__(self, scope: Scope, effort: Effort, outer: Problem | None = None, *, with_premises: bool = True) -> None:
+    def __init__(self, scope: Scope, effort: Effort, outer: Problem | None = None, *, most_premises: int = 1000) -> None:
         self.horizon = outer.horizon if outer else HORIZONS[-1]  # what lies this far from the goal is not pursued
         self._deferred: list[tuple[Term, Exponent, int, int]] = []
         self._queue: list[tuple[int, int, Want, Fact, Monomial, fmpq]] = []
         self._count = count()
-        self.with_premises = outer.with_premises if outer else with_premises
+        self.most_premises: int = outer.most_premises if outer else most_premises
         self.scope, self.effort, self.outer = scope, effort, outer
         self.pool = Pool()
         self.facts: list[Fact] = []

@@ -11,16 +11,17 @@ from audit.proving.rules import matrices as matrix_rules
 from audit.proving.rules.logic import averages_in
 from audit.proving.tactics import extrema, inequalities, matrices, nonlinear, structure, summing
 from audit.proving.tactics.common import FULL, LINEAR, QUICK, STRONG, Tactic, counting, first, gap, maybe
+from audit.proving.tactics.fingerprints import by_one_lemma
 from audit.proving.tactics.knowledge import Pool, by_library, concluding, general, instance, look_up
-from audit.proving.tactics.library import by_lemmas, by_lemmas_alone
+from audit.proving.tactics.library import by_lemmas
 from audit.proving.tactics.views import View
 from audit.proving.tactics.worlds import seems_false
-from audit.terms import INTEGER, ShapeError, Term, ops
+from audit.terms import INTEGER, ShapeError, Term, ops, subterms
 
 Plan = list[tuple[Effort, Tactic]]
 _COMPOUND = (ops.conjunction, ops.disjunction, ops.implies, ops.forall, ops.TRUE.op)
 _SMALL = 16  # nodes in a goal that is tried as it stands, before any view
-_ALLOWANCES = (4_000, 12_000, 30_000)  # steps for one tactic in one view
+_ALLOWANCES = (7_000, 30_000)  # steps for one tactic in one view
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class Strategy(View):
         scope.require_defined(goal, effort)
         if goal.op is ops.is_defined:
             return first(_definedness(scope, goal.args[0]), scope, goal, effort)
-        plan = [(level, tactic) for level, tactic in _plan(goal) if level <= effort]
+        plan = [(level, tactic) for level, tactic in _plan(goal, effort) if level <= effort]
         if effort < STRONG or scope.notes.get("viewed") or goal.op not in logic.RELATIONS:
             return next(filter(None, (maybe(tactic, scope, goal, level) for level, tactic in plan)), None)
         if goal.size < _SMALL and (found := first((t for level, t in plan if level == QUICK), scope, goal, QUICK)):
@@ -51,7 +52,7 @@ class Strategy(View):
     def _in_views(self, scope: Scope, goal: Term, plan: Plan) -> Theorem | None:
         """Each tactic in each view, first on a small budget; those that ran out are tried again on larger ones."""
         views = [scope.searched_by(view) for view in self.fitted(scope, goal)]
-        waiting = [(viewed, level, tactic) for level, tactic in plan for viewed in views]
+        waiting = [(viewed, level, tactic) for level, tactic in plan for viewed in views if tactic is not by_one_lemma or viewed is views[0]]
         for steps in _ALLOWANCES:
             unfinished = []
             for viewed, level, tactic in waiting:
@@ -59,7 +60,7 @@ class Strategy(View):
                     unfinished += [(viewed, level, tactic)] * bool(scope.ledger.premises or scope.context.hypotheses)
                     continue
                 with counting(viewed, "viewed"):  # subgoals in the same scope keep the view
-                    found = scope.ledger.within(steps * (1 + 2 * (level == FULL)), _tried, viewed, tactic, goal, level)
+                    found = scope.ledger.within(steps * (1 + (level == FULL)), _tried, viewed, tactic, goal, level)
                 if isinstance(found, Theorem):
                     return found
                 unfinished += [] if found is False else [(viewed, level, tactic)]
@@ -75,7 +76,7 @@ def _tried(scope: Scope, tactic: Tactic, goal: Term, effort: Effort) -> Theorem 
     return maybe(tactic, scope, goal, effort) or False
 
 
-def _plan(goal: Term) -> Plan:
+def _plan(goal: Term, effort: Effort) -> Plan:
     """The tactics for a goal, each with the effort that it takes."""
 
     def at(effort: Effort, *tactics: Tactic) -> Plan:
@@ -87,9 +88,8 @@ def _plan(goal: Term) -> Plan:
     if goal.op not in logic.RELATIONS:
         return [
             *at(QUICK, look_up, logic.introduce, structure.invariant, _witness),
-            *at(LINEAR, look_up, logic.introduce),
-            *at(STRONG, logic.introduce, _witness),
-            *at(FULL, logic.introduce),
+            *at(LINEAR, look_up),
+            *at(max(effort, LINEAR), logic.introduce, _witness),
         ]
     scalar = goal.args[0].type.is_scalar
     if goal.op is ops.ne:
@@ -124,17 +124,24 @@ def _plan(goal: Term) -> Plan:
             *at(STRONG, _congruence, arithmetic.antisymmetry),
             *at(FULL, arithmetic.antisymmetry),
         ]
+    counts = any(part.op in (ops.total, ops.product, ops.if_else, ops.indicator) for part in subterms(goal))
+    calculus = at(STRONG, *analysis.TACTICS)
     return [
         *at(QUICK, inequalities.constant, _stated, _by_signs, nonlinear.by_factors, inequalities.linear),
         *at(QUICK, structure.invariant),
-        *(at(STRONG, *analysis.TACTICS) if averages_in(goal) else []),
+        *(calculus if averages_in(goal) else []),
+        *at(STRONG, by_one_lemma),
         *at(LINEAR, inequalities.linear),
-        *at(STRONG, by_library, matrices.by_order, by_lemmas_alone, by_lemmas, inequalities.polynomial),
-        *at(LINEAR, nonlinear.by_images, extrema.every_member),
-        *([] if averages_in(goal) else at(STRONG, *analysis.TACTICS)),
+        *at(STRONG, by_library, matrices.by_order, inequalities.polynomial),
+        *([] if averages_in(goal) else calculus),
+        *at(LINEAR, extrema.every_member),
+        *at(STRONG, by_lemmas),
+        *at(LINEAR, nonlinear.by_images),
         *at(STRONG, summing.termwise, extrema.every_member),
-        *structural,
-        *at(STRONG, inequalities.with_lemmas, nonlinear.by_factors, nonlinear.by_images),
+        *(structural if counts else []),
+        *at(STRONG, inequalities.with_lemmas),
+        *([] if counts else structural),
+        *at(STRONG, nonlinear.by_factors, nonlinear.by_images),
         *at(FULL, summing.termwise),
     ]
 

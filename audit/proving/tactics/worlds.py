@@ -50,16 +50,16 @@ def _outermost(context: Context, number: int) -> World | None:
     return World(built.evaluator.root, built.violation() == 0)
 
 
-def _member(values: evaluation.Scope, domain: Term, number: int) -> Value:
+def _member(values: evaluation.Scope, domain: Term, number: int, depth: int) -> Value:
     """An index near the top, at the bottom or in the middle of its range; elsewhere a random point."""
     if domain.op is ops.integer_range:
         low, high = (None if ops.is_infinite(end) else values.integer(end) for end in domain.args)
         low = low if low is not None else (high or 0) - 2
         high = high if high is not None else low + 3
-        return (high, low, (low + high) // 2)[number]
+        return (high, low, (low + high) // 2)[(number - depth + 1) % 3]
     if (finite := members(values, domain)) is not None and len(finite.elements):
         return finite.elements[0]
-    rng = np.random.default_rng([number, *domain.digest[:4], len(values.own)])
+    rng = np.random.default_rng([number, *domain.digest[:4], depth])
     point = rng.standard_normal((_ROWS, *([values.integer(size) for size in domain.type.element.sizes] or (1, 1))))
     if domain.op not in ops.INTERVALS:
         return point
@@ -72,7 +72,7 @@ def _member(values: evaluation.Scope, domain: Term, number: int) -> Value:
 def _inner(outer: World, scope: Scope, number: int) -> World:
     values = outer.values
     if scope.variable:
-        values = values.binding({scope.variable: _member(values, scope.assumption.args[1], number)})
+        values = values.binding({scope.variable: _member(values, scope.assumption.args[1], number, len(scope.variables))})
     if any(part.op is ops.is_defined for part in subterms(scope.assumption)):
         return World(values, outer.alive.copy())
     if averages_in(scope.assumption):
@@ -137,15 +137,20 @@ def _sampled(scope: Scope, atom: Term, number: int) -> Array:
     return np.full(_ROWS, np.nan)
 
 
+def sampled(scope: Scope, term: Term) -> Array:
+    """A scalar's value in every row of every world; NaN where there is none."""
+    known = scope.shared.setdefault(Term, {})
+    if term not in known:
+        known[term] = np.concatenate([_sampled(scope, term, number) for number in range(len(_STEPS))])
+    return known[term]  # type: ignore[no-any-return]
+
+
 def values_of(scope: Scope, key: Monomial) -> Array:
-    """A scalar monomial's value in every row of every world; NaN where there is none."""
     known = scope.shared.setdefault(Monomial, {})
     if key not in known:
         product = np.ones(_ROWS * len(_STEPS))
         for atom, exponent in key.powers.items():
-            if atom not in known:
-                known[atom] = np.concatenate([_sampled(scope, atom, number) for number in range(len(_STEPS))])
-            product = product * known[atom] ** float(exponent)
+            product = product * sampled(scope, atom) ** float(exponent)
         known[key] = product
     return known[key]  # type: ignore[no-any-return]
 

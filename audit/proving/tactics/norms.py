@@ -1,0 +1,42 @@
+"""Norms of vectors that a known equation, or their own form, writes as sums."""
+
+from audit.proving.kernel import Scope, Theorem
+from audit.proving.rules import logic
+from audit.proving.tactics.common import QUICK, gap, maybe
+from audit.proving.tactics.linear import ABOVE, Problem
+from audit.proving.tactics.matrices import by_lemma_at
+from audit.terms import Term, ops
+
+_TRIANGLES = {ops.norm: "triangle.plain", ops.weighted_norm: "triangle.weighted"}
+
+
+def from_norms(problem: Problem) -> None:
+    scope, above = problem.scope, problem.needed(ABOVE)
+    equations = [theorem for theorem in problem.matrix_facts if theorem.formula.op is ops.eq]
+    for norm in [term for term in problem.pool.terms if term.op in _TRIANGLES]:
+        if not any(atom in above for key in maybe(scope.normal, norm) or () for atom in key.powers if atom.args):
+            continue
+        spellings = [norm]
+        for equation in equations:
+            if problem.once("equal norms", norm, equation) and (equal := maybe(_replaced, scope, norm, equation)):
+                problem.add(equal)
+                spellings = [equal.formula.args[1]]
+        for spelt in spellings:
+            vector = maybe(scope.normal, spelt.args[0])
+            if vector and len(words := list(vector.by_word())) == 2 and problem.once("triangle", spelt):
+                first, type = vector.where(key for key in vector if key.word == words[0]), spelt.args[0].type
+                whole = spelt.with_args((first.term(type) + (vector - first).term(type), *spelt.args[1:]))
+                problem.add(by_lemma_at(scope, _TRIANGLES[norm.op], 0, whole))
+
+
+def _replaced(scope: Scope, norm: Term, equation: Theorem) -> Theorem | None:
+    """The norm with its vector replaced, if the equation can be solved for that."""
+    if equation.formula.args[0].type != norm.args[0].type:
+        return None
+    vector, difference = scope.normal(norm.args[0]), gap(scope, equation.formula)
+    for way in (1, -1) if difference else ():
+        if all(difference.get(key) == way * coefficient for key, coefficient in vector.items()):
+            other = (vector - difference.scaled(way)).term(norm.args[0].type)
+            scope.keep(logic.restated(scope, ops.eq(norm.args[0], other), equation))
+            return logic.congruence(scope, norm, norm.with_args((other, *norm.args[1:])), QUICK)
+    return None
