@@ -14,6 +14,7 @@ from audit.proving.kernel import AVERAGES, Effort, Scope, Theorem
 from audit.proving.polynomials import UNIT
 from audit.proving.rules import logic
 from audit.proving.rules.arithmetic import combination
+from audit.proving.tactics import views
 from audit.proving.tactics.common import gap, maybe
 from audit.terms import Term, ops
 from audit.terms.integration import inlined
@@ -65,6 +66,8 @@ def _remainder(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
     if seems_false(scope, goal):
         return None
     if found := scope.attempt(goal) or maybe(by_calculus, scope, goal, effort):
+        return found
+    if found := views.reviewed(scope, unfold=views.Unfold.ALL).attempt(goal):
         return found
     left = gap(scope, goal).term()
     if mentions(left, *AVERAGES):

@@ -24,7 +24,7 @@ from audit.terms.integration.arithmetic import (
     times,
 )
 
-_HIGHEST_POWER = 40
+_HIGHEST_POWER = 60
 _MOST_BREAKS = 8
 
 

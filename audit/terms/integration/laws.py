@@ -8,7 +8,18 @@ from typing import NamedTuple
 from audit.terms import ops
 from audit.terms.core import INTEGER, ONE, REAL, ZERO, Term, fresh, number, substitute
 from audit.terms.integration.antiderivatives import integrated
-from audit.terms.integration.arithmetic import HALF, Cases, NoClosedForm, minus, over, plus, raised, tidy, times
+from audit.terms.integration.arithmetic import (
+    HALF,
+    Cases,
+    NoClosedForm,
+    minus,
+    negative,
+    over,
+    plus,
+    raised,
+    tidy,
+    times,
+)
 
 Function = Callable[[Term], Term]
 
@@ -131,17 +142,30 @@ def named(law: Term, cases: Cases) -> Law:
 
 # A claim about a class of laws can fail for any member. These are the ones that bounds are tight for.
 MEMBERS = {
-    ops.sub_gaussian: ("±σ with equal chances", "Gaussian with variance σ²", "always 0"),
-    ops.bounded: ("at one end or the other", "always its mean", "halfway from its mean to one end or the other"),
+    ops.sub_gaussian: (
+        "±σ with equal chances",
+        "Gaussian with variance σ²",
+        "21σ/10 with chance 1/10, and else -7σ/30",
+        "-21σ/10 with chance 1/10, and else 7σ/30",
+    ),
+    ops.bounded: (
+        "at one end or the other",
+        "always its mean",
+        "halfway from its mean to one end or the other",
+        "a tenth of the way from its mean to one end or the other",
+    ),
 }
+_TENTH = number(Fraction(1, 10))
+# By Kearns and Saul, a centred Ber(p) has variance proxy (1 - 2p) / (2 log((1 - p) / p)). Here that is under (3/7)².
+_SKEWED = binomial(ONE, _TENTH).mapped(lambda k: times(Fraction(7, 3), minus(k, _TENTH)))
 
 
 def member_of(law: Term, member: int, cases: Cases) -> Law:
     if law.op is ops.sub_gaussian:
-        scale = law.args[0] if member < 2 else ZERO
-        return (GAUSSIAN if member == 1 else named(ops.rademacher(), cases)).mapped(lambda x: times(scale, x))
+        standard = (named(ops.rademacher(), cases), GAUSSIAN, _SKEWED, _SKEWED.mapped(negative))[member]
+        return standard.mapped(lambda x: times(law.args[0], x))
     low, high, mean = law.args
-    share = (ONE, ZERO, HALF)[member]
+    share = (ONE, ZERO, HALF, _TENTH)[member]
     upper = binomial(ONE, cases.choose(ops.lt(low, high), over(mean - low, high - low), 0))
     return upper.mapped(lambda k: plus(mean, times(share, plus(low - mean, times(high - low, k)))))
 
