@@ -59,12 +59,12 @@ def details(finding: Finding, audit: Audit, *, verbose: bool = False) -> list[st
 
 
 def describe(finding: Finding, audit: Audit, *, verbose: bool = False, colour: bool = False) -> str:
-    """A link's line, and under it the evidence of any verdict but a plain `proved`."""
+    """A link's line, and the evidence under it."""
     problem = finding.fails or finding.verdict in FAILING
     text = plain(finding.latex)
     text = text if problem or verbose or len(text) <= _SHOWN else text[: _SHOWN - 1] + "…"
     excuse = "" if finding.fails or not problem else " [expected]" if finding.link.expected else " [in the baseline]"
-    evidence = details(finding, audit, verbose=verbose) if verbose or finding.verdict != "proved" or problem else []
+    evidence = details(finding, audit, verbose=verbose)
     return "\n    ".join([row(finding.span, finding.verdict, text + excuse, colour), *evidence])
 
 

@@ -44,6 +44,10 @@ class Record:
         return not self.witness and not self.search.unsatisfiable
 
     @property
+    def found_no_instance(self) -> bool:
+        return self.stands and self.search.evaluations > 0 and not self.search.admissible
+
+    @property
     def needs(self) -> tuple[str, ...]:
         return self.proof.premises + self.proof.events if self.proof else ()
 
@@ -83,6 +87,7 @@ class Inquiry:
     async def run(self, *, thorough: bool = False) -> None:
         records = [record for record in self.records.values() if not record.closed]
         await asyncio.gather(*(self._search(record, "quick") for record in records))
+        await asyncio.gather(*(self._look_for_absurdity(r) for r in records if r.found_no_instance))
         standing = [record for record in records if record.stands]
         await asyncio.gather(
             self._simulate(record for record in standing if record.claim.judgement.chance),
@@ -133,6 +138,13 @@ class Inquiry:
             record.search = await self.workers.call(engines.search, record.claim, self.seed, effort, saved)
         except EngineFault as fault:
             record.search = Stress(note=str(fault))
+
+    async def _look_for_absurdity(self, record: Record) -> None:
+        """Where no instance was found, a derivation might owe everything to hypotheses that contradict each other."""
+        judgement = replace(record.claim.judgement, conclusion=ops.le(1, 0), chance=None, events=())
+        if judgement.conditions or judgement.context.hypotheses:
+            await self._derive(absurdity := Record(replace(record.claim, judgement=judgement)), [])
+            record.search = replace(record.search, unsatisfiable=absurdity.proof is not None)
 
     async def _search_fully(self, record: Record) -> None:
         await self._search(record, "full")

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from audit.claims import Claim, Span, Unread
+from audit.terms import latex
 from audit.verdicts.findings import Finding, Verdict
 from audit.verdicts.inquiry import Inquiry, Record
 
@@ -75,13 +76,16 @@ def _on_standing(record: Record, inquiry: Inquiry, settled: set[str]) -> tuple[V
     if search.unsatisfiable:
         spans = [hypothesis.span for hypothesis in claim.judgement.context.hypotheses] or [claim.span]
         cause = f"nothing satisfies the hypotheses ({lines(spans, claim.span)}), so anything would follow from them"
-        return "unread", f"{cause}. Correct or remove one. {search.note}".strip()
+        return "unread", f"{cause}. Correct or remove one; in an argument by contradiction, `skip` this step."
     if any(record.rivals_refuted):
         return "unread", f"{_sentence(claim.doubt or '')} It fails under another reading."
     if record.proof and claim.id in settled:
         cited = [other.claim.id for other in inquiry.behind(record) if other.claim.cited is not None]
-        notes = [f"on the event of {at(record.proof.events)}"] if record.proof.events else []
-        return "proved", "; ".join(notes + ([f"rests on the citation on {at(cited)}"] if cited else []))
+        notes = [f"given {latex(condition)}" for condition in claim.judgement.conditions]
+        notes += [f"on the event of {at(record.proof.events)}"] if record.proof.events else []
+        notes += [f"rests on the citation on {at(cited)}"] if cited else []
+        notes += ["no instance was found to check it on"] if record.found_no_instance else []
+        return "proved", "; ".join(notes)
     if not record.proof and record.stuck and record.stuck.unsupported:
         return "unsupported", record.stuck.missing
     evidence = [f"no counterexample in {search.admissible:,} instances"] if search.admissible else []
@@ -89,9 +93,6 @@ def _on_standing(record: Record, inquiry: Inquiry, settled: set[str]) -> tuple[V
     if claim.cited is not None:
         return "cited", "; ".join([claim.cited, *(evidence or [f"not tested: {search.note}"])])
     if not evidence:
-        return (
-            "unread",
-            f"neither derived nor tested: {search.note.rstrip('.')}. Add `cite SOURCE` or `skip REASON` for it.",
-        )
+        return "unread", f"neither derived nor tested: {_sentence(search.note)} Place `cite` or `skip` before it."
     unsettled = [name for name in record.needs if name not in settled and name in inquiry.records]
     return "tested", "; ".join([f"follows from {at(unsettled)}", *evidence] if unsettled else evidence)

@@ -163,3 +163,8 @@ def test_watch_checks_again_after_a_save(project):
             assert watcher.stdout.readline().startswith("a.md:1: refuted")
         finally:
             watcher.kill()
+
+
+def test_contradictory_conditions_prove_nothing(project):
+    run = project.check(project.write("a.md", r"If $x > 2$, then $x^2 > 4$.", r"let x \in (0,1)"), "--json")
+    assert run.verdicts == [(1, "unread")] and "nothing satisfies" in run.claims[0]["message"]
