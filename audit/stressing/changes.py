@@ -72,13 +72,11 @@ def edits(judgement: Judgement, *, mirrored: bool) -> Iterator[Change]:
     named = [s for s in subterms(conclusion) if s.is_symbol and s in context.declared]
     seen = {conclusion}
     for old, new, whole, cost in _everywhere(conclusion, sizes, named):
-        if whole in seen or whole.free < conclusion.free:  # dropping a symbol tends to leave a triviality
-            continue
-        seen.add(whole)
-        if old.type.kind == "bool":
-            yield Change(f"write {_as_written(new, mirrored)}", whole, cost)
-        else:  # later steps use an inequality as it stands, so an edit inside it ranks below a hypothesis
-            yield Change(f"write {new} for {old}", whole, cost + 0.3 * (conclusion.op is not ops.eq))
+        if whole not in seen and not whole.free < conclusion.free:  # dropping a symbol tends to leave a triviality
+            seen.add(whole)
+            words = _as_written(new, mirrored) if old.type.kind == "bool" else f"{new} for {old}"
+            # Later steps use an inequality as it stands, so an edit to one ranks below a hypothesis.
+            yield Change(f"write {words}", whole, cost + 0.3 * (conclusion.op is not ops.eq))
 
 
 def _as_written(relation: Term, mirrored: bool) -> str:
@@ -126,7 +124,7 @@ def _variants(term: Term, sizes: list[Term], named: list[Term]) -> Iterator[tupl
             yield (ops.minimum if term.op is ops.maximum else ops.maximum)(*args), 0.4
     if (
         term.type.is_scalar
-        and not term.is_number
+        and term.op is not ops.sqrt
         and (term.op.sign or term.is_symbol or term.op in (ops.lambda_min, ops.lambda_max))
     ):
         yield from ((term**2, 0.45), (ops.sqrt(term), 0.45))
@@ -162,10 +160,10 @@ def _relations(relation: Term, sizes: list[Term]) -> Iterator[tuple[Term, float]
         yield from ((ops.eq(a, factor * b), 0.5) for factor in (*map(number, (2, Fraction(1, 2), -1)), *sizes))
         return
     weak = ops.le if a.type.is_scalar else ops.loewner_le
-    yield from ((weak(a, b), 0.0), (relation.op(b, a), 0.8))
-    factors = {number(2): 0.1, number(3): 0.5, number(4): 0.6, number(8): 0.9}
-    factors |= {ops.sqrt(size): 0.9 for size in sizes} | dict.fromkeys(sizes, 0.95)
+    yield from ((weak(a, b), -0.3), (relation.op(b, a), 0.5))
+    factors = {number(2): -0.2, number(3): 0.2, number(4): 0.3, number(8): 0.6}
+    factors |= {ops.sqrt(size): 0.6 for size in sizes} | dict.fromkeys(sizes, 0.65)
     has_constant = b.op is ops.mul and any(part.is_number for part in (*b.args, *b.args[0].args))  # to edit instead
     yield from ((relation.op(a, x * b), cost) for x, cost in factors.items() if not (x.is_number and has_constant))
     if a.type.is_scalar:
-        yield relation.op(a, b + 1), 0.9
+        yield relation.op(a, b + 1), 0.6
