@@ -61,7 +61,7 @@ def explore(search: Search, steps: int, *, thorough: bool) -> Found | None:
         if found or search.admissible or not search.visits:
             return found
         return schedule.ladders(search, 3 * steps, 64) or schedule.climbs(search, 6 * steps)
-    found = schedule.survey(search, steps // 30, 256)
+    found = schedule.survey(search, steps // 40, 96)
     if found or not search.visits:
         return found
     if not any(visit.row.layout for visit in search.visits.values()):

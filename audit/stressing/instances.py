@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping
-from functools import partial
+from fractions import Fraction
+from functools import cache, partial
 from itertools import product
 from typing import Any
 
@@ -12,8 +13,8 @@ import numpy as np
 
 from audit.claims.instances import evaluator
 from audit.stressing.genes import Genes, Key
-from audit.stressing.limits import Limit
-from audit.stressing.margins import margin
+from audit.stressing.limits import Atom, Limit
+from audit.stressing.margins import gap_and_scale, margin
 from audit.stressing.plans import Plan, Recipe, Sizes
 from audit.stressing.shaping import Shaper
 from audit.stressing.tails import LAST, cut, endless
@@ -32,6 +33,15 @@ def shape_of(recipe: Recipe, scope: Scope) -> tuple[int, int]:
     if min(rows, columns) < 1:
         raise Unevaluable(f"{recipe.declaration.symbol} has no entries")
     return rows, columns
+
+
+@cache
+def _clearly(atom: Atom) -> Atom:
+    """Rounding alone can make a strict inequality hold, so one that involves arithmetic must hold by more."""
+    if atom.relation.op is not ops.lt or all(side.size <= 3 for side in atom.relation.args):
+        return atom
+    gap, scale = gap_and_scale(atom.relation)
+    return atom._replace(relation=ops.lt(gap + Fraction(TOLERANCE) * scale, 0))
 
 
 def _undone(limits: list[Limit]) -> list[Limit]:
@@ -209,7 +219,7 @@ class Instances(Valuation):
         total = np.zeros(self.genes.batch)
         for atom in self.plan.atoms:
             if not endless(atom):
-                total += self._failure(self.evaluator.root, atom.formula)
+                total += self._failure(self.evaluator.root, _clearly(atom).formula)
         listed = self.evaluator.root.binding({LAST: self.last_index})
         for atom in filter(endless, self.plan.atoms):
             total += self._failure(listed, cut(atom))

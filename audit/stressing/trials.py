@@ -95,7 +95,7 @@ class Trial:
 
     @property
     def undefined(self) -> Array:
-        """Or merely overflowed. Where only integers vary, a side that vanishes beside the other is a sign of that too."""
+        """Or merely overflowed. Where only integers vary, a side that vanishes is a sign of that too."""
         vanished = (self.gap == -self.scale) & (not self.instances.leaves)
         return np.asarray((self.violation == 0) & (~self.admissible | vanished))
 

@@ -17,8 +17,8 @@ CONTEXTS = {
     "simplex": r"let d \in @N; let p \in \Delta_d |- p_1 \le 1",
     "recursion": r"let T \in @N; let q \in (0,1); let r_t \in [0,\infty) for t \in \{0,\dots,T\}; "
     r"assume r_t \le q r_{t-1} + 1 @T |- r_T \le q r_{T-1} + 1",
-    "finite sets": r"let d, T \in @N; let L \in @+; let S_t \subset @R^d @T; assume \|a\| \le L for t \in [T], a \in S_t "
-    r"|- \max_{a \in S_1} \|a\| \le L",
+    "finite sets": r"let d, T \in @N; let L \in @+; let S_t \subset @R^d @T; "
+    r"assume \|a\| \le L for t \in [T], a \in S_t |- \max_{a \in S_1} \|a\| \le L",
 }
 
 

@@ -86,7 +86,11 @@ def test_the_same_seed_gives_the_same_result(claim):
 
 @pytest.mark.parametrize(
     ("hypotheses", "empty"),
-    [(r"assume x > 2; assume x^2 < 1", True), (r"assume x^3 + y^3 + \sin(x y) = 0.123", False)],
+    [
+        (r"assume x > 2; assume x^2 < 1", True),
+        (r"assume 2 x y > x^2 + y^2", True),
+        (r"assume x^3 + y^3 + \sin(x y) = 0.123", False),
+    ],
 )
 def test_only_an_empty_context_is_called_unsatisfiable(claim, hypotheses, empty):
     found = stress(claim(rf"let x, y \in @R; {hypotheses} |- x \le x + y^2"), seed=0, effort="quick")
