@@ -67,6 +67,7 @@ DOUBTFUL = [
     r"Let $A$ be an orthogonal matrix. Then $\|Au\|=\|u\|$.",
     r"Let $k \ge 1$. Then $2^k \ge k^2 - 1$.",
     "We must solve $x^2 = 2$.",
+    "令 $$b_k = 1/k$$ 则 $$b_k > 0$$",
     "If the step is short, $x^2<1$.",
     "One example has $K = 2$. Another has $K = 5$.",
 ]
@@ -98,6 +99,7 @@ def test_a_relation_that_the_context_assumes_raises_no_question_about_others(rea
         ("Let $b_0 = 1$ and $b_{k+1} = 2b_k$. Then $b_k = 2^k$.", ["b_0 = 1", "b_{k+1} = 2b_k"], ["b_k=2^k"]),
         (r"For $c>0$, define $S = \log c$. Then $S<c$.", [r"S = \log c"], ["0<c⊢S<c"]),
         ("Define the event count $S = x^2$ to solve it. So $S<2$.", ["S = x^2"], ["S<2"]),
+        ("For $k<3$ let $b_k = 1$. For $k>2$ let $b_k = 2$. So $b_k<3$.", ["b_k = 1", "b_k = 2"], ["b_k<3"]),
         ("Then $x = 2y$.", [], ["x=2y"]),
     ],
 )
@@ -143,5 +145,8 @@ def test_words_about_noise_must_fit_its_law(read, words, fits):
     assert (not read(f"Suppose the noise is {words}. Then $Z^2+1>0$.", context=context).unread) == fits
 
 
-def test_shapes_that_do_not_fit_are_marked(read):
-    assert [unread.ill_shaped for unread in read("Then $u + A = v$.").unread] == [True]
+@pytest.mark.parametrize(
+    ("text", "marks"), [("Then $u + A = v$.", [True]), ("Let $s = u + A$. So $s = v$.", [True, False])]
+)
+def test_shapes_that_do_not_fit_are_marked_where_they_are_written(read, text, marks):
+    assert [unread.ill_shaped for unread in read(text).unread] == marks

@@ -118,11 +118,8 @@ class Judge:
         link: Claim | Unread
         if isinstance(typed, meaning.Question):
             cause = typed.cause if typed.span in (None, step.span) else f"{typed.cause} ({typed.span})"
-            is_certain = (
-                step.role == "claim"
-                and typed.span is None
-                and not any(self._doubts.of_names(step, self._frame_of[step], step.names))
-            )
+            is_own = step.role != "hypothesis" and typed.span in (None, step.span) and step in self._frame_of
+            is_certain = is_own and not any(self._doubts.of_names(step, self._frame_of[step], step.names))
             link = Unread(cause=cause, fix=typed.fix, ill_shaped=typed.ill_shaped and is_certain, **common)
         else:
             judgement = self._on_events(typed.judgement, step).trimmed()
