@@ -59,7 +59,7 @@ def from_monotonicity(problem: Problem) -> None:
                     note(term, side)
     for group in groups.values():
         for low, high in list(product(group[ABOVE], group[BELOW]))[:30]:
-            if low is not high and (low.free or high.free) and (low.args[0].args or high.args[0].args or low.op is not ops.power) and problem.once(low, high, effort):
+            if low is not high and (low.free or high.free) and (low.op is not ops.power or bool(low.args[0].args) == bool(high.args[0].args) or problem.effort > LINEAR) and problem.once(low, high, effort):
                 problem.suggest(ops.le(low, high), partial(_compared, scope, low, high, QUICK if problem.outer else problem.effort), derived=low.op in (ops.power, ops.sqrt) and low.args[-1].is_number)
 
 
@@ -67,7 +67,7 @@ def _compared(scope: Scope, low: Term, high: Term, effort: Effort) -> Theorem | 
     """The operands may be compared by the premises, unless this comparison is itself part of one."""
     if found := maybe(arithmetic.monotone, scope, low, high, QUICK):
         return found
-    if not effort or at_work(scope, _compared):
+    if not effort or at_work(scope, _compared) or not (low.args[0].args and high.args[0].args):
         return None
     with counting(scope, _compared):
         return scope.ledger.within(_COMPARISON_STEPS, maybe, arithmetic.monotone, scope, low, high, LINEAR)

@@ -13,7 +13,8 @@ from audit.proving.tactics.common import QUICK, gap, maybe
 from audit.proving.tactics.library import from_lemmas
 from audit.proving.tactics.linear import HORIZONS, Problem, Source
 from audit.proving.tactics.nonlinear import by_polynomials
-from audit.terms import Term
+from audit.proving.tactics.definitions import unfolded
+from audit.terms import Term, ops, subterms
 
 _QUICK = (
     facts.from_knowledge, facts.from_operators, facts.from_written_signs, images.from_monotonicity,
@@ -21,7 +22,7 @@ _QUICK = (
 )  # fmt: skip
 _LINEAR = (
     *_QUICK, images.from_images, extrema.from_attainment, extrema.from_closed_forms, matrices.from_matrix_facts,
-    norms.from_norms, summing.from_ranges,
+    norms.from_norms,
 )  # fmt: skip
 
 
@@ -29,7 +30,7 @@ def _also_under_sums(*sources: Source) -> tuple[Source, ...]:
     def under_sums(problem: Problem) -> None:
         summing.from_terms(problem, everything)
 
-    everything = (*sources, under_sums)
+    everything = (*sources, under_sums, summing.from_ranges)
     return everything
 
 
@@ -63,6 +64,16 @@ def _widening(problem: Problem, goal: Term, sources: tuple[Source, ...], farthes
             if found := problem.solve(goal, sources, 3):
                 return found
     return None
+
+
+def linear_outside_sums(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
+    """Most steps combine earlier ones as they stand, and looking under each sum would only be in the way."""
+    if not scope.ledger.premises or all(part.op not in (ops.total, ops.product) for part in subterms(unfolded(scope.context, goal))):
+        return None
+    problem = Problem(scope, effort)
+    problem.horizon = HORIZONS[0]
+    problem.deny(goal)
+    return _widening(problem, goal, _LINEAR, HORIZONS[1])
 
 
 def linear(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:

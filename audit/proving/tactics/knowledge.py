@@ -18,6 +18,7 @@ from audit.proving.tactics.matching import Matcher, head
 from audit.terms import INTEGER, Term, ops, subterms
 
 _MOST_INSTANCES = 24
+_GUARD_STEPS = 800  # for the conditions of one instance, when they are sought among the premises
 _NO_TRIGGER = (*ARITHMETIC, *logic.RELATIONS, ops.transpose, ops.matmul, ops.power, ops.sqrt, ops.absolute,
                ops.disjunction, ops.conjunction, ops.member, ops.is_defined)  # fmt: skip
 Make = Callable[[Scope, Clause, Values, Effort], Theorem]
@@ -167,7 +168,8 @@ class Pool:
             named = [term for term in self.by_head.get(INTEGER, ()) if term.op in (ops.argmax, ops.argmin)]
             return list(dict.fromkeys([*(x for place in places for x in place if x.type == INTEGER), *named]))
         named_ops = (ops.apply, ops.argmax, ops.argmin, ops.gradient)
-        return [term for term in self.by_head.get(variable.type, ()) if term.is_symbol or term.op in named_ops]
+        near = (term for term in self.by_head.get(variable.type, ()) if self.terms[term] <= 2)
+        return [term for term in near if term.is_symbol or term.op in named_ops]
 
 
 def bindings(scope: Scope, entry: Entry, pool: Pool, values: Values, *, guess: bool) -> Iterator[Values]:
@@ -189,7 +191,7 @@ def bindings(scope: Scope, entry: Entry, pool: Pool, values: Values, *, guess: b
 
 def instances_at(scope: Scope, entry: Entry, pool: Pool, effort: Effort) -> list[Theorem]:
     candidates = islice(bindings(scope, entry, pool, {}, guess=effort >= LINEAR), 3 * _MOST_INSTANCES)
-    found = (instance(scope, entry, values, lower(effort)) for values in candidates)
+    found = (scope.ledger.within(_GUARD_STEPS, instance, scope, entry, values, lower(effort)) if effort > LINEAR else instance(scope, entry, values, QUICK) for values in candidates)
     return list(islice(dict.fromkeys(filter(None, found)), _MOST_INSTANCES))
 
 

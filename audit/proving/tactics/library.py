@@ -12,7 +12,7 @@ from audit.proving.rules.instances import Values, instantiated
 from audit.proving.tactics import facts, matrices
 from audit.proving.tactics.common import LINEAR, QUICK, argument_of, closed_parts, gap, maybe
 from audit.proving.tactics.extrema import from_closed_forms
-from audit.proving.tactics.knowledge import Pool, instance, lemma_entry
+from audit.proving.tactics.knowledge import Pool, general, instance, lemma_entry
 from audit.proving.tactics.linear import ABOVE, BELOW, Problem
 from audit.proving.tactics.matching import Matcher
 from audit.proving.tactics.nonlinear import by_polynomials
@@ -25,6 +25,7 @@ _MOST_DIRECT = 10  # instances a round that bring in no new atom
 _DETOURS = (0, 5, 6, 6)  # in each round, the instances that may bring in new atoms
 _REACH = 6  # how far from the goal a term may be and still trigger a lemma
 _ELEMENTARY = (ops.exp, ops.log, ops.power)
+_PROPERTIES = (ops.strongly_convex, ops.smooth, ops.lipschitz)
 _Bound = tuple[Term, int]  # an atom, and the side that it is bounded from
 
 
@@ -119,6 +120,7 @@ def _candidates(problem: Problem, tier: int) -> list[_Candidate]:
     respell(problem, _REACH)
     near = [term for term, distance in problem.pool.terms.items() if distance <= _REACH and term.free]
     near += [theorem.formula for theorem in problem.matrix_facts]
+    near += [entry.conclusion for entry in general(problem.scope) if entry.conclusion.op in _PROPERTIES]
     pool = Pool()
     for term in near:
         if ("from a lemma", term) not in problem.state and not (term.op is ops.power and term.args[1].is_number):

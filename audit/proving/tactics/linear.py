@@ -20,7 +20,7 @@ from audit.proving.rules.arithmetic import Inequality, combination, inequality, 
 from audit.proving.tactics.common import QUICK, argument_of, maybe
 from audit.proving.tactics.knowledge import Pool
 from audit.proving.tactics.simplex import cancelling
-from audit.proving.tactics.worlds import seems_false, slack, values_of
+from audit.proving.tactics.worlds import is_tight, seems_false, slack, values_of
 from audit.terms import INTEGER, Term, ops
 from audit.terms.evaluation import Array
 
@@ -77,6 +77,7 @@ class Problem:
         self._deferred: list[tuple[Term, Exponent, int, int]] = []
         self._queue: list[tuple[int, int, Want, Fact, Monomial, fmpq]] = []
         self._count = count()
+        self._is_tight: bool = bool(outer and outer._is_tight)  # the goal has nothing to spare
         self.most_premises: int = outer.most_premises if outer else most_premises
         self.scope, self.effort, self.outer = scope, effort, outer
         self.pool = Pool()
@@ -99,6 +100,7 @@ class Problem:
 
     def deny(self, goal: Term) -> None:
         self.pool.add(goal, 0)
+        self._is_tight = is_tight(self.scope, goal)
         fact = Fact(inequality(self.scope, logic.opposite(goal)), lambda: None)
         self.include(fact)
         for factor in dict.fromkeys((UNIT, denominator(fact.inequality.polynomial))):
@@ -112,6 +114,8 @@ class Problem:
         if theorem is None or not self.once(theorem.formula):
             return
         formula = theorem.formula
+        if self._is_tight and formula.op in (ops.le, ops.lt) and formula.size > 12 and not is_tight(self.scope, formula):
+            return
         if formula.op in (ops.disjunction, ops.ne, ops.negation):
             self.alternatives.append(theorem)
             for a, b in (formula.args, formula.args[::-1]) if formula.op is ops.ne and formula.args[0].type.is_scalar else ():
@@ -216,7 +220,7 @@ class Problem:
         if key is wanted:
             return 1
         if key is not UNIT and _divides(key, wanted):
-            return 3 if _is_simple(key) and not _is_simple(wanted) else 2
+            return 1 if not _is_simple(key) else 2 if _is_simple(wanted) else 3
         if len(polynomial) > 6:
             return None
         factor = quotient(wanted, key)

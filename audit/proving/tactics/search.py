@@ -20,6 +20,7 @@ from audit.terms import INTEGER, ShapeError, Term, ops, subterms
 
 Plan = list[tuple[Effort, Tactic]]
 _COMPOUND = (ops.conjunction, ops.disjunction, ops.implies, ops.forall, ops.TRUE.op)
+_IN_ONE_VIEW = (by_one_lemma, inequalities.linear_outside_sums, structure.by_induction)
 _SMALL = 16  # nodes in a goal that is tried as it stands, before any view
 _ALLOWANCES = (7_000, 30_000)  # steps for one tactic in one view
 
@@ -52,7 +53,7 @@ class Strategy(View):
     def _in_views(self, scope: Scope, goal: Term, plan: Plan) -> Theorem | None:
         """Each tactic in each view, first on a small budget; those that ran out are tried again on larger ones."""
         views = [scope.searched_by(view) for view in self.fitted(scope, goal)]
-        waiting = [(viewed, level, tactic) for level, tactic in plan for viewed in views if tactic is not by_one_lemma or viewed is views[0]]
+        waiting = [(viewed, level, tactic) for level, tactic in plan for viewed in views if tactic not in _IN_ONE_VIEW or viewed is views[0]]
         for steps in _ALLOWANCES:
             unfinished = []
             for viewed, level, tactic in waiting:
@@ -60,7 +61,7 @@ class Strategy(View):
                     unfinished += [(viewed, level, tactic)] * bool(scope.ledger.premises or scope.context.hypotheses)
                     continue
                 with counting(viewed, "viewed"):  # subgoals in the same scope keep the view
-                    found = scope.ledger.within(steps * (1 + (level == FULL)), _tried, viewed, tactic, goal, level)
+                    found = scope.ledger.within(steps * (1 + 2 * (level == FULL)), _tried, viewed, tactic, goal, level)
                 if isinstance(found, Theorem):
                     return found
                 unfinished += [] if found is False else [(viewed, level, tactic)]
@@ -125,18 +126,19 @@ def _plan(goal: Term, effort: Effort) -> Plan:
             *at(FULL, arithmetic.antisymmetry),
         ]
     counts = any(part.op in (ops.total, ops.product, ops.if_else, ops.indicator) for part in subterms(goal))
+    powers = any(x.op is ops.product or (x.op is ops.power and x.args[1].free) for x in goal.args)
     calculus = at(STRONG, *analysis.TACTICS)
     return [
         *at(QUICK, inequalities.constant, _stated, _by_signs, nonlinear.by_factors, inequalities.linear),
         *at(QUICK, structure.invariant),
         *(calculus if averages_in(goal) else []),
         *at(STRONG, by_one_lemma),
-        *at(LINEAR, inequalities.linear),
+        *at(LINEAR, *([nonlinear.by_images] if powers else []), inequalities.linear_outside_sums, inequalities.linear),
         *at(STRONG, by_library, matrices.by_order, inequalities.polynomial),
         *([] if averages_in(goal) else calculus),
         *at(LINEAR, extrema.every_member),
         *at(STRONG, by_lemmas),
-        *at(LINEAR, nonlinear.by_images),
+        *([] if powers else at(LINEAR, nonlinear.by_images)),
         *at(STRONG, summing.termwise, extrema.every_member),
         *(structural if counts else []),
         *at(STRONG, inequalities.with_lemmas),

@@ -37,7 +37,7 @@ def by_induction(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
     """On the last index of a sum or of a recursion: everywhere in the goal, or only where it counts terms."""
     if any(outer.notes.get("inducting") for outer in chain(scope)):
         return None
-    spelt = unfolded(scope.context, goal)
+    spelt = goal if _counters(scope, goal) else unfolded(scope.context, goal)
     scope.notes["inducting"] = True
     try:
         for last in _counters(scope, spelt):

@@ -13,7 +13,7 @@ from audit.proving.tactics.common import QUICK, closed_parts, gap, maybe, noted,
 from audit.proving.tactics.definitions import is_plain, is_stepwise, symbol_of, unfolded
 from audit.proving.tactics.knowledge import Entry, Pool, general, instances_at
 from audit.proving.tactics.matrices import rank_one_rewrite
-from audit.terms import INTEGER, Term, ops, subterms
+from audit.terms import INTEGER, ZERO, Term, ops, subterms
 
 _BY_ENTRIES = (ops.entry, ops.one_norm, ops.max_norm, ops.p_norm, ops.ones, ops.tabulate, ops.diagonal, ops.stack)
 _MOST_STEPS = 3  # of a recursion or a sum that are written out
@@ -54,8 +54,11 @@ class View:
             body = scope.context.unfold(atom)
             if body and body.op is ops.if_else and not any(map(scope.attempt, (body.args[0], ops.negation(body.args[0])))):
                 return None
-        elif not is_plain(scope.context, atom) or self.unfold < (Unfold.SCALARS if atom.type.is_scalar else Unfold.ALL):
+        elif not is_plain(scope.context, atom):
             return None
+        elif atom.args[1:] != (ZERO,) or atom.type.is_scalar:  # a matrix at time 0 is simple, and is always written out
+            if self.unfold < (Unfold.SCALARS if atom.type.is_scalar else Unfold.ALL):
+                return None
         return logic.definition(scope, atom)
 
     def _range(self, scope: Scope, atom: Term) -> Theorem | None:

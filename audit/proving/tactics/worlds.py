@@ -170,3 +170,10 @@ def keep_to(scope: Scope, goal: Term, premises: Sequence[Term]) -> None:
                 if (world := _world(scope, number)) and not averages_in(premise):
                     with suppress(*_NO_VALUE):
                         world.alive[...] &= world.values.lenient(premise).reshape(-1) != 0
+
+
+def is_tight(scope: Scope, relation: Term) -> bool:
+    """Whether an inequality is an equation in all of many rows."""
+    low, high = (sampled(scope, side) for side in relation.args)
+    excess = abs(high - low) / (1 + abs(low))
+    return bool(np.count_nonzero(excess <= _TOLERANCE) > _ROWS and not np.any(excess > _TOLERANCE))
