@@ -15,7 +15,7 @@ from audit.proving.analysis.theorems import X, at
 from audit.proving.kernel import Failure, Scope
 from audit.proving.normal.scalars import factors
 from audit.proving.polynomials import Polynomial
-from audit.terms import ONE, ZERO, ShapeError, Term, definedness, number, ops
+from audit.terms import ONE, ZERO, ShapeError, Term, definedness, number, ops, ordered
 from audit.terms.evaluation import Array
 from audit.terms.integration.arithmetic import HALF, NoClosedForm, replaced
 from audit.terms.integration.derivatives import derivative
@@ -24,6 +24,7 @@ from audit.terms.integration.enclosures import EVERYTHING
 if TYPE_CHECKING:
     from audit.proving.analysis.calculus import Problem
 
+_HARDNESS = {ops.exp: 2, ops.log: 3}  # of getting rid of a function by differentiating
 _ALONG = np.array([0.002, 0.03, 0.15, 0.35, 0.6, 0.85, 0.999])
 
 
@@ -87,16 +88,11 @@ def _difficulty(slope: Polynomial, x: Term) -> int:
 
     def of(factor: Polynomial) -> int:
         varying = [atom for atom in factor.atoms if x in leaves(atom)]
-        functions = sum(
-            3 if atom.op is ops.log else 2 if atom.op is ops.exp else 4 for atom in varying if atom.op in TRANSCENDENTAL
-        )
+        functions = [atom for atom in varying if atom.op in TRANSCENDENTAL]
+        tangle = sum(_HARDNESS.get(atom.op, 4) for atom in functions) if len(varying) > 1 else 0
         constants = sum(atom.op in TRANSCENDENTAL for atom in factor.atoms if atom.free and atom not in varying)
-        mixed = sum(any(atom.op in TRANSCENDENTAL for atom in key.powers if atom in varying) for key in factor)
-        return (
-            0
-            if len(factor) < 2
-            else 4 * (functions if len(varying) > 1 else 0) + 4 * constants + 2 * mixed + len(factor)
-        )
+        terms = sum(3 if any(atom in key.powers for atom in functions) else 1 for key in factor)
+        return 4 * (tangle + constants) + terms if len(factor) > 1 else 0
 
     return max((of(Polynomial.of(atom)) for atom in factors(slope)[1]), default=0)
 
@@ -138,14 +134,7 @@ def _anchors(problem: Problem, x: Term, slope: Polynomial) -> list[Term]:
         for other in (None, *(a for a in problem.gap.atoms if a.op is atom.op and a is not atom))
     ]
     zeros = [zero for polynomial in (slope, *inner) for zero in _zeros(polynomial, x)]
-    found = [
-        *zeros,
-        *(bound for bound, _ in reversed(ends)),
-        ZERO,
-        ONE,
-        HALF,
-        *(y for y in leaves(problem.term) if y is not x),
-    ]
+    found = [*zeros, *(bound for bound, _ in reversed(ends)), ZERO, ONE, HALF, *ordered(own - {x})]
     simple = [scope.simplified(anchor) for anchor in found if scope.is_defined(anchor)]
     return [*dict.fromkeys(simple), ops.INFINITY, -ops.INFINITY]
 
@@ -202,7 +191,7 @@ def _round_between(a: float, b: float) -> Term:
 
 
 def _cuts(problem: Problem, partial: list[Route]) -> Iterator[Term]:
-    """For one variable: points that set apart where the function touches 0, or a tail on which it keeps its direction."""
+    """For one variable: points that set apart where the function touches 0, or a tail that keeps its direction."""
     (x,), samples = leaves(problem.term), problem.samples
     here = samples(x)
     for route in partial:
@@ -211,10 +200,8 @@ def _cuts(problem: Problem, partial: list[Route]) -> Iterator[Term]:
             stop = float(failing[np.argmin(abs(failing - start))])
             if stop != start and np.any(route.valid & (abs(here - start) < abs(stop - start) / 4)):
                 yield _round_between(start, stop)
-    slope, (low, high) = (
-        samples.sign(at(derivative(replaced(problem.term, x, X), X), x)),
-        problem.picture.box.get(x, EVERYTHING),
-    )
+    slope = samples.sign(at(derivative(replaced(problem.term, x, X), X), x))
+    low, high = problem.picture.box.get(x, EVERYTHING)
     for side in [1] * (high == np.inf) + [-1] * (low == -np.inf):
         outermost = slope[np.argmax(np.where(slope != 0, side * here, -np.inf))]
         yield number(side * (int(2 * (side * here)[slope == -outermost].max(initial=0)) + 1))
@@ -237,8 +224,4 @@ def split_for(problem: Problem, found: list[Route]) -> list[Term]:
         holds = samples.sign(condition.args[1] - condition.args[0])
         return all(case.any() and any(route.valid[case].all() for route in partial) for case in (holds > 0, holds < 0))
 
-    return [
-        condition
-        for condition in dict.fromkeys(conditions)
-        if covers(condition) and problem.scope.is_defined(condition)
-    ][:2]
+    return [*filter(problem.scope.is_defined, filter(covers, dict.fromkeys(conditions)))][:2]

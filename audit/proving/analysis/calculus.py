@@ -133,9 +133,9 @@ class Problem:
         for part in reversed(list(subterms(self.term))):
             if part.op in KINKED and part.free <= self.term.free and is_transcendental(self.term):
                 yield ops.le(0, *part.args) if part.op is ops.absolute else ops.le(*part.args)
-            elif part.op is ops.power and not part.args[1].is_number and part.free <= self.term.free:
-                if not self.scope.attempt(ops.le(part.args[0], 0)):
-                    yield ops.lt(0, part.args[0])
+            is_power = part.op is ops.power and not part.args[1].is_number and part.free <= self.term.free
+            if is_power and not self.scope.attempt(ops.le(part.args[0], 0)):
+                yield ops.lt(0, part.args[0])
 
     def _by_cases(self, condition: Term) -> Theorem:
         for case in (condition, logic.opposite(condition)):

@@ -11,7 +11,7 @@ from audit.claims.results.proofs import Proof, Step, Stuck
 from audit.stressing.growth import stress_growth
 from audit.stressing.growth.magnitudes import Regime
 from audit.stressing.growth.statements import Growth
-from audit.terms import REAL, Term, fresh, latex, ops, ordered, substitute, subterms
+from audit.terms import INTEGER, REAL, Term, fresh, latex, ops, ordered, substitute, subterms
 from audit.terms.integration.arithmetic import replaced, times
 
 _EXPONENTS = sorted({Fraction(k, n) for n in (2, 3, 4) for k in range(-n, 4 * n + 1)})
@@ -19,19 +19,12 @@ _UPPER = (ops.big_o, ops.little_o, ops.soft_o)
 _LOWER = (ops.big_omega, ops.little_omega, ops.soft_omega)
 
 
-def _holds(growth: Growth, regime: Regime, formula: Term, *defined: Term) -> bool:
-    conditions = ops.all_of(*(condition for term in defined for condition in growth.conditions(term)))
-    return regime.entails(conditions) and regime.entails(growth.written(formula))
-
-
-def _positive(conclusion: Term) -> Term:
-    """A lower bound says nothing of a negative quantity that is merely large."""
-    left, right = conclusion.args
-    return (
-        conclusion
-        if conclusion.op in _UPPER
-        else ops.conjunction(conclusion, ops.conjunction(ops.le(0, left), ops.le(0, right)))
-    )
+def _holds(growth: Growth, regime: Regime, order: Term, *defined: Term) -> bool:
+    """A bound from below must not be met by a negative quantity that is merely large."""
+    conditions = ops.all_of(*(condition for term in (order, *defined) for condition in growth.conditions(term)))
+    signs = [] if order.op in _UPPER else [ops.le(0, side) for side in order.args]
+    is_true = regime.entails(conditions) and regime.entails(growth.written(ops.all_of(order, *signs)))
+    return is_true and not regime.shows(ops.FALSE)
 
 
 def _bounds(judgement: Judgement, premise: Judgement) -> Iterator[tuple[Term, Term, tuple[Term, ...]]]:
@@ -43,7 +36,7 @@ def _bounds(judgement: Judgement, premise: Judgement) -> Iterator[tuple[Term, Te
     if any(ours.declared.get(d.symbol, d) != d for d in theirs.declarations):
         return
     extra = [h.formula for h in theirs.hypotheses if h not in ours.hypotheses]
-    indices = [part for part in subterms(left) if part.free <= left.free and part.type.kind == "integer"]
+    indices = [x for x in subterms(left) if x.free <= left.free and x.type == INTEGER and not ours.is_random(x)]
     for values in [{x: index} for x, _ in premise.variables for index in indices] if premise.variables else [{}]:
         if all(x.type.accepts(value.type) for x, value in values.items()):
             quantity, bound = (substitute(side, values) for side in premise.conclusion.args[:: 1 if is_upper else -1])
@@ -78,10 +71,8 @@ def _rate(growth: Growth, regime: Regime, bound: Term) -> str:
     for x in bases:
         exponents[x] = _EXPONENTS[bisect_left(_EXPONENTS, True, key=partial(is_enough, x))]
     names = {x: x.name for x in (*others, t)} | {ops.log(t): f"log {t.name}" if signs[t] > 0 else f"log(1/{t.name})"}
-    return (
-        "".join(_power(name, signs.get(x, 1) * exponents[x]) for x, name in names.items() if exponents[x]).strip()
-        or "1"
-    )
+    factors = (_power(name, signs.get(x, 1) * exponents[x]) for x, name in names.items() if exponents[x])
+    return "".join(factors).strip() or "1"
 
 
 def _power(name: str, exponent: Fraction) -> str:
@@ -89,48 +80,49 @@ def _power(name: str, exponent: Fraction) -> str:
     return f"√{whole}" if 2 * exponent == 1 else f" {name}" if exponent == 1 else f" {whole}^({exponent})"
 
 
+def _derivation(growth: Growth) -> tuple[Step, ...]:
+    settings = ", ".join(f"{x} = {value}" for x, value in growth.settings.items())
+    compared = Step("comparing orders of magnitude", latex(growth.judgement.conclusion))
+    return (Step("with the settings", settings), compared) if settings else (compared,)
+
+
+def _from_premise(claim: Claim, premise: Claim) -> Iterator[Proof | Stuck]:
+    """A quantity that has no formula has no better rate than its bound. O then means a bound from above."""
+    judgement, order = claim.judgement, claim.judgement.conclusion
+    events, unknown = _events_needed(judgement, premise), fresh("q", REAL, order)
+    for quantity, bound, conditions in _bounds(judgement, premise.judgement):
+        growth = Growth.of(replace(judgement, context=_joined(judgement, premise.judgement), chance=None))
+        regime, is_opaque = growth.regime(), not growth.is_explicit(quantity)
+        left, right = replaced(order.args[0], quantity, unknown), order.args[1]
+        known = growth.written(ops.le(unknown, bound) if order.op in _UPPER else ops.le(bound, unknown))
+        applies = events is not None and regime.entails(growth.written(ops.all_of(*conditions)))
+        if applies and _holds(
+            growth, regime.given(known), order.op(ops.greater(left, 0) if is_opaque else left, right), bound
+        ):
+            used = Step("premise", latex(premise.judgement.conclusion), (premise.id,))
+            yield Proof((used, *_derivation(growth)), (premise.id,), events or (), trusted=("growth",))
+        elif is_opaque:
+            best = substitute(left, {unknown: bound})
+            if stress_growth(
+                replace(claim, judgement=replace(growth.judgement, conclusion=order.op(best, right)))
+            ).witness:
+                rate = _rate(growth, regime, best)
+                yield Stuck(f"the left side is known only through a bound, and that gives {rate}", True, (premise.id,))
+
+
 def prove_growth(claim: Claim, premises: Sequence[Claim]) -> Proof | Stuck:
-    judgement, conclusion = claim.judgement, claim.judgement.conclusion
-    growth = Growth.of(judgement)
-    regime = growth.regime()
+    growth, order, chance = Growth.of(claim.judgement), claim.judgement.conclusion, claim.judgement.chance
     if not growth.limits:
         return Stuck("Nothing says what tends where: add a line such as `assume T \\to \\infty`.")
-    if regime.entails(ops.FALSE):
-        return Stuck("The hypotheses leave no way to reach the limit.")
-    settings = ", ".join(f"{x} = {value}" for x, value in growth.settings.items())
-    steps = [Step("with the settings", settings)] if settings else []
-    compared = Step("comparing orders of magnitude", latex(conclusion))
-    is_sure = (
-        not judgement.chance
-        or judgement.chance.direction == "at least"
-        and regime.entails(growth.written(ops.le(judgement.chance.bound, 1)))
-    )
-    if is_sure and _holds(growth, regime, _positive(conclusion), conclusion):
-        return Proof((*steps, compared), trusted=("growth",))
-    stuck, unknown = Stuck("The two orders of growth could not be compared."), fresh("q", REAL, conclusion)
-    for premise in premises if conclusion.op in (*_UPPER, *_LOWER) else ():
-        wider = replace(judgement, context=_joined(judgement, premise.judgement))
-        for quantity, bound, conditions in _bounds(judgement, premise.judgement):
-            left, right = replaced(conclusion.args[0], quantity, unknown), conclusion.args[1]
-            growth, sides = Growth.of(wider), (unknown, bound) if conclusion.op in _UPPER else (bound, unknown)
-            # For a quantity without a formula, O is meant as authors mean it: as a bound from above.
-            is_opaque = not growth.is_explicit(quantity)
-            goal = conclusion.op(ops.greater(left, 0) if is_opaque else left, right)
-            if (
-                (events := _events_needed(judgement, premise)) is not None
-                and growth.regime().entails(growth.written(ops.all_of(*conditions)))
-                and _holds(growth, growth.regime().given(growth.written(ops.le(*sides))), _positive(goal), goal, bound)
-            ):
-                used = Step("premise", latex(premise.judgement.conclusion), (premise.id,))
-                return Proof((used, *steps, compared), (premise.id,), events, trusted=("growth",))
-            from_bound = replace(
-                wider, conclusion=conclusion.op(substitute(left, {unknown: bound}), right), chance=None
-            )
-            if is_opaque and not stuck.unsupported and stress_growth(replace(claim, judgement=from_bound)).witness:
-                rate = _rate(growth, growth.regime(), from_bound.conclusion.args[0])
-                stuck = Stuck(
-                    f"the left side is known only through a bound, and that gives {rate}", True, (premise.id,)
-                )
+    regime = growth.regime()
+    is_enough = not chance or (chance.direction == "at least" and regime.shows(growth.written(ops.le(chance.bound, 1))))
+    if is_enough and _holds(growth, regime, order):
+        return Proof(_derivation(growth), trusted=("growth",))
+    stuck = Stuck("The two orders of growth could not be compared.")
+    for outcome in (x for premise in premises if order.op in (*_UPPER, *_LOWER) for x in _from_premise(claim, premise)):
+        if isinstance(outcome, Proof):
+            return outcome
+        stuck = stuck if stuck.unsupported else outcome
     return stuck
 
 

@@ -191,15 +191,3 @@ def _limits(fact: Fact) -> list[Term]:
     if any(side in fact.leaves for side in fact.formula.args):
         return [fact.formula]
     return [ops.le(b, x) if is_lower else ops.le(x, b) for x in fact.leaves[:1] for b, is_lower in bounds_on(x, [fact])]
-
-
-def seems_false(scope: Scope, goal: Term) -> bool:
-    """Whether a comparison of plain symbols fails at some sample. Of other terms more is known than samples respect."""
-    if goal.op not in (ops.le, ops.lt, ops.eq) or not goal.args[0].type.is_scalar:
-        return False
-    term = (scope.normal(goal.args[1]) - scope.normal(goal.args[0])).term()
-    if not all(x.is_symbol and not scope.is_random(x) for x in leaves(term)) or not (
-        seen := picture(scope, leaves(term))
-    ):
-        return False
-    return bool(np.any(seen.samples.sign(term) < 0) or (goal.op is ops.eq and np.any(seen.samples.sign(term) > 0)))

@@ -9,7 +9,7 @@ from flint import fmpq
 from audit.proving.analysis import chances, sums
 from audit.proving.analysis.calculus import by_calculus, is_transcendental
 from audit.proving.analysis.guided import Guided
-from audit.proving.analysis.samples import leaves, seems_false
+from audit.proving.analysis.samples import leaves
 from audit.proving.kernel import AVERAGES, Effort, Scope, Theorem
 from audit.proving.polynomials import UNIT
 from audit.proving.rules import logic
@@ -63,8 +63,6 @@ def through_bounds(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
 def _remainder(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
     """The whole search is called in only for what is short of calculus, and has no average left in it."""
     scope.require_defined(goal, Effort.LINEAR)
-    if seems_false(scope, goal):
-        return None
     if found := scope.attempt(goal) or maybe(by_calculus, scope, goal, effort):
         return found
     if found := views.reviewed(scope, unfold=views.Unfold.ALL).attempt(goal):

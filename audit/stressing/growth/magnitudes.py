@@ -173,8 +173,9 @@ class _Script:
 
     def _new(self, term: Term) -> _Pair:
         found = _Pair(self.declare("Real"), self.declare("Real"))
-        self.state(f"({'integer' if term.type == INTEGER else 'quantity'} {found})")
-        self.state(f"(quantity {found})" if term.type == INTEGER else "true")
+        self.state(f"(quantity {found})")
+        if term.type == INTEGER:
+            self.state(f"(integer {found})")
         if term.free <= self.regime.constants:
             self.state(f"(or (= {found.value} 0.0) (= {found.magnitude} 0.0))")
         if not term.is_number and not term.is_symbol:
@@ -207,7 +208,8 @@ class _Script:
 
     def _power(self, this: _Pair, base: Term, exponent: Fraction) -> str:
         inner, odd = self.pair(base), (-1) ** exponent.numerator if exponent.denominator == 1 else 0
-        return f"(power {this} {inner.value} (* {_real(exponent)} {inner.magnitude}) {_real(exponent)} {_real(Fraction(odd))})"
+        magnitude = f"(* {_real(exponent)} {inner.magnitude})"
+        return f"(power {this} {inner.value} {magnitude} {_real(exponent)} {_real(Fraction(odd))})"
 
     def _atom(self, this: _Pair, atom: Term) -> str:
         match atom:

@@ -73,7 +73,7 @@ class Rate(NamedTuple):
 
 
 def guesses(term: Term, t: Term, last: Term, regime: Regime) -> list[Rate]:
-    """Rates that may bound the term as t runs up to `last`: one for each part that may dominate. Nothing is promised."""
+    """Guesses at a rate that bounds the term as t runs up to `last`: one for each part that may dominate."""
 
     def magnitude(x: Term) -> Term:
         return x if enclosure(x, regime.products.box).low >= 0 else ops.absolute(x)

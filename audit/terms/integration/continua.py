@@ -137,7 +137,7 @@ def integral(scope: Scope, f: Term, x: Term, low: Term, high: Term) -> Array:
 
 @cache
 def _trapezoids(f: Term, x: Term, low: Term, high: Term) -> Term:
-    """After a change of variable that makes the integrand die out quickly at both ends. Overflow far out counts as 0."""
+    """After a change of variable that makes the integrand die out fast at both ends. Overflow far out counts as 0."""
     k, step = fresh("k", INTEGER, f, low, high), Fraction(1, 24)
     point, rate = _mapped(low, high, ops.sinh(step * k))
     value = ops.mapsto(x, ops.REALS, f).at(point) * rate * ops.cosh(step * k)

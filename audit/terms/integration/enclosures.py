@@ -214,7 +214,7 @@ def box_of(facts: Sequence[Term]) -> dict[Term, Interval]:
 
 
 def lower_bound(term: Term, box: Mapping[Term, Interval]) -> float:
-    """As `enclosure` gives it, or from the slope if there is one variable. A bounded slope rules out poles and kinks."""
+    """As `enclosure` gives it, or for one variable from the slope. A bounded slope rules out poles and kinks."""
     plain = enclosure(term, box).low
     if plain > 0 or len(box) != 1:
         return plain
