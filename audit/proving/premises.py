@@ -8,6 +8,7 @@ from itertools import islice
 from audit.claims import Claim, Judgement
 from audit.terms import Term, is_bound, ops, subterms
 
+_DEEPEST = 12
 _MOST = 12
 _SHORT = 14  # nodes in a general fact that is cheap to offer
 _PLAIN = (ops.add, ops.neg, ops.mul, ops.div, ops.le, ops.lt, ops.eq, ops.transpose, ops.forall, ops.apply, ops.integer_range)
@@ -25,14 +26,15 @@ def _shape(term: Term, depth: int) -> object:
 
 @lru_cache(maxsize=4096)
 def _features(judgement: Judgement) -> dict[object, float]:
-    """What a claim is about: the outlines of its subterms and, at half the weight, of the definitions that it uses."""
+    """What a claim is about: the outlines of its subterms and, more faintly, of the numbers that it names."""
     found: dict[object, float] = {}
-    context = judgement.context
-    bodies = [d.body for d in context.declarations if d.kind == "defined" and d.symbol in judgement.formula.free]
-    for weight, terms in ((0.5, bodies), (1.0, [judgement.conclusion])):
+    named = [d.body for d in judgement.context.declarations if d.kind == "defined" and d.symbol in judgement.formula.free]
+    for weight, terms in ((0.3, [body for body in named if body.type.is_scalar]), (1.0, [judgement.conclusion])):
         for part in (part for term in terms for part in subterms(term)):
+            if part.size >= 5 and part.op not in (ops.integer_range, ops.apply):
+                found[_shape(part, _DEEPEST)] = weight * min(part.size, 16) / 6
             if part.op not in _PLAIN and not part.is_number:
-                found.update(dict.fromkeys((_shape(part, 1), _shape(part, 3), *([part.op] if part.args else [])), weight))
+                found[_shape(part, 1)] = weight * (1.0 if part.args or part.type.kind == "function" else 0.3)
     found.pop(None, None)
     return found
 
@@ -44,15 +46,15 @@ def nearest_first(claim: Claim, others: Sequence[Claim]) -> Iterator[Claim]:
     wanted = dict(_features(claim.judgement))
 
     def score(place: int) -> float:
-        shared = sum(wanted.get(f, 0) * weight / count[f] ** 0.5 for f, weight in features[place].items())
-        return float(shared / (4 + len(features[place])) ** 0.5 * (1 + 1 / (len(others) - place)))
+        shared = sum(min(wanted.get(f, 0), weight) / count[f] ** 0.5 for f, weight in features[place].items())
+        return float(shared / (4 + len(features[place])) ** 0.5 * (1 + 1 / (len(others) - place) ** 0.5))
 
     waiting = list(range(len(others)))
     while waiting and score(best := max(waiting, key=score)):
         waiting.remove(best)
         yield others[best]
         for feature, weight in features[best].items():
-            wanted[feature] = max(0.6 * wanted.get(feature, 0), weight / 3)
+            wanted[feature] = max(0.7 * wanted.get(feature, 0), weight / 4)
 
 
 def select_premises(claim: Claim, settled: Sequence[Claim]) -> tuple[Claim, ...]:

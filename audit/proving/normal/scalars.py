@@ -179,7 +179,7 @@ def raised(n: Normaliser, base: Polynomial, exponent: Exponent) -> Polynomial:
 @normalises(ops.sqrt)
 def _root(n: Normaliser, term: Term) -> Polynomial:
     argument = n(term.args[0])
-    if len(argument) > 1 and n.scope.holds(ops.lt(0, term.args[0])):  # as written, the sign is easier to see
+    if len(argument) > 1 and term.args[0].op not in (ops.matmul, ops.trace) and n.scope.holds(ops.lt(0, term.args[0])):  # as written, the sign is easier to see
         _nonnegative_factors(n, argument, positive=True)
     return raised(n, argument, Fraction(1, 2))
 

@@ -25,7 +25,7 @@ def _kinds(context: Context) -> tuple[frozenset[Term], frozenset[Term]]:
 
 
 def symbol_of(use: Term) -> Term:
-    return use.args[0] if use.op is ops.apply else use
+    return symbol_of(use.args[0]) if use.op is ops.apply else use
 
 
 def is_plain(context: Context, use: Term) -> bool:

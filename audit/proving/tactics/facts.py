@@ -40,7 +40,7 @@ def _is_usable(entry: Entry, effort: Effort) -> bool:
     if conclusion.op not in (*logic.RELATIONS, ops.disjunction):
         return False
     scalar = conclusion.args[0].type.is_scalar
-    return bool(effort) or (scalar and not entry.costly and conclusion.size <= _SMALL)
+    return bool(effort) or (scalar and not entry.costly and conclusion.size <= (_SMALL if all(x.type == INTEGER for x in entry.variables) else _SMALL // 3))
 
 
 @cache
@@ -106,7 +106,7 @@ def from_knowledge(problem: Problem) -> None:
     compound = {_subject(atom) for atom, distance in problem.atoms.items() if atom.op not in (_SYMBOL, ops.add) and (atom.op is not ops.log or not distance)}
     for entry in [entry for entry in local if _is_usable(entry, effort)] + (_usable(scope, effort) or []):
         long = entry.costly and entry.conclusion.size > _SMALL // 2
-        if (entry.costly and (entry.rank if long else 0) >= nearest) or not _bears_on(entry, compound if long and not stalled else wanted):
+        if (entry.costly and (entry.rank if long and entry.variables else 0) >= nearest) or not _bears_on(entry, compound if long and not stalled else wanted):
             continue
         if entry.variables:
             for theorem in instances_at(scope, entry, problem.pool, effort):

@@ -8,14 +8,17 @@ from audit.proving import analysis
 from audit.proving.kernel import Effort, Scope, Theorem
 from audit.proving.polynomials import UNIT
 from audit.proving.rules.arithmetic import combination
+from audit.proving.rules.oracle import by_nlsat
 from audit.proving.tactics import extrema, facts, images, matrices, norms, summing
-from audit.proving.tactics.common import QUICK, gap, maybe
-from audit.proving.tactics.library import from_lemmas
-from audit.proving.tactics.linear import HORIZONS, Problem, Source
-from audit.proving.tactics.nonlinear import by_polynomials
+from audit.proving.tactics.common import gap, maybe
 from audit.proving.tactics.definitions import unfolded
+from audit.proving.tactics.knowledge import known
+from audit.proving.tactics.library import from_lemmas
+from audit.proving.tactics.linear import ABOVE, BELOW, HORIZONS, Problem, Source
+from audit.proving.tactics.nonlinear import by_polynomials
 from audit.terms import Term, ops, subterms
 
+_MOST_FACTS = 20
 _QUICK = (
     facts.from_knowledge, facts.from_operators, facts.from_written_signs, images.from_monotonicity,
     images.from_logarithms,
@@ -100,9 +103,16 @@ def with_lemmas(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
 
 
 def absurdity(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
-    """That the assumptions about numbers contradict each other."""
-    problem = Problem(scope, QUICK)
-    for symbol in (*scope.variables, *scope.context.declared):
-        for key in (symbol.type.is_scalar and maybe(scope.normal, symbol)) or ():
-            problem.want(key, 1, 0), problem.want(key, -1, 0)
-    return problem.solve(goal, _QUICK[:2], 2)
+    """A plainly false goal follows only from assumptions that contradict each other, so all of them are looked at."""
+    if goal is not ops.FALSE and gap(scope, goal).value is None:
+        return None
+    problem, stated = Problem(scope, effort), known(scope)
+    for theorem in stated:
+        problem.add(theorem)
+    for fact in list(problem.facts):
+        for key in fact.inequality.polynomial:
+            problem.want(key, ABOVE, 0), problem.want(key, BELOW, 0)
+    if found := problem.solve(goal, _QUICK, 3):
+        return found
+    theorems = [t for fact in problem.facts[:_MOST_FACTS] if not fact.derived and (t := fact.theorem)]
+    return by_nlsat(scope, goal, theorems, 60_000) if goal is not ops.FALSE and theorems else None

@@ -167,7 +167,7 @@ class Pool:
             places = (term.args[1:] for term in self.terms if term.op in (ops.apply, ops.entry))
             named = [term for term in self.by_head.get(INTEGER, ()) if term.op in (ops.argmax, ops.argmin)]
             return list(dict.fromkeys([*(x for place in places for x in place if x.type == INTEGER), *named]))
-        named_ops = (ops.apply, ops.argmax, ops.argmin, ops.gradient)
+        named_ops = (ops.apply, ops.argmax, ops.argmin)
         near = (term for term in self.by_head.get(variable.type, ()) if self.terms[term] <= 2)
         return [term for term in near if term.is_symbol or term.op in named_ops]
 
@@ -183,7 +183,8 @@ def bindings(scope: Scope, entry: Entry, pool: Pool, values: Values, *, guess: b
     for trigger in entry.triggers[variable]:
         for term in pool.like(trigger, entry.variables):
             found.update({tuple(more.items()): more for more in matcher.matches(trigger, term, values)})
-    if (guess or values) and (not entry.triggers[variable] or (variable.type.is_vector and not entry.context.declared.get(variable))):
+    confined = variable.type.is_vector and any(variable in condition.free for condition in entry.clause.conditions)
+    if (guess or values) and (confined or not entry.triggers[variable]):
         found.update({(*values.items(), (variable, x)): {**values, variable: x} for x in pool.points(variable)})
     for more in found.values():
         yield from bindings(scope, entry, pool, more, guess=guess)

@@ -121,7 +121,8 @@ def by_images(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
                 functions.append("log")
         if _roots(low * low - high * high) < _roots(difference) if len(low) + len(high) <= 8 else False:
             functions.append(Fraction(2))
-        if all(len(key.powers) <= 1 and all(x.op is ops.log and e == 1 for x, e in key.powers.items()) and c.q == 1 for key, c in difference.items()):
+        logarithms = [(key, c) for key, c in difference.items() if any(x.op is ops.log and x.free for x in key.powers)]
+        if logarithms and all(list(key.powers.values()) == [1] and c.q == 1 for key, c in logarithms):
             functions.append("exp")
         stated = goal if (low, high) == written else goal.op(low.term(), high.term())
         for function in functions:

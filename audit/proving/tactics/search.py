@@ -85,7 +85,7 @@ def _plan(goal: Term, effort: Effort) -> Plan:
 
     structural = at(FULL, structure.by_induction, structure.by_cases)
     if goal is ops.FALSE:
-        return at(QUICK, inequalities.absurdity)
+        return at(LINEAR, inequalities.absurdity)
     if goal.op not in logic.RELATIONS:
         return [
             *at(QUICK, look_up, logic.introduce, structure.invariant, _witness),
@@ -132,7 +132,7 @@ def _plan(goal: Term, effort: Effort) -> Plan:
         *at(QUICK, inequalities.constant, _stated, _by_signs, nonlinear.by_factors, inequalities.linear),
         *at(QUICK, structure.invariant),
         *(calculus if averages_in(goal) else []),
-        *at(STRONG, by_one_lemma),
+        *at(STRONG, inequalities.absurdity, by_one_lemma),
         *at(LINEAR, *([nonlinear.by_images] if powers else []), inequalities.linear_outside_sums, inequalities.linear),
         *at(STRONG, by_library, matrices.by_order, inequalities.polynomial),
         *([] if averages_in(goal) else calculus),

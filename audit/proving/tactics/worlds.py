@@ -47,7 +47,17 @@ def _outermost(context: Context, number: int) -> World | None:
     gradients = {ops.gradient: extensions(plan.context)[ops.gradient]} if plan.context != context else None
     built = Instances(plan, sizes, genes, extensions=gradients)
     built.complete()
-    return World(built.evaluator.root, built.violation() == 0)
+    world = World(built.evaluator.root, built.violation() == 0)
+    for hypothesis in plan.context.hypotheses:
+        _keep_clear(world, hypothesis.formula)
+    return world
+
+
+def _keep_clear(world: World, formula: Term) -> None:
+    """Drop the rows in which a strict inequality holds only by rounding."""
+    for part in ops.conjuncts(formula):
+        if part.op in (ops.lt, ops.ne) and part.args[0].type.is_scalar:
+            world.alive[...] &= abs(world.values.lenient(part.args[1] - part.args[0])).reshape(-1) > _TOLERANCE
 
 
 def _member(values: evaluation.Scope, domain: Term, number: int, depth: int) -> Value:
@@ -77,7 +87,9 @@ def _inner(outer: World, scope: Scope, number: int) -> World:
         return World(values, outer.alive.copy())
     if averages_in(scope.assumption):
         raise Unevaluable("an average")
-    return World(values, outer.alive & (values.lenient(scope.assumption).reshape(-1) == 1))
+    world = World(values, outer.alive & (values.lenient(scope.assumption).reshape(-1) == 1))
+    _keep_clear(world, scope.assumption)
+    return world
 
 
 def _world(scope: Scope, number: int) -> World | None:
