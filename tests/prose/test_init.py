@@ -40,6 +40,11 @@ def test_the_symbol_that_most_steps_wait_for_comes_first(project):
     assert not Path("a.audit").exists()
 
 
+def test_a_family_runs_up_to_the_horizon_of_its_sum(project):
+    path = project.write("a.md", r"So $\sum_{t=1}^T g_t^2 + 1 > 0$.")
+    assert r"let g_{t} \in \mathbb{R} for t \in \{1,\dots,T\}" in lines_of(project.run("init", "--print", path).out)
+
+
 def test_a_letter_with_two_shapes_gets_a_placed_line(project):
     path = project.write("a.md", "# One\n\nSo $\\|w\\|>0$ and $\\|w\\|<1$.\n\n# Two\n\nSo $\\log w < 1$.")
     project.run("init", path)

@@ -17,6 +17,8 @@ SENTENCES = [
     ("For $x>0$, $y>0$, $xy>0$. Hence $x^3>0$.", ["0<x,0<y⊢0<xy", "0<x^3"]),
     ("For $x>0$, $y<x$ and $y^2>0$.", ["0<x⊢y<x", "0<y^2"]),
     ("Let $s=x^2$. For $x>0$, $s>0$, $x^3>0$.", ["0<x⊢0<s", "0<x⊢0<x^3"]),
+    ("Suppose there is a number $x>1$ such that $xy>1$. Then $y^3>0$.", ["1<x,1<xy⊢0<y^3"]),
+    ("If $X_t<1$ for all $t$, then $X_1+X_t<2$.", [r"\foralls\in\1,\dots,T\:X_s<1⊢X_1+X_t<2"]),
     ("If $x>0$ and $xy>1$, then $y^3>0$.", ["0<x,1<xy⊢0<y^3"]),
     ("We have $|x|=x$ if $x>0$, and $|x|=-x$ if $x<0$.", ["0<x⊢|x|=x", "x<0⊢|x|=-x"]),
     ("If $x>0$ then $|x|=x$, and if $x<0$ then $|x|=-x$.", ["0<x⊢|x|=x", "x<0⊢|x|=-x"]),

@@ -61,7 +61,11 @@ class Guesser:
             ):
                 continue
             region, why = self._region(name, usage, traits, bool(letters))
-            tail = " for " + ", ".join(rf"{letter} \in \mathbb{{N}}_0" for letter in letters) if letters else ""
+            tail = (
+                " for " + ", ".join(self._range(letter, place, usage) for place, letter in enumerate(letters))
+                if letters
+                else ""
+            )
             line = f"{head} {region.replace('@', self._dimension)}{tail}"
             is_random = region.startswith(r"\sim")
             yield Guess(
@@ -96,6 +100,18 @@ class Guesser:
         below, above = (letters[:-1], letters[-1]) if upper and upper.inside("( )") else (letters, "")
         scripts_written = f"_{{{','.join(below)}}}" * bool(below) + f"^{{({above})}}" * bool(above)
         return name + scripts_written, tuple(letters)
+
+    def _range(self, letter: str, place: int, usage: Usage) -> str:
+        """Up to the horizon that the text sums to or names, if it does not go beyond."""
+        indices = [found[place] for node in usage.spellings if len(found := indices_of(node)) > place]
+        limits = [*indices, *filter(None, [self._survey.summed.get(letter)])]
+        horizon = next(
+            (node.text for node in limits if _COUNT.fullmatch(node.text) and node.text not in ("k", letter)), None
+        )
+        starts_at_zero = any(index.text == "0" or str(index).endswith("- 1") for index in indices)
+        if horizon and not any(index.kind == "sum" and horizon in mentioned(index) for index in indices):
+            return rf"{letter} \in \{{{int(not starts_at_zero)},\dots,{horizon}\}}"
+        return rf"{letter} \in \mathbb{{N}}_0"
 
     def _counts(self, letter: str) -> bool:
         return letter in self._survey.summed or (bool(_INDEX.fullmatch(letter)) and letter not in "uv")

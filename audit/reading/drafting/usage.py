@@ -46,7 +46,7 @@ class Survey:
         """Where these formulas leave a shape open, it is taken from the `wider` survey."""
         self.names: dict[str, Usage] = {}
         self.widest: Survey = wider or self
-        self.summed: set[str] = set()
+        self.summed: dict[str, Node] = {}  # the upper limit
         for tree in trees:
             self._note(tree)
         for name, usage in self.names.items():
@@ -101,7 +101,7 @@ class Survey:
                 self._mark(upper, "count")
         elif factor.base.kind == "operator" and upper and lower and factor.base.text != r"\int":
             self._mark(upper, "count")
-            self.summed.update(bound_by(lower))
+            self.summed |= dict.fromkeys(bound_by(lower), upper)
         elif factor.text == r"\sqrt" or (factor.kind == "fraction" and factor.text == r"\frac"):
             self._mark_positive(factor.children[-1])
         if before and (before.text == "/" or before.base.text in _OF_POSITIVES):

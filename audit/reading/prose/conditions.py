@@ -21,14 +21,17 @@ def attach(reading: Reading, inherited: Reading | None) -> None:
         reading.odds += [replace(odds, at=-1) for odds in inherited.odds if reading.sentence.lead_in]
     reading.runs = runs
     _implications(reading)
-    doubt, mention = _doubt(reading), cues.MENTION.search(reading.shape)
+    doubt, mention = _doubt(reading), cues.MENTION.search(reading.shape) or cues.EXISTS.search(reading.shape)
     for step in reading.steps:
         if step.role != "condition":
             governing = _governing(step, runs)
             step.conditions += [condition for run in governing for condition in run.steps]
             step.doubt = step.doubt or _own_doubt(step, reading) or (doubt if step.cue != "line" else None)
             if mention and step.role == "claim" and step.cue != "line":
-                step.doubt = step.doubt or f'is it claimed, despite "{mention[0]}"? Place `claim` or `skip` before it'
+                step.doubt = (
+                    step.doubt
+                    or f'is it claimed for all values, despite "{mention[0]}"? If so, place `claim` before it'
+                )
             attach_odds(step, reading, governing)
 
 
@@ -41,7 +44,7 @@ def limit_previous(reading: Reading, previous: Reading) -> None:
 
 def _runs(reading: Reading) -> list[Run]:
     runs = [replace(run, steps=[step for step in run.steps if step.role == "condition"]) for run in reading.runs]
-    placed = {step for run in runs for step in run.steps}
+    placed = {other for run in runs for step in run.steps for other in (step, *step.conditions)}
     loose = [step for step in reading.steps if step.role == "condition" and step not in placed]
     return runs + [Run(step.at, "where", False, [step]) for step in loose]
 

@@ -57,6 +57,7 @@ SUCH_THAT = _words(r"such that|s\.t\.|for which")
 AND = _words(r"and|or")
 THEN_FOLLOWS = re.compile(r"(?:[ ,■□]|and )*then\b")
 CLAIM_FOLLOWS = re.compile(r"(?:,? and ■)*(?!,? and ■)(?:(?!, (?:where|since|because|which|so|hence)\b)[^■])*■")
+THROUGHOUT_THEN = re.compile(r"■ +for (?:all|every|each) (?:[\w-]+ )?[■□],? then\b")
 NEW_CLAUSE = re.compile(r"(?:;|\b(?:and|but|while|whereas|then|so|hence|thus|that)),? *$")
 OWN_CONDITION = re.compile(r",? *(?:if|for|when|whenever|otherwise)\b")
 OF_SOMETHING = re.compile(r"\b(?:of|in|on|by|to|at|over|with|for|from|between|than|times|[a-z]{3,}ing) $", re.I)
@@ -96,10 +97,11 @@ DENIED = re.compile(
     r"\b(?:not (?:true|the case) that|false that|(?:do|does|need|can) ?not (?:have|imply|give|conclude)(?: that)?) *■"
     r"|■ *(?:is false|is not true|fails|(?:does|need|may|can) ?not hold)"
 )
+# In a hypothesis these only introduce a symbol.
+EXISTS = _words(r"for some|there (?:exists?|is an?|are some)|(?:universal|absolute|suitable|some) constants?")
 # Words that limit a relation in a way that is not read, so that a failure may be the reader's.
 HEDGE = _words(
-    r"for some|there exists?|there (?:is|are) (?:an?|some)|(?:universal|absolute|numerical|suitable|some) constants?"
-    r"|(?:large|small) enough|sufficiently|eventually|asymptotically|in the limit|up to (?!time|round|step)\w+"
+    r"(?:large|small) enough|sufficiently|eventually|asymptotically|in the limit|up to (?!time|round|step)\w+"
     r"|approximately|roughly|on average|in expectation|w\.h\.p\.|(?:with|of) (?:\w+ )?probability(?! one| 1\b)"
     r"|otherwise|unless|either|or(?= ■)"
     r"|(?:(?<=■ )|(?<=^)|(?<=^ )|(?<=valid )|(?<=holds )|(?<=true ))(?:on|over|near|outside|inside)(?: the \w+)?(?= □)"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from audit.reading.prose import cues
 from audit.reading.prose.steps import Reading, Role, Run, Step, bare_name, chains_of
@@ -49,6 +50,11 @@ class _Roles:
                 self._punctuation(match[0], match.end())
         self.reading.mode = "suppose" if self.state.run and self.state.run.cue == "if" else self.state.mode
         self._rescue_claim()
+        for before, run in pairwise(self.reading.runs):
+            if before.cue == "if" and before.steps and cues.THROUGHOUT_THEN.match(self.shape, before.steps[-1].at):
+                for step in before.steps:
+                    step.is_general, step.conditions = True, run.steps
+                run.steps, run.letters = [], []
         for run in self.reading.runs:
             if run.asserted:
                 at = self.reading.steps.index(run.steps[-1]) + 1
@@ -99,8 +105,8 @@ class _Roles:
                 return assuming or (run is not None and is_close)
             case "where":
                 return assuming or (run is not None and run.leads and is_close)
-            case "every":
-                return words.startswith("and") and not run
+            case "every" | "exists":
+                return (words.startswith("and") and not run) or (assuming and (kind == "exists" or "some" in words))
             case "have" | "so_that":
                 is_listed = gap.rstrip().endswith(("and", "that")) and (
                     assuming or (run is not None and run.cue == "if")
@@ -228,7 +234,11 @@ class _Roles:
         last = [step for step in steps if step.at == steps[-1].at]
         is_open = self.shape.rstrip().endswith(":") or any(run.asserted for run in self.reading.runs)
         if not is_open and all(step.role == "condition" for step in steps):
-            for step in [] if any(step.bounded or step.described or _assigns(step) for step in last) else last:
+            for step in (
+                []
+                if any(step.bounded or _assigns(step) or (step.link and not step.statement) for step in last)
+                else last
+            ):
                 step.role, step.cue, step.doubt = "claim", "none", IS_IT_ASSUMED
 
 

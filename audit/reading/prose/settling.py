@@ -166,10 +166,10 @@ class _Settler:
             own = self.frames.child(own.scope, own, step.position)
             for condition in local:
                 assert condition.link
-                if condition.defines:
+                if condition.defines and not condition.is_general:
                     own.context.define(condition.link, condition.span)
                 else:
-                    own.context.assume(condition.link, condition.span, declares=True)
+                    own.context.assume(condition.link, condition.span, conditions_of(condition, own), declares=True)
             step.conditions = [condition for condition in step.conditions if condition not in local]
         self.frame_of[step] = own
         for condition in step.conditions:
@@ -203,7 +203,9 @@ def _is_range(statement: Statement) -> bool:
 
 
 def _is_local(condition: Step, claim: Step, frame: Frame) -> bool:
-    """Whether the condition introduces a name, or a limit, that a claim's variables cannot stand for."""
+    """Whether the condition has a quantifier, a name or a limit that the claim's own variables cannot stand for."""
+    if condition.is_general:
+        return True
     name = condition.defines or condition.bounded
     if condition.link is None or name is None or condition.link.relation == r"\to":
         return name is not None

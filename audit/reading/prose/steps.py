@@ -132,6 +132,7 @@ class Step:
     conditions: list[Step] = field(default_factory=list)
     inside: list[str] = field(default_factory=list)  # letters quantified inside its probability
     odds: Odds | None = None
+    is_general: bool = False  # a condition that holds for all values of its own indices
     is_joined: bool = False  # to the relation before it, by "and" alone
     trend: tuple[str, str] | None = None  # "is increasing in t": the letter, and the relation of earlier to later
     doubt: str | None = None
