@@ -94,7 +94,7 @@ def run(options: argparse.Namespace) -> int:
     try:
         with _executor(options, whole) as executor:
             for subject in chosen:
-                if twin := next((other for other in found if other.asks_the_same(subject)), None):
+                if twin := next((other for other in found if other.question == subject.question), None):
                     found[subject] = found[twin]
                     continue
                 stream = subject.estimates(options.runs, options.method, options.seed, executor)

@@ -47,6 +47,11 @@ class _Pilot:
     tally: Tally
     cost: float  # of one run
 
+    @property
+    def effort(self) -> float:
+        """The steps that a relative error of 1 takes; infinite if there were too few events to tell."""
+        return self.tally.spread * self.cost if self.tally.hits >= _COMMON else math.inf
+
 
 def _pilot(sampler: Sampler, budget: float, generator: np.random.Generator) -> _Pilot:
     wanted, tally, cost = int(min(max(budget / sampler.cost, 32), 20_000)), Tally(), 0.0
@@ -64,36 +69,29 @@ def _for_rare(margin: Term, regime: Regime, budget: float, generator: np.random.
             pilots.append(_pilot(sampler_for(margin, replace(regime, tilt=tilt)), budget / 100, generator))
             if pilots[-1].tally.spread < _GOOD_SPREAD and pilots[-1].tally.hits >= _COMMON:
                 break
-        return min((p for p in pilots if p.tally.hits >= _COMMON), key=lambda p: p.tally.spread * p.cost, default=None)
+        return min((pilot for pilot in pilots if pilot.effort < math.inf), key=lambda pilot: pilot.effort, default=None)
     splitting = SplittingSampler(GeneralSampler(margin, regime)).with_ladder(generator, budget / 2)
     return _Pilot(splitting, Tally(), splitting.cost) if splitting else None
 
 
-def _choose(
-    margin: Term, regime: Regime, runs: int | None, method: Method, seed: Seed, budget: float
-) -> tuple[Sampler, int]:
-    """Both come from pilot runs that are then thrown away, so that the estimate has no bias."""
+def _choose(margin: Term, regime: Regime, runs: int | None, method: Method, seed: Seed, budget: float) -> _Pilot:
+    """Pilot runs are thrown away afterwards, so that the choice does not bias the estimate."""
     sampler, generator = sampler_for(margin, regime), np.random.default_rng((*seed, 0))
     if runs and method == "plain":
-        return sampler, runs
-    best = _pilot(sampler, budget / 20, generator)
-    too_dear = not runs and best.tally.spread * best.cost > 2 * budget * _PRECISION**2
-    if method == "rare" or (method == "auto" and (best.tally.hits < _COMMON or too_dear)):
-        rare = _for_rare(margin, regime, budget, generator)
-        if rare and (
-            method == "rare"
-            or best.tally.hits < _COMMON
-            or rare.tally.spread * rare.cost < best.tally.spread * best.cost
-        ):
-            best = rare
-    if isinstance(best.sampler, SplittingSampler):
-        return best.sampler, max(math.ceil(runs / POPULATION if runs else budget / best.cost), _FEWEST_POPULATIONS)
-    wanted = min(
-        max(best.tally.spread / _PRECISION**2, 10_000),
-        max(budget / best.cost, 256),
-        1e5 if best.tally.hits == 0 else 1e9,
-    )
-    return best.sampler, runs or int(float(f"{wanted:.2g}"))
+        return _Pilot(sampler, Tally(), sampler.cost)
+    plain = _pilot(sampler, budget / 20, generator)
+    affordable = plain.effort < (math.inf if runs else budget * _PRECISION**2)
+    if method == "plain" or (method == "auto" and affordable):
+        return plain
+    rare = _for_rare(margin, regime, budget, generator)
+    return rare if rare and (method == "rare" or rare.effort <= plain.effort) else plain
+
+
+def _planned(pilot: _Pilot, runs: int | None, budget: float) -> int:
+    if isinstance(pilot.sampler, SplittingSampler):
+        return max(math.ceil(runs / POPULATION if runs else budget / pilot.cost), _FEWEST_POPULATIONS)
+    wanted = max(pilot.tally.spread / _PRECISION**2, 10_000) if pilot.tally.hits else 100_000
+    return runs or int(float(f"{min(wanted, max(budget / pilot.cost, 256)):.2g}"))
 
 
 def estimates(
@@ -107,12 +105,12 @@ def estimates(
     budget: float = BUDGET,
 ) -> Iterator[Estimate]:
     """The estimate so far, after each block of runs."""
-    sampler, planned = _choose(question.margin(), regime, runs, method, (seed,), budget)
-    allowed = float(regime.instances(runs=256).value(question.allowed).mean()) if question.allowed else None
+    pilot = _choose(question.margin(), regime, runs, method, (seed,), budget)
+    sampler, planned = pilot.sampler, _planned(pilot, runs, budget)
+    allowed = float(np.median(regime.instances(runs=255).value(question.allowed))) if question.allowed else None
     each = POPULATION if isinstance(sampler, SplittingSampler) else 1
     for tally in tallies(sampler, planned, (seed,), executor):
         notes = _notes(tally, sampler, allowed) if tally.runs == planned else ()
-        allowed = allowed and float(f"{allowed:.12g}")
         yield Estimate(sampler.method, tally.runs * each, tally.mean, *tally.interval(), allowed, planned * each, notes)
 
 

@@ -29,6 +29,7 @@ _WIDEST = 1e-12, 1e6
 _LEVELS = (0.5, 0.5, 0.2, 0.05, 0.01, 0.9, 1e-4, 1e-8, 1e-12)
 _BELOW_ATOMS = (0.93, 0.75, 0.45, 0.22, 0.09)
 _PATIENCE = 1500
+_WIDER, _WIDE_HORIZON = (3, 8), 1500
 _GRID = np.array([float(f"{x:.2g}") for x in np.geomspace(1e-12, 1e4, 500)])
 
 
@@ -130,6 +131,14 @@ class Space:
         for horizon in (x for x in self._plan.integers if x not in self._dimensions):
             regime = self._at_same_level(self._resizing(horizon, factor), horizon)(regime)
         return regime
+
+    def widened(self, regime: Regime) -> Iterator[Regime]:
+        """In more dimensions. A climb favours one, where bounds are tightest but a slip in the dimension cannot show."""
+        for wanted in _WIDER if self._dimensions else ():
+            for x, size in regime.sizes.integers.items():
+                factor = wanted / max(size, 1) if x in self._dimensions else min(_WIDE_HORIZON / max(size, 1), 1)
+                regime = self._resizing(x, factor)(regime)
+            yield _with_members(2 * wanted)(replace(regime, boundary=True, adversary=False))
 
     def corners(self, regime: Regime) -> Iterator[Regime]:
         """The shortest runs, with laws on two points. They fail only at levels just below the mass of an atom."""

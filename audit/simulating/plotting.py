@@ -21,20 +21,20 @@ from audit.terms import Term, ops, substitute
 from audit.terms.evaluation import Undefined, Unevaluable
 
 _SHRUNK = Fraction(3, 5)  # the deliberately wrong bound, as a share of the document's
-_LEVELS = (0.3, 0.1, 1e-2, 1e-3, 1e-6, 1e-9, 1e-12)
-_POINT_BUDGET = 15e6  # steps
+_LEVELS = (0.3, 0.05, 1e-3, 1e-6, 1e-9, 1e-12)
+_POINT_BUDGET = 10e6  # steps
 _PATHS, _SET_SIZE = 200, 10
 _MOST_CLAIMS = 4
 
 
 def pictures(claims: Iterable[Claim], *, seed: int) -> list[Picture]:
     """For the first few different events: the miss rate against what is allowed, and both sides over time."""
-    found, seen = list[Picture](), set[Term]()
+    found, seen = list[Picture](), set[Question]()
     for claim in claims:
         question = question_of(claim.judgement)
-        if question is None or question.margin() in seen or len(seen) == _MOST_CLAIMS:
+        if question is None or question in seen or len(seen) == _MOST_CLAIMS:
             continue
-        seen.add(question.margin())
+        seen.add(question)
         with suppress(CannotSimulate, Unevaluable, Undefined):
             plain, race = regime_for(question.context, {}, _SET_SIZE, "gaussian"), race_of(question)
             found += _miss_rates(claim, question, race, plain, seed)
@@ -65,12 +65,12 @@ def _miss_rates(claim: Claim, question: Question, race: Race | None, plain: Regi
             label, "measured" if asked is question else "wrong", *(tuple(p[i] for p in points[::-1]) for i in range(4))
         )
 
-    curves = [series("worst regime found", question, worst), series("plain settings", question, plain)]
+    curves = [series("a tight regime", question, worst), series("plain settings", question, plain)]
     if race:
         curves.append(series(f"deliberately wrong: {float(_SHRUNK)} × the bound", _shrunk(question, race), worst))
     if xs := sorted({x for curve in curves for x in curve.x}):
         diagonal = Series("what the claim allows", "bound", (xs[0], xs[-1]), (xs[0], xs[-1]))
-        caption = f"A point above the diagonal breaks the claim. The worst regime: {_described(worst, levels[0])}."
+        caption = f"A point above the diagonal breaks the claim. The tight regime: {_described(worst, levels[0])}."
         title = f"How often it {'holds' if question.holds else 'fails'}"
         drawn = (diagonal, *(curve for curve in curves if curve.x))
         yield Picture(title, caption, "probability allowed", "miss rate", True, drawn, claim.id)

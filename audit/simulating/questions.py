@@ -13,7 +13,7 @@ _TIE = Fraction(1, 10**9)  # sides nearer than this, relatively, may be equal bu
 _TINY = Fraction(1, 10**300)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Question:
     """How often is `formula` true (or false, if not `holds`)? At most `allowed`, says the claim."""
 
@@ -25,6 +25,17 @@ class Question:
     def margin(self, *, cautious: bool = False) -> Term:
         """Positive in the runs that count. A tie is settled by the relation as written, or else never counts."""
         return _margin(self.context, self.formula, self.holds, cautious)
+
+    @property
+    def _identity(self) -> object:
+        return self.context, self.margin(), self.holds, self.allowed
+
+    def __eq__(self, other: object) -> bool:
+        """However the event is written."""
+        return isinstance(other, Question) and self._identity == other._identity
+
+    def __hash__(self) -> int:
+        return hash(self._identity)
 
 
 def has_draws(context: Context, term: Term) -> bool:

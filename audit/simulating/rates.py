@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from decimal import ROUND_FLOOR, Context
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -25,7 +25,7 @@ from audit.terms.evaluation import Undefined, Unevaluable
 
 # Budgets, in steps.
 _SEARCH, _TRIAL, _DEAREST_TRIAL = 820e6, 2e6, 25e6
-_CONFIRMATION, _PURSUIT = 120e6, 4000e6  # the second only while the runs point to a violation
+_CONFIRMATION, _PURSUIT = 100e6, 4000e6  # the second only while the runs point to a violation
 _CLEARLY, _CONVINCING = 1.2, 1e-4  # the search ends at a rate this many times what is allowed, at this level
 _PRECISE = 0.025  # a relative error
 _TESTS = 2  # the worst regime that was seen, and the worst in which the event was too rare to be
@@ -91,16 +91,18 @@ class _Hunt:
         self._question, self._margin = question, question.margin(cautious=True)
         self._generator = np.random.default_rng(seed)
         plan = compiled_plan(question.context, self._margin)
+        self._compiled = plan is not None
         options: dict[str, Sequence[float | None]] = {}
         if plan:
             options = {"tilt": _TILTS if plan.reads_noise else (None,), "period": (1, 3) if plan.roles.action else (1,)}
         if (plan and allows_adversary(plan, question.context)) or any(map(can_stop, question.context.declarations)):
             options["adversary"] = (False, True)
         horizons, self._exploring = (LONG_HORIZONS, 0.16) if plan else (SHORT_HORIZONS, 0.35)
+        self._share = 0.35 if plan and not plan.reads_noise else 1  # such an event is all but sure, or impossible
         self.search = Search(Space(question.context, self._generator, options, horizons, question.allowed), self._try)
 
     def worst(self, budget: float) -> list[_Trial]:
-        return self.search.run(budget, self._exploring)
+        return self.search.run(budget * self._share, self._exploring)
 
     def _try(self, regime: Regime, rival: _Trial | None) -> _Trial:
         """A few runs, and several times as many if they might beat the rival."""
@@ -148,6 +150,8 @@ class _Hunt:
         if not best.tally.hits or best.tally.spread > 1 / best.tally.mean:  # the tilt does not help
             best = replace(best, sampler=sampler_for(self._margin, replace(best.regime, tilt=None)))
         yield self._test(best, best.sampler)
+        if self._compiled:
+            return
         if found := self._rarest_violation(trials, -2 if best.tally.hits else -math.inf):
             yield self._test(*found)
 
@@ -157,11 +161,9 @@ class _Hunt:
         by_size = {tuple(t.regime.sizes.integers.values()): t for t in reversed(unseen) if t.foreseen > least}
         found = []
         for trial in [trial for trial in unseen if trial in by_size.values()][:_RARE_TRIES]:
-            plain = GeneralSampler(self._margin, replace(trial.regime, tilt=None))
+            plain = GeneralSampler(self._margin, trial.regime)
             rarest = trial.allowed * math.exp(max(least, -5))
-            if trial.sampler.method == "plain" and (
-                splitting := SplittingSampler(plain).with_ladder(self._generator, _CONFIRMATION, rarest)
-            ):
+            if splitting := SplittingSampler(plain).with_ladder(self._generator, _CONFIRMATION, rarest):
                 found.append((trial, splitting))
         return max(found, key=lambda pair: pair[1].guess / pair[0].allowed, default=None)
 
@@ -184,11 +186,12 @@ def _is_suspect(test: Test) -> bool:
 
 
 def worst_regime(question: Question, seed: Seed) -> Regime | None:
-    """None if the event was never seen."""
-    trials = _Hunt(question, seed).worst(_SEARCH)
+    """After a short search; None if the event was never seen."""
+    trials = _Hunt(question, seed).worst(_SEARCH / 3)
     return trials[0].regime if trials and trials[0].tally.hits else None
 
 
+@lru_cache(maxsize=16)  # a proof often states one event in two ways
 def hunt_rate(question: Question, seed: Seed) -> Experiment | None:
     hunt, tests = _Hunt(question, seed), []
     try:

@@ -34,28 +34,29 @@ class Regime:
     tilt: float | None = None  # for importance sampling: the guide's prior, as a multiple of the document's
     patience: int | None = None  # the most turns of the evaluator's loops that a batch may take
 
-    def building(
-        self, generator: np.random.Generator | None = None, runs: int = 1
-    ) -> tuple[Plan, Sizes, Genes, Mapping[Term, Any]]:
+    @property
+    def _plan(self) -> Plan:
+        return plan_for(self.context, frozenset(self.pinned), self.period)
+
+    @property
+    def varies(self) -> bool:
+        """Whether the free symbols differ from run to run."""
+        return self.geometry is None or _limited_by_draws(self._plan)
+
+    def building(self, generator: np.random.Generator | None = None, runs: int = 1) -> tuple[Plan, Sizes, Genes]:
         """What the instance builder takes."""
-        plan = plan_for(self.context, frozenset(self.pinned), self.period)
-        varies = self.geometry is None or _limited_by_draws(plan)
-        genes = _RegimeGenes(
-            None, max([runs if varies else 1, *map(np.size, self.raw.values())]), self.period, self.boundary
-        )
+        batch = max([runs if self.varies else 1, *map(np.size, self.raw.values())])
+        genes = _RegimeGenes(None, batch, self.period, self.boundary)
         genes.regime, genes.generator = self, generator or np.random.default_rng(0)
         genes.digits = None if self.geometry is None else _DIGITS
-        if not (varies or self._settled):  # the numbers are built once
-            built = Instances(plan, self.sizes, genes, self.pinned)
-            self._settled.update({d.symbol: built.value(d.symbol) for d in numbers(self.context)})
-        return plan, self.sizes, genes, {**self.pinned, **self._settled}
-
-    @cached_property
-    def _settled(self) -> dict[Term, Floats]:
-        return {}
+        return self._plan, self.sizes, genes
 
     def instances(self, generator: np.random.Generator | None = None, runs: int = 1) -> Instances:
-        return Instances(*self.building(generator, runs))
+        return Instances(*self.building(generator, runs), self.pinned) if self.varies else self._only
+
+    @cached_property
+    def _only(self) -> Instances:
+        return Instances(*self.building(), self.pinned)
 
     def is_admissible(self) -> bool:
         """Whether it meets the hypotheses, as far as that does not depend on the draws."""

@@ -11,7 +11,7 @@ from audit.claims.instances import evaluator
 from audit.simulating.laws import CLASSES, draw
 from audit.simulating.noises import NOISES, Floats
 from audit.simulating.questions import has_draws
-from audit.simulating.regimes import Regime
+from audit.simulating.regimes import Regime, numbers
 from audit.stressing.genes import Key
 from audit.stressing.instances import Instances
 from audit.terms import Term, ops
@@ -44,7 +44,8 @@ class Run(Instances):
         forms = dict(extensions(regime.context))
         if any(d.body.op in CLASSES for d in regime.context.declarations):  # these would take another member
             del forms[ops.expectation], forms[ops.probability]
-        super().__init__(*regime.building(generator, runs), forms)
+        built = {} if regime.varies else {d.symbol: regime.instances()[d.symbol] for d in numbers(regime.context)}
+        super().__init__(*regime.building(generator, runs), {**regime.pinned, **built}, forms)
         self.evaluator.batch = runs
         if regime.patience:
             self.evaluator.steps_left = regime.patience + runs
@@ -111,11 +112,11 @@ class Run(Instances):
 
     def precisely(self, term: Term, run: int = 0, bound: Mapping[Term, int] = {}) -> float:
         """The term in one run, computed again at high precision from the same values, draws and choices."""
-        context, numbers = self.regime.context, Precise(_DIGITS)
+        context, system = self.regime.context, Precise(_DIGITS)
 
         def converted(value: Any) -> Any:
             if isinstance(value, np.ndarray):
-                return numbers.array(value[..., [min(run, value.shape[-3] - 1)], :, :])
+                return system.array(value[..., [min(run, value.shape[-3] - 1)], :, :])
             if isinstance(value, Table):
                 return Table(value.first, converted(value.values))
             if isinstance(value, Finite):
@@ -126,7 +127,7 @@ class Run(Instances):
         values = {d.symbol: converted(self[d.symbol]) for d in reached if d.kind != "defined"}
         for choice in (d.symbol for d in reached if d.parameters and d.body.op in (ops.argmax, ops.argmin)):
             values[choice] = converted(lambda *at, choice=choice: self.evaluator.root.value(choice(*at)))
-        precise = evaluator(context, numbers, values, extensions=self.evaluator.extensions)
+        precise = evaluator(context, system, values, extensions=self.evaluator.extensions)
         return float(precise.value(term, bound).item())
 
     def is_accurate(self, term: Term, bound: Mapping[Term, int] = {}) -> bool:

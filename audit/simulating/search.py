@@ -1,7 +1,7 @@
 """Climbs through the regimes that the hypotheses allow, towards the one that a judge scores highest."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Generic, Protocol, TypeVar
 
@@ -51,11 +51,10 @@ class Search(Generic[Trial]):
         for start, share in zip(self._ranked(), _STARTS, strict=False):
             self._climb(start, budget * (exploring + (1 - exploring) * share))
         for share in _STAGES if self.trials else ():
+            self._probe(self.space.widened(self._ranked()[0].regime))
             self._climb(self._lengthened(self._ranked()[0]), budget * (exploring + (1 - exploring) * share))
-        for corner in self.space.corners(self._ranked()[0].regime) if self.trials else ():
-            if self._is_done(math.inf):
-                break
-            self._attempt(corner, None)
+        if self.trials:
+            self._probe(self.space.corners(self._ranked()[0].regime))
         return [self._simplified(self.trials[-1])] if self._is_done(math.inf) else self._ranked()
 
     def _ranked(self) -> list[Trial]:
@@ -76,6 +75,11 @@ class Search(Generic[Trial]):
         self._spent += trial.cost
         self.trials.append(trial)
         return trial
+
+    def _probe(self, regimes: Iterable[Regime]) -> None:
+        for regime in regimes:
+            if not self._is_done(math.inf):
+                self._attempt(regime, None)
 
     def _climb(self, best: Trial, until: float) -> None:
         """A move that helps is repeated, and wakes the other kinds; a kind that fails is put off."""

@@ -26,11 +26,6 @@ class Subject:
         """Where the claim stands, its formula, and the values of its symbols."""
         return self.span, self.latex, self.regime.shown()
 
-    def asks_the_same(self, other: "Subject") -> bool:
-        """Whether the two differ only in how they are written."""
-        first, second = ((q.context, q.margin(), q.allowed) for q in (self.question, other.question))
-        return first == second
-
     def estimates(self, runs: int | None, method: Method, seed: int, executor: Executor | None) -> Iterator[Estimate]:
         return estimates(self.question, self.regime, runs=runs, method=method, seed=seed, executor=executor)
 

@@ -70,7 +70,7 @@ def test_importance_intervals_cover(bandit, noise):
 def test_tails_of_sums(law, threshold, truth):
     context = rf"random Y_i \sim {law} for i \in \{{1,\dots,60\}}"
     [claim] = read_claims(context, rf"\Pr(\sum_{{i=1}}^{{60}} Y_i \ge {threshold}) \le 1/2")
-    assert estimate(claim, runs=8000).rate == pytest.approx(truth, rel=0.1, abs=0)
+    assert estimate(claim, runs=8000 if truth > 0.01 else None).rate == pytest.approx(truth, rel=0.1, abs=0)
 
 
 def largest_of(count):

@@ -70,7 +70,6 @@ class CompiledSampler:
 
     @property
     def _constants(self) -> Evaluator:
-        """A new one each time, as blocks run in threads."""
         return self.regime.instances().evaluator
 
     @cached_property
@@ -193,7 +192,8 @@ class CompiledSampler:
     def __call__(self, generator: np.random.Generator, runs: int) -> Outcome:
         groups, generator = -(-runs // WIDTH), QuickNormals(generator.bit_generator)
         state = self.start((instances := self.regime.instances(generator, groups * WIDTH)).evaluator, groups)
-        release(instances)
+        if self.regime.varies:
+            release(instances)
         margins, log_weights = np.empty((2, groups * WIDTH))
         played = self._setting_up * state.numbers.size
         for now, tables in self.stretches(lambda: state.numbers.size):  # noqa: B023  (the runs that are left)
