@@ -65,9 +65,13 @@ def test_near_miss_is_rejected(name: str, change: str) -> None:
 
 @pytest.mark.parametrize("name", DERIVED)
 def test_derivation_fails_for_a_mutated_statement(name: str) -> None:
-    """An equation is put off by a thousandth, and an inequality is turned round."""
+    """An inequality is turned round. An equation is put off by a thousandth, or by 1 if one side is a constant."""
     statement = named(name)
     relation, (left, right) = statement.conclusion.op, statement.conclusion.args
-    mutant = relation(left, Fraction(1001, 1000) * right) if relation is ops.eq else relation(right, left)
+    mutant = (
+        relation(left, Fraction(1001, 1000) * right if right.free else right + 1)
+        if relation is ops.eq
+        else relation(right, left)
+    )
     with pytest.raises(Rejected):
         derive(statement.concluding(mutant))

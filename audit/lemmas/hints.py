@@ -51,8 +51,10 @@ class Notation:
         return inner, variable, inner.unfolded(inner.context.declared[variable].body)
 
     def term(self, latex: str) -> Term:
-        """An expression or a relation, with every definition written out."""
+        """An expression, a relation or a property of a function, with every definition written out."""
         scope = _scope(self.layers)
+        if " is " in latex:
+            return scope.term(*scope.relations(latex))
         (statement,) = scope.parse(latex).statements
         return self.unfolded(
             ops.all_of(*map(scope.term, statement.links)) if statement.links else scope.term(statement.tree)

@@ -65,6 +65,7 @@ class Statement:
             for_all(d.parameters, condition)
             for d in context.declarations
             for condition in ops.conjuncts(ops.membership(_use(d), d.body))
+            if d.body.op is not ops.functions
         ]
         hypotheses = (*memberships, *(part for h in context.hypotheses for part in ops.conjuncts(h.formula)))
         triggers = tuple(tuple(map(notation.term, trigger.split(";"))) for trigger in entry.triggers)
@@ -112,10 +113,12 @@ class Statement:
         sizes = {size for variable in self.variables for size in variable.type.dimensions()}
         values: dict[Term, Term] = {}
         for variable in (v for v in self.variables if v not in sizes):
-            if variable.type.kind == "function":
+            if self.judgement.context.declared[variable].parameters:
                 use = next((name for name in given if name[:-1] == f"{variable.name}_"), f"{variable.name}_i")
                 inner, index, _ = notation.declaring(rf"{use[-1]} \in \mathbb{{Z}}")
                 values[variable] = ops.mapsto(index, ops.INTEGERS, inner.term(given.pop(use, use)))
+            elif variable.type.kind == "function":
+                values[variable] = next(f for f in notation.context.declared if f.name == variable.name)
             else:
                 values[variable] = notation.term(given.pop(variable.name, variable.name))
             _fit(variable, values)
@@ -125,8 +128,14 @@ class Statement:
         def at_values(term: Term) -> Term:
             return rewrite(substitute(term, values), _applied)
 
-        uses = [for_all(d.parameters, ops.eq(_use(d), _use(d))) for d in self.judgement.context.declarations]
+        declarations = [d for d in self.judgement.context.declarations if d.body.op is not ops.functions]
+        uses = [for_all(d.parameters, ops.eq(_use(d), _use(d))) for d in declarations]
         return Instance(tuple(map(at_values, uses)), tuple(map(at_values, self.hypotheses)), at_values(self.conclusion))
+
+
+def is_property(hypothesis: Term) -> bool:
+    """Whether it says that a function is convex, smooth or the like."""
+    return hypothesis.args[0].type.kind == "function"
 
 
 def _use(declaration: Declaration) -> Term:

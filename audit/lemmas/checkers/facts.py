@@ -10,6 +10,7 @@ from audit.claims import Context
 from audit.lemmas.checkers import oracle
 from audit.lemmas.checkers.algebra import Algebra, Rejected
 from audit.lemmas.checkers.signs import NONNEGATIVE, POSITIVE, Signs
+from audit.lemmas.statement import is_property
 from audit.terms import INTEGER, ZERO, Term, definedness, latex, ops, substitute, subterms, symbol
 
 LOEWNER = {ops.loewner_le: ops.le, ops.loewner_lt: ops.lt}
@@ -129,6 +130,8 @@ def _spelt_out(formula: Term) -> Iterator[Term]:
                 yield ops.le(a + 1, b)
             case Term(ops.loewner_le | ops.loewner_lt, (a, b)):
                 yield from (ops.is_symmetric(b - a), part)
+            case _ if part.op.meaning and is_property(part):
+                yield from (part, part.op.meaning(*part.args))
             case _:
                 yield part
 

@@ -2,16 +2,18 @@
 
 from fractions import Fraction
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from flint import arb
 from hypothesis import reject
 from hypothesis import strategies as st
 
 from audit.claims import Declaration
-from audit.lemmas.statement import Statement
+from audit.lemmas.statement import Statement, is_property
 from audit.terms import INTEGER, Term, ops
 from audit.terms.evaluation import Array, Balls, Evaluator, Numbers, Table, Value
+from audit.terms.evaluation.precise import each
 
 TEN = Fraction(10)
 _EIGHTHS = [Fraction(n, 8) for n in (8, 4, 16, 1, 2, 3, 5, 6, 7, 9, 10, 12, 14, 20, 24, 32, 40, 80)]
@@ -29,6 +31,28 @@ _STEPS = st.sampled_from([1, 0, 2, 3, 5, 8])
 _CONES = (ops.symmetric_matrices, ops.semidefinite_matrices, ops.definite_matrices)
 
 
+class _Bent(NamedTuple):
+    """A function whose curvature along each axis is `low` left of 0 and `high` right of it, plus a ramp on the first.
+
+    So it meets a bound on its curvature or its slope with equality, and is not quadratic.
+    """
+
+    low: Fraction
+    high: Fraction
+    slope: Fraction
+    numbers: Any = None
+
+    def __call__(self, x: Array) -> Any:
+        low, high, slope = self.numbers.array(self[:3])
+        ramp = self.numbers.greater(x, 0 * x)
+        return (x * x * low + ramp * ramp * (high - low)).sum(axis=-2, keepdims=True) / 2 + ramp[..., :1, :] * slope
+
+    def gradient(self, x: Array) -> Any:
+        low, high, slope = self.numbers.array(self[:3])
+        step = self.numbers.lt(0 * x, x) * np.eye(x.shape[-2], 1)
+        return x * low + self.numbers.greater(x, 0 * x) * (high - low) + self.numbers.array(step) * slope
+
+
 class Instance:
     """Values for the variables, drawn in order. A family is a list of arrays from its first index on."""
 
@@ -39,13 +63,15 @@ class Instance:
         self._first: dict[Term, int] = {}
         self.condition = Fraction(1)  # the largest condition number of a definite matrix
         self.degenerate = False  # something is 0, singular, or at the end of its interval
-        for declaration in statement.judgement.context.declarations:
+        for declaration in sorted(statement.judgement.context.declarations, key=lambda d: d.body.op is ops.functions):
             self.values[declaration.symbol] = self._declared(declaration)
         for hypothesis in statement.judgement.context.hypotheses:
             self._meet(hypothesis.formula)
 
     def evaluator(self, numbers: Numbers) -> Evaluator:
         def converted(symbol: Term, value: Any) -> Value:
+            if isinstance(value, _Bent):
+                return value._replace(numbers=numbers)
             if symbol in self._first:
                 return Table(self._first[symbol], numbers.array(np.array(value, dtype=object)[:, None]))
             return value if isinstance(value, int) else numbers.array(value[None])
@@ -54,31 +80,39 @@ class Instance:
 
     def __str__(self) -> str:
         def shown(value: Any) -> str:
-            value = np.squeeze(value)
+            value = np.squeeze(value[:3] if isinstance(value, _Bent) else value)
             return f"{float(value):.6g}" if not value.ndim else f"[{', '.join(map(shown, value))}]"
 
         return ", ".join(f"{symbol.name} = {shown(value)}" for symbol, value in self.values.items())
 
     def _exact(self, term: Term) -> Array:
-        return np.vectorize(lambda x: Fraction(str(x)), otypes=[object])(self.evaluator(Balls()).value(term)[0])  # type: ignore[no-any-return]
+        return each(lambda x: Fraction(str(x)), self.evaluator(Balls()).value(term)[0])
 
     def _number(self, term: Term) -> Any:
         if ops.is_infinite(term):
             return None
-        return (
-            term.rational
-            if term.is_number
-            else self.values[term]
-            if term.type == INTEGER and term.is_symbol
-            else self._exact(term).item()
-        )
+        value = term.rational if term.is_number else self._exact(term).item()
+        return int(value) if term.type == INTEGER else value
 
     def _declared(self, declaration: Declaration) -> Any:
+        if declaration.body.op is ops.functions:
+            return self._function()
         if not declaration.parameters:
             return self._member(declaration.body, self._steps(declaration.symbol))
         first, last = (int(self._number(end)) for end in declaration.parameters[0].domain.args)
         self._first[declaration.symbol] = first
         return [self._member(declaration.body, _STEPS) for _ in range(first, max(first, last) + 1)]
+
+    def _function(self) -> _Bent:
+        """One with the properties that the hypotheses give the statement's function."""
+        has = {
+            h.op: self._number(h.args[-1]) if h.args[2:] else 0 for h in self._statement.hypotheses if is_property(h)
+        }
+        if ops.lipschitz in has:
+            return _Bent(Fraction(0), Fraction(0), has[ops.lipschitz] * self._draw(_SHARES | st.just(1)))
+        low = has.get(ops.strongly_convex, has.get(ops.convex, -has.get(ops.smooth, 1)))
+        high = has.get(ops.smooth, low + self._draw(_MAGNITUDES))
+        return _Bent(*self._draw(st.permutations([low, high])), Fraction(0)) if low <= high else reject()
 
     def _steps(self, integer: Term) -> Any:
         """How far above its least value an integer goes: less far if it is a dimension, or the length of a family."""
@@ -115,7 +149,7 @@ class Instance:
         if low is None and high is None:
             return Fraction(0) if self._rarely() else self._draw(_SIGNS) * self._draw(_MAGNITUDES)
         if ends and self._rarely():
-            return self._draw(st.sampled_from(ends))
+            return Fraction(self._draw(st.sampled_from(ends)))
         if low is None or high is None:
             return high - self._draw(_MAGNITUDES) if low is None else low + self._draw(_MAGNITUDES)
         return low + (high - low) * self._draw(_SHARES)
@@ -154,6 +188,9 @@ class Instance:
             case Term(ops.loewner_le, (low, high)) if high.is_symbol:
                 floor = self._exact(low)
                 self.values[high] = floor + self._symmetric(len(floor), ops.semidefinite_matrices)
+            case Term(ops.le, (Term(ops.norm | ops.weighted_norm) as length, radius)) if radius.is_symbol:
+                mantissa, exponent = arb(self.evaluator(Balls()).value(length).item()).upper().man_exp()
+                self.values[radius] = np.maximum(self.values[radius], int(mantissa) * Fraction(2) ** int(exponent))
             case Term(ops.eq, (name, value)) if name.is_symbol:
                 self.values[name] = self._exact(value)
             case Term(ops.eq, (Term(ops.total, (_, _, Term(ops.apply, (family, _)))) as total, wanted)):

@@ -14,7 +14,7 @@ from flint import arb
 from hypothesis import strategies as st
 
 from audit.lemmas.checkers.instances import Instance
-from audit.lemmas.statement import Statement
+from audit.lemmas.statement import Statement, is_property
 from audit.terms import Term, latex, ops
 from audit.terms.evaluation import Balls, Evaluator, Precise, Undecided, Undefined
 
@@ -72,7 +72,7 @@ def equality_cases(statement: Statement) -> list[Statement]:
 def _try(statement: Statement, instance: Instance, trial: Trial) -> None:
     certain = instance.evaluator(Balls(DIGITS * 5))
     try:  # on the boundary of a hypothesis, balls leave it undecided; such an instance counts
-        hypothesis.assume(all(certain.value(h).item() > 0 for h in statement.hypotheses))
+        hypothesis.assume(all(certain.value(h).item() > 0 for h in statement.hypotheses if not is_property(h)))
     except (Undecided, Undefined):
         hypothesis.reject()
     try:

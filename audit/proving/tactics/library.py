@@ -17,7 +17,7 @@ from audit.proving.tactics.linear import ABOVE, BELOW, Problem
 from audit.proving.tactics.matching import Matcher
 from audit.proving.tactics.nonlinear import by_polynomials
 from audit.proving.tactics.spellings import respell
-from audit.terms import ShapeError, Term, ops
+from audit.terms import INTEGER, ShapeError, Term, ops
 
 _MOST_MATCHES = 24  # of one lemma in one round
 _MOST_PREMISES = 5
@@ -124,6 +124,7 @@ def _candidates(problem: Problem, tier: int) -> list[_Candidate]:
     pool = Pool()
     for term in near:
         if ("from a lemma", term) not in problem.state and not (term.op is ops.power and term.args[1].is_number):
+            pool.terms[term] = 0
             for head in (term.op, ops.eigenvalue) if term.op in (ops.lambda_max, ops.lambda_min) else (term.op,):
                 pool.by_head.setdefault(head, []).append(term)
     for lemma in lemmas.statements():
@@ -177,7 +178,7 @@ def _bounds(scope: Scope, nonnegative: Polynomial) -> Iterator[_Bound]:
     for key, coefficient in nonnegative.items():
         for atom, exponent in key.powers.items():
             side = BELOW if (coefficient > 0) == (exponent > 0) else ABOVE
-            if atom.args and atom.op is not ops.apply and atom.free:
+            if atom.args and atom.free and (atom.op is not ops.apply or atom.args[-1].type != INTEGER):
                 yield atom, side
             for inside in argument_of(scope, atom) if is_bracket(atom) else ():
                 yield from _bounds(scope, inside.scaled(side))
