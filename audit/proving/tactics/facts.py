@@ -11,12 +11,11 @@ from audit.proving.tactics.common import (
     ARITHMETIC,
     QUICK,
     closed_parts,
-    lower,
     maybe,
     noted,
 )
 from audit.proving.tactics.definitions import is_plain, is_stepwise, unfolded
-from audit.proving.tactics.knowledge import Entry, about, entries_of, general, instance, instances_at
+from audit.proving.tactics.knowledge import Entry, about, entries_of, general, guarded_instance, instance, instances_at
 from audit.proving.tactics.linear import HORIZONS, Problem
 from audit.proving.tactics.matching import as_norms
 from audit.terms import INTEGER, OPERATORS, Term, ops, subterms
@@ -108,11 +107,13 @@ def from_knowledge(problem: Problem) -> None:
         long = entry.costly and entry.conclusion.size > _SMALL // 2
         if (entry.costly and (entry.rank if long and entry.variables else 0) >= nearest) or not _bears_on(entry, compound if long and not stalled else wanted):
             continue
+        if sum(x.type.is_vector for x in entry.variables) > 1 and scope.ledger.premises and problem.horizon < HORIZONS[1]:
+            continue  # a property of a function has an instance for each pair of points
         if entry.variables:
             for theorem in instances_at(scope, entry, problem.pool, effort):
                 problem.add(theorem)
         elif problem.once(entry, effort):
-            problem.add(instance(scope, entry, {}, lower(effort)))
+            problem.add(guarded_instance(scope, entry, {}, effort))
 
 
 def add_spellings(problem: Problem) -> None:
@@ -125,6 +126,9 @@ def add_spellings(problem: Problem) -> None:
         elif problem.effort and is_plain(scope.context, term) and (body := scope.context.unfold(term)):
             if body.size <= _SMALL and term.type.is_scalar or maybe(scope.simplified, term) is not term:
                 problem.pool.add(body, distance)
+        elif problem.effort and is_stepwise(scope.context, term) and maybe(scope.simplified, term) not in (term, None):
+            if (body := scope.context.unfold(term)) and body.op is ops.if_else and term.args[1] is scope.simplified(term.args[1]):
+                problem.pool.add(body.args[1 if scope.attempt(body.args[0]) else 2], distance)
 
 
 def from_operators(problem: Problem) -> None:

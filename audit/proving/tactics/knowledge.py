@@ -12,13 +12,24 @@ from audit.claims import Context
 from audit.proving.kernel import Effort, Scope, Theorem
 from audit.proving.rules import instances, logic, sums
 from audit.proving.rules.instances import Clause, Values
-from audit.proving.tactics.common import ARITHMETIC, LINEAR, QUICK, chain, closed_parts, lower, maybe, noted
+from audit.proving.tactics.common import (
+    ARITHMETIC,
+    LINEAR,
+    QUICK,
+    at_work,
+    chain,
+    closed_parts,
+    counting,
+    lower,
+    maybe,
+    noted,
+)
 from audit.proving.tactics.definitions import unfolded
 from audit.proving.tactics.matching import Matcher, head
 from audit.terms import INTEGER, Term, ops, subterms
 
 _MOST_INSTANCES = 24
-_GUARD_STEPS = 800  # for the conditions of one instance, when they are sought among the premises
+_GUARD_STEPS = 1_500  # for the conditions of one instance, when they are sought among the premises
 _NO_TRIGGER = (*ARITHMETIC, *logic.RELATIONS, ops.transpose, ops.matmul, ops.power, ops.sqrt, ops.absolute,
                ops.disjunction, ops.conjunction, ops.member, ops.is_defined)  # fmt: skip
 Make = Callable[[Scope, Clause, Values, Effort], Theorem]
@@ -190,9 +201,22 @@ def bindings(scope: Scope, entry: Entry, pool: Pool, values: Values, *, guess: b
         yield from bindings(scope, entry, pool, more, guess=guess)
 
 
+def guarded_instance(scope: Scope, entry: Entry, values: Values, effort: Effort) -> Theorem | None:
+    """Conditions may be sought among the premises, briefly, unless this is itself a search for a condition."""
+    if (found := instance(scope, entry, values, QUICK)) or not effort or at_work(scope, guarded_instance):
+        return found
+    with counting(scope, guarded_instance):
+        return _sought(scope, entry, tuple(values.items())) if effort > LINEAR or entry.costly else None
+
+
+@noted
+def _sought(scope: Scope, entry: Entry, values: tuple[tuple[Term, Term], ...]) -> Theorem | None:
+    return scope.ledger.within(_GUARD_STEPS, instance, scope, entry, dict(values), LINEAR)
+
+
 def instances_at(scope: Scope, entry: Entry, pool: Pool, effort: Effort) -> list[Theorem]:
     candidates = islice(bindings(scope, entry, pool, {}, guess=effort >= LINEAR), 3 * _MOST_INSTANCES)
-    found = (scope.ledger.within(_GUARD_STEPS, instance, scope, entry, values, lower(effort)) if effort > LINEAR else instance(scope, entry, values, QUICK) for values in candidates)
+    found = (guarded_instance(scope, entry, values, effort) for values in candidates)
     return list(islice(dict.fromkeys(filter(None, found)), _MOST_INSTANCES))
 
 

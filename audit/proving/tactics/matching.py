@@ -11,6 +11,7 @@ from audit.proving.normal.matrices import letters
 from audit.proving.polynomials import vanishes
 from audit.proving.rules.instances import Values, instantiated
 from audit.proving.tactics.common import maybe
+from audit.proving.tactics.definitions import symbol_of
 from audit.terms import ONE, ZERO, ShapeError, Term, fresh, number, ops
 
 _COMMUTATIVE = (ops.add, ops.mul, ops.greater, ops.lesser, ops.eq, ops.ne)
@@ -18,7 +19,7 @@ _COMMUTATIVE = (ops.add, ops.mul, ops.greater, ops.lesser, ops.eq, ops.ne)
 
 def head(term: Term) -> object:
     """What two terms must share for one to match the other at the top."""
-    return term.args[0] if term.op is ops.apply else term.op
+    return symbol_of(term) if term.op is ops.apply else term.op
 
 
 def same(scope: Scope, a: Term, b: Term) -> bool:

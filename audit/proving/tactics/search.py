@@ -133,13 +133,13 @@ def _plan(goal: Term, effort: Effort) -> Plan:
         *at(QUICK, structure.invariant),
         *(calculus if averages_in(goal) else []),
         *at(STRONG, inequalities.absurdity, by_one_lemma),
-        *at(LINEAR, *([nonlinear.by_images] if powers else []), inequalities.linear_outside_sums, inequalities.linear),
+        *at(LINEAR, _monotone, *([nonlinear.by_images] if powers else []), inequalities.linear_outside_sums, inequalities.linear),
         *at(STRONG, by_library, matrices.by_order, inequalities.polynomial),
         *([] if averages_in(goal) else calculus),
         *at(LINEAR, extrema.every_member),
         *at(STRONG, by_lemmas),
         *([] if powers else at(LINEAR, nonlinear.by_images)),
-        *at(STRONG, summing.termwise, extrema.every_member),
+        *at(STRONG, _monotone, summing.termwise, extrema.every_member),
         *(structural if counts else []),
         *at(STRONG, inequalities.with_lemmas),
         *([] if counts else structural),
@@ -181,6 +181,12 @@ def _congruence(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
     if a.op is not b.op or a.op in (ops.add, ops.mul, ops.div, ops.neg):
         return None
     return logic.restated(scope, goal, logic.congruence(scope, a, b, effort))
+
+
+def _monotone(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
+    low, high = goal.args
+    applies = goal.op is ops.le and low.op is high.op and low.op in (ops.log, ops.exp, ops.sqrt, ops.power)
+    return arithmetic.monotone(scope, low, high, effort) if applies else None
 
 
 def _witness(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
