@@ -117,7 +117,8 @@ def test_a_mean_given_the_past_is_searched(factor, is_false):
 
 
 def test_the_gradient_of_a_defined_function():
-    lines = "let d \\in \\mathbb{N}\nlet x, b \\in \\mathbb{R}^d\ndefine f(y) = \\log(1 + \\|y - b\\|^2) for y \\in \\mathbb{R}^d"
+    lines = "let d \\in \\mathbb{N}\nlet x, b \\in \\mathbb{R}^d\n"
+    lines += "define f(y) = \\log(1 + \\|y - b\\|^2) for y \\in \\mathbb{R}^d"
     right, wrong = (read_claims(lines, rf"\nabla f(x) = \frac{{{k}}}{{1 + \|x - b\|^2}} (x - b)")[0] for k in "21")
     assert stress(wrong, seed=0).witness
     assert not (found := stress(right, seed=0)).witness and found.admissible

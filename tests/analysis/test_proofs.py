@@ -20,7 +20,8 @@ from audit.terms import ONE, ZERO, ops
 N = r"let n \in \mathbb{N}"
 LIMIT = N + r"; assume n \to \infty"
 EACH = r"for i \in \{1,\dots,n\}"
-ADAPTED = rf"{N}; let t \in \{{1,\dots,n\}}; let w_i \in [-1,1] {EACH}; random Z_i \sim \mathrm{{subG}}(1) {EACH} given the past"
+NOISE = rf"random Z_i \sim \mathrm{{subG}}(1) {EACH} given the past"
+ADAPTED = rf"{N}; let t \in \{{1,\dots,n\}}; let w_i \in [-1,1] {EACH}; {NOISE}"
 
 
 def read(context, claim):
@@ -42,7 +43,8 @@ def scope_of(claim):
         (N, r"\sum_{i=1}^n i^{-4} \le @", "1.09", "1.08", "calculus"),
         (rf"{N}; let u \in (0,\infty); random V_i \sim \mathrm{{Unif}}(-1,1) {EACH}",
          r"\mathbb{P}(|\sum_{i=1}^n V_i| > u) \le 2e^{-u^2/(@n)}", "2", "0.2", "probability"),
-        (rf"{N}; random W_i \sim \mathrm{{Exp}}(2) {EACH}", r"\mathbb{E}[(\sum_{i=1}^n W_i)^2] = n(n+@)/4", "1", "2", "probability"),
+        (rf"{N}; random W_i \sim \mathrm{{Exp}}(2) {EACH}",
+         r"\mathbb{E}[(\sum_{i=1}^n W_i)^2] = n(n+@)/4", "1", "2", "probability"),
         (ADAPTED, r"\mathbb{E}[e^{w_t Z_t} \mid \mathcal{F}_{t-1}] \le e^{w_t^2/@}", "2", "3", "probability"),
         (LIMIT, r"\sum_{i=1}^n i^{-1/4}\log i = O(n^{3/4}\log^{@} n)", "1", "0.9", "growth"),
         (LIMIT + r"; let d \in \mathbb{N}", r"\sqrt{dn}\log(dn) = \tilde{O}(d^{@}\sqrt{n})", "1/2", "1/3", "growth"),
@@ -101,7 +103,9 @@ def test_what_is_known_before_a_draw(quantity, known):
     assert is_known(scope_of(claim), term, t - 1) == known
 
 
-@pytest.mark.parametrize("quantity", [r"Y e^{Z^2}", r"e^{Z^2} - e^{Y^2}", r"e^{YZ}"])
+@pytest.mark.parametrize(
+    "quantity", [r"Y e^{Z^2}", r"e^{Z^2} - e^{Y^2}", r"e^{YZ}", r"e^{2Z^2} - e^{Z^2}", r"Z e^{Z^2}"]
+)
 def test_a_mean_that_diverges_is_not_taken_to_exist(quantity):
     claim = read(r"random Y, Z \sim \mathcal{N}(0,1)", rf"\mathbb{{E}}[{quantity}] \le 0")
     for exists in (averages.integrable, averages.has_value):
@@ -122,7 +126,7 @@ def test_ville_needs_a_supermartingale(factor, holds):
 
 
 def test_a_quantity_known_through_a_bound_has_no_better_rate():
-    context = rf"{LIMIT}; let d \in \mathbb{{N}}; let c \in (0,\infty); random Z_i \sim \mathrm{{Rad}} {EACH}; define R = \sum_{{i=1}}^n Z_i"
+    context = rf"{LIMIT}; let d \in \mathbb{{N}}; let c \in (0,\infty); {NOISE}; define R = \sum_{{i=1}}^n Z_i"
     bound = replace(read(context, r"R \le c d \sqrt{n} \log(1+n)"), id="bound")
     soft, sharp = (read(context, rf"R = {order}(d\sqrt{{n}})") for order in (r"\tilde{O}", "O"))
     assert prove(soft, [bound]).premises == ("bound",)
@@ -135,3 +139,10 @@ def test_a_quantity_known_through_a_bound_has_no_better_rate():
 def test_hypotheses_that_block_the_limit_prove_nothing():
     assert not isinstance(prove(read(LIMIT + r"; assume n \le 10", "n = O(1)")), Proof)
     assert not isinstance(prove(read(LIMIT + r"; let m \in \{1,\dots,n\}", r"m = O(\log n)")), Proof)
+
+
+@pytest.mark.parametrize("quantity", ["Z_s", r"\sum_{i=1}^t Z_i", "Y"])
+def test_a_draw_that_may_be_past_is_not_averaged_out(quantity):
+    context = rf"{ADAPTED}; let s \in \{{1,\dots,n\}}; random Y \sim \mathcal{{N}}(0,1)"
+    claim = read(context, rf"\mathbb{{E}}[{quantity} \mid \mathcal{{F}}_{{t-2}}] = 0")
+    assert not isinstance(prover.prove(claim, steps=4_000), Proof)

@@ -133,8 +133,11 @@ def _anchors(problem: Problem, x: Term, slope: Polynomial) -> list[Term]:
         if atom.op in (ops.exp, ops.log) and x in leaves(atom)
         for other in (None, *(a for a in problem.gap.atoms if a.op is atom.op and a is not atom))
     ]
-    zeros = [zero for polynomial in (slope, *inner) for zero in _zeros(polynomial, x)]
+    curved = [fact.gap for fact in problem.facts if x in fact.leaves and not any(bounds_on(x, [fact]))]
+    zeros = [zero for polynomial in (slope, *inner, *curved) for zero in _zeros(polynomial, x)]
     found = [*zeros, *(bound for bound, _ in reversed(ends)), ZERO, ONE, HALF, *ordered(own - {x})]
+    if own == {x} and ops.E in problem.gap.atoms:
+        found += [ops.exp(k) for k in (1, -1, 2)]
     simple = [scope.simplified(anchor) for anchor in found if scope.is_defined(anchor)]
     return [*dict.fromkeys(simple), ops.INFINITY, -ops.INFINITY]
 
@@ -169,7 +172,7 @@ def routes(problem: Problem) -> list[Route]:
     """Those that work at some sample, the easiest derivative first."""
     scope, found = problem.scope, []
     for x in leaves(problem.term):
-        for form, factor, sides in _forms(problem, x) if scope.ledger.steps > problem.floor else ():
+        for form, factor, sides in _forms(problem, x):
             with suppress(Failure, NoClosedForm, ShapeError):
                 f = replaced(defining(scope, form).simplified(form), x, X)
                 slope = derivative(f, X)

@@ -87,12 +87,13 @@ def computed(scope: Scope, term: Term) -> Term:
 @rule("probability")
 @failing
 def has_value(scope: Scope, term: Term) -> Term:
-    """With several draws, a signed quantity may have a closed form through cancellation, and yet no mean."""
-    if term.op is not ops.integral:
-        means, inside = averaged(scope, term)
-        if len(found := means.draws.of(inside)) > 1 or any(not draw.free <= inside.free for draw in found):
-            scope.sure.need(ops.le(0, term.args[0]))
-    _value(scope, term)
+    """A signed quantity may have a closed form through cancellation alone, so it is its size that must have one."""
+    if term.op is ops.integral:
+        inner, x = scope.fix(term.args[1])
+        y, size = term.at(x), ops.integral(x, term.args[1], ops.absolute(term.at(x)))
+    else:
+        inner, y, size = scope.sure, term.args[0], term.op(ops.absolute(term.args[0]), *term.args[1:])
+    _value(scope, term if inner.holds(ops.le(0, y)) else size)
     return ops.is_defined(term)
 
 

@@ -10,9 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from fractions import Fraction
 from functools import cached_property, partial, reduce
-from itertools import takewhile
 from typing import Literal
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -21,8 +19,7 @@ from audit.proving.analysis.guided import Guided, guided
 from audit.proving.analysis.samples import KINKED, TRANSCENDENTAL, Fact, Picture, Samples, leaves, picture
 from audit.proving.analysis.substitutions import substitution
 from audit.proving.analysis.theorems import Start, at, by_derivative, by_intervals, on_the_way
-from audit.proving.kernel import Effort, Failure, Scope, Theorem
-from audit.proving.ledger import Ledger
+from audit.proving.kernel import Effort, Failure, OutOfSteps, Scope, Theorem
 from audit.proving.normal.scalars import factors
 from audit.proving.polynomials import Polynomial, fraction
 from audit.proving.rules import arithmetic, instances, logic
@@ -32,8 +29,6 @@ from audit.terms import ONE, ShapeError, Term, number, ops, subterms
 from audit.terms.integration.arithmetic import NoClosedForm, negative
 
 _DERIVATIVES, _SPLITS, _MOST_VARIABLES, _MOST_BOXES = 6, 5, 6, 160
-_ONE_ATTEMPT, _ALL_ATTEMPTS = 30_000, 45_000  # steps on one goal, and on all goals of a claim
-_allowances: WeakKeyDictionary[Ledger, int] = WeakKeyDictionary()
 
 
 def is_transcendental(term: Term) -> bool:
@@ -47,10 +42,8 @@ def is_transcendental(term: Term) -> bool:
 class Problem:
     """To show that a term is positive, or not negative. Every step returns a theorem of `goal`, or fails."""
 
-    def __init__(
-        self, scope: Scope, term: Term, strict: bool, floor: int, left: tuple[int, int] = (_DERIVATIVES, _SPLITS)
-    ) -> None:
-        self.scope, self.written, self.strict, self.floor = scope, term, strict, floor
+    def __init__(self, scope: Scope, term: Term, strict: bool, left: tuple[int, int] = (_DERIVATIVES, _SPLITS)) -> None:
+        self.scope, self.written, self.strict = scope, term, strict
         self.goal, (self.derivatives, self.splits) = signed(term, strict), left
 
     @cached_property
@@ -77,22 +70,30 @@ class Problem:
 
     def show(self, term: Term, strict: bool, scope: Scope | None = None, *, deeper: int = 0, split: int = 0) -> Theorem:
         left = (self.derivatives - deeper, self.splits - split)
-        return Problem(scope or self.scope, term, strict, self.floor, left).solve()
+        return Problem(scope or self.scope, term, strict, left).solve()
 
     def solve(self) -> Theorem:
-        scope, tried = self.scope, (Problem, self.goal)
-        scope.require_defined(self.written, Effort.LINEAR)
-        if tried not in scope.notes and min(self.derivatives, self.splits) >= 0:
-            scope.notes[tried] = None
-            scope.spend(10 + self.term.size)
-            if len(leaves(self.term)) <= _MOST_VARIABLES and not np.any(self.samples.sign(self.term) < 0):
-                for step in takewhile(lambda _: scope.ledger.steps > self.floor, self._steps()):
-                    with suppress(Failure, NoClosedForm, ShapeError):
-                        scope.notes[tried] = scope.keep(self._concluded(step()))
-                        break
-        if not isinstance(found := scope.notes.get(tried), Theorem):
+        """The outcome is noted in the scope, so a search that ran out of steps resumes where it was."""
+        notes, key = self.scope.notes, (Problem, self.goal)
+        self.scope.require_defined(self.written, Effort.LINEAR)
+        if key not in notes and min(self.derivatives, self.splits) >= 0:
+            notes[key] = None
+            try:
+                notes[key] = self._search()
+            except OutOfSteps:
+                del notes[key]
+                raise
+        if not isinstance(found := notes.get(key), Theorem):
             raise Failure(self.goal)
         return found
+
+    def _search(self) -> Theorem | None:
+        self.scope.spend(10 + self.term.size)
+        if len(leaves(self.term)) <= _MOST_VARIABLES and not np.any(self.samples.sign(self.term) < 0):
+            for step in self._steps():
+                with suppress(Failure, NoClosedForm, ShapeError):
+                    return self.scope.keep(self._concluded(step()))
+        return None
 
     def _concluded(self, theorem: Theorem) -> Theorem:
         return theorem if theorem.formula is self.goal else logic.restated(self.scope, self.goal, theorem)
@@ -130,12 +131,19 @@ class Problem:
         yield from (partial(self._by_cases, condition) for condition in split_for(self, found))
 
     def _kinks(self) -> Iterator[Term]:
-        for part in reversed(list(subterms(self.term))):
-            if part.op in KINKED and part.free <= self.term.free and is_transcendental(self.term):
-                yield ops.le(0, *part.args) if part.op is ops.absolute else ops.le(*part.args)
-            is_power = part.op is ops.power and not part.args[1].is_number and part.free <= self.term.free
-            if is_power and not self.scope.attempt(ops.le(part.args[0], 0)):
+        """Conditions that settle which formula a part of the term has."""
+        for part in reversed([part for part in subterms(self.term) if part.free <= self.term.free]):
+            if part.op in KINKED and is_transcendental(self.term):
+                border = part.args[0] if part.op is ops.absolute else part.args[1] - part.args[0]
+                turning = [x for x in factors(self.scope.normal(border))[1] if self._changes_sign(x)]
+                yield ops.le(0, turning[0] if len(turning) == 1 else border)
+            elif (
+                part.op is ops.power and not part.args[1].is_number and not self.scope.attempt(ops.le(part.args[0], 0))
+            ):
                 yield ops.lt(0, part.args[0])
+
+    def _changes_sign(self, term: Term) -> bool:
+        return bool(np.any(self.samples.sign(term) < 0) and np.any(self.samples.sign(term) > 0))
 
     def _by_cases(self, condition: Term) -> Theorem:
         for case in (condition, logic.opposite(condition)):
@@ -151,7 +159,7 @@ class Problem:
             if exponent % 2 == 0 and not self.strict:
                 turned.append(factor**exponent)
                 continue
-            if np.any(signs < 0) and np.any(signs > 0):
+            if self._changes_sign(factor):
                 return self._by_cases(ops.le(0, factor))
             is_negative = np.any(signs < 0) or (not np.any(signs > 0) and self.scope.attempt(ops.le(factor, 0)))
             factor = negative(factor) if is_negative else factor
@@ -207,15 +215,9 @@ class Problem:
 
 
 def by_calculus(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
-    """Within an allowance of its own, so that the other tactics keep theirs."""
     if goal.op not in (ops.le, ops.lt) or isinstance(scope.search, Guided):
         return None
-    ledger, gap = scope.ledger, goal.args[1] - goal.args[0]
-    left, before = _allowances.get(ledger, _ALL_ATTEMPTS), ledger.steps
-    if left <= 0 or not is_transcendental(scope.simplified(gap)):
+    if not is_transcendental(scope.simplified(gap := goal.args[1] - goal.args[0])):
         return None
-    try:
-        (scope := guided(scope)).require_defined(goal, Effort.STRONG)
-        return rearranged(scope, goal, Problem(scope, gap, goal.op is ops.lt, before - min(left, _ONE_ATTEMPT)).solve())
-    finally:
-        _allowances[ledger] = left - (before - ledger.steps)
+    (scope := guided(scope)).require_defined(goal, Effort.STRONG)
+    return rearranged(scope, goal, Problem(scope, gap, goal.op is ops.lt).solve())

@@ -74,9 +74,16 @@ class Given(Draws):
             self.scope.holds(ops.le(*sides)) for sides in ((index, self.time + 1), (self.time + 1, index))
         )
 
+    def law(self, draw: Term) -> Term:
+        """Of a draw that is certainly still to come. One that is not known to be past may be so all the same."""
+        is_timed = draw.op is ops.apply and len(draw.args) == 2 and draw.args[1].type == INTEGER
+        if not is_timed or not self.scope.holds(ops.le(self.time + 1, draw.args[1])):
+            raise NoClosedForm
+        return super().law(draw)
+
     def is_tangled(self, draw: Term) -> bool:
         try:
-            return bool(self.of(self.law(draw))) or len(draw.args) != 2 or not self._is_next(draw.args[1])
+            return bool(self.of(self.law(draw))) or not self._is_next(draw.args[1])
         except NoClosedForm:
             return True
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cache, cached_property
+from functools import cached_property, lru_cache
 from importlib.resources import files
 from itertools import combinations
 from typing import NamedTuple
@@ -74,7 +74,7 @@ class Regime:
         return (other := expand(formula)) is not formula and self.given(*remainders).shows(other)
 
 
-@cache
+@lru_cache(maxsize=4096)
 def _entails(regime: Regime, formula: Term) -> bool:
     import z3
 

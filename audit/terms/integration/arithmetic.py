@@ -29,7 +29,7 @@ def _is_zero(x: Term) -> bool:
 def _add(a: Term, b: Term) -> Term:
     if a.is_number and b.is_number:
         return number(a.rational + b.rational)
-    if a is negative(b):
+    if a is negative(b) and DIVERGENT not in subterms(a) and not mentions(a, *AVERAGES, ops.integral):
         return ops.zero_like(a)
     return b if _is_zero(a) else a if _is_zero(b) else a + b
 
