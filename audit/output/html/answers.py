@@ -109,9 +109,7 @@ def fixes(audit: Audit) -> list[Fix]:
     listed = {finding.id for finding in problems}
     causes = [finding for finding in problems if listed.isdisjoint(finding.causes)]
     found = [Fix(cause, [finding for finding in problems if cause.id in finding.causes]) for cause in causes]
-    return sorted(
-        found, key=lambda fix: (fix.cause.verdict != "refuted", not fix.consequences, fix.cause.link.headline)
-    )
+    return sorted(found, key=lambda fix: (fix.cause.verdict != "refuted", fix.cause.link.headline))
 
 
 def grounds(audit: Audit, links: Iterable[Finding]) -> Grounds:
