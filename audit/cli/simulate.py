@@ -156,7 +156,9 @@ def _executor(options: argparse.Namespace, span: Span) -> Iterator[Executor]:
         return
     try:
         from distributed import Client
+        from distributed.comm import get_address_host_port
 
+        get_address_host_port(options.scheduler)  # a client that fails on a malformed one hangs as it closes
         client = Client(options.scheduler, timeout=10, set_as_default=False)
     except ImportError:
         raise InputError(span, "--scheduler needs Dask", "Run: pip install 'proof-audit[dask]'") from None

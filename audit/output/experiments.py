@@ -23,7 +23,7 @@ def spelt(estimate: Estimate) -> str:
 
 def _heading(span: Span, latex: str, shown: Sequence[tuple[str, str]]) -> list[str]:
     values = ", ".join(f"{name} = {value}" for name, value in shown)
-    return [plain(f"{span}: {latex}"), f"    with {plain(values)}"]
+    return [plain(f"{span}: {latex}"), *([f"    with {plain(values)}"] if shown else [])]
 
 
 def _identity(span: Span, latex: str, shown: Sequence[tuple[str, str]]) -> dict[str, Any]:
@@ -53,7 +53,7 @@ def report_estimates(found: Mapping[Subject, Estimate]) -> str:
     for subject, estimate in found.items():
         allowed = "" if estimate.allowed is None else f"; {estimate.allowed:.4g} is allowed"
         if estimate.allowed is not None and estimate.low > estimate.allowed:
-            allowed += ", which is LESS than that"
+            allowed = f", ABOVE the {estimate.allowed:.4g} that is allowed"
         stopped = f", stopped before {estimate.planned:,}" if estimate.runs < estimate.planned else ""
         lines += _heading(*subject.heading)
         lines.append(f"    {'holds' if subject.question.holds else 'fails'} at {spelt(estimate)}{allowed}")

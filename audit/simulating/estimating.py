@@ -53,8 +53,8 @@ class _Pilot:
         return self.tally.spread * self.cost if self.tally.hits >= _COMMON else math.inf
 
 
-def _pilot(sampler: Sampler, budget: float, generator: np.random.Generator) -> _Pilot:
-    wanted, tally, cost = int(min(max(budget / sampler.cost, 32), 20_000)), Tally(), 0.0
+def _pilot(sampler: Sampler, budget: float, generator: np.random.Generator, fewest: int = 32) -> _Pilot:
+    wanted, tally, cost = int(min(max(budget / sampler.cost, fewest), 20_000)), Tally(), 0.0
     while tally.runs < wanted and tally.hits < 1000:
         outcome = sampler(generator, min(wanted - tally.runs, sampler.block))
         tally, cost = tally + Tally.of(outcome.scores), cost + outcome.cost
@@ -70,7 +70,7 @@ def _for_rare(margin: Term, regime: Regime, budget: float, generator: np.random.
             if pilots[-1].tally.spread < _GOOD_SPREAD and pilots[-1].tally.hits >= _COMMON:
                 break
         return min((pilot for pilot in pilots if pilot.effort < math.inf), key=lambda pilot: pilot.effort, default=None)
-    splitting = SplittingSampler(GeneralSampler(margin, regime)).with_ladder(generator, budget / 2)
+    splitting = SplittingSampler(GeneralSampler(margin, regime)).with_ladder(generator, 3 * budget)
     return _Pilot(splitting, Tally(), splitting.cost) if splitting else None
 
 
@@ -79,8 +79,8 @@ def _choose(margin: Term, regime: Regime, runs: int | None, method: Method, seed
     sampler, generator = sampler_for(margin, regime), np.random.default_rng((*seed, 0))
     if runs and method == "plain":
         return _Pilot(sampler, Tally(), sampler.cost)
-    plain = _pilot(sampler, budget / 20, generator)
-    affordable = plain.effort < (math.inf if runs else budget * _PRECISION**2)
+    plain = _pilot(sampler, budget / 20, generator, min(runs or 32, 512))
+    affordable = plain.tally.hits >= 3 if runs else plain.effort < budget * _PRECISION**2
     if method == "plain" or (method == "auto" and affordable):
         return plain
     rare = _for_rare(margin, regime, budget, generator)

@@ -89,13 +89,13 @@ class Space:
 
     def _at_same_level(self, move: Move, symbol: Term) -> Move:
         """The move, with another number making up for its effect on the level."""
-        levers = [x for x in self._levers if x is not symbol]
-        if not (self.level and levers and symbol in self.context.reach(self.level.free)):
+        level, levers = self.level, [x for x in self._levers if x is not symbol]
+        if not (level and levers and symbol in self.context.reach(level.free)):
             return move
 
         def compensated(regime: Regime) -> Regime:
-            moved, level = move(regime), regime.instances().value(self.level or symbol).item()
-            return regime if moved is regime else self._levelled(moved, level, levers)
+            moved, before = move(regime), regime.instances().value(level).item()
+            return regime if moved is regime else self._levelled(moved, before, levers)
 
         return self._pick((compensated, compensated, move))
 
@@ -133,7 +133,7 @@ class Space:
         return regime
 
     def widened(self, regime: Regime) -> Iterator[Regime]:
-        """In more dimensions. A climb favours one, where bounds are tightest but a slip in the dimension cannot show."""
+        """In more dimensions. A climb favours one, where bounds are tightest but a lost factor d cannot show."""
         for wanted in _WIDER if self._dimensions else ():
             for x, size in regime.sizes.integers.items():
                 factor = wanted / max(size, 1) if x in self._dimensions else min(_WIDE_HORIZON / max(size, 1), 1)

@@ -90,16 +90,17 @@ class _Hunt:
     def __init__(self, question: Question, seed: Seed) -> None:
         self._question, self._margin = question, question.margin(cautious=True)
         self._generator = np.random.default_rng(seed)
-        plan = compiled_plan(question.context, self._margin)
+        plan = compiled_plan(context := question.context, self._margin)
         self._compiled = plan is not None
         options: dict[str, Sequence[float | None]] = {}
         if plan:
             options = {"tilt": _TILTS if plan.reads_noise else (None,), "period": (1, 3) if plan.roles.action else (1,)}
-        if (plan and allows_adversary(plan, question.context)) or any(map(can_stop, question.context.declarations)):
+        free = (plan and allows_adversary(plan, context)) or any(map(can_stop, context.declarations))
+        if free and question.allowed and not context.is_random(question.allowed):
             options["adversary"] = (False, True)
         horizons, self._exploring = (LONG_HORIZONS, 0.16) if plan else (SHORT_HORIZONS, 0.35)
         self._share = 0.35 if plan and not plan.reads_noise else 1  # such an event is all but sure, or impossible
-        self.search = Search(Space(question.context, self._generator, options, horizons, question.allowed), self._try)
+        self.search = Search(Space(context, self._generator, options, horizons, question.allowed), self._try)
 
     def worst(self, budget: float) -> list[_Trial]:
         return self.search.run(budget * self._share, self._exploring)

@@ -10,7 +10,8 @@ import numpy as np
 
 from audit.claims import Context
 from audit.simulating.noises import NOISES
-from audit.simulating.regimes import Regime, can_repeat, dimensions, numbers, plan_for
+from audit.simulating.questions import HORIZON
+from audit.simulating.regimes import Regime, can_repeat, numbers, plan_for
 from audit.terms import INTEGER, Term, ops
 from audit.terms.evaluation import Finite, Undefined, Unevaluable
 
@@ -19,7 +20,7 @@ Given = (
 )  # a number; a vector; the rows of a matrix or a set's members
 
 _PLAIN_NUMBERS = (1.0, 0.05, 2.0, 10.0)
-_DIMENSION, _HORIZON = 2, 100
+_SIZE, _HORIZON, _LARGEST = 2, 100, 10**9
 
 
 class CannotSimulate(ValueError):
@@ -57,9 +58,11 @@ def regime_for(context: Context, values: Mapping[str, Given], size: int, noise: 
     given = {symbol: np.array(value, dtype=float, ndmin=2) for symbol, value in known.items()}
     plan = plan_for(context)
     integers = _lengths(given) | {x: _whole(x, value) for x, value in given.items() if x.type == INTEGER}
+    horizons = {x for d in context.declarations if d.kind == "random" for p in d.parameters[-1:] for x in p.domain.free}
     for x in plan.integers:
         low, high = plan.ends(x, integers)
-        integers.setdefault(x, int(max(low, min(_DIMENSION if x in dimensions(context) else _HORIZON, high))))
+        is_long = x is HORIZON or x in horizons or high < np.inf
+        integers.setdefault(x, int(max(low, min(_HORIZON if is_long else _SIZE, high))))
     sizes = plan.sizes_at(dict.fromkeys(plan.integers, 0), size, integers)
     assert sizes is not None
     regime = Regime(context, sizes, noise=NOISES[noise], period=1 if can_repeat(context) else None)
@@ -75,8 +78,8 @@ def regime_for(context: Context, values: Mapping[str, Given], size: int, noise: 
 
 
 def _whole(symbol: Term, value: Any) -> int:
-    if value.size > 1 or not value.item().is_integer():
-        raise CannotSimulate(f"{symbol} must be a whole number")
+    if value.size > 1 or not value.item().is_integer() or abs(value.item()) > _LARGEST:
+        raise CannotSimulate(f"{symbol} must be a whole number, up to {_LARGEST:,}")
     return int(value.item())
 
 

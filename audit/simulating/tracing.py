@@ -1,18 +1,16 @@
 """Follows runs round by round."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from audit.claims import Context
+from audit.claims import Context, Declaration
 from audit.simulating.noises import Floats
 from audit.simulating.questions import Question
 from audit.simulating.regimes import Regime
 from audit.simulating.runs import Run
 from audit.terms import INTEGER, Term, ops, rewrite, substitute, symbol
-from audit.terms.evaluation import Undefined
 
 NOW = symbol("t", INTEGER, "the round of a trace")
 
@@ -33,11 +31,9 @@ class Trace:
 
 
 def rounds_of(context: Context) -> Term | None:
-    """The range of the first sequence of draws."""
-    ranges = (d.parameters[0].domain for d in context.declarations if d.kind == "random" and len(d.parameters) == 1)
-    return next(
-        (indices for indices in ranges if indices.op is ops.integer_range and ops.is_plainly_finite(indices)), None
-    )
+    """The range of the last index of the first family of draws."""
+    ranges = (p.domain for d in context.declarations if d.kind == "random" for p in d.parameters[-1:])
+    return next((x for x in ranges if x.op is ops.integer_range and ops.is_plainly_finite(x)), None)
 
 
 def race_of(question: Question) -> Race | None:
@@ -76,16 +72,19 @@ def along(run: Run, term: Term, rounds: range) -> Floats:
 def trace_of(question: Question, regime: Regime, seed: int) -> Trace:
     """Each sequence of numbers or vectors in one run, and then the sides of the event."""
     run, race = Run(regime, np.random.default_rng(seed), 1), race_of(question)
-    sequences = [
-        d.symbol(NOW) for d in question.context.declarations if [p.symbol.type for p in d.parameters] == [INTEGER]
-    ]
-    singles = [d.symbol for d in question.context.declarations if d.kind == "random" and not d.parameters]
-    terms = dict.fromkeys(x for x in (*singles, *sequences, *(race or ())[:2]) if x.type.is_scalar or x.type.is_vector)
-    span = race.rounds if race else rounds_of(question.context)
+    span, declarations = race.rounds if race else rounds_of(question.context), question.context.declarations
+    ends = [(ops.INFINITY,), span.args[1:]] if span else []
+    terms = [d.symbol for d in declarations if d.kind == "random" and not d.parameters]
+    terms += [d.symbol(NOW) for d in declarations if _is_indexed_up_to(d, ends)]
     rounds, columns = indices(run, span) if span else range(1, 2), {}
-    for term in terms:
-        with suppress(Undefined):
+    for term in (*terms, *(race or ())[:2]):
+        if term.type.is_scalar or term.type.is_vector:
             columns[str(term)] = [
                 () if np.isnan(x).any() else tuple(x.tolist()) for x in along(run, term, rounds)[:, 0]
             ]
     return Trace((NOW.name, *columns), tuple(zip([(float(now),) for now in rounds], *columns.values(), strict=True)))
+
+
+def _is_indexed_up_to(family: Declaration, ends: list[tuple[Term, ...]]) -> bool:
+    domains = [parameter.domain for parameter in family.parameters]
+    return len(domains) == 1 and domains[0].op is ops.integer_range and domains[0].args[1:] in ends

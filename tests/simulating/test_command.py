@@ -55,6 +55,8 @@ def test_an_event_never_seen_is_not_given_rate_zero(simulate):
         (["--set", "alpha=2"], "break the hypothesis"),
         (["--set", "W=1", "--set", "w=3,4"], "break the hypothesis"),
         (["--set", "N=2.5"], "whole number"),
+        (["--set", "N=1e30"], "whole number"),
+        (["--scheduler", "no port"], "Dask"),
         (["--set", "n=3", "--set", "w=1,0"], "needs"),
         (["--noise", "cauchy"], "Choose one of gaussian"),
         (["--event", r"B \le 1"], "nothing in --event is random"),
