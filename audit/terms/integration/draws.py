@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 from audit.terms import ops
 from audit.terms.core import ONE, ZERO, Term, fresh, ordered, rewrite, subterms
-from audit.terms.integration.arithmetic import AVERAGES, NoClosedForm, transposed
+from audit.terms.integration.arithmetic import AVERAGES, HALF, NoClosedForm, transposed
 
 _WRITTEN_OUT = (ops.one_norm, ops.max_norm, ops.cosh, ops.sinh, ops.implies)
 
@@ -176,13 +176,25 @@ class Draws:
         match term if self.of(term) and term.type.is_scalar else None:
             case Term(ops.mul, operands):
                 return [factor for operand in operands for factor in self.factors(operand)]
-            case Term(ops.div, (a, b)) if self.of(a):
-                return [*self.factors(a), 1 / b]
+            case Term(ops.div, (a, b)):
+                return [*(self.factors(a) if a is not ONE else ()), *self._raised(b, -ONE)]
+            case Term(ops.sqrt, (a,)):
+                return self._raised(a, HALF)
+            case Term(ops.power, (a, b)) if not self.of(b):
+                return self._raised(a, b)
+            case Term(ops.power, (a, b)) if a.is_number and a.rational > 0:
+                return self.factors(ops.exp(ops.log(a) * b))
             case Term(ops.exp, (exponent,)):
                 return [ops.exp(part) for part in self.summands(exponent)]
             case Term(ops.indicator, (Term(ops.conjunction, events),)):
                 return [factor for event in events for factor in self.factors(ops.indicator(event))]
         return [term]
+
+    def _raised(self, base: Term, exponent: Term) -> list[Term]:
+        parts = self.factors(base)
+        if all(part.op is ops.exp for part in parts):
+            return [factor for part in parts for factor in self.factors(ops.exp(exponent * part.args[0]))]
+        return [ops.sqrt(base) if exponent is HALF else 1 / base if exponent is -ONE else base**exponent]
 
     def holders(self, term: Term) -> list[Term]:
         """The random subterms that are outside every binder's scope, smallest first."""
