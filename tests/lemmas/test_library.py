@@ -1,13 +1,17 @@
 """What the prover relies on in every lemma file."""
 
+import re
 import subprocess
 import sys
 
 import pytest
 
 from audit.claims import symbols_of
+from audit.claims.results.proofs import Proof
 from audit.lemmas import CHECKERS, statements
 from audit.lemmas.library import FOLDER, Entry, axioms_behind, entries, read_entries
+from audit.proving import prove
+from audit.reading.meaning import read_claims
 
 
 def test_loading_the_library_imports_no_checker():
@@ -44,3 +48,14 @@ def test_a_table_inherits_from_the_top_of_its_file(tmp_path):
     path = tmp_path / "own.toml"
     path.write_text("title = 't'\nsource = 's'\ncontext = 'one'\n[form]\ncontext = 'two'\nclaim = 'c'\ntier = 2")
     assert read_entries(path) == {"own.form": Entry("t", "s", "one\ntwo", "c", tier=2)}
+
+
+@pytest.mark.parametrize("name", [name for name in entries() if name.split(".")[0] in CHECKERS])
+def test_each_of_the_six_is_proved_under_other_letters(name):
+    entry, letters = entries()[name], str.maketrans("AMdnxyuv", "VGpkwzgh")
+
+    def renamed(text):
+        return re.sub(r"\\[a-zA-Z]+|[a-z]{2,}|(.)", lambda m: m[0].translate(letters) if m[1] else m[0], text)
+
+    (claim,) = read_claims(renamed(entry.context), renamed(entry.claim))
+    assert isinstance(prove(claim), Proof)

@@ -101,6 +101,7 @@ class Algebra:
     def given(self, left: Term, right: Term) -> Algebra:
         """The algebra that also uses this equation: solved for `left` if that is one atom, or for its longest word."""
         old = self(left)
+        parts: dict[Word, Expression]
         parts = words(old) if not left.type.is_scalar else {(term_of(old),): 1} if old.is_Symbol else {}
         word = max(parts, key=_rank, default=())
         if not word or parts[word] not in (1, -1):

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from audit.claims import Declaration
 from audit.lemmas.statement import Statement, is_property
 from audit.terms import INTEGER, Term, ops
-from audit.terms.evaluation import Array, Balls, Evaluator, Numbers, Table, Value
+from audit.terms.evaluation import Array, Balls, Evaluator, Numbers, Table
 from audit.terms.evaluation.precise import each
 
 TEN = Fraction(10)
@@ -32,25 +32,25 @@ _CONES = (ops.symmetric_matrices, ops.semidefinite_matrices, ops.definite_matric
 
 
 class _Bent(NamedTuple):
-    """A function whose curvature along each axis is `low` left of 0 and `high` right of it, plus a ramp on the first.
+    """A function whose curvature along each axis is `left` below 0 and `right` above it, plus a ramp on the first.
 
     So it meets a bound on its curvature or its slope with equality, and is not quadratic.
     """
 
-    low: Fraction
-    high: Fraction
+    left: Fraction
+    right: Fraction
     slope: Fraction
     numbers: Any = None
 
     def __call__(self, x: Array) -> Any:
-        low, high, slope = self.numbers.array(self[:3])
+        left, right, slope = self.numbers.array(self[:3])
         ramp = self.numbers.greater(x, 0 * x)
-        return (x * x * low + ramp * ramp * (high - low)).sum(axis=-2, keepdims=True) / 2 + ramp[..., :1, :] * slope
+        return (x * x * left + ramp * ramp * (right - left)).sum(axis=-2, keepdims=True) / 2 + ramp[..., :1, :] * slope
 
     def gradient(self, x: Array) -> Any:
-        low, high, slope = self.numbers.array(self[:3])
+        left, right, slope = self.numbers.array(self[:3])
         step = self.numbers.lt(0 * x, x) * np.eye(x.shape[-2], 1)
-        return x * low + self.numbers.greater(x, 0 * x) * (high - low) + self.numbers.array(step) * slope
+        return x * left + self.numbers.greater(x, 0 * x) * (right - left) + self.numbers.array(step) * slope
 
 
 class Instance:
@@ -69,7 +69,7 @@ class Instance:
             self._meet(hypothesis.formula)
 
     def evaluator(self, numbers: Numbers) -> Evaluator:
-        def converted(symbol: Term, value: Any) -> Value:
+        def converted(symbol: Term, value: Any) -> Any:
             if isinstance(value, _Bent):
                 return value._replace(numbers=numbers)
             if symbol in self._first:
@@ -80,7 +80,9 @@ class Instance:
 
     def __str__(self) -> str:
         def shown(value: Any) -> str:
-            value = np.squeeze(value[:3] if isinstance(value, _Bent) else value)
+            if isinstance(value, _Bent):
+                return f"curvatures and slope {shown(value[:3])}"
+            value = np.squeeze(value)
             return f"{float(value):.6g}" if not value.ndim else f"[{', '.join(map(shown, value))}]"
 
         return ", ".join(f"{symbol.name} = {shown(value)}" for symbol, value in self.values.items())
@@ -112,7 +114,8 @@ class Instance:
             return _Bent(Fraction(0), Fraction(0), has[ops.lipschitz] * self._draw(_SHARES | st.just(1)))
         low = has.get(ops.strongly_convex, has.get(ops.convex, -has.get(ops.smooth, 1)))
         high = has.get(ops.smooth, low + self._draw(_MAGNITUDES))
-        return _Bent(*self._draw(st.permutations([low, high])), Fraction(0)) if low <= high else reject()
+        left, right = self._draw(st.permutations([low, high]))
+        return _Bent(left, right, Fraction(0)) if low <= high else reject()
 
     def _steps(self, integer: Term) -> Any:
         """How far above its least value an integer goes: less far if it is a dimension, or the length of a family."""
@@ -190,7 +193,7 @@ class Instance:
                 self.values[high] = floor + self._symmetric(len(floor), ops.semidefinite_matrices)
             case Term(ops.le, (Term(ops.norm | ops.weighted_norm) as length, radius)) if radius.is_symbol:
                 mantissa, exponent = arb(self.evaluator(Balls()).value(length).item()).upper().man_exp()
-                self.values[radius] = np.maximum(self.values[radius], int(mantissa) * Fraction(2) ** int(exponent))
+                self.values[radius] = self.values[radius].clip(int(mantissa) * Fraction(2) ** int(exponent))
             case Term(ops.eq, (name, value)) if name.is_symbol:
                 self.values[name] = self._exact(value)
             case Term(ops.eq, (Term(ops.total, (_, _, Term(ops.apply, (family, _)))) as total, wanted)):
