@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Literal, NamedTuple
 
 from audit.claims.positions import NOWHERE, Span
-from audit.terms import Term, definedness, ops, substitute
+from audit.terms import Term, definedness, ops, substitute, subterms
 
 
 class Variable(NamedTuple):
@@ -28,6 +28,18 @@ def symbols_of(*terms: Term) -> set[Term]:
     """The free symbols, with those that give their sizes."""
     found = {symbol for term in terms for symbol in term.free}
     return found | {size for symbol in found for dimension in symbol.type.dimensions() for size in dimension.free}
+
+
+@cache
+def _averaged_symbols(term: Term) -> set[Term]:
+    return {symbol for part in subterms(term) if part.op in ops.AVERAGES for symbol in part.free}
+
+
+def _outside_averages(term: Term) -> Iterator[Term]:
+    if term.op not in (ops.probability, ops.expectation):
+        yield term
+        for operand in term.args:
+            yield from _outside_averages(operand)
 
 
 @dataclass(frozen=True)
@@ -94,9 +106,20 @@ class Context:
     def unfold(self, use: Term) -> Term | None:
         """What a defined symbol, at its arguments if it takes any, stands for."""
         if use.op is ops.apply and (function := self.unfold(use.args[0]) or use.args[0]).op is ops.mapsto:
-            return function.at(use.args[1])
+            return None if self._captures(function.args[2], function.args[:1], use) else function.at(use.args[1])
         found = self.declaration_of(use)
-        return found.body_at(*use.args[1:]) if found and found.kind == "defined" else None
+        if (
+            not found
+            or found.kind != "defined"
+            or self._captures(found.body, [p.symbol for p in found.parameters], use)
+        ):
+            return None
+        return found.body_at(*use.args[1:])
+
+    def _captures(self, body: Term, parameters: Sequence[Term], use: Term) -> bool:
+        """With L(c) = E[(X - c)²], L(X) is not E[(X - X)²]: a random argument must not be put under an average."""
+        averaged = _averaged_symbols(body)
+        return any(p in averaged and self.is_random(x) for p, x in zip(parameters, use.args[1:], strict=True))
 
     def defined_when(self, use: Term) -> tuple[Term, ...] | None:
         """`is_defined(use)` spelt out one level, for a declared symbol or an application; None if it cannot be."""
@@ -126,8 +149,20 @@ class Context:
 
     def is_random(self, term: Term) -> bool:
         """Whether the term mentions a draw, or something that may depend on one."""
-        found = (self.declared.get(symbol) for symbol in self.reach(term.free))
-        return any(d is not None and (d.kind == "random" or d.adaptive) for d in found)
+        return not self._random_symbols.isdisjoint(term.free)
+
+    @cached_property
+    def _random_symbols(self) -> set[Term]:
+        """Draws, what adapts to them, what is declared in terms of those, and what an equation ties to them."""
+        found = {d.symbol for d in self.declarations if d.kind == "random" or d.adaptive}
+        sources = [(d.symbol, d.mentions) for d in self.declarations]
+        equations = (part for h in self.hypotheses for part in _outside_averages(h.formula) if part.op is ops.eq)
+        for side, other in (sides for equation in equations for sides in (equation.args, equation.args[::-1])):
+            if (head := side.args[0] if side.op is ops.apply else side) in self.declared:
+                sources.append((head, frozenset(part for part in _outside_averages(other) if part.is_symbol)))
+        while more := {symbol for symbol, mentions in sources if symbol not in found and mentions & found}:
+            found |= more
+        return found
 
     def about(self, *terms: Term) -> Context:
         """Only what bears on the terms, so that an edit elsewhere leaves it the same."""

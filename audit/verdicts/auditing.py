@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import islice
 
 from audit.cache import fingerprint
 from audit.claims import Claim, Hypothesis, InputError, Span, Unread, symbols_of
@@ -36,11 +37,7 @@ async def _audit(document: Document, settings: Settings, workers: Workers) -> Au
     await inquiry.trace_causes()
     findings = _findings(inquiry)
     if settings.repairs:
-        causes = [f for f in findings.values() if f.verdict == "refuted" and not f.causes][:_CAUSES_REPAIRED]
-        for cause, repairs in zip(
-            causes, await asyncio.gather(*(_repairs(f.id, inquiry) for f in causes)), strict=True
-        ):
-            findings[cause.id] = replace(cause, repairs=repairs)
+        await _add_repairs(findings, inquiry)
     ruled = (findings.get(link.id) or rule_unchecked(link) for link in wanted)
     return Audit(document.path, document, tuple(replace(f, strict=settings.require == "proved") for f in ruled))
 
@@ -54,6 +51,16 @@ def _is_wanted(link: Claim | Unread, theorem: str | None) -> bool:
 def _findings(inquiry: Inquiry) -> dict[str, Finding]:
     settled = inquiry.settled()
     return {name: rule(record, inquiry, settled) for name, record in inquiry.records.items()}
+
+
+async def _add_repairs(findings: dict[str, Finding], inquiry: Inquiry) -> None:
+    """A later failure that the same added hypothesis mends has the same cause, whether or not that was derived."""
+    causes = (name for name in list(findings) if findings[name].verdict == "refuted" and not findings[name].causes)
+    for name in islice(causes, _CAUSES_REPAIRED):
+        findings[name] = replace(findings[name], repairs=await _repairs(name, inquiry))
+        later = list(findings)[list(findings).index(name) :]
+        for other in (other for repair in findings[name].repairs for other in repair.also if other in later):
+            findings[other] = replace(findings[other], causes=findings[other].causes or (name,))
 
 
 async def _repairs(name: str, inquiry: Inquiry) -> tuple[Repair, ...]:

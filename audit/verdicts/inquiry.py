@@ -1,21 +1,19 @@
 """Runs the engines on the claims of one document, until nothing more can be settled."""
 
 import asyncio
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from audit.claims import Claim
+from audit.claims import Claim, Event
 from audit.claims.results.experiments import Experiment
 from audit.claims.results.proofs import Proof, Stuck
 from audit.claims.results.searches import Stress, Witness
 from audit.proving import select_premises
-from audit.terms import ops, subterms
+from audit.terms import INTEGER, ops, subterms
 from audit.verdicts import engines
 from audit.verdicts.witnesses import SavedWitnesses
 from audit.verdicts.workers import EngineFault, Workers
-
-_AVERAGES = (ops.probability, ops.expectation, ops.expectation_given)
 
 
 @dataclass
@@ -55,8 +53,20 @@ class Record:
         """The claim on just the events that its derivation needs."""
         if not self.proof:
             return self.claim
-        events = tuple(event for event in self.claim.judgement.events if event.claim in self.proof.events)
-        return replace(self.claim, judgement=replace(self.claim.judgement, events=events))
+        needed = self.proof.events
+        return _on_events(self.claim, lambda event: event.claim in needed)
+
+
+def _on_events(claim: Claim, is_kept: Callable[[Event], bool]) -> Claim:
+    return replace(claim, judgement=replace(claim.judgement, events=tuple(filter(is_kept, claim.judgement.events))))
+
+
+def _can_be_joined(event: Event) -> bool:
+    """Infinitely many events, each of them likely, may never hold together unless their failures shrink."""
+    return all(
+        ops.is_plainly_finite(domain) or (symbol.type == INTEGER and symbol in event.failure.free)
+        for symbol, domain in event.variables
+    )
 
 
 def logical_order(claims: Sequence[Claim]) -> list[Claim]:
@@ -141,14 +151,14 @@ class Inquiry:
 
     async def _look_for_absurdity(self, record: Record) -> None:
         """Where no instance was found, a derivation might owe everything to hypotheses that contradict each other."""
-        judgement = replace(record.claim.judgement, conclusion=ops.le(1, 0), chance=None, events=())
-        if judgement.conditions or judgement.context.hypotheses:
+        judgement = replace(record.claim.judgement, conclusion=ops.le(1, 0), chance=None)
+        if judgement.conditions or judgement.context.hypotheses or judgement.events:
             await self._derive(absurdity := Record(replace(record.claim, judgement=judgement)), [])
             record.search = replace(record.search, unsatisfiable=absurdity.proof is not None)
 
     async def _search_fully(self, record: Record) -> None:
         await self._search(record, "full")
-        if record.stands and any(part.op in _AVERAGES for part in subterms(record.claim.judgement.conclusion)):
+        if record.stands and any(part.op in ops.AVERAGES for part in subterms(record.claim.judgement.conclusion)):
             await self._simulate([record])
 
     async def _search_rivals(self, record: Record) -> None:
@@ -191,7 +201,7 @@ class Inquiry:
         if any(earlier.issuperset(premises) for earlier in record.tried):
             return
         try:
-            outcome = await self.workers.call(engines.derive, record.claim, premises)
+            outcome = await self.workers.call(engines.derive, _on_events(record.claim, _can_be_joined), premises)
         except EngineFault as fault:
             outcome = Stuck(str(fault))
         if isinstance(outcome, Proof):

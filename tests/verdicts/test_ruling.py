@@ -78,3 +78,9 @@ def test_an_engines_error_weakens_the_verdict_and_stops_nothing(project, monkeyp
     monkeypatch.setattr(engines, "derive", derive)
     (claim,) = project.check(project.steps("a.md", A), "--json", "--no-cache").claims
     assert claim["verdict"] == "tested" and "internal error" in claim["missing"]
+
+
+def test_infinitely_many_likely_events_are_not_granted_at_once(project):
+    text = "For every $c \\in \\mathbb{R}$, with probability at least $1/2$, $|X - c| \\ge 1/100$.\n\nHence $X^2 \\le -1$.\n"
+    run = project.check(project.write("a.md", text, r"random X \sim \mathcal{N}(0, 1)"), "--json", "--no-repairs")
+    assert run.claims[-1]["line"] == 3 and run.claims[-1]["fails"]

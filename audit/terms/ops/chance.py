@@ -25,6 +25,7 @@ expectation_given: Operator = Operator(
     r"\mathbb{E}[#1 \mid \mathcal{F}_{#2}]",
     domain=lambda x, time: [is_defined(expectation_given(x, time))],
 )
+AVERAGES = (probability, expectation, expectation_given)
 
 
 def law_type(values: Type) -> Type:
