@@ -104,7 +104,7 @@ class Guesser:
     def _range(self, letter: str, place: int, usage: Usage) -> str:
         """Up to the horizon that the text sums to or names, if it does not go beyond."""
         indices = [found[place] for node in usage.spellings if len(found := indices_of(node)) > place]
-        limits = [*indices, *filter(None, [self._survey.summed.get(letter)])]
+        limits = [*indices, *filter(None, (self._survey.summed.get(index.text) for index in indices))]
         horizon = next(
             (node.text for node in limits if _COUNT.fullmatch(node.text) and node.text not in ("k", letter)), None
         )
