@@ -81,6 +81,7 @@ def test_an_engines_error_weakens_the_verdict_and_stops_nothing(project, monkeyp
 
 
 def test_infinitely_many_likely_events_are_not_granted_at_once(project):
-    text = "For every $c \\in \\mathbb{R}$, with probability at least $1/2$, $|X - c| \\ge 1/100$.\n\nHence $X^2 \\le -1$.\n"
+    text = "For every $c \\in \\mathbb{R}$, with probability at least $1/2$, $|X - c| \\ge 1/100$.\n\n"
+    text += "Hence $X^2 \\le -1$.\n"
     run = project.check(project.write("a.md", text, r"random X \sim \mathcal{N}(0, 1)"), "--json", "--no-repairs")
     assert run.claims[-1]["line"] == 3 and run.claims[-1]["fails"]
