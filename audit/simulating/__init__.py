@@ -2,13 +2,14 @@
 
 from collections import deque
 from collections.abc import Mapping
+from dataclasses import replace
 
 from audit.claims import Claim
 from audit.claims.results.experiments import Experiment
 from audit.simulating.estimating import Estimate, Method, estimates
 from audit.simulating.means import hunt_means
 from audit.simulating.plotting import pictures
-from audit.simulating.questions import Question, opened, question_of
+from audit.simulating.questions import Question, opened, question_of, with_chosen_functions
 from audit.simulating.rates import hunt_rate
 from audit.simulating.settings import CannotSimulate, Given, regime_for
 from audit.simulating.tracing import Trace, trace_of
@@ -18,9 +19,15 @@ __all__ = ["CannotSimulate", "Estimate", "Trace", "estimate", "hunt", "pictures"
 
 def hunt(claim: Claim, *, seed: int) -> Experiment | None:
     """Test a claim about chance where it is weakest. None if it is no such claim, or cannot be simulated."""
-    if question := question_of(claim.judgement):
-        return hunt_rate(question, (seed,))
-    return None if claim.judgement.chance else hunt_means(*opened(claim.judgement), (seed,))
+    judgement, remarks = with_chosen_functions(claim.judgement)
+    if question := question_of(judgement):
+        found = hunt_rate(question, (seed,))
+    else:
+        found = None if judgement.chance else hunt_means(*opened(judgement), (seed,))
+    if found is None:
+        return None
+    shown = found.shown + remarks
+    return replace(found, shown=shown, witness=found.witness and replace(found.witness, shown=shown))
 
 
 def _question(claim: Claim) -> Question:

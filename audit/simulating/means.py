@@ -27,6 +27,7 @@ from audit.terms.evaluation import Undefined, Unevaluable
 _SEARCH, _CONFIRMATION, _PURSUIT = 450e6, 150e6, 2000e6  # in steps
 _PILOT = 1000  # runs
 _ORDERS = (8, 24)  # of the moments that bound the tails
+_SHORT = 40  # a larger term is not spelt out in a message
 _ROUNDING = 1e-9
 
 
@@ -157,8 +158,13 @@ class _Hunt:
         return self._experiment(trial.regime, runs, margin, left, right)
 
     def _experiment(self, regime: Regime, runs: int, margin: float, *sides: Interval) -> Experiment:
-        left, right = map(_spelt, sides)
-        message = f"after {runs:,} runs, {self._relation.args[0]} is {left} and {self._relation.args[1]} is {right}"
+        names = ("one side", "the other") if self._relation.op is ops.eq else ("the lower side", "the upper side")
+        found = zip(self._relation.args, names, sides, strict=True)
+        message = f"after {runs:,} runs, " + "; ".join(
+            f"{term if term.size < _SHORT else name} is {_spelt(side)}"
+            for term, name, side in found
+            if not term.is_number
+        )
         if margin > 0:
             witness = Witness("probability", message, regime.shown(), certificate=CERTIFICATE)
             return Experiment(message, runs, witness, shown=witness.shown)

@@ -5,6 +5,7 @@ from fractions import Fraction
 from functools import cache
 
 from audit.claims import Context, Declaration, Hypothesis, Judgement
+from audit.stressing.functions import plainer, with_formulas
 from audit.stressing.margins import INEQUALITIES, gap_and_scale
 from audit.terms import INTEGER, Term, fresh, ops, subterms, symbol
 
@@ -45,7 +46,14 @@ def has_draws(context: Context, term: Term) -> bool:
 
 def averages(term: Term) -> list[Term]:
     """Each P(…) and E[…] in a term, outermost first."""
-    return [x for x in subterms(term) if x.op in (ops.probability, ops.expectation, ops.expectation_given)]
+    return [x for x in subterms(term) if x.op in ops.AVERAGES]
+
+
+def with_chosen_functions(judgement: Judgement) -> tuple[Judgement, tuple[tuple[str, str], ...]]:
+    """Functions known only by their properties get a formula with free coefficients, which is also returned."""
+    terms = judgement.conclusion, *judgement.conditions
+    context, (conclusion, *conditions), remarks = with_formulas(plainer(judgement.context, judgement.formula), terms)
+    return replace(judgement, context=context, conclusion=conclusion, conditions=tuple(conditions)), remarks
 
 
 def opened(judgement: Judgement) -> tuple[Context, Term]:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from audit.claims import Context, Declaration
+from audit.simulating.laws import CLASSES
 from audit.simulating.noises import NOISES, Floats, Noise
 from audit.simulating.questions import has_draws
 from audit.stressing.genes import Genes, Key
@@ -74,7 +75,7 @@ class Regime:
         found = [(x.name, _spelt(built[x])) for x in (*self.sizes.integers, *(d.symbol for d in numbers(self.context)))]
         for declaration in self.context.declarations:
             name = declaration.symbol.name
-            if declaration.kind == "random" and declaration.body.op in (ops.sub_gaussian, ops.bounded):
+            if declaration.kind == "random" and declaration.body.op in CLASSES:
                 bounded_law = "uniform" if self.noise.name == "uniform" else "on its two ends"
                 found.append((name, self.noise.name if declaration.body.op is ops.sub_gaussian else bounded_law))
             elif declaration.kind == "free" and not declaration.symbol.type.is_scalar:
@@ -124,8 +125,8 @@ def release(instances: Instances) -> None:
 def _spelt(value: Any) -> str:
     if isinstance(value, Finite):
         return "{" + ", ".join(map(_spelt, stacked(list(value.elements)))) + "}"
-    if isinstance(value, int):
-        return str(value)
+    if not isinstance(value, np.ndarray):
+        return str(value) if isinstance(value, int) else "a function"
     rows = [", ".join(f"{x:.4g}" for x in row) for row in (value[0].T if value.shape[-1] == 1 else value[0])]
     return rows[0] if value[0].size == 1 else f"({'; '.join(rows)})"
 
@@ -164,7 +165,7 @@ def _limited_by_draws(plan: Plan) -> bool:
 
 
 def _first_period(context: Context, formula: Term, period: int) -> Term | None:
-    """ "For all t" cut down to the first few, if t only ever indexes a free family."""
+    """A quantifier over t, cut down to the first few, if t only ever indexes a free family."""
     if formula.op is not ops.forall or formula.args[1].op is not ops.integer_range:
         return None
     index, free = fresh("t", formula.args[0].type, formula), [d.symbol for d in families(context)]

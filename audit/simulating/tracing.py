@@ -79,9 +79,8 @@ def trace_of(question: Question, regime: Regime, seed: int) -> Trace:
     rounds, columns = indices(run, span) if span else range(1, 2), {}
     for term in (*terms, *(race or ())[:2]):
         if term.type.is_scalar or term.type.is_vector:
-            columns[str(term)] = [
-                () if np.isnan(x).any() else tuple(x.tolist()) for x in along(run, term, rounds)[:, 0]
-            ]
+            cells = along(run, term, rounds)[:, 0]
+            columns[str(term)] = [tuple(x.tolist()) if np.isfinite(x).all() else () for x in cells]
     return Trace((NOW.name, *columns), tuple(zip([(float(now),) for now in rounds], *columns.values(), strict=True)))
 
 
