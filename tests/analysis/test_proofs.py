@@ -139,6 +139,8 @@ def test_a_quantity_known_through_a_bound_has_no_better_rate():
 def test_hypotheses_that_block_the_limit_prove_nothing():
     assert not isinstance(prove(read(LIMIT + r"; assume n \le 10", "n = O(1)")), Proof)
     assert not isinstance(prove(read(LIMIT + r"; let m \in \{1,\dots,n\}", r"m = O(\log n)")), Proof)
+    tied = LIMIT + r"; let K \in \mathbb{N}; let h \in (0,1); assume hK \le 1"
+    assert not isinstance(prove(read(tied, "K^2 n = O(Kn)")), Proof)
 
 
 @pytest.mark.parametrize("quantity", ["Z_s", r"\sum_{i=1}^t Z_i", "Y"])

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from audit.proving.analysis.samples import TRANSCENDENTAL, Samples, bounds_on, leaves, linear_in
+from audit.proving.analysis.samples import TRANSCENDENTAL, Samples, bounds_on, cancelled, leaves, linear_in
 from audit.proving.analysis.theorems import X, at
 from audit.proving.kernel import Failure, Scope
 from audit.proving.normal.scalars import factors
@@ -174,7 +174,7 @@ def routes(problem: Problem) -> list[Route]:
     for x in leaves(problem.term):
         for form, factor, sides in _forms(problem, x):
             with suppress(Failure, NoClosedForm, ShapeError):
-                f = replaced(defining(scope, form).simplified(form), x, X)
+                f = replaced(cancelled(defining(scope, form).normal(form)).term(), x, X)
                 slope = derivative(f, X)
                 simple = defining(scope, at(slope, x)).normal(at(slope, x))
                 difficulty = _difficulty(simple, x) + (factor is not ONE or sides is not None)

@@ -33,13 +33,10 @@ def proxy(scope: Scope, means: Expectations, y: Term) -> Proxy:
     groups = draws.groups(draws.summands(y))
     if len(groups) > 1:
         return Proxy(*map(plus, *(proxy(scope, means, plus(*group)) for group in groups)))
-    parts = groups[0]
-    if all(part.op is ops.total and part.args[1] is parts[0].args[1] for part in parts):
-        indices = draws.opened(parts[0])[1]
-        inner, i = scope.fix(indices)
-        each = _of_term(inner, means, plus(*(part.at(i) for part in parts)), i)
-        return Proxy(*(means.cases.total(i, indices, value) for value in each))
-    return _of_bounded(means, plus(*parts))
+    if (whole := draws.merged(groups[0])).op is not ops.total:
+        return _of_bounded(means, whole)
+    inner, i = scope.fix(indices := draws.opened(whole)[1])
+    return Proxy(*(means.cases.total(i, indices, value) for value in _of_term(inner, means, whole.at(i), i)))
 
 
 def _of_term(scope: Scope, means: Expectations, y: Term, i: Term) -> Proxy:

@@ -113,6 +113,13 @@ class Given(Draws):
 
 
 def draws_for(scope: Scope, time: Term | None) -> Draws:
-    if time is not None and scope.is_random(time):
+    if time is None:
+        return Draws(scope.context)
+    for family in (d for d in scope.context.declarations if d.kind == "random" and len(d.parameters) == 1):
+        if scope.is_random(family.body):
+            inner, s = scope.fix(family.parameters[0].domain)
+            if s.type != INTEGER or not is_known(inner, family.body_at(s), s):
+                raise Failure("a law looks ahead, so the past tells of later draws")
+    if scope.is_random(time):
         raise Failure("the past up to a random time")
-    return Draws(scope.context) if time is None else Given(scope.context, scope=scope, time=time)
+    return Given(scope.context, scope=scope, time=time)

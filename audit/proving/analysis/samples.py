@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from audit.proving.kernel import Failure, Scope
-from audit.proving.polynomials import Polynomial, monomial
+from audit.proving.normal.scalars import factors
+from audit.proving.polynomials import Monomial, Polynomial, monomial, power_product, quotient
 from audit.terms import INTEGER, Term, ops, ordered, subterms
 from audit.terms.evaluation import Array, Evaluator, Floats, Undefined, Unevaluable
 from audit.terms.integration.enclosures import Interval, box_of
@@ -42,6 +43,16 @@ def linear_in(polynomial: Polynomial, atom: Term, exponent: object = 1) -> tuple
         return None
     slope = {monomial({**key.powers, atom: 0}): c for key, c in polynomial.items() if atom in key.powers}
     return (Polynomial(slope), polynomial.where(k for k in polynomial if atom not in k.powers)) if slope else None
+
+
+def cancelled(polynomial: Polynomial) -> Polynomial:
+    """With common factors cancelled in the coefficient of each product of logarithms and exponentials."""
+    groups: dict[Monomial, Polynomial] = {}
+    for key, c in polynomial.items():
+        functions = monomial({atom: k for atom, k in key.powers.items() if atom.op in TRANSCENDENTAL})
+        groups.setdefault(functions, Polynomial())[quotient(key, functions)] = c
+    parts = ((functions, *factors(coefficient)) for functions, coefficient in groups.items())
+    return Polynomial.sum((power_product(powers).times(functions), scale) for functions, scale, powers in parts)
 
 
 class Fact(NamedTuple):

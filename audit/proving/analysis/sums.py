@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from audit.proving.analysis.samples import cancelled
 from audit.proving.analysis.theorems import X, at, has_a_bound, integral_test
 from audit.proving.kernel import Effort, Failure, Scope, Theorem
-from audit.proving.normal.scalars import factors
 from audit.proving.polynomials import Polynomial, power_product
 from audit.proving.tactics.common import maybe
 from audit.terms import ShapeError, Term, ops, subterms
@@ -12,11 +12,6 @@ from audit.terms.integration.arithmetic import NoClosedForm, plus, replaced
 from audit.terms.integration.derivatives import derivative
 
 _HEADS = (0, 2, 12)  # how many terms are added up as they are, before the integral takes over
-
-
-def _cancelled(scope: Scope, term: Term) -> Polynomial:
-    scale, powers = factors(scope.normal(term))
-    return power_product(powers).scaled(scale)
 
 
 def _guesses(term: Term, y: Term) -> Iterator[Term]:
@@ -31,8 +26,8 @@ def _antiderivative(scope: Scope, f: Polynomial, y: Term, depth: int = 2) -> Ter
     parts = []
     for key, c in f.items():
         term, inverse = Polynomial({key: c}).term(), power_product(key.inverse.powers).scaled(1 / c).term()
-        for guess in (_cancelled(scope, g).term() for g in _guesses(term, y) if scope.is_defined(g)):
-            ratio = _cancelled(scope, at(derivative(replaced(guess, y, X), X), y) * inverse)
+        for guess in (cancelled(scope.normal(g)).term() for g in _guesses(term, y) if scope.is_defined(g)):
+            ratio = cancelled(scope.normal(at(derivative(replaced(guess, y, X), X), y) * inverse))
             scale = ratio.where(k for k in ratio if y not in k.free)
             if scale and scope.is_defined(1 / scale.term()) and (scale == ratio or (depth and len(ratio) == 2)):
                 rest = scope.normal((ratio - scale).term() * term)

@@ -93,13 +93,16 @@ class Growth:
         return all(x.type.is_scalar and not self.judgement.context.is_random(x) for x in self.written(term).free)
 
     def regime(self) -> Regime:
-        """To be safe, a symbol that a hypothesis compares with the limit's own is not taken as a constant."""
+        """A symbol that the hypotheses compare with one that varies is not held fixed, or it would bound that one."""
         context, right = self.judgement.context, self.written(self.judgement.conclusion.args[1])
         given = [self.written(fact) for fact in self.given]
         moving = {symbol for x, _ in self.limits for symbol in self.written(x).free}
-        tied = {x for fact in given if fact.free & moving and fact.op is not ops.forall for x in fact.free}
+        varying = context.reach(right.free | moving)
+        for fact in given * len(given):
+            if (symbols := fact.free - moving if fact.op is ops.forall else fact.free) & varying:
+                varying |= symbols
         numbers = {d.symbol for d in context.declarations if d.kind == "free" and d.symbol.type.is_scalar}
         facts = (*given, *(tends(self.written(x), limit) for x, limit in self.limits))
         inside = [part for part in subterms(right) if part.op is ops.add and part.free <= right.free]
         logarithms = (*ordered(x for x in right.free | moving if x.type.is_scalar), *inside)
-        return Regime(facts, frozenset(numbers - context.reach(right.free | moving) - tied), logarithms)
+        return Regime(facts, frozenset(numbers - varying), logarithms)

@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 from audit.terms import ops
 from audit.terms.core import ONE, ZERO, Term, fresh, ordered, rewrite, subterms
-from audit.terms.integration.arithmetic import AVERAGES, HALF, NoClosedForm, transposed
+from audit.terms.integration.arithmetic import AVERAGES, HALF, NoClosedForm, plus, transposed
 
 _WRITTEN_OUT = (ops.one_norm, ops.max_norm, ops.cosh, ops.sinh, ops.implies)
 
@@ -170,6 +170,13 @@ class Draws:
                     yield around(part)
         else:
             yield term
+
+    def merged(self, parts: list[Term]) -> Term:
+        """Their sum: as one sum, if each is a sum over the same set."""
+        if len(parts) < 2 or not all(part.op is ops.total and part.args[1] is parts[0].args[1] for part in parts):
+            return plus(*parts)
+        index = fresh("i", parts[0].args[0].type, *parts)
+        return ops.total(index, parts[0].args[1], plus(*(part.at(index) for part in parts)))
 
     def factors(self, term: Term) -> list[Term]:
         """Numbers whose product is this one."""

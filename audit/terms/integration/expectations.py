@@ -3,18 +3,18 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import reduce
 from itertools import product
 from math import factorial
 
 from audit.terms import ops
-from audit.terms.core import ONE, REAL, Term, fresh, number, rewrite, substitute, subterms
+from audit.terms.core import REAL, Term, fresh, number, rewrite, substitute, subterms
 from audit.terms.integration import gaussians, laws
 from audit.terms.integration.arithmetic import (
     AVERAGES,
     DIVERGENT,
     HALF,
     NoClosedForm,
+    exponential,
     is_natural,
     mentions,
     minus,
@@ -114,8 +114,8 @@ class Expectations(Statistics):
         if y.op is ops.matmul and self.draws.independent(*y.args):
             return times(*map(self.mean, y.args))
         if len(groups := self.draws.groups(self.draws.factors(y))) > 1:
-            return times(*(self.mean(_rejoined(group)) for group in groups))
-        match _rejoined(groups[0]):
+            return times(*(self.mean(self._rejoined(group)) for group in groups))
+        match self._rejoined(groups[0]):
             case Term(ops.product) as binder:
                 return self._product(binder, lambda x: x)
             case Term(ops.exp, (Term(ops.total) as binder,)):
@@ -129,6 +129,14 @@ class Expectations(Statistics):
                     case Term(ops.disjunction, (a, b)) if self.draws.independent(a, b):
                         return minus(1, times(*(minus(1, self.mean(ops.indicator(x))) for x in (a, b))))
         raise NoClosedForm
+
+    def _rejoined(self, factors: list[Term]) -> Term:
+        """The product, with one exponential and one indicator at most."""
+        exponents, events = ([f.args[0] for f in factors if f.op is op] for op in (ops.exp, ops.indicator))
+        others = [f for f in factors if f.op not in (ops.exp, ops.indicator)]
+        return times(
+            *others, exponential(self.draws.merged(exponents)), ops.indicator(ops.all_of(*events)) if events else 1
+        )
 
     def _product(self, binder: Term, factor: Callable[[Term], Term]) -> Term:
         index, indices, body = self._opened(binder)
@@ -260,11 +268,3 @@ def _is_sum(term: Term) -> bool:
 
 def _as_function(body: Term, x: Term) -> Callable[[Term], Term]:
     return lambda value: substitute(body, {x: value})
-
-
-def _rejoined(factors: list[Term]) -> Term:
-    """The product, with one exponential and one indicator at most."""
-    exponents, events = ([f.args[0] for f in factors if f.op is op] for op in (ops.exp, ops.indicator))
-    others = [f for f in factors if f.op not in (ops.exp, ops.indicator)]
-    joined = [ops.exp(plus(*exponents))] if exponents else []
-    return reduce(times, [*others, *joined, *([ops.indicator(ops.all_of(*events))] if events else [])], ONE)

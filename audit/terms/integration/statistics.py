@@ -71,9 +71,9 @@ class Statistics:
         if len(groups := self.draws.groups(self.draws.summands(term))) > 1:
             means, variances = zip(*(self.gaussian(plus(*group)) for group in groups), strict=True)
             return plus(*means), plus(*variances)
-        if all(part.op is ops.total and part.args[1] is groups[0][0].args[1] for part in groups[0]):
-            index, indices, _ = self.draws.opened(groups[0][0])
-            if self.draws.is_local(body := plus(*(part.at(index) for part in groups[0])), index):
+        if (whole := self.draws.merged(groups[0])).op is ops.total:
+            index, indices, body = self.draws.opened(whole)
+            if self.draws.is_local(body, index):
                 mean, variance = self.gaussian(body)
                 return self.cases.total(index, indices, mean), self.cases.total(index, indices, variance)
         body, z = self.standardised(term)
