@@ -18,7 +18,6 @@ from audit.stressing.problems import problem_named
 from audit.terms import INTEGER, Term, fresh, ops, subterms
 from audit.terms.evaluation import Array
 from audit.terms.evaluation.ellipsoids import MINIMISING, closed_form
-from audit.terms.integration.arithmetic import AVERAGES
 from audit.terms.integration.extensions import exact_form
 
 _SPELLINGS = {
@@ -77,7 +76,7 @@ class _Translator:
             return self.name(term)
         if term.is_number:
             return _literal(fmpq(term.rational.numerator, term.rational.denominator), whole=True)
-        if term.op in AVERAGES and (closed := exact_form(self.context, self.instance.problem.member, term, self.sizes)):
+        if term.op in ops.AVERAGES and (closed := exact_form(self.context, self.instance.problem.member, term, self.sizes)):
             return self.code(closed)
         if term.op.binds:
             return self._binder(term)
