@@ -228,6 +228,13 @@ def chernoff(scope: Scope, event: Term, rate: Term) -> Term:
     return ops.le(ops.probability(event), ops.expectation(ops.exp(rate * excess(event))))
 
 
+@rule("union bound", "since the event implies one of the others")
+def covered(scope: Scope, event: Term, others: Sequence[Term]) -> Term:
+    if event not in others:
+        scope.sure.assuming(event).need(ops.any_of(*others), Effort.STRONG)
+    return ops.le(ops.probability(event), plus(*map(ops.probability, others)))
+
+
 def alternatives(event: Term) -> Term:
     """The same event, as a disjunction or an existence claim if it has such a form."""
     match event:

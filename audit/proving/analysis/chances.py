@@ -9,7 +9,7 @@ from audit.proving.analysis import averages, concentration
 from audit.proving.analysis.averages import alternatives, closed_form, excess
 from audit.proving.analysis.calculus import by_calculus
 from audit.proving.analysis.theorems import X, at, has_a_bound
-from audit.proving.kernel import AVERAGES, Effort, Failure, Scope, Theorem
+from audit.proving.kernel import Effort, Failure, Scope, Theorem
 from audit.proving.polynomials import UNIT
 from audit.proving.rules import chance, logic
 from audit.proving.rules.arithmetic import combination
@@ -48,9 +48,8 @@ def _chebyshev(scope: Scope, event: Term, order: int = 2) -> Theorem:
     return averages.markov(scope, event, -_mean_of(scope, excess(event)), order)
 
 
-def _markov(scope: Scope, event: Term, order: int = 1) -> Theorem:
-    excess(event)
-    return averages.markov(scope, event, event.args[0], order)
+def _markov(scope: Scope, event: Term) -> Theorem:
+    return averages.markov(scope, event, event.args[0] if event.op in (ops.le, ops.lt) else ONE, 1)
 
 
 def _chernoff(scope: Scope, event: Term) -> Theorem:
@@ -123,6 +122,30 @@ def _jensen(scope: Scope, average: Term, *, above: bool) -> Theorem:
     return rearranged(scope, claim, averages.monotone_mean(scope, *sides))
 
 
+def _summands(term: Term) -> list[Term]:
+    return [part for operand in term.args for part in _summands(operand)] if term.op is ops.add else [term]
+
+
+def compared(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
+    """Averages on both sides: by inclusion of the events, by the union bound, or by comparing what is averaged."""
+    if goal.op is not ops.le or goal.args[0].op not in ops.AVERAGES:
+        return None
+    small, large = goal.args
+    if small.op is not ops.probability:
+        is_alike = large.op is small.op and large.args[1:] == small.args[1:]
+        if is_alike and scope.sure.attempt(ops.le(small.args[0], large.args[0]), Effort.STRONG):
+            return rearranged(scope, goal, averages.monotone_mean(scope, small.args[0], large.args[0], *small.args[1:]))
+    elif all(part.op is ops.probability for part in _summands(large)):
+        return rearranged(scope, goal, averages.covered(scope, small.args[0], [p.args[0] for p in _summands(large)]))
+    elif large.op is ops.total and (whole := alternatives(small.args[0])).op is ops.exists:
+        inner, x = scope.sure.fix(whole.args[1])
+        if large.args[1] is whole.args[1] and (
+            each := inner.attempt(ops.le(ops.probability(whole.at(x)), large.at(x)), effort)
+        ):
+            return rearranged(scope, goal, averages.either(scope, small.args[0], [each]))
+    return None
+
+
 def _mixture(scope: Scope, average: Term) -> Theorem:
     """The same mixture a step earlier, for a supermartingale."""
     if average.op is not ops.expectation_given or (now := average.args[0]).op is not ops.apply or len(now.args) != 2:
@@ -151,14 +174,14 @@ def bounds(scope: Scope, average: Term, *, above: bool) -> Iterator[Theorem]:
 
 def rewritten(scope: Scope, atom: Term) -> Theorem | None:
     """Means and integrals are computed as far as they can be. A probability keeps its form, which bounds need."""
-    return exactly(scope, atom) if atom.op in (*AVERAGES[1:], ops.integral) else None
+    return exactly(scope, atom) if atom.op in (ops.expectation, ops.expectation_given, ops.integral) else None
 
 
 def facts(scope: Scope, atom: Term) -> Iterator[Theorem]:
     if atom.op is ops.probability:
         yield averages.at_most_one(scope, atom.args[0])
         yield from filter(None, [maybe(exactly, scope, atom), maybe(chance.complement, scope, atom.args[0])])
-    elif atom.op in AVERAGES and atom.type.is_scalar:
+    elif atom.op in ops.AVERAGES and atom.type.is_scalar:
         time = atom.args[1] if atom.op is ops.expectation_given else None
         yield from filter(None, [maybe(concentration.sub_gaussian_mean, scope, atom)])
         draws = Draws(scope.context)
@@ -170,7 +193,7 @@ def facts(scope: Scope, atom: Term) -> Iterator[Theorem]:
 
 
 def exists(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
-    if goal.op is not ops.is_defined or (term := goal.args[0]).op not in (*AVERAGES, ops.integral):
+    if goal.op is not ops.is_defined or (term := goal.args[0]).op not in (*ops.AVERAGES, ops.integral):
         return None
     if term.op is not ops.integral and (found := maybe(averages.integrable, scope, term)):
         return found

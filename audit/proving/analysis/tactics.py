@@ -10,7 +10,7 @@ from audit.proving.analysis import chances, sums
 from audit.proving.analysis.calculus import by_calculus, is_transcendental
 from audit.proving.analysis.guided import Guided
 from audit.proving.analysis.samples import leaves
-from audit.proving.kernel import AVERAGES, Effort, Scope, Theorem
+from audit.proving.kernel import Effort, Scope, Theorem
 from audit.proving.polynomials import UNIT
 from audit.proving.rules import logic
 from audit.proving.rules.arithmetic import combination
@@ -23,15 +23,17 @@ from audit.terms.integration.arithmetic import mentions, replaced
 
 def _wanted(scope: Scope, term: Term, above: bool) -> Iterator[tuple[Term, bool]]:
     """The sums and averages in a term that is to be bounded, each with whether it must be bounded from above."""
-    if term.op in (*AVERAGES, ops.total):
+    if term.op in (*ops.AVERAGES, ops.total):
         yield term, above
     elif term.op in (ops.mul, ops.div):
         for place, (part, other) in enumerate((term.args, term.args[::-1])):
-            if part.type.is_scalar and (
-                found := list(_wanted(scope, part, above != (term.op is ops.div and place == 1)))
+            if (
+                mentions(part, *ops.AVERAGES, ops.total)
+                and other.type.is_scalar
+                and (sign := scope.normaliser.sign(other))
             ):
-                sign = scope.normaliser.sign(other)
-                yield from ((x, way == (sign.direction > 0)) for x, way in found if sign)
+                is_divisor = term.op is ops.div and place == 1
+                yield from _wanted(scope, part, above == ((sign.direction > 0) != is_divisor))
     elif term.op is ops.power:
         yield from _wanted(scope, term.args[0], above)
     for operand, direction in zip(term.args, term.op.monotone, strict=False):
@@ -68,13 +70,13 @@ def _remainder(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
     if found := views.reviewed(scope, unfold=views.Unfold.ALL).attempt(goal):
         return found
     left = gap(scope, goal).term()
-    if mentions(left, *AVERAGES):
+    if mentions(left, *ops.AVERAGES):
         return through_bounds(scope, goal, Effort.LINEAR) if effort > Effort.LINEAR else None
     is_settled = is_transcendental(left) and all(x.is_symbol for x in leaves(left))
     return scope.attempt(goal, Effort.LINEAR if is_settled else Effort.STRONG)
 
 
-TACTICS = (through_bounds, by_calculus)
+TACTICS = (chances.compared, through_bounds, by_calculus)
 DEFINEDNESS = (chances.exists, sums.converges)
 FACTS = (chances.facts,)
 REWRITES = (chances.rewritten,)

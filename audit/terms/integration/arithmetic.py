@@ -11,7 +11,6 @@ from audit.terms.core import ONE, ZERO, Operand, Operator, Term, fresh, is_bound
 HALF = number(Fraction(1, 2))
 # Stands for an integral that diverges: it has no value, and nothing else is written this way.
 DIVERGENT = ops.log(ops.div(ZERO, ONE))
-AVERAGES = (ops.expectation, ops.probability, ops.expectation_given)
 
 
 class NoClosedForm(Exception):
@@ -29,7 +28,7 @@ def _is_zero(x: Term) -> bool:
 def _add(a: Term, b: Term) -> Term:
     if a.is_number and b.is_number:
         return number(a.rational + b.rational)
-    if a is negative(b) and DIVERGENT not in subterms(a) and not mentions(a, *AVERAGES, ops.integral):
+    if a is negative(b) and DIVERGENT not in subterms(a) and not mentions(a, *ops.AVERAGES, ops.integral):
         return ops.zero_like(a)
     return b if _is_zero(a) else a if _is_zero(b) else a + b
 
@@ -110,7 +109,7 @@ def replaced(term: Term, old: Term, new: Term) -> Term:
 
     @cache
     def visit(node: Term) -> Term:
-        if node is old or node.op in AVERAGES or not old.free <= node.free:
+        if node is old or node.op in ops.AVERAGES or not old.free <= node.free:
             return new if node is old else node
         if not node.op.binds:
             return node.with_args(map(visit, node.args))

@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 from audit.terms import ops
 from audit.terms.core import ONE, ZERO, Term, fresh, ordered, rewrite, subterms
-from audit.terms.integration.arithmetic import AVERAGES, HALF, NoClosedForm, plus, transposed
+from audit.terms.integration.arithmetic import HALF, NoClosedForm, plus, transposed
 
 _WRITTEN_OUT = (ops.one_norm, ops.max_norm, ops.cosh, ops.sinh, ops.implies)
 
@@ -54,7 +54,7 @@ class Draws:
         """The random symbols in the term, with their indices. What stands under P or E is not random."""
         if term not in self._found:
             own = [term] if self._is_random_use(term) else []
-            inner = () if term.op in AVERAGES else term.args[len(own) :]
+            inner = () if term.op in ops.AVERAGES else term.args[len(own) :]
             self._found[term] = tuple(dict.fromkeys([*own, *(draw for part in inner for draw in self.of(part))]))
         return self._found[term]
 

@@ -10,7 +10,6 @@ from audit.terms import ops
 from audit.terms.core import REAL, Term, fresh, number, rewrite, substitute, subterms
 from audit.terms.integration import gaussians, laws
 from audit.terms.integration.arithmetic import (
-    AVERAGES,
     DIVERGENT,
     HALF,
     NoClosedForm,
@@ -83,10 +82,10 @@ class Expectations(Statistics):
             for method in (self._linear, self._independent, self._gaussian, self._moment, self._through_statistic):
                 with suppress(NoClosedForm):
                     found.append(method(y))
-                    if not mentions(found[-1], *AVERAGES, ops.integral):
+                    if not mentions(found[-1], *ops.AVERAGES, ops.integral):
                         break
             self._means[y] = min(
-                [*found, self._means[y]], key=lambda t: (mentions(t, *AVERAGES), mentions(t, ops.integral))
+                [*found, self._means[y]], key=lambda t: (mentions(t, *ops.AVERAGES), mentions(t, ops.integral))
             )
         return self._means[y]
 

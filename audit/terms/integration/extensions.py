@@ -10,7 +10,7 @@ from audit.terms.core import INTEGER, Operator, Term, fresh, is_bound, number, o
 from audit.terms.evaluation import Evaluator, Floats, Form, Scope, Undefined, Unevaluable, Value
 from audit.terms.integration import continua
 from audit.terms.integration.antiderivatives import integrated
-from audit.terms.integration.arithmetic import AVERAGES, DIVERGENT, Cases, NoClosedForm, mentions
+from audit.terms.integration.arithmetic import DIVERGENT, Cases, NoClosedForm, mentions
 from audit.terms.integration.derivatives import derivative
 from audit.terms.integration.draws import Declarations, Draws, head
 from audit.terms.integration.expectations import Expectations
@@ -52,7 +52,7 @@ def _unrolled(term: Term, draws: Draws, cases: Cases) -> Term:
 
     @cache
     def visit(node: Term) -> Term:
-        if not draws.of(node) and not mentions(node, *AVERAGES):
+        if not draws.of(node) and not mentions(node, *ops.AVERAGES):
             return node
         if node.op in _UNROLLED and node.args[1].op is ops.integer_range:
             indices = range(whole(node.args[1].args[0]), whole(node.args[1].args[1]) + 1)
@@ -108,13 +108,15 @@ def exact_form(
         with suppress(NoClosedForm, RecursionError):
             if (time := integer(term.args[1])) is not None:
                 later = Expectations(_Later(context, True, time=time), cases, member)
-                return None if mentions(mean := later.mean(_unrolled(term.args[0], draws, cases)), *AVERAGES) else mean
+                return (
+                    None if mentions(mean := later.mean(_unrolled(term.args[0], draws, cases)), *ops.AVERAGES) else mean
+                )
         return None
     found = [Expectations(draws, cases, member).closed(term)]
-    if sizes is not None and mentions(found[0], *AVERAGES):
+    if sizes is not None and mentions(found[0], *ops.AVERAGES):
         with suppress(NoClosedForm, RecursionError):
             found.append(Expectations(draws, cases, member).closed(_unrolled(term, draws, cases)))
-    return next((form for form in found if not mentions(form, *AVERAGES)), None)
+    return next((form for form in found if not mentions(form, *ops.AVERAGES)), None)
 
 
 @lru_cache(maxsize=1024)
@@ -219,7 +221,7 @@ def extensions(context: Declarations, member: int = 0) -> dict[Operator, Form]:
     """For the evaluator. `member` picks one law from each class of laws, as `members` describes."""
     forms = _Extensions(context, member)
     return {
-        **dict.fromkeys(AVERAGES, forms.average),
+        **dict.fromkeys(ops.AVERAGES, forms.average),
         **dict.fromkeys((ops.maximum, ops.minimum, ops.supremum, ops.infimum), forms.extremum),
         ops.integral: forms.integral,
         ops.total: forms.series,
