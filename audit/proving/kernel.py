@@ -23,7 +23,7 @@ __all__ = ["AVERAGES", "Effort", "Failure", "OutOfSteps", "Scope", "Search", "Th
 
 Arguments = ParamSpec("Arguments")
 Value = TypeVar("Value")
-AVERAGES = (ops.probability, ops.expectation, ops.expectation_given)
+AVERAGES = ops.AVERAGES
 _SEAL = object()
 _DEEPEST = 40  # goals within goals
 
@@ -36,6 +36,7 @@ class Theorem:
     grounds: Grounds = field(repr=False)
     reason: str = ""
     parents: tuple[Theorem, ...] = field(default=(), repr=False)
+    cites: Ground | None = None  # the premise, event or lemma that it is an instance of
     seal: object = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
@@ -72,8 +73,10 @@ def rule(
                 return formula
 
             scope.spend(3)
-            formula, grounds, parents = scope.ledger.apart(checked)
-            return Theorem(formula, scope.context, scope.assumed, grounds | {ground}, reason, tuple(parents), _SEAL)
+            formula, grounds, used = scope.ledger.apart(checked)
+            cites = next((part for part in used if isinstance(part, Ground)), None)
+            parents = tuple(part for part in used if isinstance(part, Theorem))
+            return Theorem(formula, scope.context, scope.assumed, grounds | {ground}, reason, parents, cites, _SEAL)
 
         return apply
 
@@ -132,7 +135,9 @@ class Scope:
     def fix(self, domain: Term, name: str | None = None) -> tuple[Scope, Term]:
         """A scope with one more variable, of which nothing is known but that it lies in `domain`."""
         self.require_defined(domain)
-        variable = symbol(name or self._letter(domain), domain.type.element, f"{len(self.variables)} {domain.digest.hex()}")
+        variable = symbol(
+            name or self._letter(domain), domain.type.element, f"{len(self.variables)} {domain.digest.hex()}"
+        )
         while variable in self.variables:
             variable = symbol(name, variable.type, variable.digest.hex())
         return self._child(ops.member(variable, domain), variable), variable
@@ -180,7 +185,11 @@ class Scope:
             return self
         if self.parent:
             outer = self.parent.searched_by(search)
-            return outer._child(self.assumption, self.variable) if self.variable else outer.granting(self.assumption, self.event)
+            return (
+                outer._child(self.assumption, self.variable)
+                if self.variable
+                else outer.granting(self.assumption, self.event)
+            )
         if search not in self._twins:
             twin = self._twins[search] = Scope(self.context, search, self.ledger)
             twin._twins, twin._known = self._twins, self._known

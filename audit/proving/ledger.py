@@ -50,6 +50,10 @@ class Ledger:
         if self.steps < self._reserve:
             raise OutOfSteps
 
+    def cite(self, ground: Ground) -> None:
+        self.grounds.add(ground)
+        self.theorems.append(ground)
+
     def within(self, steps: int, work: Callable[..., Result], *arguments: Any) -> Result | None:
         """The result of `work`, or None if it takes more than so many steps."""
         outer = self._reserve

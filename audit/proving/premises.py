@@ -11,7 +11,19 @@ from audit.terms import Term, is_bound, ops, subterms
 _DEEPEST = 12
 _MOST = 12
 _SHORT = 14  # nodes in a general fact that is cheap to offer
-_PLAIN = (ops.add, ops.neg, ops.mul, ops.div, ops.le, ops.lt, ops.eq, ops.transpose, ops.forall, ops.apply, ops.integer_range)
+_PLAIN = (
+    ops.add,
+    ops.neg,
+    ops.mul,
+    ops.div,
+    ops.le,
+    ops.lt,
+    ops.eq,
+    ops.transpose,
+    ops.forall,
+    ops.apply,
+    ops.integer_range,
+)
 
 
 def _shape(term: Term, depth: int) -> object:
@@ -28,7 +40,9 @@ def _shape(term: Term, depth: int) -> object:
 def _features(judgement: Judgement) -> dict[object, float]:
     """What a claim is about: the outlines of its subterms and, more faintly, of the numbers that it names."""
     found: dict[object, float] = {}
-    named = [d.body for d in judgement.context.declarations if d.kind == "defined" and d.symbol in judgement.formula.free]
+    named = [
+        d.body for d in judgement.context.declarations if d.kind == "defined" and d.symbol in judgement.formula.free
+    ]
     for weight, terms in ((0.3, [body for body in named if body.type.is_scalar]), (1.0, [judgement.conclusion])):
         for part in (part for term in terms for part in subterms(term)):
             if part.size >= 5 and part.op not in (ops.integer_range, ops.apply):
@@ -61,7 +75,18 @@ def select_premises(claim: Claim, settled: Sequence[Claim]) -> tuple[Claim, ...]
     """The nearest few, in their given order; for a claim with a chance, also all whose events it may spend."""
     others = [other for other in settled if other.id != claim.id]
     chosen = {other.id for other in islice(nearest_first(claim, others), _MOST)}
-    operators = {part.op for other in (claim, *others) if other is claim or other.id in chosen for part in subterms(other.judgement.conclusion)}
-    short = [o for o in others if o.judgement.conclusion.size <= _SHORT and o.judgement.variables and {p.op for p in subterms(o.judgement.conclusion)} <= operators]
+    operators = {
+        part.op
+        for other in (claim, *others)
+        if other is claim or other.id in chosen
+        for part in subterms(other.judgement.conclusion)
+    }
+    short = [
+        o
+        for o in others
+        if o.judgement.conclusion.size <= _SHORT
+        and o.judgement.variables
+        and {p.op for p in subterms(o.judgement.conclusion)} <= operators
+    ]
     chosen.update(other.id for other in short[-_MOST:])
     return tuple(other for other in others if other.id in chosen or (claim.judgement.chance and other.judgement.chance))

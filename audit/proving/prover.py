@@ -11,17 +11,19 @@ import numpy as np
 from audit.claims import Claim, Context, Declaration, Judgement
 from audit.claims.results.proofs import Proof, Stuck
 from audit.proving import analysis
-from audit.proving.derivations import describe
+from audit.proving.derivations import describe, what_is_missing
 from audit.proving.kernel import Effort, Failure, OutOfSteps, Scope, Theorem
 from audit.proving.ledger import Ledger
 from audit.proving.premises import nearest_first
 from audit.proving.rules.instances import statement
+from audit.proving.tactics.common import maybe
 from audit.proving.tactics.events import by_events
 from audit.proving.tactics.search import Strategy
 from audit.proving.tactics.worlds import keep_to
 from audit.terms import Term, latex, ops
 
 STEPS = 80_000
+_TO_EXPLAIN, _DIRECT_STEPS = 100, 20_000
 _DEEPEST_CALLS = 20_000
 
 
@@ -37,7 +39,7 @@ def prove(claim: Claim, premises: Sequence[Claim] = (), *, steps: int = STEPS) -
         with np.errstate(all="ignore"), _without_collection():  # the floats that steer the search may be undefined
             outcome = _derive(scope, judgement)
     except OutOfSteps:
-        return Stuck(f"No derivation was found within {steps:,} steps.")
+        return Stuck(f"It was not shown within {steps:,} steps that both sides are defined.")
     return describe(outcome) if isinstance(outcome, Theorem) else outcome
 
 
@@ -57,7 +59,9 @@ def _ranks(claim: Claim, premises: Sequence[Claim]) -> dict[str, int]:
     context = claim.judgement.context
     events = {e.claim: Claim(e.claim, Judgement(context, e.formula)) for e in claim.judgement.events}
     others = [*events.values(), *(premise for premise in premises if premise.id not in events)]
-    return {other.id: len(others) for other in others} | {o.id: rank for rank, o in enumerate(nearest_first(claim, others))}
+    return {other.id: len(others) for other in others} | {
+        o.id: rank for rank, o in enumerate(nearest_first(claim, others))
+    }
 
 
 def _derive(scope: Scope, judgement: Judgement) -> Theorem | Stuck:
@@ -76,10 +80,18 @@ def _derive(scope: Scope, judgement: Judgement) -> Theorem | Stuck:
     except Failure as failure:
         return Stuck(f"It remains to show that both sides are defined: ${_shown(failure)}$.")
     keep_to(scope, goal, [statement(premise.judgement) for premise in scope.ledger.premises.values()])
-    found = (by_events(scope, goal) if judgement.chance else None) or scope.attempt(goal, Effort.FULL)
+    found = scope.ledger.within(scope.ledger.steps - _TO_EXPLAIN, _search, scope, goal, judgement)
     if found is None or found.formula is not goal or not scope.admits(found):
-        return Stuck("No derivation was found.")
+        return what_is_missing(scope, goal, judgement)
     return found
+
+
+def _search(scope: Scope, goal: Term, judgement: Judgement) -> Theorem | None:
+    if judgement.chance:
+        directly = scope.ledger.within(_DIRECT_STEPS, maybe, analysis.through_bounds, scope, goal, Effort.STRONG)
+        if found := directly or by_events(scope, goal):
+            return found
+    return scope.attempt(goal, Effort.FULL)
 
 
 def _shown(failure: Failure) -> str:
@@ -107,7 +119,11 @@ def _is_harmless(declaration: Declaration) -> bool:
 def _has_a_member(collection: Term) -> bool:
     if collection.op in (*ops.INTERVALS, ops.integer_range):
         low, high = collection.args
-        return ops.is_infinite(low) or ops.is_infinite(high) or (low.is_number and high.is_number and low.rational < high.rational)
+        return (
+            ops.is_infinite(low)
+            or ops.is_infinite(high)
+            or (low.is_number and high.is_number and low.rational < high.rational)
+        )
     if collection.op in (ops.cube, ops.finite_subsets):
         return _has_a_member(collection.args[0])
     return collection.op in (ops.matrices, ops.symmetric_matrices, ops.semidefinite_matrices, ops.definite_matrices)

@@ -146,7 +146,7 @@ class Normaliser:
         return self.sign_of(key) == Sign(1, True)
 
 
-@normalises(ops.probability, ops.expectation, ops.expectation_given)
+@normalises(*ops.AVERAGES)
 def _average(n: Normaliser, term: Term) -> Polynomial:
     """What is assumed of this outcome says nothing of the others, over which the average runs."""
     sure = n.scope.sure

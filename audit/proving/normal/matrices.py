@@ -80,7 +80,10 @@ def _reduction(n: Normaliser, word: Word, cut: int) -> tuple[int, int, Polynomia
             if scale.value is None:
                 continue
             rest, own = n(base) - Polynomial.word(lead).scaled(scale.value), Polynomial.word((letter,))
-            for start, end, pair in ((place - len(lead), place + 1, (rest, own)), (place, place + len(lead) + 1, (own, rest))):
+            for start, end, pair in (
+                (place - len(lead), place + 1, (rest, own)),
+                (place, place + len(lead) + 1, (own, rest)),
+            ):
                 if 0 <= start < cut < end and word[start:end] in ((*lead, letter), (letter, *lead)):
                     if word[start:end][0 if start == place else -1] is letter:
                         whole = _power_of_base(n, base, exponent + 1)

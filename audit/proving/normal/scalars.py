@@ -89,7 +89,9 @@ def _content(polynomial: Polynomial) -> fmpq:
 def _irreducible(polynomial: Polynomial) -> list[tuple[Polynomial, int]]:
     atoms = polynomial.atoms
     steps = [lcm(*(key.powers.get(x, 0).denominator for key in polynomial)) for x in atoms]
-    degrees = {key: tuple(int(key.powers.get(x, 0) * k) for x, k in zip(atoms, steps, strict=True)) for key in polynomial}
+    degrees = {
+        key: tuple(int(key.powers.get(x, 0) * k) for x, k in zip(atoms, steps, strict=True)) for key in polynomial
+    }
     if not 1 < max(map(sum, degrees.values())) <= _HIGHEST or len(polynomial) > 60:
         return [(polynomial, 1)]
     ring = fmpq_mpoly_ctx.get(("x", len(atoms)), "lex")
@@ -179,7 +181,9 @@ def raised(n: Normaliser, base: Polynomial, exponent: Exponent) -> Polynomial:
 @normalises(ops.sqrt)
 def _root(n: Normaliser, term: Term) -> Polynomial:
     argument = n(term.args[0])
-    if len(argument) > 1 and term.args[0].op not in (ops.matmul, ops.trace) and n.scope.holds(ops.lt(0, term.args[0])):  # as written, the sign is easier to see
+    if (
+        len(argument) > 1 and term.args[0].op not in (ops.matmul, ops.trace) and n.scope.holds(ops.lt(0, term.args[0]))
+    ):  # as written, the sign is easier to see
         _nonnegative_factors(n, argument, positive=True)
     return raised(n, argument, Fraction(1, 2))
 

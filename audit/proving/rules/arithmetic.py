@@ -47,7 +47,7 @@ def identity(scope: Scope, goal: Term) -> Term:
     return goal
 
 
-@rule("order", "combining")
+@rule("order", "it follows that")
 def combination(scope: Scope, goal: Term, parts: Sequence[tuple[Theorem | None, fmpq, Monomial]]) -> Term:
     """Non-negative multiples of theorems and of the denied goal (None) add up to 0 > 0 or to 0 ≥ a positive number."""
     if goal.op not in (ops.le, ops.lt, ops.FALSE.op):
@@ -82,7 +82,9 @@ def distinct(scope: Scope, goal: Term, effort: Effort) -> Term:
         raise Failure("distinct: not a claim that two things differ")
     a, b = goal.args
     if not a.type.is_scalar:
-        scope.need(ops.lt(0, (ops.norm if a.type.is_vector else ops.frobenius_norm)(a if b.op is ops.zeros else a - b)), effort)
+        scope.need(
+            ops.lt(0, (ops.norm if a.type.is_vector else ops.frobenius_norm)(a if b.op is ops.zeros else a - b)), effort
+        )
     elif not (scope.holds(ops.lt(b, a), effort) or scope.holds(ops.lt(a, b), effort)):
         scale, powers = factors(scope.normal(a) - scope.normal(b))
         if not scale or not all(scope.holds(ops.ne(atom, 0)) for atom in powers):
@@ -191,7 +193,9 @@ def enclosure(scope: Scope, constant: Term, digits: int) -> Term:
     try:
         near = float(evaluator(scope.context, Floats(), {}).value(constant).item())
         middle = Fraction(round(Fraction(near) * 10**digits), 10**digits)
-        bounds = ops.all_of(ops.lt(middle - Fraction(1, 10**digits), constant), ops.lt(constant, middle + Fraction(1, 10**digits)))
+        bounds = ops.all_of(
+            ops.lt(middle - Fraction(1, 10**digits), constant), ops.lt(constant, middle + Fraction(1, 10**digits))
+        )
         if not constant.free and evaluator(scope.context, Balls(128), {}).value(bounds).item() == 1:
             return bounds
     except (Undecided, Undefined, Unevaluable, ValueError, OverflowError):

@@ -119,13 +119,13 @@ def _cite(scope: Scope, judgement: Judgement, clause: Clause, values: Values, ef
     return _at(scope, clause, values, effort, tuple(obligations))
 
 
-@rule("logic", "premise")
+@rule("logic")
 def by_premise(scope: Scope, name: str, clause: Clause, values: Values, effort: Effort) -> Term:
-    scope.ledger.grounds.add(Ground("premise", name))
+    scope.ledger.cite(Ground("premise", name))
     return _cite(scope, scope.ledger.premises[name].judgement, clause, values, effort)
 
 
-@rule("library", "lemma")
+@rule("library")
 def by_lemma(scope: Scope, name: str, clause: Clause, values: Values, effort: Effort) -> Term:
-    scope.ledger.grounds.add(Ground("lemma", name))
+    scope.ledger.cite(Ground("lemma", name))
     return _cite(scope, lemmas.named(name).judgement, clause, values, effort)

@@ -53,7 +53,7 @@ def assumed(scope: Scope, formula: Term) -> Term:
     holder: Scope | None = scope
     while holder:
         if holder.event and holder.assumption is formula:
-            scope.ledger.grounds.add(Ground("event", holder.event))
+            scope.ledger.cite(Ground("event", holder.event))
         holder = holder.parent
     return scope.vouch(formula)
 
@@ -209,7 +209,11 @@ def recursion(scope: Scope, group: Sequence[Declaration], effort: Effort) -> Ter
 
     for family in group:
         first = family.parameters[0].domain if family.parameters else ops.REALS
-        if family not in scope.context.declarations or first.op is not ops.integer_range or first.args[0] is -ops.INFINITY:
+        if (
+            family not in scope.context.declarations
+            or first.op is not ops.integer_range
+            or first.args[0] is -ops.INFINITY
+        ):
             raise Failure("recursion: the first index needs a least value")
     inner, n = scope.fix(ops.INTEGERS)
     inner, waiting = inner.granting(ops.all_of(*(defined(family, n - 1) for family in group))), list(group)
@@ -241,7 +245,9 @@ def _support(x: Term, law: Term) -> Term:
             low = 0 if law.op is ops.bernoulli else -1
             return ops.all_of(ops.le(low, x), ops.le(x, 1), ops.eq((x - low) * (x - 1), 0))
         case Term(ops.binomial | ops.categorical, (size, *_)):
-            return ops.member(x, ops.integer_range(0, size) if law.op is ops.binomial else ops.positions(size.type.sizes[0]))
+            return ops.member(
+                x, ops.integer_range(0, size) if law.op is ops.binomial else ops.positions(size.type.sizes[0])
+            )
         case Term(ops.uniform_on, (collection,)):
             return ops.member(x, collection)
     return ops.le(0, x) if law.op in (ops.exponential, ops.poisson) else ops.TRUE

@@ -53,11 +53,15 @@ def by_quadratic_forms(scope: Scope, goal: Term, effort: Effort) -> Term:
 def ordered_by_sum(scope: Scope, goal: Term, theorems: Sequence[Theorem]) -> Term:
     """The goal's difference is the sum of the theorems' differences. An equation serves as an order."""
     known = [scope.use(theorem) for theorem in theorems]
-    if goal.op not in LOEWNER or any(k.op not in (ops.eq, *LOEWNER) or k.args[0].type != goal.args[0].type for k in known):
+    if goal.op not in LOEWNER or any(
+        k.op not in (ops.eq, *LOEWNER) or k.args[0].type != goal.args[0].type for k in known
+    ):
         raise Failure("ordered_by_sum: not orders between matrices of one size")
     if goal.op is ops.loewner_lt and all(k.op is not ops.loewner_lt for k in known):
         raise Failure("ordered_by_sum: no order is strict")
-    if not vanishes(Polynomial.sum([(scope.normal(_difference(goal)), -1), *((scope.normal(_difference(k)), 1) for k in known)])):
+    if not vanishes(
+        Polynomial.sum([(scope.normal(_difference(goal)), -1), *((scope.normal(_difference(k)), 1) for k in known)])
+    ):
         raise Failure("ordered_by_sum: the sum is not the goal")
     return goal
 
@@ -138,7 +142,9 @@ def at_eigenvalue(scope: Scope, function: Term, matrix: Term, value: Term) -> Te
             return at_eigenvalue(scope, base, matrix, value) ** exponent
         if letter.op not in (ops.matrix_exp, ops.matrix_log):
             raise Failure("not a function of the one matrix")
-        return (ops.exp if letter.op is ops.matrix_exp else ops.log)(at_eigenvalue(scope, letter.args[0], matrix, value))
+        return (ops.exp if letter.op is ops.matrix_exp else ops.log)(
+            at_eigenvalue(scope, letter.args[0], matrix, value)
+        )
 
     parts = scope.normal(function).by_word().items()
     return reduce(ops.add, (reduce(ops.mul, map(of_letter, word), scale.term()) for word, scale in parts), ZERO)

@@ -66,7 +66,12 @@ class Query:
         inside = Polynomial.of(atom)
         below = denominator(inside)
         own = Polynomial({monomial({**below.powers, atom: 1}): fmpq(1)})
-        cleared = Polynomial({monomial({x: key.powers.get(x, 0) + below.powers.get(x, 0) for x in (*key.powers, *below.powers)}): c for key, c in inside.items()})
+        cleared = Polynomial(
+            {
+                monomial({x: key.powers.get(x, 0) + below.powers.get(x, 0) for x in (*key.powers, *below.powers)}): c
+                for key, c in inside.items()
+            }
+        )
         return f"(= {self._spell(own)} {self._spell(cleared)})"
 
     def _spell(self, polynomial: Polynomial) -> str:
@@ -76,7 +81,9 @@ class Query:
             if sum(degrees.values()) > _HIGHEST_DEGREE:
                 raise Failure("nlsat: the degree is too high")
             size = f"(/ {abs(c.p)} {c.q})"
-            terms.append(f"(* {size if c > 0 else f'(- {size})'} 1 {' '.join(f'{x} ' * e for x, e in degrees.items())})")
+            terms.append(
+                f"(* {size if c > 0 else f'(- {size})'} 1 {' '.join(f'{x} ' * e for x, e in degrees.items())})"
+            )
         return f"(+ 0 0 {' '.join(terms)})"
 
     def is_contradictory(self, limit: int) -> bool:

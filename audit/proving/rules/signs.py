@@ -29,7 +29,9 @@ def nonempty(scope: Scope, collection: Term) -> Term:
     if collection.op is ops.integer_range:
         return ops.le(*collection.args) if ops.is_plainly_finite(collection) else ops.TRUE
     declared = scope.context.declaration_of(collection)
-    if collection.op is ops.finite_set or (declared and declared.body.op is ops.finite_subsets and declared.kind == "free"):
+    if collection.op is ops.finite_set or (
+        declared and declared.body.op is ops.finite_subsets and declared.kind == "free"
+    ):
         return ops.TRUE
     x = fresh("x", collection.type.element, collection)
     return ops.exists(x, collection, ops.TRUE)
@@ -71,7 +73,9 @@ def _sufficient(scope: Scope, term: Term, strict: bool) -> Iterator[list[Term]]:
             if exponent.is_number and exponent.rational % 2 == 0:
                 yield [ops.ne(base, 0)] if strict else []
             yield [like(base)]
-        case Term(ops.sqrt | ops.inverse | ops.matrix_power | ops.transpose | ops.ceiling | ops.tanh | ops.sinh, (a, *_)):
+        case Term(
+            ops.sqrt | ops.inverse | ops.matrix_power | ops.transpose | ops.ceiling | ops.tanh | ops.sinh, (a, *_)
+        ):
             yield [like(a)]
         case Term(ops.det | ops.lambda_min | ops.lambda_max | ops.eigenvalue, (a, *_)):
             yield [like(a)]
@@ -134,7 +138,9 @@ def bounds(scope: Scope, term: Term) -> Term:
         case Term(ops.ceiling, (a,)):
             return ops.all_of(ops.le(a, term), ops.lt(term, a + 1))
         case Term(ops.indicator, (condition,)):
-            either = ops.any_of(ops.all_of(condition, ops.eq(term, 1)), ops.all_of(ops.negation(condition), ops.eq(term, 0)))
+            either = ops.any_of(
+                ops.all_of(condition, ops.eq(term, 1)), ops.all_of(ops.negation(condition), ops.eq(term, 0))
+            )
             return ops.all_of(ops.le(term, 1), either)
         case Term(ops.sin | ops.cos, (a,)):
             return ops.all_of(ops.le(-1, term), ops.le(term, 1), ops.eq(ops.sin(a) ** 2 + ops.cos(a) ** 2, 1))

@@ -66,7 +66,9 @@ def reindexed(scope: Scope, whole: Term, offset: Term, *, backwards: bool = Fals
     _require_index(scope, whole, offset)
     scope.require_defined(whole), scope.require_defined(offset)
     (low, high), i = whole.args[1].args, fresh("i", INTEGER, whole, offset)
-    ends, index = ((offset - high, offset - low), offset - i) if backwards else ((low - offset, high - offset), i + offset)
+    ends, index = (
+        ((offset - high, offset - low), offset - i) if backwards else ((low - offset, high - offset), i + offset)
+    )
     return scope.vouch(ops.eq(whole, whole.op(i, ops.integer_range(*ends), whole.at(index))))
 
 

@@ -32,7 +32,9 @@ def first(tactics: Iterable[Tactic], scope: Scope, goal: Term, effort: Effort) -
     return next(filter(None, (maybe(tactic, scope, goal, effort) for tactic in tactics)), None)
 
 
-def noted(work: Callable[Concatenate[Scope, Arguments], Result]) -> Callable[Concatenate[Scope, Arguments], Result | None]:
+def noted(
+    work: Callable[Concatenate[Scope, Arguments], Result],
+) -> Callable[Concatenate[Scope, Arguments], Result | None]:
     """Compute once in each scope. The result is None after a Failure, and while it is being computed."""
 
     @wraps(work)

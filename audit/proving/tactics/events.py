@@ -6,8 +6,8 @@ from itertools import combinations
 from audit.claims import Judgement
 from audit.proving.kernel import Scope, Theorem
 from audit.proving.rules import chance, logic
-from audit.proving.tactics.common import FULL, LINEAR, STRONG, maybe
 from audit.proving.rules.logic import averages_in
+from audit.proving.tactics.common import FULL, LINEAR, STRONG, maybe
 from audit.proving.tactics.knowledge import general, instance
 from audit.terms import Term, ops
 
@@ -43,12 +43,16 @@ def by_events(scope: Scope, goal: Term) -> Theorem | None:
     events.reverse()  # the latest event is usually the one that the others led up to
     for count in (*range(1, _MOST_EVENTS + 1), 0):
         for chosen in combinations(events, count):
-            if found := scope.ledger.within(scope.ledger.steps * 2 // 3, maybe, _from_events, scope, goal, conclusion, chosen, guards):
+            if found := scope.ledger.within(
+                scope.ledger.steps * 2 // 3, maybe, _from_events, scope, goal, conclusion, chosen, guards
+            ):
                 return found
     return None
 
 
-def _from_events(scope: Scope, goal: Term, conclusion: Term, events: tuple[Term, ...], guards: list[Term]) -> Theorem | None:
+def _from_events(
+    scope: Scope, goal: Term, conclusion: Term, events: tuple[Term, ...], guards: list[Term]
+) -> Theorem | None:
     bound = 1 - sum((1 - ops.probability(event) for event in events), ops.add(0, 0))
     facts = [theorem for event in (conclusion, *events) for theorem in _accounts(scope, event)]
     enough = ops.le(goal.args[0] if goal.args[1].op is ops.probability else 1 - goal.args[1], bound)

@@ -45,7 +45,9 @@ def _candidates(scope: Scope, extremum: Term) -> list[Term]:
     inner, x = scope.fix(domain)
     if x.type.is_scalar and (body := maybe(inner.normal, extremum.at(x))):
         powers = {key.powers.get(x, 0) for key in body}
-        part = {e: body.where(k for k in body if k.powers.get(x, 0) == e).times(monomial({x: -e})).term() for e in powers}
+        part = {
+            e: body.where(k for k in body if k.powers.get(x, 0) == e).times(monomial({x: -e})).term() for e in powers
+        }
         if powers - {0} == {1, 2}:
             found.insert(0, -part[1] / (2 * part[2]))
         elif powers - {0} == {1, -1}:
@@ -73,7 +75,9 @@ def every_member(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
                 factor = quotient(key, monomial({atom: 1}))
                 if scope.normaliser.is_positive(factor):
                     bound = (difference - difference.where([key])).times(factor.inverse).scaled(-1 / coefficient)
-                    if atom not in bound.atoms and (found := maybe(sums.least_bound, scope, atom, bound.term(), effort)):
+                    if atom not in bound.atoms and (
+                        found := maybe(sums.least_bound, scope, atom, bound.term(), effort)
+                    ):
                         from flint import fmpq
 
                         from audit.proving.polynomials import UNIT

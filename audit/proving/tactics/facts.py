@@ -39,7 +39,11 @@ def _is_usable(entry: Entry, effort: Effort) -> bool:
     if conclusion.op not in (*logic.RELATIONS, ops.disjunction):
         return False
     scalar = conclusion.args[0].type.is_scalar
-    return bool(effort) or (scalar and not entry.costly and conclusion.size <= (_SMALL if all(x.type == INTEGER for x in entry.variables) else _SMALL // 3))
+    return bool(effort) or (
+        scalar
+        and not entry.costly
+        and conclusion.size <= (_SMALL if all(x.type == INTEGER for x in entry.variables) else _SMALL // 3)
+    )
 
 
 @cache
@@ -47,7 +51,13 @@ def _surface(term: Term) -> frozenset[Term]:
     """The symbols that occur other than in an index or a range."""
     if term.op is ops.apply or term.op is ops.entry:
         return _surface(term.args[0])
-    return frozenset(x for x in _surface(term.args[2]) if x is not term.args[0]) if term.op.binds else frozenset().union(*map(_surface, term.args)) if term.args else term.free
+    return (
+        frozenset(x for x in _surface(term.args[2]) if x is not term.args[0])
+        if term.op.binds
+        else frozenset().union(*map(_surface, term.args))
+        if term.args
+        else term.free
+    )
 
 
 _PRODUCTS = (ops.matmul, ops.trace, ops.total, ops.product, ops.entry, ops.one_norm, ops.p_norm, *NORMS)
@@ -98,16 +108,29 @@ def from_knowledge(problem: Problem) -> None:
     scope, effort = problem.scope, problem.effort
     if not problem.once("knowledge", len(problem.pool.terms), len(problem.atoms), effort, problem.horizon):
         return
-    stalled, nearest = problem.horizon > HORIZONS[1] and problem.most_premises > 100, min(problem.most_premises, _NEAREST.get(problem.horizon, 1000))
+    stalled, nearest = (
+        problem.horizon > HORIZONS[1] and problem.most_premises > 100,
+        min(problem.most_premises, _NEAREST.get(problem.horizon, 1000)),
+    )
     add_spellings(problem)
     local = [entry for term in list(problem.pool.terms) if term.op in _NAMED for entry in about(scope, term)]
     wanted = {_subject(atom) for atom in problem.atoms}
-    compound = {_subject(atom) for atom, distance in problem.atoms.items() if atom.op not in (_SYMBOL, ops.add) and (atom.op is not ops.log or not distance)}
+    compound = {
+        _subject(atom)
+        for atom, distance in problem.atoms.items()
+        if atom.op not in (_SYMBOL, ops.add) and (atom.op is not ops.log or not distance)
+    }
     for entry in [entry for entry in local if _is_usable(entry, effort)] + (_usable(scope, effort) or []):
         long = entry.costly and entry.conclusion.size > _SMALL // 2
-        if (entry.costly and (entry.rank if long and entry.variables else 0) >= nearest) or not _bears_on(entry, compound if long and not stalled else wanted):
+        if (entry.costly and (entry.rank if long and entry.variables else 0) >= nearest) or not _bears_on(
+            entry, compound if long and not stalled else wanted
+        ):
             continue
-        if sum(x.type.is_vector for x in entry.variables) > 1 and scope.ledger.premises and problem.horizon < HORIZONS[1]:
+        if (
+            sum(x.type.is_vector for x in entry.variables) > 1
+            and scope.ledger.premises
+            and problem.horizon < HORIZONS[1]
+        ):
             continue  # a property of a function has an instance for each pair of points
         if entry.variables:
             for theorem in instances_at(scope, entry, problem.pool, effort):
@@ -124,10 +147,14 @@ def add_spellings(problem: Problem) -> None:
             for norm in as_norms(term):
                 problem.pool.add(norm, distance)
         elif problem.effort and is_plain(scope.context, term) and (body := scope.context.unfold(term)):
-            if body.size <= _SMALL and term.type.is_scalar or maybe(scope.simplified, term) is not term:
+            if (body.size <= _SMALL and term.type.is_scalar) or maybe(scope.simplified, term) is not term:
                 problem.pool.add(body, distance)
         elif problem.effort and is_stepwise(scope.context, term) and maybe(scope.simplified, term) not in (term, None):
-            if (body := scope.context.unfold(term)) and body.op is ops.if_else and term.args[1] is scope.simplified(term.args[1]):
+            if (
+                (body := scope.context.unfold(term))
+                and body.op is ops.if_else
+                and term.args[1] is scope.simplified(term.args[1])
+            ):
                 problem.pool.add(body.args[1 if scope.attempt(body.args[0]) else 2], distance)
 
 
@@ -162,7 +189,11 @@ def _about_atom(scope: Scope, atom: Term) -> list[Theorem | None]:
     found = [maybe(signs.bounds, scope, atom)] if atom.args else []
     if is_plain(scope.context, atom) or is_stepwise(scope.context, atom):
         equation = maybe(logic.definition, scope, atom)
-        if equation and equation.formula.size <= _SMALL and all(part.op is not ops.if_else for part in scope.normal(equation.formula.args[1]).atoms):
+        if (
+            equation
+            and equation.formula.size <= _SMALL
+            and all(part.op is not ops.if_else for part in scope.normal(equation.formula.args[1]).atoms)
+        ):
             found.append(equation)
     return found
 
@@ -174,6 +205,10 @@ def from_written_signs(problem: Problem) -> None:
         if term.type.is_scalar and term.op in (*NORMS, *_SIGNED, ops.sqrt):
             term = term**2 if term.op in (*NORMS, ops.sqrt) else term
             polynomial = maybe(scope.normal, term) or Polynomial()
-            if len(polynomial) > 1 and all(x in problem.atoms for x in polynomial.atoms if x.args) and problem.once("signed", term):
+            if (
+                len(polynomial) > 1
+                and all(x in problem.atoms for x in polynomial.atoms if x.args)
+                and problem.once("signed", term)
+            ):
                 for claim in (ops.lt(0, term), ops.le(0, term)):
                     problem.suggest(claim, partial(maybe, signs.by_signs, scope, claim))

@@ -23,7 +23,10 @@ _MOST_MATCHES = 12
 def _slacks(scope: Scope, relation: Term) -> list[Array]:
     low, high = relation.args
     if low.op is ops.absolute:
-        return [sampled(scope, high) - way * sampled(scope, side) for way, side in ((1, low), (1, low.args[0]), (-1, low.args[0]))]
+        return [
+            sampled(scope, high) - way * sampled(scope, side)
+            for way, side in ((1, low), (1, low.args[0]), (-1, low.args[0]))
+        ]
     return [sampled(scope, high) - sampled(scope, low)]
 
 
@@ -39,7 +42,11 @@ def by_one_lemma(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
     facts.add_spellings(problem)
     wanted = _slacks(scope, goal)[0]
     for lemma in lemmas.statements():
-        for values in islice(triggered(problem, lemma, problem.pool), _MOST_MATCHES) if is_scalar_relation(lemma.conclusion) else ():
+        for values in (
+            islice(triggered(problem, lemma, problem.pool), _MOST_MATCHES)
+            if is_scalar_relation(lemma.conclusion)
+            else ()
+        ):
             try:
                 slacks = _slacks(scope, instantiated(lemma.conclusion, values))
             except ShapeError:

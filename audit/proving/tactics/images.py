@@ -32,7 +32,7 @@ def _sides(problem: Problem, term: Term) -> set[int]:
     found = set()
     for key, coefficient in (maybe(problem.scope.normal, term) or {}).items():
         for atom, exponent in key.powers.items():
-            if atom.args and atom.free or len(key.powers) == 1:
+            if (atom.args and atom.free) or len(key.powers) == 1:
                 way = 1 if coefficient * exponent.numerator > 0 else -1
                 found |= {side * way for a, _, side in problem.needs if a is atom}
     return found
@@ -49,18 +49,44 @@ def from_monotonicity(problem: Problem) -> None:
 
     for each in (problem, problem.outer) if problem.outer else (problem,):
         for atom, exponent, side in each.needs:
-            if atom.op in (ops.log, ops.exp, ops.power, ops.greater, ops.lesser, ops.floor, ops.ceiling, ops.factorial) and not is_bracket(atom):
+            if atom.op in (
+                ops.log,
+                ops.exp,
+                ops.power,
+                ops.greater,
+                ops.lesser,
+                ops.floor,
+                ops.ceiling,
+                ops.factorial,
+            ) and not is_bracket(atom):
                 note(atom, side)
             if problem.effort and exponent != 1 and atom.free and (is_bracket(atom) or exponent.denominator != 1):
                 note(atom**exponent, side if exponent > 0 else -side)
         for term in each.pool.terms if problem.effort else ():
-            if term.op in (ops.log, ops.exp, ops.sqrt, ops.power) and term not in each.atoms and (term.op is not ops.power or not term.args[1].is_number or term.args[1].rational.denominator != 1):
+            if (
+                term.op in (ops.log, ops.exp, ops.sqrt, ops.power)
+                and term not in each.atoms
+                and (term.op is not ops.power or not term.args[1].is_number or term.args[1].rational.denominator != 1)
+            ):
                 for side in sorted(_sides(each, term)):
                     note(term, side)
     for group in groups.values():
         for low, high in list(product(group[ABOVE], group[BELOW]))[:30]:
-            if low is not high and (low.free or high.free) and (low.op is not ops.power or bool(low.args[0].args) == bool(high.args[0].args) or problem.effort > LINEAR) and problem.once(low, high, effort):
-                problem.suggest(ops.le(low, high), partial(_compared, scope, low, high, QUICK if problem.outer else problem.effort), derived=low.op in (ops.power, ops.sqrt) and low.args[-1].is_number)
+            if (
+                low is not high
+                and (low.free or high.free)
+                and (
+                    low.op is not ops.power
+                    or bool(low.args[0].args) == bool(high.args[0].args)
+                    or problem.effort > LINEAR
+                )
+                and problem.once(low, high, effort)
+            ):
+                problem.suggest(
+                    ops.le(low, high),
+                    partial(_compared, scope, low, high, QUICK if problem.outer else problem.effort),
+                    derived=low.op in (ops.power, ops.sqrt) and low.args[-1].is_number,
+                )
 
 
 def _compared(scope: Scope, low: Term, high: Term, effort: Effort) -> Theorem | None:
@@ -84,17 +110,29 @@ def from_logarithms(problem: Problem) -> None:
     for powers in groups.values():
         unit = min(map(abs, powers.values()))
         if len(powers) > 1 and all(abs(e / unit) <= 4 for e in powers.values()):
-            low, high = (ops.log(reduce(ops.mul, [x ** abs(e / unit) for x, e in powers.items() if e * way > 0], number(1))) for way in (1, -1))
+            low, high = (
+                ops.log(reduce(ops.mul, [x ** abs(e / unit) for x, e in powers.items() if e * way > 0], number(1)))
+                for way in (1, -1)
+            )
             problem.suggest(ops.le(low, high), partial(_compared, problem.scope, low, high, problem.effort))
 
 
 def from_images(problem: Problem) -> None:
     """Logarithms and powers of both sides of a fact, where the result mentions something that is wanted."""
-    for fact in [f for f in problem.facts if f.formula and not f.derived and (not f.doubtful or f.distance is not None) and len(f.inequality.polynomial) <= 8]:
+    for fact in [
+        f
+        for f in problem.facts
+        if f.formula
+        and not f.derived
+        and (not f.doubtful or f.distance is not None)
+        and len(f.inequality.polynomial) <= 8
+    ]:
         if problem.once("images", fact, len(problem.needs)):
             for sides, function in _useful_images(problem, fact):
                 if problem.once(fact, sides, function):
-                    problem.add(_image(problem.scope, fact.theorem, sides, function), derived=not isinstance(function, str))
+                    problem.add(
+                        _image(problem.scope, fact.theorem, sides, function), derived=not isinstance(function, str)
+                    )
 
 
 @noted
@@ -117,20 +155,37 @@ def _useful_images(problem: Problem, fact: Fact) -> Iterator[tuple[tuple[Term, T
     logged = [atom.args[0] for atom in problem.atoms if atom.op is ops.log]
     for side, way in ((low, ABOVE), (high, BELOW)) if low and high else ():
         for atom, exponent in factors(side)[1].items():
-            if atom.free and (atom in logged or (atom.op is ops.exp and atom.args[0].free and any(x in problem.atoms for x in scope.normal(atom.args[0]).atoms))):
+            if atom.free and (
+                atom in logged
+                or (
+                    atom.op is ops.exp
+                    and atom.args[0].free
+                    and any(x in problem.atoms for x in scope.normal(atom.args[0]).atoms)
+                )
+            ):
                 yield written, "log"
             for other, power, wanted in list(problem.needs):
-                if other is atom and power != exponent and (fact.inequality.equation or wanted == way * (1 if exponent > 0 else -1)):
-                    if abs(ratio := Fraction(power) / exponent) <= 4 and (atom.args or ratio.denominator != 1 or ratio > 0):
+                if (
+                    other is atom
+                    and power != exponent
+                    and (fact.inequality.equation or wanted == way * (1 if exponent > 0 else -1))
+                ):
+                    if abs(ratio := Fraction(power) / exponent) <= 4 and (
+                        atom.args or ratio.denominator != 1 or ratio > 0
+                    ):
                         yield written, ratio
     # The argument of a wanted root, logarithm or exponential, alone on one side.
     for atom, exponent, way in list(problem.needs):
         function: Increasing = "log" if atom.op is ops.log else "exp" if atom.op is ops.exp else Fraction(exponent)
-        if not atom.free or function == 1 or (not isinstance(function, str) and not is_bracket(atom) and exponent.denominator == 1):
+        if (
+            not atom.free
+            or function == 1
+            or (not isinstance(function, str) and not is_bracket(atom) and exponent.denominator == 1)
+        ):
             continue
         inside = argument_of(scope, atom)[0] if isinstance(function, str) else Polynomial.of(atom)
         ratios = {polynomial.get(key, 0) / c for key, c in inside.items() if key is not UNIT}
         if len(ratios) == 1 and (ratio := ratios.pop()) and (fact.inequality.equation or ratio * way > 0):
             other = (inside - polynomial.scaled(1 / ratio)).term()
-            if other.free or other.is_number and other.rational:
+            if other.free or (other.is_number and other.rational):
                 yield ((other, inside.term()) if way == BELOW else (inside.term(), other)), function

@@ -53,6 +53,7 @@ def _problem(scope: Scope, goal: Term, effort: Effort) -> Problem:
         problem.deny(goal)
     if effort:
         problem.effort, scope.notes[Problem, goal] = effort, problem
+        scope.shared.setdefault((Problem, goal), problem)  # to say what was missing
     return problem
 
 
@@ -71,7 +72,9 @@ def _widening(problem: Problem, goal: Term, sources: tuple[Source, ...], farthes
 
 def linear_outside_sums(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
     """Most steps combine earlier ones as they stand, and looking under each sum would only be in the way."""
-    if not scope.ledger.premises or all(part.op not in (ops.total, ops.product) for part in subterms(unfolded(scope.context, goal))):
+    if not scope.ledger.premises or all(
+        part.op not in (ops.total, ops.product) for part in subterms(unfolded(scope.context, goal))
+    ):
         return None
     problem = Problem(scope, effort)
     problem.horizon = HORIZONS[0]

@@ -62,7 +62,11 @@ class Entry:
         parts = dict.fromkeys(part for form in forms for part in closed_parts(form))
         telling = [p for p in parts if p.args and p.op not in _NO_TRIGGER and p.op is not ops.identity]
         return {
-            x: [p for p in telling if x in p.free and not any(q is not p and x in q.free and q in closed_parts(p) for q in telling)]
+            x: [
+                p
+                for p in telling
+                if x in p.free and not any(q is not p and x in q.free and q in closed_parts(p) for q in telling)
+            ]
             for x in self.variables
         }
 
@@ -89,7 +93,9 @@ def _general(scope: Scope) -> list[Entry]:
     if scope.parent:
         own = entries_of(scope, logic.assumed(scope, scope.assumption))
         if scope.event:  # last, so that a claim rests on an event only if it must
-            return general(scope.parent) + [replace(entry, costly=True, rank=_rank(scope, scope.event)) for entry in own]
+            return general(scope.parent) + [
+                replace(entry, costly=True, rank=_rank(scope, scope.event)) for entry in own
+            ]
         return own + general(scope.parent)
     found = [e for h in scope.context.hypotheses for e in entries_of(scope, logic.assumed(scope, h.formula))]
     for name, premise in scope.ledger.premises.items():
@@ -98,8 +104,13 @@ def _general(scope: Scope) -> list[Entry]:
         for clause in instances.clauses_of(premise.judgement):
             found.append(Entry(theirs, clause, clause.variables, make, True, _rank(scope, name)))
             # A premise in free symbols alone is a lemma, and may be used at other values.
-            if all(d.kind == "free" and not d.parameters for d in theirs.declarations) and len(theirs.declarations) <= 6:
-                found.append(Entry(theirs, clause, (*clause.variables, *theirs.declared), make, True, _rank(scope, name)))
+            if (
+                all(d.kind == "free" and not d.parameters for d in theirs.declarations)
+                and len(theirs.declarations) <= 6
+            ):
+                found.append(
+                    Entry(theirs, clause, (*clause.variables, *theirs.declared), make, True, _rank(scope, name))
+                )
     return found
 
 
@@ -124,7 +135,7 @@ def _about(scope: Scope, term: Term) -> list[Entry]:
 def about(scope: Scope, term: Term) -> list[Entry]:
     """What its declaration says of a symbol, and its definition of an extremum."""
     if term.op in sums.EXTREMA or term.op is ops.apply or term in scope.context.declared:
-        return (home := maybe(scope.require_defined, term)) and _about(home, term) or []
+        return ((home := maybe(scope.require_defined, term)) and _about(home, term)) or []
     return []
 
 
@@ -148,7 +159,12 @@ def instance(scope: Scope, entry: Entry, values: Values, effort: Effort) -> Theo
     if any(variable not in values for variable in entry.variables):
         return None
     chosen = (values[x] for x in entry.variables)
-    return _instance(scope, entry, tuple(v if v.type != INTEGER or not v.args else maybe(scope.simplified, v) or v for v in chosen), effort)
+    return _instance(
+        scope,
+        entry,
+        tuple(v if v.type != INTEGER or not v.args else maybe(scope.simplified, v) or v for v in chosen),
+        effort,
+    )
 
 
 class Pool:

@@ -72,7 +72,9 @@ Source = Callable[["Problem"], None]
 class Problem:
     """The rows that may combine into a contradiction, grown backwards from the denied goal."""
 
-    def __init__(self, scope: Scope, effort: Effort, outer: Problem | None = None, *, most_premises: int = 1000) -> None:
+    def __init__(
+        self, scope: Scope, effort: Effort, outer: Problem | None = None, *, most_premises: int = 1000
+    ) -> None:
         self.horizon = outer.horizon if outer else HORIZONS[-1]  # what lies this far from the goal is not pursued
         self._deferred: list[tuple[Term, Exponent, int, int]] = []
         self._queue: list[tuple[int, int, Want, Fact, Monomial, fmpq]] = []
@@ -92,7 +94,9 @@ class Problem:
         self._by_atom: dict[Term, list[int]] = {}
         self._seen: set[object] = set()
         self._solved, self.interrupted = 0, False
-        self._positive = Fact(inequality(scope, ops.TRUE), lambda: logic.introduce(scope, ops.TRUE, QUICK), derived=True)
+        self._positive = Fact(
+            inequality(scope, ops.TRUE), lambda: logic.introduce(scope, ops.TRUE, QUICK), derived=True
+        )
 
     def once(self, *key: object) -> bool:
         """Whether this is the first time that the key is asked about."""
@@ -114,13 +118,22 @@ class Problem:
         if theorem is None or not self.once(theorem.formula):
             return
         formula = theorem.formula
-        if self._is_tight and formula.op in (ops.le, ops.lt) and formula.size > 12 and not is_tight(self.scope, formula):
+        if (
+            self._is_tight
+            and formula.op in (ops.le, ops.lt)
+            and formula.size > 12
+            and not is_tight(self.scope, formula)
+        ):
             return
         if formula.op in (ops.disjunction, ops.ne, ops.negation):
             self.alternatives.append(theorem)
-            for a, b in (formula.args, formula.args[::-1]) if formula.op is ops.ne and formula.args[0].type.is_scalar else ():
+            for a, b in (
+                (formula.args, formula.args[::-1]) if formula.op is ops.ne and formula.args[0].type.is_scalar else ()
+            ):
                 self.add(maybe(strictly, self.scope, ops.lt(a, b)))
-        elif formula.op in (ops.loewner_le, ops.loewner_lt) or (formula.op is ops.eq and not is_scalar_relation(formula)):
+        elif formula.op in (ops.loewner_le, ops.loewner_lt) or (
+            formula.op is ops.eq and not is_scalar_relation(formula)
+        ):
             self.matrix_facts.append(theorem)
         elif is_scalar_relation(formula) and (found := maybe(inequality, self.scope, formula)):
             self.include(Fact(found, lambda: theorem, formula, derived))
@@ -143,15 +156,18 @@ class Problem:
         if fact.inequality.polynomial.value is not None:  # useful only if it is absurd
             for direction in (1, -1) if fact.inequality.equation else (1,):
                 self._add_row(fact, UNIT, direction, 0, True)
-        elif self.once(frozenset(fact.inequality.polynomial.items()), *fact.inequality[1:], fact.doubtful and (fact.formula, self.effort)):
+        elif self.once(
+            frozenset(fact.inequality.polynomial.items()),
+            *fact.inequality[1:],
+            fact.doubtful and (fact.formula, self.effort),
+        ):
             for atom in fact.inequality.polynomial.atoms:
                 self._by_atom.setdefault(atom, []).append(len(self.facts))
             self.facts.append(fact)
 
     def want(self, key: Monomial, sign: int, distance: int, allowance: Array | None = None) -> None:
-        if known := self.wants.get((key, sign)):
-            if known.allowance is not None:
-                known.allowance = None if allowance is None else np.maximum(known.allowance, allowance)
+        if (known := self.wants.get((key, sign))) and known.allowance is not None:
+            known.allowance = None if allowance is None else np.maximum(known.allowance, allowance)
         if known or key is UNIT:
             return
         self.wants[key, sign] = Want(key, sign, distance, allowance)
@@ -170,13 +186,19 @@ class Problem:
         for argument in maybe(argument_of, self.scope, atom) or ():
             for key, coefficient in argument.items():
                 for inner, power in key.powers.items():
-                    for way in (side * (1 if coefficient * power.numerator > 0 else -1),) if atom.op not in (ops.absolute, ops.power) else (1, -1):
+                    for way in (
+                        (side * (1 if coefficient * power.numerator > 0 else -1),)
+                        if atom.op not in (ops.absolute, ops.power)
+                        else (1, -1)
+                    ):
                         self._need(inner, power, way, distance + 2)
 
     def needed(self, side: int) -> list[Term]:
         return list(dict.fromkeys(atom for atom, _, way in self.needs if way == side))
 
-    def _add_row(self, fact: Fact, factor: Monomial, direction: int, distance: int, strict: bool, spare: Array | None = None) -> None:
+    def _add_row(
+        self, fact: Fact, factor: Monomial, direction: int, distance: int, strict: bool, spare: Array | None = None
+    ) -> None:
         polynomial = fact.inequality.polynomial.times(factor).scaled(direction)
         self.scope.spend(2 + len(polynomial) // 2)
         self.rows.append(Row(fact, factor, direction, polynomial, strict and fact.inequality.strict, distance))
@@ -185,7 +207,12 @@ class Problem:
             if fact.formula is not None:
                 self.pool.add(fact.formula, distance)
         for key, coefficient in polynomial.items():
-            self.want(key, ABOVE if coefficient > 0 else BELOW, distance, None if spare is None else spare / abs(float(coefficient)))
+            self.want(
+                key,
+                ABOVE if coefficient > 0 else BELOW,
+                distance,
+                None if spare is None else spare / abs(float(coefficient)),
+            )
 
     def close(self) -> None:
         """Add the multiples of facts that cancel what is wanted, nearest to the goal first."""
@@ -221,14 +248,24 @@ class Problem:
             return 1
         if key is not UNIT and _divides(key, wanted):
             return 1 if not _is_simple(key) else 2 if _is_simple(wanted) else 3
+        factor = quotient(wanted, key)
+        if self.effort and not _is_simple(key) and _is_simple(factor):
+            return 2
         if len(polynomial) > 6:
             return None
-        factor = quotient(wanted, key)
         if all((m, 1) in self.wants or (m, -1) in self.wants or m is UNIT for m in polynomial.times(factor)):
             return 2
-        if len(polynomial) == 2 and any(_divides(quotient(key, other), wanted) for other in polynomial if other is not key):
+        if len(polynomial) == 2 and any(
+            _divides(quotient(key, other), wanted) for other in polynomial if other is not key
+        ):
             return 3
-        return 4 if self.effort and len(polynomial) == 2 and any(e * wanted.powers.get(x, 0) > 0 for x, e in key.powers.items()) else None
+        return (
+            4
+            if self.effort
+            and len(polynomial) == 2
+            and any(e * wanted.powers.get(x, 0) > 0 for x, e in key.powers.items())
+            else None
+        )
 
     def _try(self, fact: Fact, factor: Monomial, direction: int, distance: int, spare: Array | None) -> None:
         if (fact, factor, direction) in self._seen:
@@ -270,7 +307,9 @@ class Problem:
         if weights is None:
             self._solved = len(self.rows)
             return None
-        parts = [(rows[i].fact.theorem, weight * rows[i].direction, rows[i].factor) for i, weight in weights.items() if i]
+        parts = [
+            (rows[i].fact.theorem, weight * rows[i].direction, rows[i].factor) for i, weight in weights.items() if i
+        ]
         return combination(self.scope, goal, parts)
 
     def solve(self, goal: Term, sources: Sequence[Source], rounds: int) -> Theorem | None:

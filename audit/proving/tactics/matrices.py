@@ -4,17 +4,17 @@ from collections.abc import Iterator
 from functools import reduce
 from itertools import combinations
 
-from audit.proving.kernel import Effort, Failure, Scope, Theorem
-from audit.proving.normal.matrices import as_power, is_column, is_row, is_square, letters
+from audit.proving.kernel import Effort, Scope, Theorem
+from audit.proving.normal.matrices import as_power, is_row, is_square, letters
 from audit.proving.polynomials import Polynomial, Word, monomial, quotient
-from audit.proving.rules import arithmetic, logic, matrices, signs
+from audit.proving.rules import logic, matrices, signs
 from audit.proving.rules.matrices import LOEWNER
 from audit.proving.rules.signs import signed
-from audit.proving.tactics.common import LINEAR, QUICK, STRONG, closed_parts, gap, lower, maybe, noted
+from audit.proving.tactics.common import LINEAR, QUICK, closed_parts, gap, maybe, noted
 from audit.proving.tactics.definitions import is_plain, is_stepwise
 from audit.proving.tactics.knowledge import Pool, entries_of, instance, instances_at, lemma_entry, nearby
 from audit.proving.tactics.linear import Problem
-from audit.proving.tactics.matching import Matcher, as_norms, turned
+from audit.proving.tactics.matching import Matcher, turned
 from audit.terms import Term, Type, ops
 
 _SPECTRAL = (ops.trace, ops.det, ops.lambda_max, ops.lambda_min, ops.spectral_norm, ops.nuclear_norm)
@@ -38,10 +38,16 @@ def _relations(scope: Scope, letter: Term, effort: Effort) -> list[Theorem]:
     """The known orders and equations that mention a matrix, and its definition."""
     found = []
     if is_plain(scope.context, letter) or is_stepwise(scope.context, letter):
-        found.append(maybe(logic.definition, scope, letter))
+        equation = maybe(logic.definition, scope, letter)
+        if equation and all(x.op is not ops.if_else for x in letters_of(scope.normal(equation.formula.args[1]))):
+            found.append(equation)
     for entry in nearby(scope, letter):
         conclusion = entry.conclusion
-        if conclusion.op in (*LOEWNER, ops.eq) and conclusion.args[0].type.kind == "matrix" and (effort or not entry.costly):
+        if (
+            conclusion.op in (*LOEWNER, ops.eq)
+            and conclusion.args[0].type.kind == "matrix"
+            and (effort or not entry.costly)
+        ):
             if any(x.type.kind in ("matrix", "function") for x in letter.free & entry.symbols) or entry.variables:
                 found += instances_at(scope, entry, Pool([letter]), effort)
     return [theorem for theorem in found if theorem and letter in closed_parts(theorem.formula)]
@@ -66,9 +72,17 @@ def symmetry(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
 def order_by_parts(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
     """The difference is a sum of known differences and of matrices that are semidefinite on their face."""
     difference, type = gap(scope, goal), goal.args[0].type
-    known = [t for letter in letters_of(difference) for t in relations(scope, letter, effort) if t.formula.args[0].type == type]
+    known = [
+        t
+        for letter in letters_of(difference)
+        for t in relations(scope, letter, effort)
+        if t.formula.args[0].type == type
+    ]
     known = list(dict.fromkeys(known))[:8]
-    signed_ways = [*known, *(scope.keep(logic.restated(scope, ops.eq(*t.formula.args[::-1]), t)) for t in known if t.formula.op is ops.eq)]
+    signed_ways = [
+        *known,
+        *(scope.keep(logic.restated(scope, ops.eq(*t.formula.args[::-1]), t)) for t in known if t.formula.op is ops.eq),
+    ]
     for count in range(3):
         for chosen in combinations(signed_ways, count):
             gaps = [gap(scope, theorem.formula) for theorem in chosen]
@@ -76,7 +90,10 @@ def order_by_parts(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
                 continue
             strict = goal.op is ops.loewner_lt and all(theorem.formula.op is not ops.loewner_lt for theorem in chosen)
             rest = signed(grouped(Polynomial.sum([(difference, 1), *((part, -1) for part in gaps)]), type), strict)
-            if rest is not goal and (found := maybe(signs.by_signs, scope, rest) or (count and _is_letter(rest.args[1]) and scope.attempt(rest))):
+            if rest is not goal and (
+                found := maybe(signs.by_signs, scope, rest)
+                or (count and _is_letter(rest.args[1]) and scope.attempt(rest))
+            ):
                 return matrices.ordered_by_sum(scope, goal, [*chosen, found])
     return None
 
@@ -97,7 +114,11 @@ def cancel_inverses(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
         for word in difference.by_word():
             if word and (power := as_power(word[end]))[1] < 0 and goal.size < 400:
                 factor = power[0] if power[1] == -1 else ops.matrix_power(power[0], -power[1])
-                product = factor * difference.term(goal.args[0].type) if end == 0 else difference.term(goal.args[0].type) * factor
+                product = (
+                    factor * difference.term(goal.args[0].type)
+                    if end == 0
+                    else difference.term(goal.args[0].type) * factor
+                )
                 if _inverses(scope.normal(product)) < _inverses(difference):
                     if found := maybe(matrices.cancelled, scope, goal, factor, end == 0, effort):
                         return found
@@ -113,7 +134,9 @@ def _only_matrix(scope: Scope, *terms: Term) -> Term | None:
 
     def bases(matrix: Polynomial) -> Iterator[Term]:
         for letter in letters_of(matrix):
-            inside = letter.args[0] if letter.op in (ops.inverse, ops.matrix_power, ops.matrix_exp, ops.matrix_log) else None
+            inside = (
+                letter.args[0] if letter.op in (ops.inverse, ops.matrix_power, ops.matrix_exp, ops.matrix_log) else None
+            )
             yield from bases(scope.normal(inside)) if inside else [letter]
 
     found = list(dict.fromkeys(base for term in terms for base in bases(scope.normal(term))))
@@ -164,7 +187,9 @@ def from_eigenvalues(problem: Problem) -> None:
 def _eigenvalue_bounds(scope: Scope, eigenvalue: Term) -> list[Theorem | None]:
     matrix, found = eigenvalue.args[0], []
     for known in relations(scope, matrix, LINEAR):
-        if _only_matrix(scope, *known.formula.args) is matrix and (both := maybe(matrices.spectral, scope, known.formula, matrix)):
+        if _only_matrix(scope, *known.formula.args) is matrix and (
+            both := maybe(matrices.spectral, scope, known.formula, matrix)
+        ):
             scope.keep(known)
             for entry in entries_of(scope, both):
                 if len(entry.variables) == 1:
@@ -177,7 +202,7 @@ def by_lemma_at(scope: Scope, name: str, pattern_of: int | None, term: Term) -> 
     entry = lemma_entry(name)
     pattern = entry.conclusion if pattern_of is None else entry.conclusion.args[pattern_of]
     values = next(Matcher(scope, entry.variables).matches(pattern, term, {}), None)
-    return values and instance(scope, entry, values, QUICK) or None
+    return (values and instance(scope, entry, values, QUICK)) or None
 
 
 @noted
@@ -208,7 +233,11 @@ def from_matrix_facts(problem: Problem) -> None:
         if is_square(letter) and problem.once("orders", letter):
             for theorem in orders_on(scope, letter) or ():
                 problem.add(theorem)
-    forms = [term for term in problem.pool.terms if term.op in (ops.norm, ops.weighted_norm) and problem.pool.terms[term] <= 5]
+    forms = [
+        term
+        for term in problem.pool.terms
+        if term.op in (ops.norm, ops.weighted_norm) and problem.pool.terms[term] <= 5
+    ]
     vectors = list(dict.fromkeys(term.args[0] for term in forms))[:8]
     for theorem in problem.matrix_facts:
         low, high = theorem.formula.args

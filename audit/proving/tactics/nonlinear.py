@@ -19,7 +19,9 @@ _MOST_ATOMS, _MOST_FACTS = 9, 26
 
 def _variables(polynomial: Polynomial) -> frozenset[Term]:
     """The atoms, with brackets opened."""
-    return frozenset(x for atom in polynomial.atoms for x in (_variables(Polynomial.of(atom)) if is_bracket(atom) else [atom]))
+    return frozenset(
+        x for atom in polynomial.atoms for x in (_variables(Polynomial.of(atom)) if is_bracket(atom) else [atom])
+    )
 
 
 def _variables_of(scope: Scope, formula: Term) -> frozenset[Term]:
@@ -49,7 +51,9 @@ def by_polynomials(problem: Problem, goal: Term) -> Theorem | None:
         if len(atoms) > _MOST_ATOMS + 3 or not (either or any(_is_nonlinear(p) for p in polynomials)):
             continue
         theorems = [t for fact in chosen if (t := maybe(lambda f=fact: f.theorem))] + either
-        theorems += [t for atom in sorted(atoms, key=lambda x: x.digest) if (t := _sign(scope, atom)) and t not in theorems]
+        theorems += [
+            t for atom in sorted(atoms, key=lambda x: x.digest) if (t := _sign(scope, atom)) and t not in theorems
+        ]
         asked = scope.shared.setdefault(by_nlsat, {})
         if (key := (goal, frozenset(theorem.formula for theorem in theorems))) not in asked:
             asked[key] = maybe(by_nlsat, scope, goal, theorems, _LIMIT)
@@ -70,9 +74,8 @@ def _with_fewer(scope: Scope, goal: Term, theorems: list[Theorem], found: Theore
     """Leave out each premise, event or lemma that the proof can do without."""
     for ground in sorted({g for theorem in theorems for g in theorem.grounds if g.kind != "trusted"}):
         fewer = [theorem for theorem in theorems if ground not in theorem.grounds]
-        if len(fewer) < len(theorems):
-            if shorter := maybe(by_nlsat, scope, goal, fewer, _LIMIT // 4):
-                theorems, found = fewer, shorter
+        if len(fewer) < len(theorems) and (shorter := maybe(by_nlsat, scope, goal, fewer, _LIMIT // 4)):
+            theorems, found = fewer, shorter
     return found
 
 
@@ -93,7 +96,7 @@ def by_factors(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
         else:
             parts.append(atom**exponent)
     if len(hard) == 1 and effort and hard[0][1] == 1 and parts:
-        factor = (Polynomial.of(hard[0][0]) if scale > 0 else -Polynomial.of(hard[0][0]))
+        factor = Polynomial.of(hard[0][0]) if scale > 0 else -Polynomial.of(hard[0][0])
         low, high = (side.term() for side in factor.sides())
         if not (found := scope.attempt(goal.op(low, high), effort)):
             return None
@@ -109,14 +112,18 @@ def by_factors(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
 def by_images(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
     """Compare squares where there are roots, and logarithms where there are exponentials."""
     difference = gap(scope, goal)
-    if scope.notes.get("images", 0) >= 2:
-        return None
     written = scope.normal(goal.args[0]), scope.normal(goal.args[1])
-    for low, high in ([written] if all(written) else []) + ([difference.sides()] if difference.sides() != written else []):
+    for low, high in ([written] if all(written) else []) + (
+        [difference.sides()] if difference.sides() != written else []
+    ):
         if not (low and high):
             continue
         functions: list[arithmetic.Increasing] = []
-        if all(any(x.op is ops.exp for x in factors(side)[1]) or len(side) == 1 for side in (low, high)) or len(low) == 1 or len(high) == 1:
+        if (
+            all(any(x.op is ops.exp for x in factors(side)[1]) or len(side) == 1 for side in (low, high))
+            or len(low) == 1
+            or len(high) == 1
+        ):
             if any(x.op is ops.exp and x.free for side in (low, high) for x in factors(side)[1]):
                 functions.append("log")
         if _roots(low * low - high * high) < _roots(difference) if len(low) + len(high) <= 8 else False:
@@ -125,8 +132,8 @@ def by_images(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
         if logarithms and all(list(key.powers.values()) == [1] and c.q == 1 for key, c in logarithms):
             functions.append("exp")
         stated = goal if (low, high) == written else goal.op(low.term(), high.term())
-        for function in functions:
-            with counting(scope, "images"):
+        for function in [f for f in functions if scope.notes.get(type(f), 0) < 1 + (f == 2)]:
+            with counting(scope, type(function)):  # no exponential of a logarithm, nor the reverse
                 found = maybe(arithmetic.unmapped, scope, stated, function, effort)
             if found:
                 return found if stated is goal else logic.restated(scope, goal, found)
@@ -135,4 +142,7 @@ def by_images(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
 
 def _roots(polynomial: Polynomial) -> int:
     """How many terms have a root or an absolute value."""
-    return sum(any((e.denominator == 2 and x.free) or x.op is ops.absolute for x, e in key.powers.items()) for key in polynomial)
+    return sum(
+        any((e.denominator == 2 and x.free) or x.op is ops.absolute for x, e in key.powers.items())
+        for key in polynomial
+    )

@@ -20,7 +20,7 @@ from audit.terms import INTEGER, ShapeError, Term, ops, subterms
 
 Plan = list[tuple[Effort, Tactic]]
 _COMPOUND = (ops.conjunction, ops.disjunction, ops.implies, ops.forall, ops.TRUE.op)
-_IN_ONE_VIEW = (by_one_lemma, inequalities.linear_outside_sums, structure.by_induction)
+_IN_ONE_VIEW = (by_one_lemma, inequalities.linear_outside_sums, structure.by_induction, structure.by_potential)
 _SMALL = 16  # nodes in a goal that is tried as it stands, before any view
 _ALLOWANCES = (7_000, 30_000)  # steps for one tactic in one view
 
@@ -53,7 +53,12 @@ class Strategy(View):
     def _in_views(self, scope: Scope, goal: Term, plan: Plan) -> Theorem | None:
         """Each tactic in each view, first on a small budget; those that ran out are tried again on larger ones."""
         views = [scope.searched_by(view) for view in self.fitted(scope, goal)]
-        waiting = [(viewed, level, tactic) for level, tactic in plan for viewed in views if tactic not in _IN_ONE_VIEW or viewed is views[0]]
+        waiting = [
+            (viewed, level, tactic)
+            for level, tactic in plan
+            for viewed in views
+            if tactic not in _IN_ONE_VIEW or viewed is views[0]
+        ]
         for steps in _ALLOWANCES:
             unfinished = []
             for viewed, level, tactic in waiting:
@@ -61,7 +66,14 @@ class Strategy(View):
                     unfinished += [(viewed, level, tactic)] * bool(scope.ledger.premises or scope.context.hypotheses)
                     continue
                 with counting(viewed, "viewed"):  # subgoals in the same scope keep the view
-                    found = scope.ledger.within(steps * (1 + 2 * (level == FULL)), _tried, viewed, tactic, goal, level)
+                    found = scope.ledger.within(
+                        steps * (1 + 2 * (level == FULL or tactic in analysis.TACTICS)),
+                        _tried,
+                        viewed,
+                        tactic,
+                        goal,
+                        level,
+                    )
                 if isinstance(found, Theorem):
                     return found
                 unfinished += [] if found is False else [(viewed, level, tactic)]
@@ -83,7 +95,7 @@ def _plan(goal: Term, effort: Effort) -> Plan:
     def at(effort: Effort, *tactics: Tactic) -> Plan:
         return [(effort, tactic) for tactic in tactics]
 
-    structural = at(FULL, structure.by_induction, structure.by_cases)
+    structural = at(FULL, structure.by_induction, structure.by_potential, structure.by_cases)
     if goal is ops.FALSE:
         return at(LINEAR, inequalities.absurdity)
     if goal.op not in logic.RELATIONS:
@@ -102,7 +114,7 @@ def _plan(goal: Term, effort: Effort) -> Plan:
     if goal.op in matrix_rules.LOEWNER:
         return [
             *at(QUICK, _stated, _by_signs, look_up, matrices.order_by_parts, structure.invariant),
-            *at(QUICK, matrices.definite_by_determinant),
+            *([] if goal.args[1].op in (ops.add, ops.apply) else at(QUICK, matrices.definite_by_determinant)),
             *at(LINEAR, look_up, matrices.order_by_parts, matrix_rules.by_quadratic_forms),
             *at(STRONG, by_library, matrices.by_eigenvalues, matrix_rules.by_quadratic_forms),
             *structural,
@@ -119,7 +131,9 @@ def _plan(goal: Term, effort: Effort) -> Plan:
     if goal.op is ops.eq:
         return [
             *at(QUICK, _identity, _stated, *([arithmetic.antisymmetry] if goal.size < _SMALL else [])),
-            *at(LINEAR, look_up, _congruence, nonlinear.by_images, arithmetic.antisymmetry),
+            *at(LINEAR, look_up, _congruence),
+            *(at(FULL, structure.by_induction) if ops.product in (side.op for side in goal.args) else []),
+            *at(LINEAR, arithmetic.antisymmetry, nonlinear.by_images),
             *at(STRONG, by_library, *analysis.TACTICS),
             *structural,
             *at(STRONG, _congruence, arithmetic.antisymmetry),
@@ -133,7 +147,13 @@ def _plan(goal: Term, effort: Effort) -> Plan:
         *at(QUICK, structure.invariant),
         *(calculus if averages_in(goal) else []),
         *at(STRONG, inequalities.absurdity, by_one_lemma),
-        *at(LINEAR, _monotone, *([nonlinear.by_images] if powers else []), inequalities.linear_outside_sums, inequalities.linear),
+        *at(
+            LINEAR,
+            _monotone,
+            *([nonlinear.by_images] if powers else []),
+            inequalities.linear_outside_sums,
+            inequalities.linear,
+        ),
         *at(STRONG, by_library, matrices.by_order, inequalities.polynomial),
         *([] if averages_in(goal) else calculus),
         *at(LINEAR, extrema.every_member),

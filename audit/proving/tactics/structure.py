@@ -3,16 +3,22 @@
 from collections.abc import Iterator
 from functools import lru_cache
 
+from flint import fmpq
+
 from audit.claims import Context, for_all
 from audit.proving.kernel import Effort, OutOfSteps, Scope, Search, Theorem
 from audit.proving.ledger import Ledger
+from audit.proving.polynomials import UNIT
 from audit.proving.rules import logic
+from audit.proving.rules.arithmetic import combination
 from audit.proving.tactics.common import (
     LINEAR,
     QUICK,
     STRONG,
+    at_work,
     chain,
     closed_parts,
+    counting,
     deep_atoms,
     gap,
     lower,
@@ -22,24 +28,28 @@ from audit.proving.tactics.common import (
 )
 from audit.proving.tactics.definitions import is_stepwise, unfolded
 from audit.proving.tactics.knowledge import concluding, entries_of, general, instance
+from audit.proving.tactics.worlds import seems_false
 from audit.terms import INTEGER, Term, fresh, number, ops, rewrite, substitute, subterms
 
-_RECURSION_STEPS = 60_000
+_RECURSION_STEPS = 30_000
+_EARLY = 3
 
 
 def _inducted(scope: Scope, claim: Term, effort: Effort) -> Theorem | None:
-    if all(inner.attempt(case, effort) for inner, case in logic.induction_cases(scope, claim)):
+    cases = logic.induction_cases(scope, claim)
+    if any(case.op in logic.RELATIONS and seems_false(inner, case) for inner, case in cases):
+        return None
+    if all(inner.attempt(case, effort) for inner, case in cases):
         return logic.induction(scope, claim, effort)
     return None
 
 
 def by_induction(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
     """On the last index of a sum or of a recursion: everywhere in the goal, or only where it counts terms."""
-    if any(outer.notes.get("inducting") for outer in chain(scope)):
+    if at_work(scope, by_induction):
         return None
     spelt = goal if _counters(scope, goal) else unfolded(scope.context, goal)
-    scope.notes["inducting"] = True
-    try:
+    with counting(scope, by_induction):
         for last in _counters(scope, spelt):
             n = fresh("n", INTEGER, spelt)
             for general_form in dict.fromkeys((substitute(spelt, {last: n}), _in_indices(spelt, last, n))):
@@ -48,10 +58,34 @@ def by_induction(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
                     if theorem := maybe(_inducted, scope, claim, lower(effort)):
                         entry = entries_of(scope, theorem)[0]
                         found = instance(scope, entry, {entry.variables[0]: last}, QUICK)
-                        return found and (found if found.formula is goal else logic.restated(reviewed(scope, unfold=2), goal, found))
-    finally:
-        scope.notes["inducting"] = False
+                        return found and (
+                            found if found.formula is goal else logic.restated(reviewed(scope, unfold=2), goal, found)
+                        )
     return None
+
+
+def by_potential(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
+    """A bound in terms of a recursion's first point may be inductive once the same term at its last is taken off."""
+    uses = [part for part in subterms(goal) if is_stepwise(scope.context, part) and len(part.args) == 2]
+    if goal.op is not ops.le or not uses or not (counters := _counters(scope, goal)):
+        return None
+    family = uses[0].args[0]
+    initial = family(scope.context.declared[family].parameters[0].domain.args[0])
+    starts = (initial, reviewed(scope, unfold=2).simplified(initial))
+    for summand in _summands(goal.args[1]):
+        for last in (family(counters[0]), family(counters[0] + 1)):
+            potential = rewrite(summand, lambda term, last=last: last if term in starts and term.free else term)  # type: ignore[misc]
+            if potential is not summand and scope.attempt(ops.le(0, potential)):
+                stronger = ops.le(goal.args[0], goal.args[1] - potential)
+                if not seems_false(scope, stronger) and (found := by_induction(scope, stronger, effort)):
+                    return combination(
+                        scope, goal, [(t, fmpq(1), UNIT) for t in (None, found, scope.attempt(ops.le(0, potential)))]
+                    )
+    return None
+
+
+def _summands(term: Term) -> list[Term]:
+    return [part for operand in term.args for part in _summands(operand)] if term.op is ops.add else [term]
 
 
 def _counters(scope: Scope, goal: Term) -> list[Term]:
@@ -70,7 +104,9 @@ def _counters(scope: Scope, goal: Term) -> list[Term]:
         elif part.op in (ops.power, ops.matrix_power, ops.factorial):
             places.append(part.args[-1])
     sizes = {size for x in goal.free for size in x.type.dimensions()}
-    symbols = [x for place in places for x in closed_parts(place) if x.is_symbol and x.type == INTEGER and x in goal.free]
+    symbols = [
+        x for place in places for x in closed_parts(place) if x.is_symbol and x.type == INTEGER and x in goal.free
+    ]
     return sorted(dict.fromkeys(symbols), key=lambda x: x in sizes)[:2]
 
 
@@ -99,8 +135,10 @@ def _starts(scope: Scope, form: Term, n: Term, last: Term) -> Iterator[Term]:
 
 def invariant(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
     """A sign, a symmetry or a membership of one term of a recursion, by induction up to its index."""
-    uses = [x for side in goal.args for x in (side, *side.args[:1]) if is_stepwise(scope.context, x)]
-    if not uses or goal.size > uses[0].size * 2 + 8 or any(outer.notes.get(("invariant", uses[0].args[0], goal.op)) for outer in chain(scope)):
+    uses = [
+        x for side in goal.args for x in (side, *side.args[: side.op is ops.transpose]) if is_stepwise(scope.context, x)
+    ]
+    if not uses or goal.size > uses[0].size * 2 + 8 or at_work(scope, (invariant, uses[0].args[0], goal.op)):
         return None
     use, family = uses[0], scope.context.declared[uses[0].args[0]]
     first, *others = family.parameters
@@ -108,7 +146,7 @@ def invariant(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
         return None
     generic = family.symbol(*(p.symbol for p in family.parameters))
     body = rewrite(goal, lambda term: generic if term is use else term)
-    inside = any(part.op is ops.is_defined for outer in chain(scope) for part in subterms(outer.assumption))
+    inside = _is_being_defined(scope)
     home = scope if inside or not body.free <= {*scope.context.declared, *generic.free} else chain(scope)[0]
     domain = ops.integer_range(first.domain.args[0], use.args[1]) if inside else first.domain
     theorem = _invariant(home, ops.forall(first.symbol, domain, for_all(others, body)), family.symbol, goal.op)
@@ -118,24 +156,31 @@ def invariant(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
 @noted
 def _invariant(scope: Scope, claim: Term, family: Term, relation: object) -> Theorem | None:
     scope = reviewed(scope, unfold=2, floors=())
-    scope.notes["invariant", family, relation] = True
-    try:
+    with counting(scope, (invariant, family, relation)):
         return _inducted(scope, claim, LINEAR)
-    finally:
-        scope.notes["invariant", family, relation] = False
+
+
+def _is_being_defined(scope: Scope) -> bool:
+    return _well_defined in chain(scope)[0].shared
 
 
 def recursion_is_defined(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
-    context, symbol = scope.context, goal.args[0].args[0]
-    if any(part.op is ops.is_defined for outer in chain(scope) for part in subterms(outer.assumption)):
-        return None
+    _context, symbol = scope.context, goal.args[0].args[0]
+    if _is_being_defined(scope):  # only the first few members can be taken one by one
+        index = goal.args[0].args[1]
+        early = not index.free and scope.attempt(ops.le(index, _EARLY))
+        return logic.defined_by_declaration(scope, goal.args[0], effort) if early else None
     return concluding(scope, _recursion_entries(chain(scope)[0], symbol) or (), goal, effort)
 
 
 @noted
 def _recursion_entries(scope: Scope, symbol: Term) -> list:
     context = scope.context
-    group = tuple(d.symbol for d in context.declarations if symbol in context.reach(d.mentions) and d.symbol in context.reach([symbol]))
+    group = tuple(
+        d.symbol
+        for d in context.declarations
+        if symbol in context.reach(d.mentions) and d.symbol in context.reach([symbol])
+    )
     return entries_of(scope, _well_defined(context.about(*group), group, type(reviewed(scope).search)()))
 
 
@@ -144,6 +189,7 @@ def _well_defined(context: Context, group: tuple[Term, ...], search: Search) -> 
     """Every claim about a recursion needs this, so it has its own budget and is shared."""
     try:
         scope = Scope(context, search, Ledger(_RECURSION_STEPS))
+        scope.shared[_well_defined] = True
         return maybe(logic.recursion, scope, [context.declared[symbol] for symbol in group], LINEAR)
     except OutOfSteps:
         return None
@@ -164,19 +210,21 @@ def _conditions(scope: Scope, goal: Term) -> Iterator[Term]:
             case Term(ops.det, (a,)) if scope.attempt(ops.is_semidefinite(a)) and not scope.attempt(ops.lt(0, atom)):
                 yield ops.lt(0, atom)
             case Term(ops.apply, _) if is_stepwise(scope.context, atom) and (body := scope.context.unfold(atom)):
-                yield from body.args[:1] if body.op is ops.if_else and scope.normal(atom.args[1]).value is None and len(scope.normal(atom.args[1])) > 1 else ()
+                yield from (
+                    body.args[:1]
+                    if body.op is ops.if_else
+                    and scope.normal(atom.args[1]).value is None
+                    and len(scope.normal(atom.args[1])) > 1
+                    else ()
+                )
     for entry in general(scope):
         if entry.conclusion.op is ops.disjunction and not entry.variables and not entry.clause.conditions:
             yield entry.conclusion.args[0]
 
 
 def by_cases(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
-    depth = sum(bool(outer.notes.get("splitting")) for outer in chain(scope))
     undecided = (c for c in _conditions(scope, goal) if not scope.attempt(c) and not scope.attempt(logic.opposite(c)))
-    if depth >= 3 or not (condition := next(undecided, None)):
+    if at_work(scope, by_cases) >= 3 or not (condition := next(undecided, None)):
         return None
-    scope.notes["splitting"] = True
-    try:
+    with counting(scope, by_cases):
         return logic.cases(scope, goal, condition, effort)
-    finally:
-        scope.notes["splitting"] = False

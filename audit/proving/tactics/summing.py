@@ -17,8 +17,8 @@ from audit.proving.rules.signs import nonempty
 from audit.proving.tactics.common import QUICK, gap, maybe, noted
 from audit.proving.tactics.linear import Fact, Problem, Row, Source
 from audit.proving.tactics.worlds import values_of
-from audit.terms.evaluation import Array
 from audit.terms import INTEGER, Term, fresh, ops, subterms
+from audit.terms.evaluation import Array
 
 
 @noted
@@ -80,7 +80,12 @@ def from_terms(problem: Problem, sources: Sequence[Source]) -> None:
     for domain, part in inside.items():
         x = scope.fix(domain)[1]
         for term, distance in list(problem.pool.terms.items()):
-            if term.op in (ops.total, ops.product) and term.type.is_scalar and distance <= 3 and problem.once("body", domain, term):
+            if (
+                term.op in (ops.total, ops.product)
+                and term.type.is_scalar
+                and distance <= 3
+                and problem.once("body", domain, term)
+            ):
                 if (maybe(scope.simplified, term.args[1])) is domain:
                     part.pool.add(term.at(x), distance)
         part.effort = problem.effort
@@ -107,23 +112,41 @@ def _signature(whole: Term) -> tuple[object, ...]:
 def from_ranges(problem: Problem) -> None:
     """Relate sums of like terms over different ranges. This is what makes a sum telescope."""
     scope = problem.scope
-    wholes = [w for atom, distance in problem.atoms.items() if distance <= 5 and (w := atom if atom.op is ops.product else as_sum(scope, atom))]
+    wholes = [
+        w
+        for atom, distance in problem.atoms.items()
+        if distance <= 5 and (w := atom if atom.op is ops.product else as_sum(scope, atom))
+    ]
     wholes += [w for atom in problem.atoms if atom.op is ops.exp and (w := as_sum(scope, atom.args[0]))]
     ranged = [w for w in wholes if w.args[1].op is ops.integer_range and w not in problem.state]
     for a, b in combinations(dict.fromkeys(ranged), 2):
         if _signature(a) == _signature(b) and problem.once("ranges", a, b):
             for theorem in _alignment(scope, a, b) or ():
                 problem.add(theorem)
-                for atom in gap(scope, theorem.formula).atoms:  # the pieces are not to be cut again
-                    if atom not in problem.atoms and (piece := as_sum(scope, atom)):
-                        problem.state[piece] = None
+                _leave_whole(problem, theorem)
     for whole in wholes:
         if whole.op is ops.total and problem.once("shapes", whole):
             problem.add(maybe(sums.selected, scope, whole))
             problem.add(_exchanged(scope, whole))
+            if whole in ranged and _is_geometric(whole):  # without its first term, or its last, it is nearly the same
+                for end in (whole.args[1].args[0], whole.args[1].args[1] - 1):
+                    problem.add(cut := maybe(sums.split, scope, whole, end))
+                    _leave_whole(problem, cut)
         for index in problem.pool.points(whole.args[0]) if whole.op is ops.total else ():
             if problem.once("one term", whole, index) and _occurs(problem, whole, index):
                 problem.add(maybe(sums.one_term, scope, whole, index))
+
+
+def _leave_whole(problem: Problem, cut: Theorem | None) -> None:
+    """The pieces of a sum are not to be cut again."""
+    for atom in gap(problem.scope, cut.formula).atoms if cut else ():
+        if atom not in problem.atoms and (piece := as_sum(problem.scope, atom)):
+            problem.state[piece] = None
+
+
+def _is_geometric(whole: Term) -> bool:
+    parts = list(subterms(whole.args[2]))
+    return any(part.op in (ops.exp, ops.power) for part in parts) and all(part.op is not ops.apply for part in parts)
 
 
 def _occurs(problem: Problem, whole: Term, index: Term) -> bool:
@@ -142,7 +165,11 @@ def _alignment(scope: Scope, a: Term, b: Term) -> list[Theorem]:
         cuts += [maybe(sums.split, scope, a, other), maybe(sums.split, scope, b, top)]
     if a.args[0:3:2] != b.args[0:3:2] or a.args[1].args[0] is not b.args[1].args[0]:
         cuts += [maybe(sums.split, scope, w, end) for w in (a, b) for end in (w.args[1].args[0], w.args[1].args[1] - 1)]
-        cuts.append(maybe(sums.reindexed, scope, a, a.args[1].args[0] + top, backwards=True) if any(p.op is ops.neg for p in subterms(a)) != any(p.op is ops.neg for p in subterms(b)) else None)
+        cuts.append(
+            maybe(sums.reindexed, scope, a, a.args[1].args[0] + top, backwards=True)
+            if any(p.op is ops.neg for p in subterms(a)) != any(p.op is ops.neg for p in subterms(b))
+            else None
+        )
     return [cut for cut in cuts if cut and maybe(gap, scope, cut.formula)]
 
 
@@ -161,13 +188,20 @@ def _exchanged(scope: Scope, whole: Term) -> Theorem | None:
 def termwise(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
     """Write both sides as one sum, sharing out what is constant, and compare the terms."""
     difference = gap(scope, goal)
-    domains = [whole.args[1] for key in difference for atom, e in key.powers.items() if e == 1 and (whole := as_sum(scope, atom))]
+    domains = [
+        whole.args[1]
+        for key in difference
+        for atom, e in key.powers.items()
+        if e == 1 and (whole := as_sum(scope, atom))
+    ]
     for domain in dict.fromkeys(domains):
         inner, x = scope.fix(domain)
         count = ops.total(x, domain, 1)
         terms = []
         for key, coefficient in difference.items():
-            atom = next((a for a, e in key.powers.items() if e == 1 and (w := as_sum(scope, a)) and w.args[1] is domain), None)
+            atom = next(
+                (a for a, e in key.powers.items() if e == 1 and (w := as_sum(scope, a)) and w.args[1] is domain), None
+            )
             whole = atom and as_sum(scope, atom)
             part = whole.at(x) if whole else 1 / count
             rest = quotient(key, monomial({atom: 1})) if atom else key

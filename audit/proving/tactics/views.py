@@ -49,10 +49,18 @@ class View:
     def _definition(self, scope: Scope, atom: Term) -> Theorem | None:
         if is_stepwise(scope.context, atom):
             first = next((x for x in atom.args[1:] if x.type == INTEGER), None)
-            if not first or self.unfold < (Unfold.SCALARS if first.is_number else Unfold.ALL) or not self._steps_back(scope, first):
+            if (
+                not first
+                or self.unfold < (Unfold.SCALARS if first.is_number else Unfold.ALL)
+                or not self._steps_back(scope, first)
+            ):
                 return None
             body = scope.context.unfold(atom)
-            if body and body.op is ops.if_else and not any(map(scope.attempt, (body.args[0], ops.negation(body.args[0])))):
+            if (
+                body
+                and body.op is ops.if_else
+                and not any(map(scope.attempt, (body.args[0], ops.negation(body.args[0]))))
+            ):
                 return None
         elif not is_plain(scope.context, atom):
             return None
@@ -62,7 +70,11 @@ class View:
         return logic.definition(scope, atom)
 
     def _range(self, scope: Scope, atom: Term) -> Theorem | None:
-        if atom.op not in (ops.total, ops.product) or atom.args[1].op is not ops.integer_range or not ops.is_plainly_finite(atom.args[1]):
+        if (
+            atom.op not in (ops.total, ops.product)
+            or atom.args[1].op is not ops.integer_range
+            or not ops.is_plainly_finite(atom.args[1])
+        ):
             return None
         low, high = atom.args[1].args
         if low.is_number and low.rational != self.start:
@@ -93,15 +105,27 @@ class View:
     def _solved_for(self, scope: Scope, atom: Term, equation: Theorem, is_family: bool) -> Theorem | None:
         difference, written = gap(scope, equation.formula), scope.normal(equation.formula.args[0])
         words = [word for word, scale in difference.by_word().items() if word and scale.value in (1, -1)]
-        alone = [w for w in words if all(w[0] not in closed_parts(x) for key in difference if key.word != w for x in (*key.word, *key.powers))]
+        alone = [
+            w
+            for w in words
+            if all(w[0] not in closed_parts(x) for key in difference if key.word != w for x in (*key.word, *key.powers))
+        ]
         lead = next((w for w in alone if w in written.by_word()), None) or next(iter(alone[::-1] or words[::-1]), None)
         if not lead or Polynomial.word(lead).term(atom.type) is not atom or (lead not in alone and len(lead) == 1):
             return None
-        recursive = is_family and sum(symbol_of(x) is symbol_of(atom) for x in closed_parts(difference.term(atom.type)) if x.op is ops.apply) > 1
+        recursive = (
+            is_family
+            and sum(
+                symbol_of(x) is symbol_of(atom) for x in closed_parts(difference.term(atom.type)) if x.op is ops.apply
+            )
+            > 1
+        )
         if recursive and (self.unfold < Unfold.ALL or not self._steps_back(scope, atom.args[1])):
             return None
         own = Polynomial.word(lead)
-        return logic.restated(scope, ops.eq(atom, (own - difference.scaled(1 / difference[next(iter(own))])).term(atom.type)), equation)
+        return logic.restated(
+            scope, ops.eq(atom, (own - difference.scaled(1 / difference[next(iter(own))])).term(atom.type)), equation
+        )
 
     def fitted(self, scope: Scope, goal: Term) -> list[View]:
         """The views to try a goal in, in order."""
@@ -118,14 +142,26 @@ class View:
                     base = (polynomial - Polynomial.constant(offset)).term()
                     floors[base] = min(floors.get(base, 0), int(offset))
         view = replace(self, floors=tuple(floors.items()), start=min(starts, default=1), entries=False)
-        defined = [context.declared[x] for x in context.reach(goal.free) if x in context.declared and context.declared[x].kind == "defined"]
+        defined = [
+            context.declared[x]
+            for x in context.reach(goal.free)
+            if x in context.declared and context.declared[x].kind == "defined"
+        ]
         deep = any(not d.body.type.is_scalar or context.is_recursive(d.symbol) for d in defined) or _equations(scope)
-        levels = [*([Unfold.NOTHING] if defined and scope.ledger.premises else []), Unfold.SCALARS, *([Unfold.ALL] if deep else [])]
+        levels = [
+            *([Unfold.NOTHING] if defined and scope.ledger.premises else []),
+            Unfold.SCALARS,
+            *([Unfold.ALL] if deep else []),
+        ]
         views = [replace(view, unfold=level) for level in levels]
         entries = any(part.op in _BY_ENTRIES for part in parts) or any(
             d.body.op in (ops.cube, ops.simplex) for x in goal.free if (d := context.declared.get(x))
         )
-        if entries and any(part.op in (ops.matmul, ops.trace, ops.det, ops.norm, ops.weighted_norm, ops.frobenius_norm) for part in parts):
+        parts += [part for hypothesis in context.hypotheses for part in subterms(hypothesis.formula)]
+        if entries and any(
+            part.op in (ops.matmul, ops.trace, ops.det, ops.norm, ops.weighted_norm, ops.frobenius_norm)
+            for part in parts
+        ):
             views.append(replace(view, unfold=Unfold.ALL if deep else Unfold.SCALARS, entries=True))
         return views
 

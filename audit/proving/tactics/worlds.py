@@ -50,6 +50,9 @@ def _outermost(context: Context, number: int) -> World | None:
     world = World(built.evaluator.root, built.violation() == 0)
     for hypothesis in plan.context.hypotheses:
         _keep_clear(world, hypothesis.formula)
+    for declaration in plan.context.declarations:
+        if declaration.body.op is ops.definite_matrices and not declaration.parameters:
+            _keep_clear(world, ops.is_definite(declaration.symbol))
     return world
 
 
@@ -58,6 +61,10 @@ def _keep_clear(world: World, formula: Term) -> None:
     for part in ops.conjuncts(formula):
         if part.op in (ops.lt, ops.ne) and part.args[0].type.is_scalar:
             world.alive[...] &= abs(world.values.lenient(part.args[1] - part.args[0])).reshape(-1) > _TOLERANCE
+        elif part.op is ops.loewner_lt:
+            world.alive[...] &= (
+                world.values.lenient(ops.lambda_min(part.args[1] - part.args[0])).reshape(-1) > _TOLERANCE
+            )
 
 
 def _member(values: evaluation.Scope, domain: Term, number: int, depth: int) -> Value:
@@ -82,7 +89,9 @@ def _member(values: evaluation.Scope, domain: Term, number: int, depth: int) -> 
 def _inner(outer: World, scope: Scope, number: int) -> World:
     values = outer.values
     if scope.variable:
-        values = values.binding({scope.variable: _member(values, scope.assumption.args[1], number, len(scope.variables))})
+        values = values.binding(
+            {scope.variable: _member(values, scope.assumption.args[1], number, len(scope.variables))}
+        )
     if any(part.op is ops.is_defined for part in subterms(scope.assumption)):
         return World(values, outer.alive.copy())
     if averages_in(scope.assumption):
@@ -169,7 +178,9 @@ def values_of(scope: Scope, key: Monomial) -> Array:
 
 def slack(scope: Scope, polynomial: Polynomial, *, at_most: bool = False) -> Array:
     """The least, or the most, that the polynomial's size may be in each row, given rounding."""
-    terms = np.array([values_of(scope, key) * float(c) for key, c in polynomial.items()] or [values_of(scope, UNIT) * 0])
+    terms = np.array(
+        [values_of(scope, key) * float(c) for key, c in polynomial.items()] or [values_of(scope, UNIT) * 0]
+    )
     rounding = _TOLERANCE * (1 + abs(terms).sum(axis=0))
     return np.asarray(abs(terms.sum(axis=0)) + (rounding if at_most else -rounding))
 
