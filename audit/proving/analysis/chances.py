@@ -14,7 +14,7 @@ from audit.proving.polynomials import UNIT
 from audit.proving.rules import chance, logic
 from audit.proving.rules.arithmetic import combination
 from audit.proving.tactics.common import maybe, rearranged
-from audit.terms import INTEGER, ONE, Term, number, ops
+from audit.terms import INTEGER, ONE, Term, number, ops, rewrite
 from audit.terms.integration.arithmetic import mentions, replaced
 from audit.terms.integration.derivatives import derivative
 from audit.terms.integration.draws import Draws
@@ -132,9 +132,9 @@ def compared(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
         return None
     small, large = goal.args
     if small.op is not ops.probability:
-        is_alike = large.op is small.op and large.args[1:] == small.args[1:]
-        if is_alike and scope.sure.attempt(ops.le(small.args[0], large.args[0]), Effort.STRONG):
-            return rearranged(scope, goal, averages.monotone_mean(scope, small.args[0], large.args[0], *small.args[1:]))
+        pointwise = rewrite(large, lambda x: x.args[0] if x.op is small.op and x.args[1:] == small.args[1:] else x)
+        if scope.sure.attempt(ops.le(small.args[0], pointwise), Effort.QUICK if pointwise is large else Effort.STRONG):
+            return rearranged(scope, goal, averages.monotone_mean(scope, small.args[0], pointwise, *small.args[1:]))
     elif all(part.op is ops.probability for part in _summands(large)):
         return rearranged(scope, goal, averages.covered(scope, small.args[0], [p.args[0] for p in _summands(large)]))
     elif large.op is ops.total and (whole := alternatives(small.args[0])).op is ops.exists:

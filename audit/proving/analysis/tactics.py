@@ -15,7 +15,7 @@ from audit.proving.polynomials import UNIT
 from audit.proving.rules import logic
 from audit.proving.rules.arithmetic import combination
 from audit.proving.tactics import views
-from audit.proving.tactics.common import gap, maybe
+from audit.proving.tactics.common import gap, maybe, reviewed
 from audit.terms import Term, ops
 from audit.terms.integration import inlined
 from audit.terms.integration.arithmetic import mentions, replaced
@@ -67,7 +67,7 @@ def _remainder(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
     scope.require_defined(goal, Effort.LINEAR)
     if found := scope.attempt(goal) or maybe(by_calculus, scope, goal, effort):
         return found
-    if found := views.reviewed(scope, unfold=views.Unfold.ALL).attempt(goal):
+    if found := reviewed(scope, unfold=views.Unfold.ALL).attempt(goal):
         return found
     left = gap(scope, goal).term()
     if mentions(left, *ops.AVERAGES):
