@@ -55,3 +55,9 @@ def test_a_claim_relies_on_earlier_events_but_not_on_its_own_theorem(read):
 def test_a_bound_in_a_formula_gives_an_event_only_where_the_text_says_so(read, words, events):
     claim = read(rf"We have $\mathbb{{P}}(X_1>3) \le 0.01$. {words} Then $X_1<4$.").claims[-1]
     assert [repr(event.conclusion) for event in claim.judgement.events] == events
+
+
+def test_the_event_of_a_lemma_is_known_only_where_its_hypotheses_hold(read):
+    text = r"**Lemma.** Suppose $x>3$. With probability $1/2$, $X_1<x$. ¶ **Proof.** Clear. ∎ ¶ Hence $2X_1<2x$."
+    (event,) = read(text).claims[-1].judgement.events
+    assert [repr(condition) for condition in event.conditions] == ["3 < x"]

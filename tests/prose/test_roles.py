@@ -19,6 +19,15 @@ SENTENCES = [
     ("Let $s=x^2$. For $x>0$, $s>0$, $x^3>0$.", ["0<x⊢0<s", "0<x⊢0<x^3"]),
     ("Suppose there is a number $x>1$ such that $xy>1$. Then $y^3>0$.", ["1<x,1<xy⊢0<y^3"]),
     ("If $X_t<1$ for all $t$, then $X_1+X_t<2$.", [r"\foralls\in\1,\dots,T\:X_s<1⊢X_1+X_t<2"]),
+    ("When $x>0$, $x^3>0$; otherwise $x^5>0$.", ["0<x⊢0<x^3?", "x≤0⊢0<x^5?"]),
+    ("We have $|x|=x$ if $x>0$, and $|x|=-x$ otherwise.", ["0<x⊢|x|=x?", "x≤0⊢|x|=-x?"]),
+    ("So $x^3>1$ only if $x^5>1$.", ["1<x^3⊢1<x^5"]),
+    ("Suppose for contradiction that $x<0$. Then $x^2>x$.", ["x<0⊢x<x^2"]),
+    (
+        "We use induction. Assume that $X_t<1$. Then $X_{t+1}<1$. So $X_T<1$, and $X_t<1$ for all $t$.",
+        ["X_t<1⊢X_t+1<1", "X_T<1", "X_t<1"],
+    ),
+    ("**Proof.** Suppose $X_t<1$. Then $X_{t+1}<1$.", ["X_t<1⊢X_t+1<1"]),
     ("If $x>0$ and $xy>1$, then $y^3>0$.", ["0<x,1<xy⊢0<y^3"]),
     ("We have $|x|=x$ if $x>0$, and $|x|=-x$ if $x<0$.", ["0<x⊢|x|=x", "x<0⊢|x|=-x"]),
     ("If $x>0$ then $|x|=x$, and if $x<0$ then $|x|=-x$.", ["0<x⊢|x|=x", "x<0⊢|x|=-x"]),
@@ -124,6 +133,7 @@ def test_a_function_and_its_properties_are_read_from_the_text(read):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
+        ("There is no $x$ with $x^2+1>0$.", "deny"),
         ("It is not true that $x<y$.", "deny"),
         (r"For any symmetric matrix $M$ we have $\det M > 0$.", "at odds"),
         ("Let $n$ be a real number. Then $n^2>0$.", "at odds"),

@@ -10,6 +10,7 @@ from audit.reading.prose import cues
 from audit.reading.prose.odds import attach_odds
 from audit.reading.prose.steps import Reading, Run, Step, chains_of
 
+_OPPOSITES = {"<": r"\ge", ">": r"\le", r"\le": ">", r"\ge": "<", "=": r"\ne", r"\ne": "="}
 _SAY_IT = "Say it in a context line, or place `skip REASON` before the formula"
 
 
@@ -25,7 +26,8 @@ def attach(reading: Reading, inherited: Reading | None) -> None:
     for step in reading.steps:
         if step.role != "condition":
             governing = _governing(step, runs)
-            step.conditions += [condition for run in governing for condition in run.steps]
+            conditions = [condition for run in governing for condition in run.steps]
+            step.conditions += _negated(conditions) if _is_otherwise(step, reading) else conditions
             step.doubt = step.doubt or _own_doubt(step, reading) or (doubt if step.cue != "line" else None)
             if mention and step.role == "claim" and step.cue != "line":
                 step.doubt = (
@@ -65,6 +67,22 @@ def _governing(step: Step, runs: Sequence[Run]) -> list[Run]:
     return sorted(chosen, key=lambda run: run.at)
 
 
+def _is_otherwise(step: Step, reading: Reading) -> bool:
+    """Whether it is the B of "if …, A; otherwise B" or of "A if …, and B otherwise"."""
+    since = max((run.at for run in reading.runs if run.at < step.at), default=len(reading.shape))
+    return bool(
+        cues.OTHERWISE.search(reading.shape, since, step.at) or cues.ENDS_OTHERWISE.match(reading.shape, step.at)
+    )
+
+
+def _negated(conditions: Sequence[Step]) -> list[Step]:
+    """The opposite of one comparison. Several give none, and the doubt about "otherwise" stands."""
+    link = conditions[0].link if len(conditions) == 1 else None
+    if link is None or link.relation not in _OPPOSITES:
+        return []
+    return [Step.given(Link.of(link.left, _OPPOSITES[link.relation], link.right), conditions[0])]
+
+
 def _are_cases(one: Run, other: Run) -> bool:
     if one.cue != other.cue and {one.cue, other.cue} != {"for", "if"}:
         return False
@@ -85,6 +103,8 @@ def _implications(reading: Reading) -> None:
         elif joint in ("iff", "only_if", "impliedby") and first:
             _depend(second if joint != "impliedby" else [], first)
             _depend(first if joint != "only_if" else [], second)
+            for step in first if joint == "only_if" else ():
+                step.role = "condition"
         elif joint in ("iff", "only_if", "or"):
             reading.doubt = f"one side of an alternative or an equivalence is taken as a claim by itself. {_SAY_IT}"
         elif first and (own == "implies" or between.strip() in ("implies", "implies that")):

@@ -44,7 +44,7 @@ _KINDS = {
     "every": rf"(?:for|over|at|in|and) {_EVERY}|for some"
     r"|(?:set|number) of(?= (?:[\w-]+ ){0,2}□ (?:for which|such that|with))",
     "exists": r"there (?:exists?|is|are)(?= (?:[\w-]+ ){0,3}[■□])",
-    "for": r"for(?= (?:(?!the |which )[\w-]+ ){0,3}[■□])|(?:uniformly )?(?:in|over|from)(?= ■)",
+    "for": r"for(?= (?:(?!the |which |that )[\w-]+ ){0,3}[■□])|(?:uniformly )?(?:in|over|from)(?= ■)",
     "setting": r"(?:setting|choosing|taking|letting|picking|putting|fixing|selecting|choice)(?= (?:[\w-]+ ){0,3}■)",
     "with": r"(?:with|at|substituting|plugging(?: in)?|inserting|to)(?= (?:(?!the |probab)[\w-]+ ){0,2}■)",
 }
@@ -72,6 +72,9 @@ SAME_CONDITIONS = _opening(
 )
 LOOKS_BACK = _opening(r"(?:this|these|it|both|the (?:last|above))(?: \w+){0,2} (?:holds?|(?:is|are) (?:valid|true))")
 ON_EVENT = re.compile(r"(?:event|condition\w+ on) (?P<event>□)", re.I)
+OTHERWISE = _words("otherwise|else")
+ENDS_OTHERWISE = re.compile(r"■,? +otherwise *(?:[.;,]? *$|[.;])")
+INDUCTION = _words(r"induct\w+")
 SAME_EVENT = _words("event")
 NEW_CASE = re.compile(r" ?Case\b")
 FIRST_CASE = _opening(r"Case \(?[01ia]")
@@ -95,6 +98,7 @@ OWN_ODDS = re.compile(rf"{_WITH_PROBABILITY}[\d\\].*", re.I)
 OTHER_SCRIPT = re.compile(r"[\u0400-\u1cff\u2e80-\ud7ff]")
 DENIED = re.compile(
     r"\b(?:not (?:true|the case) that|false that|(?:do|does|need|can) ?not (?:have|imply|give|conclude)(?: that)?) *■"
+    r"|\b(?:[Tt]here (?:is|are|exists?) no|[Ff]or no|never (?:have|has))\b.*"
     r"|■ *(?:is false|is not true|fails|(?:does|need|may|can) ?not hold)"
 )
 # In a hypothesis these only introduce a symbol.

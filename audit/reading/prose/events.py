@@ -37,11 +37,11 @@ class Events:
         draws = _draws(judgement.context, event.formula)
         self._established.append(_Established(event, scope, judgement.context, draws, judgement.chance is not None))
 
-    def rely(self, judgement: Judgement, scope: Scope, *, speaks_of_event: bool) -> Judgement:
+    def rely(self, judgement: Judgement, scope: Scope, in_force: Context, *, speaks_of_event: bool) -> Judgement:
         """The judgement on the events in force.
 
         Only where the text speaks of an event does a theorem's statement rely on those of others, or any claim on
-        one whose probability is bounded in a formula.
+        one whose probability is bounded in a formula. A lemma's event is known only where its hypotheses hold.
         """
         if judgement.chance or not self._established or not is_about_outcomes(judgement):
             return judgement
@@ -55,13 +55,14 @@ class Events:
             and (found.scope in around or found.scope.kind != "proof")
             if found.scope is scope or scope.kind != "theorem" or speaks_of_event
         ]
-        declared = dict(judgement.context.declared)
+        declared = in_force.declared | judgement.context.declared
         events = []
         for found in [found for found in usable if found.in_words] or usable * speaks_of_event:
             if all(declared.get(symbol, own) == own for symbol, own in found.context.declared.items()):
                 declared |= found.context.declared
-                events.append(found.event)
-        context = replace(judgement.context, declarations=tuple(declared.values()))
+                lapsed = [h.formula for h in found.context.hypotheses if h not in in_force.hypotheses]
+                events.append(replace(found.event, conditions=(*lapsed, *found.event.conditions)))
+        context = replace(in_force, declarations=tuple(declared.values()))
         return replace(judgement, context=context, events=tuple(events))
 
 

@@ -134,7 +134,7 @@ class Judge:
     def _on_events(self, judgement: Judgement, step: Step) -> Judgement:
         frame = self._frame_of[step]
         spoken = any(outer.speaks_of_event for outer in frame.outwards() if outer.scope is frame.scope)
-        return self._events.rely(judgement, frame.scope, speaks_of_event=spoken)
+        return self._events.rely(judgement, frame.scope, frame.context.context(), speaks_of_event=spoken)
 
     def _report_slip(self, corrected: Sequence[Step], written: Sequence[Step], reading: Reading) -> None:
         """A claim that an `erratum` changes is checked as it was written too, and is expected to fail."""

@@ -46,12 +46,17 @@ class _Settler:
         self.frame_of: dict[Step, Frame] = {}
         self._by_sentence = {reading.sentence: reading for reading in readings}
         self._definitions = Definitions(readings)
+        self._inductions = {
+            r.sentence.scope for r in readings if r.sentence.scope.kind == "proof" and cues.INDUCTION.search(r.shape)
+        }
         self._before_cases: dict[Scope, Frame] = {}
         self._premises: dict[Scope, list[list[Step]]] = {}  # the conditions of each claim of a theorem
 
     def take(self, reading: Reading, previous: Reading | None) -> None:
         sentence = reading.sentence
         frame = self.frames.current(sentence.scope, sentence.start)
+        if cues.INDUCTION.search(reading.shape) and sentence.scope.kind != "theorem":
+            self._inductions.add(frame.scope)
         if reading.steps:
             self._definitions.settle(reading, self.frames.within_ranges(frame, reading.steps[0].position))
         follows = previous if cues.SAME_CONDITIONS.match(reading.shape) else None
@@ -72,6 +77,7 @@ class _Settler:
         for step in reading.steps:
             if step.role == "claim":
                 self._share_premises(step, sentence.scope, frame)
+                self._share_suppositions(step, reading, frame)
                 self._place_claim(step, frame)
 
     def _stretch_for(self, reading: Reading, frame: Frame) -> Frame:
@@ -116,12 +122,33 @@ class _Settler:
         conditions = conditions_of(step, frame)
         if step.role == "definition" and name:
             frame = self._define(step, name, replace(link, conditions=(*conditions, *link.conditions)), frame)
+        elif indices := self._supposed_indices(step, reading, frame):
+            frame.suppositions.append((step, indices))
         else:
             self._assume(step, link, conditions, frame)
         if step.doubt:
             frame.doubts.append((step, frozenset([name] if name else step.names), step.doubt))
         self.frame_of[step] = frame
         return frame
+
+    def _supposed_indices(self, step: Step, reading: Reading, frame: Frame) -> set[str]:
+        """In a proof, "suppose a_t ≤ 1" is about one t. Read for all t, it would prove any step of an induction."""
+        is_argument = frame.scope.kind == "proof" or frame.scope in self._inductions
+        if step.cue != "suppose" or not step.link or not is_argument:
+            return set()
+        scripts = (node.children[1] for node in step.link.tree.walk() if node.kind in ("sub", "sup"))
+        letters = {name for script in scripts for name in mentioned(script)} & set(step.names)
+        ranged = {*step.link.quantified, *(c.bounded for c in step.conditions if c.cue == "every")}
+        ranged.update(name for condition in step.link.conditions for name in mentioned(condition.left))
+        ranged.update(letter for run in reading.runs if run.cue == "every" for letter in run.letters)
+        return {letter for letter in letters - ranged if _is_new(letter, frame)}
+
+    def _share_suppositions(self, step: Step, reading: Reading, frame: Frame) -> None:
+        """That of an induction serves only the claims at its index, and not the conclusion "for all t"."""
+        general = {letter for run in reading.runs for letter in run.letters}
+        for supposition, indices in (entry for outer in frame.outwards() for entry in outer.suppositions):
+            if frame.scope not in self._inductions or indices & set(step.names) - general:
+                step.conditions.append(supposition)
 
     def _define(self, step: Step, name: str, link: Link, frame: Frame) -> Frame:
         origin = frame.origin(name)
