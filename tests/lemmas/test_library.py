@@ -3,15 +3,20 @@
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 from audit.claims import symbols_of
 from audit.claims.results.proofs import Proof
-from audit.lemmas import CHECKERS, statements
+from audit.lemmas import CHECKERS, Statement, statements
+from audit.lemmas.checkers.derivation import derive
+from audit.lemmas.checkers.reports import near_miss
 from audit.lemmas.library import FOLDER, Entry, axioms_behind, entries, read_entries
 from audit.proving import prove
 from audit.reading.meaning import read_claims
+
+MANUAL = (Path(__file__).parents[2] / "docs" / "lemmas.md").read_text(encoding="utf-8")
 
 
 def test_loading_the_library_imports_no_checker():
@@ -59,3 +64,17 @@ def test_each_of_the_six_is_proved_under_other_letters(name):
 
     (claim,) = read_claims(renamed(entry.context), renamed(entry.claim))
     assert isinstance(prove(claim), Proof)
+
+
+def test_the_manual_s_example_is_a_sound_lemma_file(tmp_path):
+    path = tmp_path / "parallelogram.toml"
+    path.write_text(MANUAL.split("```toml")[1].split("```")[0], encoding="utf-8")
+    ((name, entry),) = read_entries(path).items()
+    statement = Statement.read(name, entry)
+    assert derive(statement).steps
+    assert near_miss(statement, *entry.near_misses).witness
+
+
+def test_the_manual_names_every_axiom():
+    axioms = [s for s in statements() if s.axiom]
+    assert [s.name for s in axioms if f"`{s.name}`" not in MANUAL and f"`{s.lemma}`" not in MANUAL] == []
