@@ -135,9 +135,8 @@ class Scope:
     def fix(self, domain: Term, name: str | None = None) -> tuple[Scope, Term]:
         """A scope with one more variable, of which nothing is known but that it lies in `domain`."""
         self.require_defined(domain)
-        variable = symbol(
-            name or self._letter(domain), domain.type.element, f"{len(self.variables)} {domain.digest.hex()}"
-        )
+        name = name or self._letter(domain)
+        variable = symbol(name, domain.type.element, f"{len(self.variables)} {domain.digest.hex()}")
         while variable in self.variables:
             variable = symbol(name, variable.type, variable.digest.hex())
         return self._child(ops.member(variable, domain), variable), variable

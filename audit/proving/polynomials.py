@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
 from functools import cache, cached_property, reduce
+from typing import TypeAlias
 
 from flint import fmpq
 
@@ -15,7 +16,7 @@ from audit.terms import ONE, REAL, ZERO, Term, Type, number, ops
 
 Exponent = int | Fraction
 Word = tuple[Term, ...]
-Rational = fmpq | int
+Rational: TypeAlias = "fmpq | int"
 
 # Atoms of which some power is a polynomial again: a bracket (1), an absolute value (2), a prime under a root (1).
 _EXPANSIONS: dict[Term, tuple[int, Polynomial]] = {}

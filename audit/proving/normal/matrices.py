@@ -61,11 +61,11 @@ def _joined(n: Normaliser, left: Word, right: Word) -> Polynomial:
     if found := _reduction(n, word, cut):
         start, end, middle = found
         return product_of(n, Polynomial.word(word[:start]), middle, Polynomial.word(word[end:]))
-    start = max((i for i in range(cut) if is_row(word[i])), default=None)
-    end = next((i + 1 for i in range(cut, len(word)) if is_column(word[i])), None)
-    if start is None or end is None or is_column(left[-1]):
+    row = max((i for i in range(cut) if is_row(word[i])), default=None)
+    after = next((i + 1 for i in range(cut, len(word)) if is_column(word[i])), None)
+    if row is None or after is None or is_column(left[-1]):
         return Polynomial.word(word)
-    return n.multiply(_closed(n, word[start:end]), _joined(n, word[:start], word[end:]))
+    return n.multiply(_closed(n, word[row:after]), _joined(n, word[:row], word[after:]))
 
 
 def _reduction(n: Normaliser, word: Word, cut: int) -> tuple[int, int, Polynomial] | None:
@@ -73,26 +73,34 @@ def _reduction(n: Normaliser, word: Word, cut: int) -> tuple[int, int, Polynomia
     (a, p), (b, q) = as_power(word[cut - 1]), as_power(word[cut])
     if a is b and (p, q) != (1, 1) and (p * q < 0 or p.denominator != 1 or q.denominator != 1):
         return cut - 1, cut + 1, _power_of_base(n, a, p + q)
-    for place, letter in enumerate(word):
-        base, exponent = as_power(letter)
-        if exponent < 0 and base.op is ops.add:  # the leading word of a sum is the sum less its other words
-            lead, scale = list(n(base).by_word().items())[-1]
-            if scale.value is None:
-                continue
-            rest, own = n(base) - Polynomial.word(lead).scaled(scale.value), Polynomial.word((letter,))
-            for start, end, pair in (
-                (place - len(lead), place + 1, (rest, own)),
-                (place, place + len(lead) + 1, (own, rest)),
-            ):
-                if 0 <= start < cut < end and word[start:end] in ((*lead, letter), (letter, *lead)):
-                    if word[start:end][0 if start == place else -1] is letter:
-                        whole = _power_of_base(n, base, exponent + 1)
-                        return start, end, (whole - product(n, *pair)).scaled(1 / scale.value)
+    for place in range(len(word)):
+        if found := _against_inverse(n, word, place, cut):
+            return found
     for start, end in ((cut - 1, cut + 1), (cut - 2, cut + 1), (cut - 1, cut + 2)):
         if start >= 0 and end <= len(word) and not any(map(is_column, word[start : end - 1])):
             stretch = reduce(ops.matmul, word[start:end])
             if not stretch.type.is_scalar and (equal := n.equal_to(stretch)) is not None:
                 return start, end, n(equal)
+    return None
+
+
+def _against_inverse(n: Normaliser, word: Word, place: int, cut: int) -> tuple[int, int, Polynomial] | None:
+    """Beside a negative power of a sum, the sum's leading word is the sum less its other words."""
+    base, exponent = as_power(word[place])
+    if exponent > 0 or base.op is not ops.add:
+        return None
+    lead, scale = list(n(base).by_word().items())[-1]
+    if scale.value is None:
+        return None
+    rest, own = n(base) - Polynomial.word(lead).scaled(scale.value), Polynomial.word((word[place],))
+    sides = (
+        (place - len(lead), (*lead, word[place]), (rest, own)),
+        (place, (word[place], *lead), (own, rest)),
+    )
+    for start, stretch, pair in sides:
+        end = start + len(stretch)
+        if 0 <= start < cut < end and word[start:end] == stretch:
+            return start, end, (_power_of_base(n, base, exponent + 1) - product(n, *pair)).scaled(1 / scale.value)
     return None
 
 

@@ -161,7 +161,7 @@ def _nonnegative_factors(n: Normaliser, polynomial: Polynomial, *, positive: boo
 
 def raised(n: Normaliser, base: Polynomial, exponent: Exponent) -> Polynomial:
     """A power that is known to be defined."""
-    if abs(exponent) > (_HIGHEST if len(base) > 1 or any(x.op is ops.add for x in base.atoms) else 2000):
+    if abs(Fraction(exponent)) > (_HIGHEST if len(base) > 1 or any(x.op is ops.add for x in base.atoms) else 2000):
         return n.atom(ops.power(n.term(base), exponent))
     if exponent.denominator == 1 and exponent >= 0:
         return reduce(n.multiply, [base] * int(exponent), _ONE)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -109,31 +109,18 @@ def unbarred(scope: Scope, theorem: Theorem, negated: bool) -> Term:
     raise Failure("unbarred: not a bound on an absolute value")
 
 
-@rule("order", "multiplying")
-def multiplied(scope: Scope, first: Theorem, second: Theorem) -> Term:
-    formulas = scope.use(first), scope.use(second)
-    if not all(map(is_scalar_relation, formulas)):
-        raise Failure("multiplied: not relations between numbers")
-    (a, b), (c, d) = (formula.args for formula in formulas)
-    return (ops.lt if formulas[0].op is formulas[1].op is ops.lt else ops.le)(0, (b - a) * (d - c))
-
-
-Increasing = Fraction | str  # a positive power, "log" or "exp"
+Increasing = Fraction | str  # a power, "log" or "exp"
 
 
 def _image(scope: Scope, relation: Term, function: Increasing) -> Term:
-    """The relation between the images of its sides under a strictly increasing function, which is equivalent to it."""
+    """The relation between the images of its sides under a strictly monotone function, which is equivalent to it."""
     if not is_scalar_relation(relation):
         raise Failure("not a relation between numbers")
-    apply: Callable[[Term], Term]
     if isinstance(function, str):
-        apply = {"log": ops.log, "exp": ops.exp}[function]
-    else:
-        apply = lambda side: side**function  # noqa: E731
-    sides = relation.args[::-1] if not isinstance(function, str) and function < 0 else relation.args
+        return relation.op(*map({"log": ops.log, "exp": ops.exp}[function], relation.args))
     if not function:
         raise Failure("a constant function is not increasing")
-    return relation.op(*map(apply, sides))
+    return relation.op(*(side**function for side in relation.args[:: 1 if function > 0 else -1]))
 
 
 def _in_domain(scope: Scope, side: Term, function: Increasing) -> bool:

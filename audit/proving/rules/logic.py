@@ -108,12 +108,6 @@ def cases(scope: Scope, goal: Term, condition: Term, effort: Effort) -> Term:
     return scope.vouch(goal)
 
 
-@rule("logic", "by contradiction")
-def contradiction(scope: Scope, goal: Term, effort: Effort) -> Term:
-    scope.assuming(opposite(goal)).need(ops.FALSE, effort)
-    return goal
-
-
 def induction_cases(scope: Scope, goal: Term) -> list[tuple[Scope, Term]]:
     """The first case and the step of an induction over a range, each with its scope."""
     if goal.op is not ops.forall or goal.args[1].op is not ops.integer_range or ops.is_infinite(goal.args[1].args[0]):
@@ -242,8 +236,8 @@ def _support(x: Term, law: Term) -> Term:
         case Term(ops.uniform | ops.bounded, (low, high, *_)):
             return ops.member(x, ops.closed_interval(low, high))
         case Term(ops.bernoulli | ops.rademacher, _):
-            low = 0 if law.op is ops.bernoulli else -1
-            return ops.all_of(ops.le(low, x), ops.le(x, 1), ops.eq((x - low) * (x - 1), 0))
+            least = 0 if law.op is ops.bernoulli else -1
+            return ops.all_of(ops.le(least, x), ops.le(x, 1), ops.eq((x - least) * (x - 1), 0))
         case Term(ops.binomial | ops.categorical, (size, *_)):
             return ops.member(
                 x, ops.integer_range(0, size) if law.op is ops.binomial else ops.positions(size.type.sizes[0])

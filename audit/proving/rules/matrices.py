@@ -152,7 +152,7 @@ def at_eigenvalue(scope: Scope, function: Term, matrix: Term, value: Term) -> Te
 
 @rule("matrices", "by the spectral theorem")
 def spectral(scope: Scope, term: Term, matrix: Term) -> Term:
-    """A trace, determinant, norm, extreme eigenvalue or order of functions of one symmetric matrix, by its eigenvalues."""
+    """A trace, determinant, norm, extreme eigenvalue or order of functions of one matrix, by its eigenvalues."""
     scope.need(ops.is_symmetric(matrix)), scope.require_defined(term)
     if term.args[0].type != matrix.type:
         raise Failure("spectral: another size")

@@ -151,10 +151,3 @@ def bounds(scope: Scope, term: Term) -> Term:
         case Term(ops.power, (base, _)) if scope.holds(ops.le(ZERO, base)) and scope.holds(ops.le(base, 1)):
             return ops.implies(ops.le(0, term.args[1]), ops.le(term, 1))
     return ops.TRUE
-
-
-@rule("logic")
-def side_conditions(scope: Scope, term: Term) -> Term:
-    """What holds because the term is defined."""
-    scope.require_defined(term)
-    return scope.vouch(ops.all_of(*term.op.domain(*term.args))) if term.op.domain else ops.TRUE

@@ -33,16 +33,6 @@ def termwise(scope: Scope, claim: Term, effort: Effort) -> Term:
     return scope.vouch(kept(*(ops.total(x, domain, side) for side in relation.args)))
 
 
-@rule("sums", "comparing factor by factor")
-def factorwise(scope: Scope, low: Term, high: Term, effort: Effort) -> Term:
-    _require_finite(scope, low, ops.product)
-    if high.op is not ops.product or high.args[1] is not low.args[1]:
-        raise Failure("factorwise: not products over one set")
-    inner, x = scope.fix(low.args[1])
-    inner.need(ops.le(0, low.at(x)), effort), inner.need(ops.le(low.at(x), high.at(x)), effort)
-    return ops.le(low, high)
-
-
 @rule("sums")
 def split(scope: Scope, whole: Term, middle: Term) -> Term:
     """A sum or product over a range, cut after `middle`."""
@@ -96,9 +86,10 @@ def one_term(scope: Scope, whole: Term, index: Term) -> Term:
     scope.need(ops.member(index, whole.args[1]))
     inner, x = scope.fix(whole.args[1])
     summand = whole.at(x)
-    if any(part.op is ops.indicator for part in inner.normal(summand).atoms):
-        if inner.assuming(ops.ne(x, index)).holds(ops.eq(summand, ops.zero_like(summand))):
-            return ops.eq(whole, whole.at(index))
+    if any(part.op is ops.indicator for part in inner.normal(summand).atoms) and inner.assuming(ops.ne(x, index)).holds(
+        ops.eq(summand, ops.zero_like(summand))
+    ):
+        return ops.eq(whole, whole.at(index))
     inner.need(signed(summand, False))
     return (ops.le if whole.type.is_scalar else ops.loewner_le)(whole.at(index), whole)
 

@@ -1,15 +1,16 @@
 """Claims that hold with some probability: the conclusion must follow from events whose failures add up to no more."""
 
 from collections.abc import Iterator
+from functools import partial, reduce
 from itertools import combinations
 
 from audit.claims import Judgement
-from audit.proving.kernel import Scope, Theorem
+from audit.proving.kernel import Effort, Scope, Theorem
 from audit.proving.rules import chance, logic
 from audit.proving.rules.logic import averages_in
 from audit.proving.tactics.common import FULL, LINEAR, STRONG, maybe
 from audit.proving.tactics.knowledge import general, instance
-from audit.terms import Term, ops
+from audit.terms import ONE, Term, ops
 
 _MOST_EVENTS = 3
 
@@ -43,9 +44,8 @@ def by_events(scope: Scope, goal: Term) -> Theorem | None:
     events.reverse()  # the latest event is usually the one that the others led up to
     for count in (*range(1, _MOST_EVENTS + 1), 0):
         for chosen in combinations(events, count):
-            if found := scope.ledger.within(
-                scope.ledger.steps * 2 // 3, maybe, _from_events, scope, goal, conclusion, chosen, guards
-            ):
+            attempt = partial(_from_events, scope, goal, conclusion, chosen, guards)
+            if found := scope.ledger.within(scope.ledger.steps * 2 // 3, maybe, attempt):
                 return found
     return None
 
@@ -53,10 +53,10 @@ def by_events(scope: Scope, goal: Term) -> Theorem | None:
 def _from_events(
     scope: Scope, goal: Term, conclusion: Term, events: tuple[Term, ...], guards: list[Term]
 ) -> Theorem | None:
-    bound = 1 - sum((1 - ops.probability(event) for event in events), ops.add(0, 0))
+    bound = reduce(lambda rest, event: rest - (1 - ops.probability(event)), events, ONE)
     facts = [theorem for event in (conclusion, *events) for theorem in _accounts(scope, event)]
     enough = ops.le(goal.args[0] if goal.args[1].op is ops.probability else 1 - goal.args[1], bound)
-    if not (affordable := with_facts(scope, enough, facts, STRONG if events else LINEAR)):
+    if not (affordable := _with_facts(scope, enough, facts, STRONG if events else LINEAR)):
         return None
     inner = scope.sure
     for event in events:
@@ -65,10 +65,10 @@ def _from_events(
         inner.attempt(guard, LINEAR)
     if not inner.attempt(conclusion, FULL):
         return None
-    return with_facts(scope, goal, [affordable, chance.union_bound(scope, conclusion, events, FULL), *facts], LINEAR)
+    return _with_facts(scope, goal, [affordable, chance.union_bound(scope, conclusion, events, FULL), *facts], LINEAR)
 
 
-def with_facts(scope: Scope, goal: Term, facts: list[Theorem], effort) -> Theorem | None:
+def _with_facts(scope: Scope, goal: Term, facts: list[Theorem], effort: Effort) -> Theorem | None:
     """Prove the goal with these theorems as further assumptions."""
     inner = scope
     for fact in facts:

@@ -1,8 +1,11 @@
 """Maxima and minima: that they exist, their closed form over an ellipsoid, and bounds that every member meets."""
 
+from flint import fmpq
+
 from audit.proving.kernel import Effort, Scope, Theorem
-from audit.proving.polynomials import monomial, quotient
+from audit.proving.polynomials import UNIT, monomial, quotient
 from audit.proving.rules import sums
+from audit.proving.rules.arithmetic import combination
 from audit.proving.tactics.common import LINEAR, QUICK, gap, maybe, noted
 from audit.proving.tactics.knowledge import Pool, entries_of, instance
 from audit.proving.tactics.linear import ABOVE, Problem
@@ -69,21 +72,14 @@ def from_closed_forms(problem: Problem) -> None:
 def every_member(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
     """Solve the goal for a maximum, and show that each member meets the bound."""
     difference = gap(scope, goal)
-    for key, coefficient in difference.items():
-        for atom, exponent in key.powers.items():
-            if atom.op in (ops.maximum, ops.supremum) and exponent == 1 and coefficient < 0 and goal.op is ops.le:
-                factor = quotient(key, monomial({atom: 1}))
-                if scope.normaliser.is_positive(factor):
-                    bound = (difference - difference.where([key])).times(factor.inverse).scaled(-1 / coefficient)
-                    if atom not in bound.atoms and (
-                        found := maybe(sums.least_bound, scope, atom, bound.term(), effort)
-                    ):
-                        from flint import fmpq
-
-                        from audit.proving.polynomials import UNIT
-                        from audit.proving.rules.arithmetic import combination
-
-                        return combination(scope, goal, [(None, fmpq(1), UNIT), (found, -coefficient, factor)])
+    for key, coefficient in difference.items() if goal.op is ops.le else ():
+        for atom in [x for x, e in key.powers.items() if x.op in (ops.maximum, ops.supremum) and e == 1]:
+            factor = quotient(key, monomial({atom: 1}))
+            if coefficient > 0 or not scope.normaliser.is_positive(factor):
+                continue
+            bound = (difference - difference.where([key])).times(factor.inverse).scaled(-1 / coefficient)
+            if atom not in bound.atoms and (found := maybe(sums.least_bound, scope, atom, bound.term(), effort)):
+                return combination(scope, goal, [(None, fmpq(1), UNIT), (found, -coefficient, factor)])
     return None
 
 

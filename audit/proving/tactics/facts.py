@@ -16,7 +16,7 @@ from audit.proving.tactics.common import (
 )
 from audit.proving.tactics.definitions import is_plain, is_stepwise, unfolded
 from audit.proving.tactics.knowledge import Entry, about, entries_of, general, guarded_instance, instance, instances_at
-from audit.proving.tactics.linear import HORIZONS, Problem
+from audit.proving.tactics.linear import EVERY_PREMISE, HORIZONS, Problem
 from audit.proving.tactics.matching import as_norms
 from audit.terms import INTEGER, OPERATORS, Term, ops, subterms
 
@@ -103,35 +103,34 @@ def _usable(scope: Scope, effort: Effort) -> list[Entry]:
     return [entry for entry in general(scope) if _is_usable(entry, effort)]
 
 
+def _is_within_reach(problem: Problem, entry: Entry) -> bool:
+    """Costly entries come in as the horizon widens: long premises by their rank, and then properties of functions."""
+    if sum(x.type.is_vector for x in entry.variables) > 1 and problem.scope.ledger.premises:
+        return problem.horizon > HORIZONS[0]
+    rank = entry.rank if entry.variables and _is_long(entry) else 0
+    return not entry.costly or rank < min(problem.most_premises, _NEAREST.get(problem.horizon, EVERY_PREMISE))
+
+
+def _is_long(entry: Entry) -> bool:
+    return entry.costly and entry.conclusion.size > _SMALL // 2
+
+
 def from_knowledge(problem: Problem) -> None:
     """A long premise is not looked at for the sake of a bare symbol, until nothing else is left."""
     scope, effort = problem.scope, problem.effort
     if not problem.once("knowledge", len(problem.pool.terms), len(problem.atoms), effort, problem.horizon):
         return
-    stalled, nearest = (
-        problem.horizon > HORIZONS[1] and problem.most_premises > 100,
-        min(problem.most_premises, _NEAREST.get(problem.horizon, 1000)),
-    )
     add_spellings(problem)
+    wanted = compound = {_subject(atom) for atom in problem.atoms}
+    if problem.horizon <= HORIZONS[1] or problem.most_premises < EVERY_PREMISE:
+        plain = (_SYMBOL, ops.add)
+        compound = {
+            _subject(x) for x, far in problem.atoms.items() if x.op not in plain and not (x.op is ops.log and far)
+        }
     local = [entry for term in list(problem.pool.terms) if term.op in _NAMED for entry in about(scope, term)]
-    wanted = {_subject(atom) for atom in problem.atoms}
-    compound = {
-        _subject(atom)
-        for atom, distance in problem.atoms.items()
-        if atom.op not in (_SYMBOL, ops.add) and (atom.op is not ops.log or not distance)
-    }
     for entry in [entry for entry in local if _is_usable(entry, effort)] + (_usable(scope, effort) or []):
-        long = entry.costly and entry.conclusion.size > _SMALL // 2
-        if (entry.costly and (entry.rank if long and entry.variables else 0) >= nearest) or not _bears_on(
-            entry, compound if long and not stalled else wanted
-        ):
+        if not _is_within_reach(problem, entry) or not _bears_on(entry, compound if _is_long(entry) else wanted):
             continue
-        if (
-            sum(x.type.is_vector for x in entry.variables) > 1
-            and scope.ledger.premises
-            and problem.horizon < HORIZONS[1]
-        ):
-            continue  # a property of a function has an instance for each pair of points
         if entry.variables:
             for theorem in instances_at(scope, entry, problem.pool, effort):
                 problem.add(theorem)
@@ -140,7 +139,7 @@ def from_knowledge(problem: Problem) -> None:
 
 
 def add_spellings(problem: Problem) -> None:
-    """Other ways to write the terms, for triggers to match: a quadratic form as a norm, a name as what it stands for."""
+    """Other ways to write the terms, for triggers: a quadratic form as a norm, a name as what it stands for."""
     scope = problem.scope
     for term, distance in [item for item in problem.pool.terms.items() if problem.once("spelt", item[0])]:
         if term.op is ops.matmul and term.type.is_scalar:
@@ -149,13 +148,17 @@ def add_spellings(problem: Problem) -> None:
         elif problem.effort and is_plain(scope.context, term) and (body := scope.context.unfold(term)):
             if (body.size <= _SMALL and term.type.is_scalar) or maybe(scope.simplified, term) is not term:
                 problem.pool.add(body, distance)
-        elif problem.effort and is_stepwise(scope.context, term) and maybe(scope.simplified, term) not in (term, None):
-            if (
+        elif (
+            problem.effort
+            and is_stepwise(scope.context, term)
+            and maybe(scope.simplified, term) not in (term, None)
+            and (
                 (body := scope.context.unfold(term))
                 and body.op is ops.if_else
                 and term.args[1] is scope.simplified(term.args[1])
-            ):
-                problem.pool.add(body.args[1 if scope.attempt(body.args[0]) else 2], distance)
+            )
+        ):
+            problem.pool.add(body.args[1 if scope.attempt(body.args[0]) else 2], distance)
 
 
 def from_operators(problem: Problem) -> None:

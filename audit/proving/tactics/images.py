@@ -129,7 +129,7 @@ def from_images(problem: Problem) -> None:
     ]:
         if problem.once("images", fact, len(problem.needs)):
             for sides, function in _useful_images(problem, fact):
-                if problem.once(fact, sides, function):
+                if problem.once(fact, sides, function) and fact.theorem:
                     problem.add(
                         _image(problem.scope, fact.theorem, sides, function), derived=not isinstance(function, str)
                     )
@@ -166,14 +166,15 @@ def _useful_images(problem: Problem, fact: Fact) -> Iterator[tuple[tuple[Term, T
                 yield written, "log"
             for other, power, wanted in list(problem.needs):
                 if (
-                    other is atom
-                    and power != exponent
-                    and (fact.inequality.equation or wanted == way * (1 if exponent > 0 else -1))
+                    (
+                        other is atom
+                        and power != exponent
+                        and (fact.inequality.equation or wanted == way * (1 if exponent > 0 else -1))
+                    )
+                    and abs(ratio := Fraction(power) / exponent) <= 4
+                    and (atom.args or ratio.denominator != 1 or ratio > 0)
                 ):
-                    if abs(ratio := Fraction(power) / exponent) <= 4 and (
-                        atom.args or ratio.denominator != 1 or ratio > 0
-                    ):
-                        yield written, ratio
+                    yield written, ratio
     # The argument of a wanted root, logarithm or exponential, alone on one side.
     for atom, exponent, way in list(problem.needs):
         function: Increasing = "log" if atom.op is ops.log else "exp" if atom.op is ops.exp else Fraction(exponent)

@@ -114,7 +114,8 @@ def absurdity(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
         problem.add(theorem)
     for fact in list(problem.facts):
         for key in fact.inequality.polynomial:
-            problem.want(key, ABOVE, 0), problem.want(key, BELOW, 0)
+            problem.want(key, ABOVE, 0)
+            problem.want(key, BELOW, 0)
     if found := problem.solve(goal, _QUICK, 3):
         return found
     theorems = [t for fact in problem.facts[:_MOST_FACTS] if not fact.derived and (t := fact.theorem)]

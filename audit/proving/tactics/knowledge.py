@@ -247,9 +247,10 @@ def concluding(scope: Scope, entries: Iterable[Entry], goal: Term, effort: Effor
         if entry.conclusion.op is goal.op:
             for some in Matcher(scope, entry.variables).matches(entry.conclusion, goal, {}):
                 for values in islice(bindings(scope, entry, Pool([goal]), some, guess=True), _MOST_INSTANCES):
-                    if found := instance(scope, entry, values, effort):
-                        if found.formula is goal or (found := maybe(logic.restated, scope, goal, found)):
-                            return found
+                    if (found := instance(scope, entry, values, effort)) and (
+                        found.formula is goal or (found := maybe(logic.restated, scope, goal, found))
+                    ):
+                        return found
     return None
 
 

@@ -25,6 +25,7 @@ from audit.terms import INTEGER, Term, ops
 from audit.terms.evaluation import Array
 
 _LENIENCY = 4  # a row may be used with a smaller weight than the one that cancels a whole term
+EVERY_PREMISE = 1000
 HORIZONS = (2, 4, 6, 9)
 ABOVE, BELOW = -1, 1  # a bound from that side is the row with this sign on the monomial
 
@@ -73,9 +74,9 @@ class Problem:
     """The rows that may combine into a contradiction, grown backwards from the denied goal."""
 
     def __init__(
-        self, scope: Scope, effort: Effort, outer: Problem | None = None, *, most_premises: int = 1000
+        self, scope: Scope, effort: Effort, outer: Problem | None = None, *, most_premises: int = EVERY_PREMISE
     ) -> None:
-        self.horizon = outer.horizon if outer else HORIZONS[-1]  # what lies this far from the goal is not pursued
+        self.horizon: int = outer.horizon if outer else HORIZONS[-1]  # what lies this far from the goal is not pursued
         self._deferred: list[tuple[Term, Exponent, int, int]] = []
         self._queue: list[tuple[int, int, Want, Fact, Monomial, fmpq]] = []
         self._count = count()
@@ -143,9 +144,13 @@ class Problem:
 
     def suggest(self, formula: Term, make: Callable[[], Theorem | None], *, derived: bool = False) -> None:
         """An inequality that `make` may be able to prove."""
-        if self.once(formula, self.effort) and not seems_false(self.scope, formula):
-            if (found := maybe(inequality, self.scope, formula)) and found.polynomial.value is None:
-                self.include(Fact(found, make, formula, derived, doubtful=True))
+        if (
+            self.once(formula, self.effort)
+            and not seems_false(self.scope, formula)
+            and (found := maybe(inequality, self.scope, formula))
+            and found.polynomial.value is None
+        ):
+            self.include(Fact(found, make, formula, derived, doubtful=True))
 
     def widen(self, horizon: int) -> None:
         self.horizon, deferred, self._deferred = horizon, self._deferred, []
@@ -220,8 +225,9 @@ class Problem:
         queue, visited = self._queue, 0
         while len(self.rows) < most_rows:
             for want in list(self.wants.values())[visited:] if visited < len(self.wants) else ():
-                for cost, *candidate in self._candidates(want) if want.distance < min(self.horizon, farthest) else ():
-                    heapq.heappush(queue, (want.distance + cost, next(self._count), want, *candidate))  # type: ignore[arg-type]
+                near = want.distance < min(self.horizon, farthest)
+                for cost, fact, factor, coefficient in self._candidates(want) if near else ():
+                    heapq.heappush(queue, (want.distance + cost, next(self._count), want, fact, factor, coefficient))
             visited = len(self.wants)
             if not queue or queue[0][0] > farthest:
                 break
@@ -286,7 +292,7 @@ class Problem:
             return False
         if fact.slack is None:
             fact.slack = slack(self.scope, fact.inequality.polynomial)
-        return spare is None or np.count_nonzero((multiplier - 1e-6) * fact.slack.clip(0) > spare) < 2
+        return spare is None or int(np.count_nonzero((multiplier - 1e-6) * fact.slack.clip(0) > spare)) < 2
 
     def grow(self, sources: Sequence[Source]) -> bool:
         """One round. Returns whether it added anything."""

@@ -47,9 +47,8 @@ def _relations(scope: Scope, letter: Term, effort: Effort) -> list[Theorem]:
             conclusion.op in (*LOEWNER, ops.eq)
             and conclusion.args[0].type.kind == "matrix"
             and (effort or not entry.costly)
-        ):
-            if any(x.type.kind in ("matrix", "function") for x in letter.free & entry.symbols) or entry.variables:
-                found += instances_at(scope, entry, Pool([letter]), effort)
+        ) and (any(x.type.kind in ("matrix", "function") for x in letter.free & entry.symbols) or entry.variables):
+            found += instances_at(scope, entry, Pool([letter]), effort)
     return [theorem for theorem in found if theorem and letter in closed_parts(theorem.formula)]
 
 
@@ -119,9 +118,10 @@ def cancel_inverses(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
                     if end == 0
                     else difference.term(goal.args[0].type) * factor
                 )
-                if _inverses(scope.normal(product)) < _inverses(difference):
-                    if found := maybe(matrices.cancelled, scope, goal, factor, end == 0, effort):
-                        return found
+                if _inverses(scope.normal(product)) < _inverses(difference) and (
+                    found := maybe(matrices.cancelled, scope, goal, factor, end == 0, effort)
+                ):
+                    return found
     return None
 
 
@@ -175,9 +175,13 @@ def from_eigenvalues(problem: Problem) -> None:
     """Traces, determinants and norms of functions of one symmetric matrix, and what orders say of its eigenvalues."""
     scope = problem.scope
     for atom, distance in list(problem.atoms.items()):
-        if atom.op in _SPECTRAL and distance <= 3 and problem.once("spectral", atom):
-            if matrix := _only_matrix(scope, atom.args[0]):
-                problem.add(maybe(matrices.spectral, scope, atom, matrix))
+        if (
+            atom.op in _SPECTRAL
+            and distance <= 3
+            and problem.once("spectral", atom)
+            and (matrix := _only_matrix(scope, atom.args[0]))
+        ):
+            problem.add(maybe(matrices.spectral, scope, atom, matrix))
         if atom.op is ops.eigenvalue and problem.once("eigenvalue", atom):
             for theorem in _eigenvalue_bounds(scope, atom) or ():
                 problem.add(theorem)

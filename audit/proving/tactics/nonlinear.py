@@ -2,6 +2,7 @@
 
 from fractions import Fraction
 from functools import reduce
+from operator import attrgetter
 
 from audit.proving.kernel import Effort, Failure, Scope, Theorem
 from audit.proving.normal.scalars import factors
@@ -36,8 +37,8 @@ def by_polynomials(problem: Problem, goal: Term) -> Theorem | None:
     """First with the facts about the goal's own atoms, then with those that link them through a few more."""
     scope = problem.scope
     own = _variables_of(scope, goal)
-    facts = {f: _variables(f.inequality.polynomial) for f in problem.facts[1:] if not f.derived and f.make}
-    others = {t: atoms for t in problem.alternatives if (atoms := maybe(_variables_of, scope, t.formula))}
+    facts = {f: _variables(f.inequality.polynomial) for f in problem.facts[1:] if not f.derived}
+    others = {t: theirs for t in problem.alternatives if (theirs := maybe(_variables_of, scope, t.formula))}
     nearest = sorted(facts, key=lambda f: (f.formula is None, len(facts[f] - own), f.distance is None, f.distance or 0))
     for extra in (0, 2, 5):
         atoms = set(own)
@@ -50,7 +51,7 @@ def by_polynomials(problem: Problem, goal: Term) -> Theorem | None:
         polynomials = [gap(scope, goal), *(fact.inequality.polynomial for fact in chosen)]
         if len(atoms) > _MOST_ATOMS + 3 or not (either or any(_is_nonlinear(p) for p in polynomials)):
             continue
-        theorems = [t for fact in chosen if (t := maybe(lambda f=fact: f.theorem))] + either
+        theorems = [t for fact in chosen if (t := maybe(attrgetter("theorem"), fact))] + either
         theorems += [
             t for atom in sorted(atoms, key=lambda x: x.digest) if (t := _sign(scope, atom)) and t not in theorems
         ]
@@ -123,9 +124,8 @@ def by_images(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
             all(any(x.op is ops.exp for x in factors(side)[1]) or len(side) == 1 for side in (low, high))
             or len(low) == 1
             or len(high) == 1
-        ):
-            if any(x.op is ops.exp and x.free for side in (low, high) for x in factors(side)[1]):
-                functions.append("log")
+        ) and any(x.op is ops.exp and x.free for side in (low, high) for x in factors(side)[1]):
+            functions.append("log")
         if _roots(low * low - high * high) < _roots(difference) if len(low) + len(high) <= 8 else False:
             functions.append(Fraction(2))
         logarithms = [(key, c) for key, c in difference.items() if any(x.op is ops.log and x.free for x in key.powers)]

@@ -181,9 +181,13 @@ def _definedness(scope: Scope, term: Term) -> list[Tactic]:
 def _stated(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
     """The goal, word for word."""
     for entry in general(scope) if goal.op not in (ops.TRUE.op, ops.conjunction) else ():
-        if entry.conclusion is goal and not entry.variables and (effort or not entry.costly):
-            if found := instance(scope, entry, {}, QUICK):
-                return found
+        if (
+            entry.conclusion is goal
+            and not entry.variables
+            and (effort or not entry.costly)
+            and (found := instance(scope, entry, {}, QUICK))
+        ):
+            return found
     return None
 
 

@@ -10,7 +10,7 @@ _VALUE = -1  # the column of the right-hand side
 
 
 def cancelling(rows: Sequence[tuple[Mapping[Hashable, fmpq], bool]], spend: Callable[[int], None]) -> Vector | None:
-    """Non-negative weights, not all 0 on the strict rows, under which the rows add up to 0. Earlier rows are preferred."""
+    """Non-negative weights, not all 0 on the strict rows, under which the rows add up to 0."""
     live = _cancellable([row for row, _ in rows])
     if not any(rows[place][1] for place in live):
         return None

@@ -51,7 +51,7 @@ def _as_sums(scope: Scope, whole: Term, norms: Sequence[Term]) -> Iterator[Term]
     words = list(vector.by_word())
     parts = [vector.where(key for key in vector if key.word == word) for word in words[: 1 if len(words) == 2 else 3]]
     for other in norms:
-        part = other.op is whole.op and other.args[0].type == type and maybe(scope.normal, other.args[0])
+        part = maybe(scope.normal, other.args[0]) if other.op is whole.op and other.args[0].type == type else None
         if part and (shared := next((key for key in part if key in vector), None)):
             parts.insert(0, part.scaled(vector[shared] / part[shared]))
     for part in [p for p in parts if 0 < len(vector - p) <= len(vector)][:4]:

@@ -27,7 +27,7 @@ from audit.proving.tactics.common import (
     reviewed,
 )
 from audit.proving.tactics.definitions import is_stepwise, unfolded
-from audit.proving.tactics.knowledge import concluding, entries_of, general, instance
+from audit.proving.tactics.knowledge import Entry, concluding, entries_of, general, instance
 from audit.proving.tactics.worlds import seems_false
 from audit.terms import INTEGER, Term, fresh, number, ops, rewrite, substitute, subterms
 
@@ -126,7 +126,7 @@ def _in_indices(goal: Term, last: Term, n: Term) -> Term:
 def _starts(scope: Scope, form: Term, n: Term, last: Term) -> Iterator[Term]:
     """The least first case that holds."""
     for start in map(number, range(4)):
-        case = maybe(lambda: substitute(form, {n: start})) if n in form.free else None
+        case = substitute(form, {n: start}) if n in form.free else None
         if case and scope.attempt(ops.le(start, last)) and scope.is_defined(case) and scope.attempt(case, STRONG):
             yield start
             if start.rational >= 1:
@@ -174,21 +174,21 @@ def recursion_is_defined(scope: Scope, goal: Term, effort: Effort) -> Theorem | 
 
 
 @noted
-def _recursion_entries(scope: Scope, symbol: Term) -> list:
+def _recursion_entries(scope: Scope, symbol: Term) -> list[Entry]:
     context = scope.context
     group = tuple(
         d.symbol
         for d in context.declarations
         if symbol in context.reach(d.mentions) and d.symbol in context.reach([symbol])
     )
-    return entries_of(scope, _well_defined(context.about(*group), group, type(reviewed(scope).search)()))
+    return entries_of(scope, _well_defined(context.about(*group), group, type(reviewed(scope).search)))
 
 
 @lru_cache(maxsize=64)
-def _well_defined(context: Context, group: tuple[Term, ...], search: Search) -> Theorem | None:
+def _well_defined(context: Context, group: tuple[Term, ...], search: type[Search]) -> Theorem | None:
     """Every claim about a recursion needs this, so it has its own budget and is shared."""
     try:
-        scope = Scope(context, search, Ledger(_RECURSION_STEPS))
+        scope = Scope(context, search(), Ledger(_RECURSION_STEPS))
         scope.shared[_well_defined] = True
         return maybe(logic.recursion, scope, [context.declared[symbol] for symbol in group], LINEAR)
     except OutOfSteps:

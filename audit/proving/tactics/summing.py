@@ -58,10 +58,12 @@ def _summed_row(scope: Scope, domain: Term, row: Row, strict: bool) -> Theorem:
 def _spare(problem: Problem, atom: Term, side: int) -> Array | None:
     """How much may be given away in bounding a sum, and so in bounding one of its terms."""
     wants = [w for w in problem.wants.values() if w.key.powers.get(atom) == 1 and w.sign == side]
-    if not wants or any(want.allowance is None for want in wants):
-        return None
-    rests = (abs(values_of(problem.scope, quotient(want.key, monomial({atom: 1})))) for want in wants)
-    return np.asarray(np.max([want.allowance / rest for want, rest in zip(wants, rests, strict=True)], axis=0))
+    spares = [
+        want.allowance / abs(values_of(problem.scope, quotient(want.key, monomial({atom: 1}))))
+        for want in wants
+        if want.allowance is not None
+    ]
+    return np.asarray(np.max(spares, axis=0)) if wants and len(spares) == len(wants) else None
 
 
 def from_terms(problem: Problem, sources: Sequence[Source]) -> None:
@@ -85,9 +87,8 @@ def from_terms(problem: Problem, sources: Sequence[Source]) -> None:
                 and term.type.is_scalar
                 and distance <= 3
                 and problem.once("body", domain, term)
-            ):
-                if (maybe(scope.simplified, term.args[1])) is domain:
-                    part.pool.add(term.at(x), distance)
+            ) and (maybe(scope.simplified, term.args[1])) is domain:
+                part.pool.add(term.at(x), distance)
         part.effort = problem.effort
         part.widen(problem.horizon)
         part.grow(sources) and part.grow(sources)

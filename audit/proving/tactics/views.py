@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from enum import IntEnum
+from typing import Self
 
 from audit.proving import analysis
 from audit.proving.kernel import Scope, Theorem
@@ -23,6 +24,11 @@ class Unfold(IntEnum):
     NOTHING = 0
     SCALARS = 1
     ALL = 2
+
+
+def _level_of(use: Term) -> Unfold:
+    """From which level on a plain definition unfolds. A matrix at time 0 is simple, and always does."""
+    return Unfold.SCALARS if use.type.is_scalar else Unfold.NOTHING if use.args[1:] == (ZERO,) else Unfold.ALL
 
 
 @dataclass(frozen=True)
@@ -62,11 +68,8 @@ class View:
                 and not any(map(scope.attempt, (body.args[0], ops.negation(body.args[0]))))
             ):
                 return None
-        elif not is_plain(scope.context, atom):
+        elif not is_plain(scope.context, atom) or self.unfold < _level_of(atom):
             return None
-        elif atom.args[1:] != (ZERO,) or atom.type.is_scalar:  # a matrix at time 0 is simple, and is always written out
-            if self.unfold < (Unfold.SCALARS if atom.type.is_scalar else Unfold.ALL):
-                return None
         return logic.definition(scope, atom)
 
     def _range(self, scope: Scope, atom: Term) -> Theorem | None:
@@ -127,7 +130,7 @@ class View:
             scope, ops.eq(atom, (own - difference.scaled(1 / difference[next(iter(own))])).term(atom.type)), equation
         )
 
-    def fitted(self, scope: Scope, goal: Term) -> list[View]:
+    def fitted(self, scope: Scope, goal: Term) -> list[Self]:
         """The views to try a goal in, in order."""
         context = scope.context
         parts = list(subterms(unfolded(context, goal)))
@@ -168,9 +171,7 @@ class View:
 
 @noted
 def _equations(scope: Scope) -> list[Entry]:
-    return [
-        entry for entry in general(scope)
-        if entry.conclusion.op is ops.eq and entry.conclusion.args[0].type.kind == "matrix"
-        and entry.conclusion is not (entry.conclusion.args[1].type.sizes[0] is entry.conclusion.args[1].type.sizes[1] and ops.is_symmetric(entry.conclusion.args[1]))
-        and len(entry.variables) == len(entry.clause.variables)
-    ]  # fmt: skip
+    """The known equations between matrices, other than symmetries."""
+    stated = (entry for entry in general(scope) if len(entry.variables) == len(entry.clause.variables))
+    equations = (entry for entry in stated if entry.conclusion.op is ops.eq and entry.conclusion.args[0].type.sizes)
+    return [entry for entry in equations if entry.conclusion.args[0] is not entry.conclusion.args[1].T]

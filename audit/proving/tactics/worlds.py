@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -75,14 +75,14 @@ def _member(values: evaluation.Scope, domain: Term, number: int, depth: int) -> 
         high = high if high is not None else low + 3
         return (high, low, (low + high) // 2)[(number - depth + 1) % 3]
     if (finite := members(values, domain)) is not None and len(finite.elements):
-        return finite.elements[0]
+        return cast(Value, finite.elements[0])
     rng = np.random.default_rng([number, *domain.digest[:4], depth])
     point = rng.standard_normal((_ROWS, *([values.integer(size) for size in domain.type.element.sizes] or (1, 1))))
     if domain.op not in ops.INTERVALS:
         return point
     start, end = (None if ops.is_infinite(x) else values.array(x) for x in domain.args)
     if start is not None and end is not None:
-        return start + (end - start) * rng.random(point.shape)
+        return np.asarray(start + (end - start) * rng.random(point.shape))
     return start + abs(point) if start is not None else end - abs(point) if end is not None else point
 
 
@@ -126,7 +126,7 @@ def _fails(values: evaluation.Scope, goal: Term) -> Array | bool:
     low, high = values.lift(low, goal), values.lift(high, goal)
     gap, allowed = high - low, _TOLERANCE * (1 + _size(low) + _size(high))
     if goal.op is ops.eq:
-        return _size(gap) > allowed
+        return np.asarray(_size(gap) > allowed)
     if goal.op in (ops.loewner_le, ops.loewner_lt):
         return np.asarray(np.linalg.eigvalsh(np.nan_to_num(gap + gap.swapaxes(-1, -2)))[..., 0] < -allowed)
     vanishes = (_size(gap) == 0) & (goal.op is not ops.le and _cannot_underflow(goal))
