@@ -138,6 +138,12 @@ def test_a_quantity_known_through_a_bound_has_no_better_rate():
     assert not isinstance(prove(soft, [likely]), Proof)
 
 
+def test_a_family_that_is_tied_to_a_draw_is_not_known_before_it():
+    claim = read(rf"{ADAPTED}; let r_i \in \mathbb{{R}} {EACH}; assume r_i \ge Z_i {EACH}", r"r_t \le t")
+    term, t = claim.judgement.conclusion.args
+    assert not is_known(scope_of(claim), term, t - 1)
+
+
 def test_hypotheses_that_block_the_limit_prove_nothing():
     assert not isinstance(prove(read(LIMIT + r"; assume n \le 10", "n = O(1)")), Proof)
     assert not isinstance(prove(read(LIMIT + r"; let m \in \{1,\dots,n\}", r"m = O(\log n)")), Proof)

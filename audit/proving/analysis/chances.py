@@ -63,11 +63,15 @@ def _chernoff(scope: Scope, event: Term) -> Theorem:
     least = replaced(y, core, number(0))
     slope, mean = replaced(y, core, ONE) - least, _mean_of(scope, core)
     level = scope.simplified(-least / slope)
-    if all(draws.law(draw).op in (ops.bernoulli, ops.binomial, ops.poisson) for draw in draws.of(y)):
-        best = ops.log(level / mean)
-    else:
+    if not all(draws.law(draw).op in (ops.bernoulli, ops.binomial, ops.poisson) for draw in draws.of(y)):
         best = (1 - mean / level) * mean / _mean_of(scope, (core - mean) ** 2)
-    return averages.chernoff(scope, event, scope.simplified(best / slope))
+        return averages.chernoff(scope, event, scope.simplified(best / slope))
+    found = averages.chernoff(scope, event, scope.simplified(ops.log(level / mean) / slope))
+    probability, generating = found.formula.args
+    rare = ops.exp(level - mean - level * ops.log(level / mean))  # as for a Poisson count, which has fewer parameters
+    if not (relaxed := maybe(by_calculus, scope, ops.le(generating, rare), Effort.STRONG)):
+        return found
+    return combination(scope, ops.le(probability, rare), [(x, fmpq(1), UNIT) for x in (None, found, relaxed)])
 
 
 def _ville(scope: Scope, event: Term) -> Theorem:

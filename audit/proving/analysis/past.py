@@ -4,10 +4,22 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from audit.claims import Context
 from audit.proving.kernel import Failure, Scope
 from audit.terms import INTEGER, Term, ops, rewrite
-from audit.terms.integration.arithmetic import NoClosedForm, tidy
+from audit.terms.integration.arithmetic import NoClosedForm, mentions, tidy
 from audit.terms.integration.draws import Draws, head
+
+
+def _lead(context: Context, family: Term) -> int | None:
+    """A free family is chosen a step before its index. Not so one that hypotheses tie to a mean, or to a draw."""
+    tied, formulas = {family}, [hypothesis.formula for hypothesis in context.hypotheses]
+    for formula in formulas * len(formulas):
+        if tied & (symbols := context.reach(formula.free)):
+            tied |= set(filter(context.is_random, symbols))
+    if any(context.declared[symbol].kind == "random" for symbol in tied):
+        return None
+    return 0 if any(mentions(f, *ops.AVERAGES) and tied & context.reach(f.free) for f in formulas) else 1
 
 
 def is_known(scope: Scope, term: Term, time: Term, lags: tuple[tuple[Term, int], ...] = ()) -> bool:
@@ -39,8 +51,8 @@ def is_known(scope: Scope, term: Term, time: Term, lags: tuple[tuple[Term, int],
     if len(indices) != 1 or indices[0].type != INTEGER:
         return False
     if found.kind != "defined":
-        is_choice = found.kind == "free" and found.adaptive
-        return (is_choice or found.kind == "random") and scope.holds(ops.le(indices[0] - int(is_choice), time))
+        lead = 0 if found.kind == "random" else _lead(context, found.symbol) if found.adaptive else None
+        return lead is not None and scope.holds(ops.le(indices[0] - lead, time))
     if found.symbol in dict(lags):
         return scope.holds(ops.le(indices[0] + dict(lags)[found.symbol], time))
     inner, s = scope.fix(found.parameters[0].domain)

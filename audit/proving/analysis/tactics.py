@@ -9,7 +9,7 @@ from flint import fmpq
 from audit.proving.analysis import chances, sums
 from audit.proving.analysis.calculus import by_calculus, is_transcendental
 from audit.proving.analysis.guided import Guided
-from audit.proving.analysis.samples import leaves
+from audit.proving.analysis.samples import leaves, picture
 from audit.proving.kernel import Effort, Scope, Theorem
 from audit.proving.polynomials import UNIT
 from audit.proving.rules import logic
@@ -65,15 +65,17 @@ def through_bounds(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
 def _remainder(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
     """The whole search is called in only for what is short of calculus, and has no average left in it."""
     scope.require_defined(goal, Effort.LINEAR)
+    left = gap(scope, goal).term()
+    is_plain = all(x.is_symbol for x in leaves(left))
+    if is_plain and (seen := picture(scope, leaves(left))) and (seen.samples.sign(left) < 0).any():
+        return None
     if found := scope.attempt(goal) or maybe(by_calculus, scope, goal, effort):
         return found
     if found := reviewed(scope, unfold=views.Unfold.ALL).attempt(goal):
         return found
-    left = gap(scope, goal).term()
     if mentions(left, *ops.AVERAGES):
         return through_bounds(scope, goal, Effort.LINEAR) if effort > Effort.LINEAR else None
-    is_settled = is_transcendental(left) and all(x.is_symbol for x in leaves(left))
-    return scope.attempt(goal, Effort.LINEAR if is_settled else Effort.STRONG)
+    return scope.attempt(goal, Effort.LINEAR if is_plain and is_transcendental(left) else Effort.STRONG)
 
 
 TACTICS = (chances.compared, through_bounds, by_calculus)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from audit.stressing.growth.expansions import expanded
 from audit.stressing.growth.products import Products, product_term, sum_term
 from audit.stressing.growth.special import facts_about
-from audit.terms import INTEGER, ZERO, Term, fresh, ops
+from audit.terms import INTEGER, ONE, ZERO, Term, fresh, ops
 from audit.terms.integration.arithmetic import mentions
 from audit.terms.integration.enclosures import Interval, box_of, enclosure
 
@@ -198,6 +198,10 @@ class _Script:
         if coefficient != 1:
             return self._multiple(this, coefficient, product_term(product))
         if len(product) > 1:
+            above, below = (product_term((x, abs(k)) for x, k in product if k * side > 0) for side in (1, -1))
+            if ONE not in (above, below):  # a quotient is above 1 as its top is above its bottom
+                gap = self.pair(above - below).value
+                self.state(f"(=> (> {self.pair(below).value} 0.0) (alike (- {this.value} 1.0) {gap}))")
             return f"(product {this} {self.pair(product_term(product[:-1]))} {self.pair(product_term(product[-1:]))})"
         atom, exponent = product[0]
         return self._atom(this, atom) if exponent == 1 else self._power(this, atom, exponent)
