@@ -134,6 +134,7 @@ def test_a_function_and_its_properties_are_read_from_the_text(read):
     ("text", "cause"),
     [
         ("There is no $x$ with $x^2+1>0$.", "deny"),
+        ("With probability $M$, $X_1<1$.", "not a number"),
         ("It is not true that $x<y$.", "deny"),
         (r"For any symmetric matrix $M$ we have $\det M > 0$.", "at odds"),
         ("Let $n$ be a real number. Then $n^2>0$.", "at odds"),

@@ -154,6 +154,8 @@ def _each_reading(reading: meaning.Reading, change: Callable[[Judgement], Judgem
 
 
 def _as_worded(judgement: Judgement, step: Step) -> Judgement:
+    if judgement.chance and not judgement.chance.bound.type.is_scalar:
+        raise meaning.Question("its probability is not a number", "Correct the formula after the word")
     if step.odds and step.odds.of_failure and judgement.chance:
         judgement = replace(judgement, chance=replace(judgement.chance, bound=1 - judgement.chance.bound))
     return without_idle_conditions(monotone(judgement, *step.trend) if step.trend else judgement)
