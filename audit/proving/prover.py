@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 
@@ -20,7 +21,7 @@ from audit.proving.tactics.common import maybe
 from audit.proving.tactics.events import by_events
 from audit.proving.tactics.search import Strategy
 from audit.proving.tactics.worlds import keep_to
-from audit.terms import Term, latex, ops
+from audit.terms import Term, latex, ops, rewrite
 
 STEPS = 80_000
 _TO_EXPLAIN, _DIRECT_STEPS = 100, 20_000
@@ -33,14 +34,32 @@ def prove(claim: Claim, premises: Sequence[Claim] = (), *, steps: int = STEPS) -
         return analysis.prove_growth(claim, premises)
     sys.setrecursionlimit(max(sys.getrecursionlimit(), _DEEPEST_CALLS))
     premises = [p for p in premises if p.id != claim.id and p.judgement.conclusion.op not in ops.ORDERS]
-    scope = Scope(_extended(judgement.context, premises), Strategy(), Ledger(steps, premises))
+    context = _extended(judgement.context, premises)
+    supposed = [h for h in context.hypotheses if _is_about_an_outcome(context, h.formula)]
+    context = replace(context, hypotheses=tuple(h for h in context.hypotheses if h not in supposed))
+    scope = Scope(context, Strategy(), Ledger(steps, premises))
     scope.shared["ranks"] = _ranks(claim, premises)
     try:
         with np.errstate(all="ignore"), _without_collection():  # the floats that steer the search may be undefined
-            outcome = _derive(scope, judgement)
+            outcome = _derive(reduce(Scope.granting, (h.formula for h in supposed), scope), judgement)
     except OutOfSteps:
         return Stuck(f"It was not shown within {steps:,} steps that both sides are defined.")
     return describe(outcome) if isinstance(outcome, Theorem) else outcome
+
+
+def _is_about_an_outcome(context: Context, formula: Term) -> bool:
+    """ "Suppose |X| ≤ 1" cannot change a law that is named in full, so it must not be used under P or E.
+
+    An equation that ties a free family to the draws describes the process, and holds on every outcome.
+    """
+    outside = rewrite(formula, lambda term: ops.zero_like(term) if term.op in ops.AVERAGES else term)
+    reached = [context.declared[x] for x in context.reach(outside.free) if x in context.declared]
+    while formula.op is ops.forall:
+        formula = formula.args[2]
+    tied = [context.declared[x] for x in formula.free if x in context.declared] if formula.op is ops.eq else []
+    if any(d.kind == "free" and (d.parameters or d.adaptive) for d in tied):
+        return False
+    return any(d.kind == "random" and d.body.op not in (ops.sub_gaussian, ops.bounded) for d in reached)
 
 
 @contextmanager

@@ -124,3 +124,10 @@ def test_failure_probabilities_add_up(claim):
     assert isinstance(proof, Proof)
     assert proof.premises == ("first", "second")
     assert isinstance(prove(likely(r"X + Y \le 2", "sum", 1), premises), Stuck)
+
+
+@pytest.mark.parametrize("supposition", [r"assume |X| \le 1", r"define Z = 2 X; assume |Z| \le 1", "assume X = 0"])
+def test_a_supposition_about_a_draw_says_nothing_of_its_mean(claim, supposition):
+    context = rf"random X \sim \mathcal{{N}}(0,1); {supposition}"
+    assert isinstance(prove(claim(rf"{context} | X^2 \le 1")), Proof)
+    assert isinstance(prove(claim(rf"{context} | \mathbb{{E}}[X^4] \le 1")), Stuck)

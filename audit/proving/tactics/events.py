@@ -45,7 +45,8 @@ def by_events(scope: Scope, goal: Term) -> Theorem | None:
     for count in (*range(1, _MOST_EVENTS + 1), 0):
         for chosen in combinations(events, count):
             attempt = partial(_from_events, scope, goal, conclusion, chosen, guards)
-            if found := scope.ledger.within(scope.ledger.steps * 2 // 3, maybe, attempt):
+            found: Theorem | None = scope.ledger.within(scope.ledger.steps * 3 // 4, maybe, attempt)
+            if found:
                 return found
     return None
 

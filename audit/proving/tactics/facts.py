@@ -63,7 +63,8 @@ def _surface(term: Term) -> frozenset[Term]:
 _PRODUCTS = (ops.matmul, ops.trace, ops.total, ops.product, ops.entry, ops.one_norm, ops.p_norm, *NORMS)
 _KINDS = {
     **dict.fromkeys(_PRODUCTS, ops.matmul), **dict.fromkeys((*sums.EXTREMA, ops.max_norm), ops.maximum),
-    **dict.fromkeys((ops.power, ops.sqrt, ops.cosh, ops.sinh, ops.tanh, ops.log), ops.exp), ops.lambda_min: ops.lambda_max,
+    **dict.fromkeys((ops.power, ops.sqrt, ops.cosh, ops.sinh, ops.tanh, ops.log), ops.exp),
+    ops.lambda_min: ops.lambda_max,
 }  # fmt: skip
 Subject = tuple[object, frozenset[Term]]
 

@@ -20,7 +20,7 @@ from audit.proving.rules.arithmetic import Inequality, combination, inequality, 
 from audit.proving.tactics.common import QUICK, argument_of, maybe
 from audit.proving.tactics.knowledge import Pool
 from audit.proving.tactics.simplex import cancelling
-from audit.proving.tactics.worlds import is_tight, seems_false, slack, values_of
+from audit.proving.tactics.worlds import as_float, is_tight, seems_false, slack, values_of
 from audit.terms import INTEGER, Term, ops
 from audit.terms.evaluation import Array
 
@@ -216,7 +216,7 @@ class Problem:
                 key,
                 ABOVE if coefficient > 0 else BELOW,
                 distance,
-                None if spare is None else spare / abs(float(coefficient)),
+                None if spare is None else spare / abs(as_float(coefficient)),
             )
 
     def close(self) -> None:
@@ -232,7 +232,7 @@ class Problem:
             if not queue or queue[0][0] > farthest:
                 break
             distance, _, want, fact, factor, coefficient = heapq.heappop(queue)
-            spare = None if want.allowance is None else want.allowance * abs(float(coefficient))
+            spare = None if want.allowance is None else want.allowance * abs(as_float(coefficient))
             self._try(fact, factor, 1 if coefficient * want.sign > 0 else -1, distance, spare)
 
     def _candidates(self, want: Want) -> Iterable[tuple[int, Fact, Monomial, fmpq]]:

@@ -22,7 +22,7 @@ Plan = list[tuple[Effort, Tactic]]
 _COMPOUND = (ops.conjunction, ops.disjunction, ops.implies, ops.forall, ops.TRUE.op)
 _IN_ONE_VIEW = (by_one_lemma, inequalities.linear_outside_sums, structure.by_induction, structure.by_potential)
 _SMALL = 16  # nodes in a goal that is tried as it stands, before any view
-_ALLOWANCES = (7_000, 30_000)  # steps for one tactic in one view
+_ALLOWANCE, _SECOND_TRY = 7_000, 4  # steps for one tactic in one view, and how many times more it gets later
 
 
 @dataclass(frozen=True)
@@ -59,26 +59,31 @@ class Strategy(View):
             for viewed in views
             if tactic not in _IN_ONE_VIEW or viewed is views[0]
         ]
-        for steps in _ALLOWANCES:
+        for again in (False, True):
             unfinished = []
             for viewed, level, tactic in waiting:
-                if steps == _ALLOWANCES[0] and level > LINEAR and _shown_before(goal, viewed, views):
+                if not again and _can_wait(goal, viewed, views, level):
                     unfinished += [(viewed, level, tactic)] * bool(scope.ledger.premises or scope.context.hypotheses)
                     continue
+                steps = _allowance(scope, tactic, level) * (_SECOND_TRY if again else 1)
                 with counting(viewed, "viewed"):  # subgoals in the same scope keep the view
-                    found = scope.ledger.within(
-                        steps * (1 + 2 * (level == FULL or tactic in analysis.TACTICS)),
-                        _tried,
-                        viewed,
-                        tactic,
-                        goal,
-                        level,
-                    )
+                    found = scope.ledger.within(steps, _tried, viewed, tactic, goal, level)
                 if isinstance(found, Theorem):
                     return found
                 unfinished += [] if found is False else [(viewed, level, tactic)]
             waiting = unfinished
         return None
+
+
+def _allowance(scope: Scope, tactic: Tactic, level: Effort) -> int:
+    """In a document most steps follow linearly from others. Calculus is long, but declines other goals at once."""
+    likely = tactic is inequalities.linear and scope.ledger.premises
+    return _ALLOWANCE * (3 if likely or level == FULL or tactic in analysis.TACTICS else 1)
+
+
+def _can_wait(goal: Term, viewed: Scope, views: list[Scope], level: Effort) -> bool:
+    """A view that shows the goal as an earlier one does can differ only in what it makes of the facts."""
+    return level > (QUICK if viewed.ledger.premises else LINEAR) and _shown_before(goal, viewed, views)
 
 
 def _shown_before(goal: Term, viewed: Scope, views: list[Scope]) -> bool:

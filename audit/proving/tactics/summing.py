@@ -16,7 +16,7 @@ from audit.proving.rules.arithmetic import Inequality, combination
 from audit.proving.rules.signs import nonempty
 from audit.proving.tactics.common import QUICK, gap, maybe, noted
 from audit.proving.tactics.linear import Fact, Problem, Row, Source
-from audit.proving.tactics.worlds import values_of
+from audit.proving.tactics.worlds import as_float, values_of
 from audit.terms import INTEGER, Term, fresh, ops, subterms
 from audit.terms.evaluation import Array
 
@@ -78,7 +78,7 @@ def from_terms(problem: Problem, sources: Sequence[Source]) -> None:
             part = inside.setdefault(whole.args[1], Problem(inner, problem.effort, problem))
             spare = _spare(problem, atom, side)
             for key, c in (maybe(inner.normal, whole.at(x)) or {}).items():
-                part.want(key, side if c > 0 else -side, distance, None if spare is None else spare / abs(float(c)))
+                part.want(key, side if c > 0 else -side, distance, None if spare is None else spare / abs(as_float(c)))
     for domain, part in inside.items():
         x = scope.fix(domain)[1]
         for term, distance in list(problem.pool.terms.items()):

@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import NamedTuple, cast
 
 import numpy as np
+from flint import fmpq
 
 from audit.claims import Context
 from audit.proving.kernel import Scope
@@ -25,7 +26,7 @@ _ROWS = 24
 _WIDEST = 4  # moderate scales keep rounding far below the tolerance
 _TOLERANCE = 1e-5
 _STEPS = ((1, 3, 2), (0, 0, 0), (2, 1, 4))  # above their least values, of the integers in turn, for each world
-_NO_VALUE = (Unevaluable, Undefined, ShapeError, OverflowError, np.linalg.LinAlgError)
+_NO_VALUE = (Unevaluable, Undefined, ShapeError, OverflowError, ValueError, np.linalg.LinAlgError)
 
 
 class World(NamedTuple):
@@ -176,10 +177,14 @@ def values_of(scope: Scope, key: Monomial) -> Array:
     return known[key]  # type: ignore[no-any-return]
 
 
+def as_float(value: fmpq) -> float:
+    return float(value) if abs(value) < 10**300 else np.nan
+
+
 def slack(scope: Scope, polynomial: Polynomial, *, at_most: bool = False) -> Array:
     """The least, or the most, that the polynomial's size may be in each row, given rounding."""
     terms = np.array(
-        [values_of(scope, key) * float(c) for key, c in polynomial.items()] or [values_of(scope, UNIT) * 0]
+        [values_of(scope, key) * as_float(c) for key, c in polynomial.items()] or [values_of(scope, UNIT) * 0]
     )
     rounding = _TOLERANCE * (1 + abs(terms).sum(axis=0))
     return np.asarray(abs(terms.sum(axis=0)) + (rounding if at_most else -rounding))
