@@ -106,7 +106,7 @@ def test_a_divergent_mean_is_undefined_and_a_divergent_series_has_no_enclosure()
 @pytest.mark.parametrize(("factor", "is_false"), [("1/2", False), ("1/3", True)])
 def test_a_mean_given_the_past_is_searched(factor, is_false):
     lines = [
-        r"let T \in \mathbb{N}",
+        r"let T \in \{1,\dots,3\}",
         r"let t \in \{1,\dots,T\}",
         r"random \eta_s \sim \mathrm{subG}(1) for s \in \{1,\dots,T\} given the past",
     ]

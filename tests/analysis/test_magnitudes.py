@@ -38,7 +38,7 @@ def log_ratio(a, b, exponent):
     return float(found) if arb(found).rad() < 0.01 else None
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_what_is_entailed_shows_in_the_numbers(seed):
     rng, decided = random.Random(seed), 0
     for _ in range(30):

@@ -15,8 +15,8 @@ from audit.proving.analysis.theorems import X
 from audit.proving.kernel import Effort, Failure
 from audit.proving.normal.scalars import factors
 from audit.proving.polynomials import UNIT, Polynomial
-from audit.terms import ONE, ZERO, ShapeError, Term, ops, subterms
-from audit.terms.integration.arithmetic import NoClosedForm, replaced
+from audit.terms import ONE, ZERO, ShapeError, Term, ops, ordered, subterms
+from audit.terms.integration.arithmetic import NoClosedForm, replaced, times
 
 if TYPE_CHECKING:
     from audit.proving.analysis.calculus import Problem
@@ -31,10 +31,13 @@ def _candidates(problem: Problem) -> Iterator[Polynomial]:
     """What the exponentials and logarithms are taken of, as written or as a quotient, less any constant."""
     scope = problem.scope
     inside = [part.args[0] for part in subterms(problem.written) if part.op in TRANSCENDENTAL and part.free]
-    logs = [atom.args[0] for atom in problem.gap.atoms if atom.op is ops.log and atom.free]
-    exponents = [(atom.args[0], key.powers[atom]) for key in problem.gap for atom in key.powers if atom.op is ops.exp]
-    quotients = [a / b for a in logs for b in logs if a is not b and a.size >= b.size]
-    for term in dict.fromkeys([*inside, *quotients, *(a for a, _ in exponents)]):
+    logs = {x.args[0]: parts[0] for x in problem.gap.atoms if x.op is ops.log and (parts := linear_in(problem.gap, x))}
+    quotients = [  # the normal form has split the logarithm of each into several with the same coefficient
+        times(*(b if d == c else 1 / b for b, d in logs.items() if d in (c, -c)))
+        for c in (logs[a] for a in reversed(ordered(logs)))
+    ]
+    exponents = [atom.args[0] for atom in problem.gap.atoms if atom.op is ops.exp]
+    for term in dict.fromkeys([*inside, *quotients, *exponents]):
         if term.free <= problem.term.free | problem.written.free and scope.is_defined(term):
             value = scope.normal(term)
             if value := value.where(key for key in value if key is not UNIT):
