@@ -113,9 +113,15 @@ def _mapped(low: Term, high: Term, u: Term) -> tuple[Term, Term]:
     return low + (high - low) * share, ops.greater(high - low, 0) * share / (1 + ops.exp(u))
 
 
+def _refuse_nesting(f: Term, x: Term) -> None:
+    """The costs would multiply."""
+    for part in subterms(f):
+        if part.op in (ops.integral, ops.total) and x in part.free and not ops.is_plainly_finite(part.args[1]):
+            raise Unevaluable("an integral or a series inside another")
+
+
 def integral(scope: Scope, f: Term, x: Term, low: Term, high: Term) -> Array:
-    if any(part.op is ops.integral and x in part.free for part in subterms(f)):
-        raise Unevaluable("an integral inside an integral")
+    _refuse_nesting(f, x)
     if not isinstance(scope.numbers, Balls):
         return scope.array(_trapezoids(f, x, low, high))
     rest, ends = arb(0), []
@@ -148,6 +154,7 @@ def _trapezoids(f: Term, x: Term, low: Term, high: Term) -> Term:
 
 
 def series(scope: Scope, f: Term, x: Term, low: Term) -> Array:
+    _refuse_nesting(f, x)
     if not isinstance(scope.numbers, Balls):
         return scope.array(ops.total(x, ops.integer_range(low, low + _SERIES_TERMS), f))
     last, tail = _beyond(scope, f, x, scope.integer(low))
