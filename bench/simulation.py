@@ -58,12 +58,12 @@ def compiled_loop(peers):
     print(f"Millions of rounds a second\n(d, K, T)        NumPy    JAX  1 core  {cores} cores  ratios       miss rates")
     for d, k, horizon in SIZES:
         runs = 4096 * max(1, 600 // (20 + d * k))
-        rate, one, _ = measure(OFUL, OFUL_EVENT, {"d": d, "T": horizon}, 4 * runs, k)
-        _, _, every = measure(OFUL, OFUL_EVENT, {"d": d, "T": horizon}, 8 * runs, k, cores)
-        ours = 4 * runs * horizon / one / 1e6, 8 * runs * horizon / every / 1e6
+        rate, one, _ = measure(OFUL, OFUL_EVENT, {"d": d, "T": horizon}, 2 * runs, k)
+        _, _, every = measure(OFUL, OFUL_EVENT, {"d": d, "T": horizon}, 4 * runs, k, cores)
+        ours = 2 * runs * horizon / one / 1e6, 4 * runs * horizon / every / 1e6
         theirs, rates = [float("nan")] * 2, [rate]
         for place, engine in enumerate(("numpy", "jax") if peers else ()):
-            command = [*peers, engine, *map(str, (d, k, horizon, min(runs // 2, 8192)))]
+            command = [*peers, engine, *map(str, (d, k, horizon, min(runs // 4, 4096)))]
             found = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
             theirs[place] = found["rounds_per_second"] / 1e6
             rates.append(found["miss_rate"])

@@ -94,6 +94,14 @@ def test_another_process_never_runs_on_the_loop(bandit, edit):
     assert compiled_plan(question.context, question.margin()) is None
 
 
+def test_the_regret_against_a_fixed_set_stays_on_the_loop_when_each_run_draws_its_own(bandit):
+    fixed = (r"\mathcal{X}_k \subset \mathbb{R}^n for k \in \{1,\dots,N\}", r"\mathcal{X} \subset \mathbb{R}^n")
+    regret = r"\sum_{j=1}^k (\max_{x \in \mathcal{X}} x^\top w - w^\top x_j) \le 9"
+    question = question_of(bandit(regret, fixed, (r"\mathcal{X}_k", r"\mathcal{X}")).judgement)
+    sampler = sampler_for(question.margin(), regime_for(question.context, {}, 4, "gaussian"))
+    assert not isinstance(sampler, GeneralSampler)
+
+
 @pytest.mark.parametrize(("rounds", "penalty", "tolerance"), [(10**6, 1.0, 1e-9), (10**4, 1e-8, 1e-6)])
 def test_updates_do_not_drift(bandit, rounds, penalty, tolerance):
     """The second case has condition number 1e12: its two actions are all but parallel."""

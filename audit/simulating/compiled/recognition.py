@@ -144,7 +144,8 @@ class _Translator:
         raise NotCovered
 
     def _translate(self, term: Term, now: Term) -> Register:
-        if not self._context.is_random(term):
+        # A fixed set's best mean is not random, but it differs between runs that each draw their own set.
+        if not self._context.is_random(term) and self._offered not in self._context.reach(term.free):
             return self._table(term)
         if opened := self._expander.unfold(term):
             return self._translate(opened, now)
@@ -163,9 +164,12 @@ class _Translator:
                 return self._translate(term.op.meaning(*parts), now)
             case Term(op, parts) if op.name in Operation.__members__ and not op.binds:
                 return self._emit(op.name, *(self._translate(part, now) for part in parts))
-        if not self._context.is_random(simpler := self._expander.canonical(term)):  # such as det A₀
-            return self._table(simpler)
-        return self._statistic(term, now)
+        try:
+            return self._statistic(term, now)
+        except NotCovered:
+            if self._context.is_random(simpler := self._expander.canonical(term)):
+                raise
+            return self._table(simpler)  # such as det A₀
 
     def _radius(self, choice: Term) -> Register:
         """The r for which the next action maximises aᵀθ̂ + r ‖a‖ in A⁻¹, or the same as a maximum over an ellipsoid."""
