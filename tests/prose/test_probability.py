@@ -61,3 +61,8 @@ def test_the_event_of_a_lemma_is_known_only_where_its_hypotheses_hold(read):
     text = r"**Lemma.** Suppose $x>3$. With probability $1/2$, $X_1<x$. ¶ **Proof.** Clear. ∎ ¶ Hence $2X_1<2x$."
     (event,) = read(text).claims[-1].judgement.events
     assert [repr(condition) for condition in event.conditions] == ["3 < x"]
+
+
+@pytest.mark.parametrize("words", ["Almost surely", "With probability $1$", "On the complement of this event"])
+def test_a_claim_that_is_made_without_the_event_does_not_get_it(read, words):
+    assert read(rf"With probability $1-\delta$, $X_1<5$. {words}, $2X_1<10$.").claims[-1].judgement.events == ()

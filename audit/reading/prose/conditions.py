@@ -84,6 +84,8 @@ def _negated(conditions: Sequence[Step]) -> list[Step]:
 
 
 def _are_cases(one: Run, other: Run) -> bool:
+    if other.leads and not other.steps and other.at > one.at and any(s.bounded in other.letters for s in one.steps):
+        return True
     if one.cue != other.cue and {one.cue, other.cue} != {"for", "if"}:
         return False
     return any(a.link and b.link and a.link.left == b.link.left for a in one.steps for b in other.steps)

@@ -74,6 +74,11 @@ LOOKS_BACK = _opening(r"(?:this|these|it|both|the (?:last|above))(?: \w+){0,2} (
 ON_EVENT = re.compile(r"(?:event|condition\w+ on) (?P<event>□)", re.I)
 OTHERWISE = _words("otherwise|else")
 ENDS_OTHERWISE = re.compile(r"■,? +otherwise *(?:[.;,]? *$|[.;])")
+IN_GENERAL = _opening(r"in (?:the )?general|dropping|without (?:this|that|the) (?:assumption|hypothesis)")
+ALTERNATIVES = re.compile(r"■,? +or +■")
+NOT_ALWAYS = _words(r"sufficiently|(?:large|small) enough|infinitely|(?:even|odd)(?= [□■])|eventually")
+ONE_INDEX = _words(r"for some|there (?:exists?|is an?)|□ be such that")
+SURELY = _words(r"almost surely|a\.s\.|probability (?:one|1)|deterministically|complement|(?:outside|off) \w+ event")
 INDUCTION = _words(r"induct\w+")
 SAME_EVENT = _words("event")
 NEW_CASE = re.compile(r" ?Case\b")
@@ -99,6 +104,7 @@ OTHER_SCRIPT = re.compile(r"[\u0400-\u1cff\u2e80-\ud7ff]")
 DENIED = re.compile(
     r"\b(?:not (?:true|the case) that|false that|(?:do|does|need|can) ?not (?:have|imply|give|conclude)(?: that)?) *■"
     r"|\b(?:[Tt]here (?:is|are|exists?) no|[Ff]or no|never (?:have|has))\b.*"
+    r"|\b(?:except (?:when|if|for|at)|not assume(?: that)?) *■"
     r"|■ *(?:is false|is not true|fails|(?:does|need|may|can) ?not hold)"
 )
 # In a hypothesis these only introduce a symbol.

@@ -45,7 +45,7 @@ class Frame:
         self.scope, self.parent, self.position = scope, parent, position
         self.names: dict[str, Origin] = {}
         self.hypotheses: list[Step] = []
-        self.suppositions: list[tuple[Step, set[str]]] = []  # hypotheses at one value of some indices
+        self.suppositions: list[tuple[Step, set[str]]] = []  # with the indices that a claim must share
         self.doubts: list[tuple[Step, frozenset[str], str]] = []  # a question for the claims that use some names
         self.descriptions: list[Description] = []  # of free symbols, in words that were not understood
         self.has_claims = False

@@ -102,6 +102,15 @@ class _Gatherer:
         return written
 
     def _deny(self, reading: Reading) -> None:
+        """Relations that the words deny, or assume only in part, must not be taken as they stand."""
+        either = {at for match in cues.ALTERNATIVES.finditer(reading.shape) for at in (match.start(), match.end() - 1)}
+        is_partial = cues.NOT_ALWAYS.search(reading.shape)
+        for step in reading.steps:
+            if (step.at in either and step.role != "claim") or (is_partial and step.role == "hypothesis"):
+                step.problem = (
+                    "the words assume less than this relation",
+                    "`skip` it, and say what is meant with `assume`",
+                )
         for match in cues.DENIED.finditer(reading.shape):
             for step in reading.steps:
                 if match.start() <= step.at < match.end():

@@ -12,6 +12,7 @@ from typing import Any
 from audit.claims import Claim, Judgement, Span, Unread
 from audit.reading import meaning
 from audit.reading.formulas import Link
+from audit.reading.prose import cues
 from audit.reading.prose.doubts import Doubts
 from audit.reading.prose.events import Events
 from audit.reading.prose.frames import Frame, Frames
@@ -122,8 +123,8 @@ class Judge:
             is_certain = is_own and not any(self._doubts.of_names(step, self._frame_of[step], step.names))
             link = Unread(cause=cause, fix=typed.fix, ill_shaped=typed.ill_shaped and is_certain, **common)
         else:
-            judgement = self._on_events(typed.judgement, step).trimmed()
-            rivals = tuple(self._on_events(rival, step).trimmed() for rival in typed.rivals)
+            judgement = self._on_events(typed.judgement, step, reading).trimmed()
+            rivals = tuple(self._on_events(rival, step, reading).trimmed() for rival in typed.rivals)
             doubt = typed.doubt or self._doubts.about(step, reading, self._frame_of[step], judgement)
             link = Claim(
                 judgement=judgement, mirrored=typed.mirrored, cited=step.cited, doubt=doubt, rivals=rivals, **common
@@ -131,7 +132,9 @@ class Judge:
             self._events.establish(link, scope.holder)
         self.found.append((step.position, scope, link))
 
-    def _on_events(self, judgement: Judgement, step: Step) -> Judgement:
+    def _on_events(self, judgement: Judgement, step: Step, reading: Reading) -> Judgement:
+        if reading.is_sure or cues.SURELY.search(reading.shape):
+            return judgement
         frame = self._frame_of[step]
         spoken = any(outer.speaks_of_event for outer in frame.outwards() if outer.scope is frame.scope)
         return self._events.rely(judgement, frame.scope, frame.context.context(), speaks_of_event=spoken)

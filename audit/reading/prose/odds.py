@@ -42,6 +42,8 @@ def _read_own_odds(reading: Reading, step: Step) -> None:
 def _add_odds(reading: Reading, bound: Node, at_most: bool, of_failure: bool, at: int) -> None:
     if str(bound) != "1" or at_most:  # what holds almost surely is an ordinary claim
         reading.odds.append(Odds(bound, "at most" if at_most and not of_failure else "at least", at, of_failure))
+    else:
+        reading.is_sure = True
 
 
 def attach_odds(step: Step, reading: Reading, governing: Sequence[Run]) -> None:

@@ -37,7 +37,11 @@ def conditions_of(step: Step, frame: Frame) -> list[Link]:
     mentions = Counter(name for other in (step, *step.conditions) for name in other.names)
     mentions.update(mentioned(step.odds.bound) if step.odds else ())
     is_idle = {c: c.bounded and mentions[c.bounded] == 1 and not frame.origin(c.bounded) for c in step.conditions}
-    return [condition.link for condition in step.conditions if condition.link and not is_idle[condition]]
+    return [
+        condition.link
+        for condition in step.conditions
+        if condition.link and not (is_idle[condition] or condition.problem)
+    ]
 
 
 class _Settler:
@@ -87,6 +91,14 @@ class _Settler:
             if cues.FIRST_CASE.match(reading.shape) or scope not in self._before_cases:
                 self._before_cases[scope] = frame
             return self.frames.start_stretch(self._before_cases[scope], scope, position)
+        if cues.IN_GENERAL.match(reading.shape):
+            own = [f for f in frame.outwards() if f.scope is frame.scope and f.parent and f.parent.scope is f.scope]
+            supposing = next((f for f in own if f.hypotheses or f.suppositions), None)
+            frame = (
+                self.frames.start_stretch(supposing.parent, scope, position)
+                if supposing and supposing.parent
+                else frame
+            )
         hypotheses = [step for step in reading.steps if step.role == "hypothesis"]
         is_supposed = scope.kind != "theorem" and any(step.cue == "suppose" for step in hypotheses)
         if not hypotheses or not (frame.has_claims or is_supposed) or _THROUGHOUT.match(reading.shape):
@@ -123,7 +135,8 @@ class _Settler:
         if step.role == "definition" and name:
             frame = self._define(step, name, replace(link, conditions=(*conditions, *link.conditions)), frame)
         elif indices := self._supposed_indices(step, reading, frame):
-            frame.suppositions.append((step, indices))
+            is_narrow = frame.scope in self._inductions or cues.ONE_INDEX.search(reading.shape)
+            frame.suppositions.append((step, indices if is_narrow else set()))
         else:
             self._assume(step, link, conditions, frame)
         if step.doubt:
@@ -134,20 +147,22 @@ class _Settler:
     def _supposed_indices(self, step: Step, reading: Reading, frame: Frame) -> set[str]:
         """In a proof, "suppose a_t ≤ 1" is about one t. Read for all t, it would prove any step of an induction."""
         is_argument = frame.scope.kind == "proof" or frame.scope in self._inductions
-        if step.cue != "suppose" or not step.link or not is_argument:
+        if not step.link or not ((step.cue == "suppose" and is_argument) or cues.ONE_INDEX.search(reading.shape)):
             return set()
         scripts = (node.children[1] for node in step.link.tree.walk() if node.kind in ("sub", "sup"))
         letters = {name for script in scripts for name in mentioned(script)} & set(step.names)
         ranged = {*step.link.quantified, *(c.bounded for c in step.conditions if c.cue == "every")}
         ranged.update(name for condition in step.link.conditions for name in mentioned(condition.left))
         ranged.update(letter for run in reading.runs if run.cue == "every" for letter in run.letters)
+        if cues.ONE_INDEX.search(reading.shape) and not is_argument:  # the other letters are meant for all values
+            letters &= {*(w.latex for w in reading.formulas.values()), *(other.bounded for other in reading.steps)}
         return {letter for letter in letters - ranged if _is_new(letter, frame)}
 
     def _share_suppositions(self, step: Step, reading: Reading, frame: Frame) -> None:
-        """That of an induction serves only the claims at its index, and not the conclusion "for all t"."""
+        """One about a single index serves only the claims at its index, and not the conclusion "for all t"."""
         general = {letter for run in reading.runs for letter in run.letters}
         for supposition, indices in (entry for outer in frame.outwards() for entry in outer.suppositions):
-            if frame.scope not in self._inductions or indices & set(step.names) - general:
+            if not indices or indices & set(step.names) - general:
                 step.conditions.append(supposition)
 
     def _define(self, step: Step, name: str, link: Link, frame: Frame) -> Frame:

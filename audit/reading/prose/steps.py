@@ -205,6 +205,7 @@ class Reading:
     odds: list[Odds] = field(default_factory=list)
     descriptions: list[Description] = field(default_factory=list)
     doubt: str | None = None
+    is_sure: bool = False  # "with probability 1"
     mode: str = ""  # how it ends, for the list that it introduces
 
     def insert(self, links: Sequence[Link], at: int, described: Description | None = None) -> list[Step]:
