@@ -97,7 +97,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("files", nargs="*", type=Path, default=[Path(__file__).with_name("hard_claims.toml")])
     parser.add_argument("--hard", action="store_true")
-    parser.add_argument("--evaluations", type=int, default=5_000, help="0 runs the search alone, on its own budget")
+    parser.add_argument("--evaluations", type=int, default=2_500, help="0 runs the search alone, on its own budget")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     cases = [case for file in options.files for case in tomllib.loads(file.read_text(encoding="utf-8"))["case"]]

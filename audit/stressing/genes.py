@@ -97,6 +97,10 @@ def _refitted(block: Array, shape: tuple[int, int, int]) -> Array:
     block = block[:, : shape[0], : shape[1], : shape[2]]
     missing = [(0, 0), *((0, want - have) for want, have in zip(shape, block.shape[1:], strict=True))]
     padded = np.pad(block, missing, "edge")
+    if (
+        shape[0] > block.shape[1] and len(block) > 1
+    ):  # in every other row a sequence keeps its end, and its first member repeats
+        padded[1::2] = np.pad(block[1::2], [(0, 0), missing[1][::-1], *missing[2:]], "edge")
     if shape[1] != shape[2]:
         return padded
     rows, columns = np.ogrid[: shape[1], : shape[2]]

@@ -16,6 +16,10 @@ from audit.terms import INTEGER, ONE, REAL, Operator, Term, definedness, fresh, 
 from audit.terms.evaluation import Form
 
 _PROPERTIES = (ops.convex, ops.concave, ops.strongly_convex, ops.lipschitz, ops.smooth, ops.non_decreasing)
+_FACTORISED = (
+    ops.inverse, ops.det, ops.lambda_max, ops.lambda_min, ops.spectral_norm, ops.nuclear_norm, ops.matrix_power,
+    ops.matrix_exp, ops.matrix_log, ops.loewner_le, ops.loewner_lt, ops.semidefinite_matrices, ops.definite_matrices,
+)  # fmt: skip
 _MOST_POLES = 6
 _OF_LAWS = (ops.probability, ops.expectation, ops.expectation_given)
 
@@ -48,6 +52,11 @@ class Problem:
     @cached_property
     def has_matrices(self) -> bool:
         return any(term.type.kind == "matrix" and ONE not in term.type.sizes for term in self.terms)
+
+    @cached_property
+    def factorisations(self) -> int:
+        """About how many matrices one instance has factorised, which costs far more than their entries suggest."""
+        return sum(term.op in _FACTORISED for term in self.terms)
 
     @cached_property
     def has_real_ranges(self) -> bool:

@@ -76,7 +76,9 @@ class _Translator:
             return self.name(term)
         if term.is_number:
             return _literal(fmpq(term.rational.numerator, term.rational.denominator), whole=True)
-        if term.op in ops.AVERAGES and (closed := exact_form(self.context, self.instance.problem.member, term, self.sizes)):
+        if term.op in ops.AVERAGES and (
+            closed := exact_form(self.context, self.instance.problem.member, term, self.sizes)
+        ):
             return self.code(closed)
         if term.op.binds:
             return self._binder(term)

@@ -136,7 +136,7 @@ class Search:
         allowed = _SHARES[kind] * self.work + 1000 - self.wasted[kind]
         if kind == "undefined" and price > allowed > 0:  # floats overflow at large sizes, where a certificate is dear
             return price < self.steps / 4
-        return allowed > (0 if kind == "broken" else price)
+        return allowed > (price - self.steps if kind == "broken" else price) and allowed > 0
 
     def _certified(self, trial: Trial, row: int, genes: Population, cost: float) -> tuple[Found | None, Certificate]:
         stored = store(self.problem, trial.instances, row)

@@ -135,7 +135,8 @@ def run(problem: Problem, sizes: Sizes, genes: Genes) -> Trial:
                     break
                 work += 2 * work_of(shaken)
     building = 60 * len(instances.made) + _STEPS - instances.evaluator.steps_left
-    factorising = instances.evaluator.entries // 150 if problem.has_matrices else 0
+    order = max((n for symbol, n in sizes.integers.items() if symbol in problem.dimensions), default=2)
+    factorising = genes.batch * problem.factorisations * (order + 2) ** 2 // 60 + instances.evaluator.entries // 400
     return Trial(
         instances, violation, gap, scale, noise, work + work_of(instances.evaluator) + building + factorising + 40
     )
