@@ -47,6 +47,7 @@ def scope_of(claim):
          r"\mathbb{E}[(\sum_{i=1}^n W_i)^2] = n(n+@)/4", "1", "2", "probability"),
         (r"random V, W \sim \mathrm{Exp}(1)", r"\mathbb{P}(V + W > @) \le \mathbb{P}(V > 5) + \mathbb{P}(W > 5)",
          "10", "5", "logic"),
+        (rf"{N}; random g \sim \mathcal{{N}}(0, 4I_n)", r"\mathbb{E}[\|g\|] \le @\sqrt{n}", "2", "1.9", "probability"),
         (ADAPTED, r"\mathbb{E}[e^{w_t Z_t} \mid \mathcal{F}_{t-1}] \le e^{w_t^2/@}", "2", "3", "probability"),
         (LIMIT, r"\sum_{i=1}^n i^{-1/4}\log i = O(n^{3/4}\log^{@} n)", "1", "0.9", "growth"),
         (LIMIT + r"; let d \in \mathbb{N}", r"\sqrt{dn}\log(dn) = \tilde{O}(d^{@}\sqrt{n})", "1/2", "1/3", "growth"),

@@ -169,11 +169,12 @@ def bounds(scope: Scope, average: Term, *, above: bool) -> Iterator[Theorem]:
         return
     if above:
         yield from filter(None, (maybe(bound, scope, average) for bound in (concentration.sub_gaussian_mean, _mixture)))
-    if average.op is ops.expectation and mentions(scope.simplified(average), ops.expectation):
-        if above and average.args[0].op in (ops.absolute, ops.norm, ops.weighted_norm, ops.sqrt):
-            yield from filter(None, [maybe(averages.root_mean_square, scope, average.args[0])])
-        else:
-            yield from filter(None, [maybe(averages.failing(_jensen), scope, average, above=above)])
+    if average.op is not ops.expectation:
+        return
+    if above and average.args[0].op in (ops.absolute, ops.norm, ops.weighted_norm, ops.sqrt):
+        yield from filter(None, [maybe(averages.root_mean_square, scope, average.args[0])])
+    elif mentions(scope.simplified(average), ops.expectation, ops.gamma):
+        yield from filter(None, [maybe(averages.failing(_jensen), scope, average, above=above)])
 
 
 def rewritten(scope: Scope, atom: Term) -> Theorem | None:
