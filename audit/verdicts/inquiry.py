@@ -113,7 +113,7 @@ class Inquiry:
                 self.saved.save(record.claim, record.search.witness)
 
     async def trace_causes(self) -> None:
-        """Try to derive each refuted claim from the refuted claims before it."""
+        """Try to derive each refuted claim, and each rate that is still open, from the refuted claims before it."""
         records = [record for record in self.records.values() if not record.search.unsatisfiable]
 
         async def trace(position: int, record: Record) -> None:
@@ -121,9 +121,10 @@ class Inquiry:
             if any(premise.witness for premise in premises):
                 await self._derive(record, premises)
 
-        await asyncio.gather(
-            *(trace(i, record) for i, record in enumerate(records) if record.witness and not record.proof)
-        )
+        def is_traced(record: Record) -> bool:
+            return not record.proof and (bool(record.witness) or record.claim.judgement.conclusion.op in ops.ORDERS)
+
+        await asyncio.gather(*(trace(i, record) for i, record in enumerate(records) if is_traced(record)))
 
     def settled(self) -> set[str]:
         """The claims that stand, and are cited or derived from settled claims."""
