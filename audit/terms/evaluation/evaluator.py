@@ -40,6 +40,7 @@ class Evaluator:
     batch: int = 1
     last_tie: bool = False  # an argmax takes the last of tied members, not the first
     steps_left: int = 5_000_000  # of loops that cannot be vectorised
+    most_work: float = float("inf")  # terms computed, with a large array counting as several
 
     def __post_init__(self) -> None:
         self.root = Scope(self, None, {})
@@ -59,7 +60,7 @@ class Evaluator:
 
     def spend(self, steps: int) -> None:
         self.steps_left -= steps
-        if self.steps_left < 0:
+        if self.steps_left < 0 or self.computed + self.entries // 400 > self.most_work:
             raise TooLarge("the instance is too large")
 
 
