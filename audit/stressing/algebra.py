@@ -2,7 +2,7 @@
 
 from fractions import Fraction
 
-from audit.terms import ONE, ZERO, Term, fresh, ops, substitute
+from audit.terms import ONE, ZERO, Term, fresh, ops, substitute, subterms
 
 _NORMS = (
     ops.absolute, ops.norm, ops.one_norm, ops.max_norm, ops.p_norm, ops.frobenius_norm, ops.spectral_norm,
@@ -11,8 +11,8 @@ _NORMS = (
 _LINEAR = (ops.neg, ops.transpose, ops.trace, ops.entry, ops.diagonal)
 
 
-def isolate(side: Term, other: Term, unknown: Term) -> tuple[Term, Term] | None:
-    """Solve `side = other`, where the unknown occurs once in `side`, taking positive roots.
+def isolate(side: Term, other: Term, unknown: Term, branch: Term = ONE) -> tuple[Term, Term] | None:
+    """Solve `side = other`, where the unknown occurs once in `side`. Even roots get the sign `branch`.
 
     Returns the solution, and a term that is positive if `side` rises with the unknown there and negative if it falls.
     """
@@ -22,7 +22,9 @@ def isolate(side: Term, other: Term, unknown: Term) -> tuple[Term, Term] | None:
         undone = _undo(side, holders[0], other) if len(holders) == 1 else None
         if undone is None:
             return None
-        side, other, slope = holders[0], undone[0], slope if undone[1] is ONE else slope * undone[1]
+        even = side.op is ops.power and side.args[1].is_number and side.args[1].rational % 2 == 0
+        root = branch * undone[0] if even and branch is not ONE else undone[0]
+        side, other, slope = holders[0], root, slope if undone[1] is ONE else slope * undone[1]
     return other, slope
 
 
@@ -52,6 +54,12 @@ def _undo(term: Term, inner: Term, value: Term) -> tuple[Term, Term] | None:
         case ops.power:
             return ops.log(value) / ops.log(rest), ops.log(rest)
     return None
+
+
+def has_branches(term: Term, unknown: Term) -> bool:
+    """Whether a bound on the term may also be met far from the root that `isolate` finds, as x² ≥ 4 is."""
+    inner = {ops.power: 0, ops.sqrt: 0, ops.div: 1}
+    return any(part.op in inner and unknown in part.args[inner[part.op]].free for part in subterms(term))
 
 
 def solve_affine(difference: Term, unknown: Term) -> tuple[Term, Term] | None:

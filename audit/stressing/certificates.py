@@ -73,6 +73,7 @@ class Replayed(Valuation):
         super().__init__(problem.plan, Balls(bits), {}, problem.extensions)
         self.problem, self.bits, self._tail = problem, bits, tail
         self.evaluator.steps_left, self.blind = _STEPS, problem.certainty is not None
+        self.evaluator.most_work = 2 * _STEPS
         self._stored: Mapping[Term, Any] = {s: stored["values"].get(name, {}) for s, name in names(problem).items()}
 
     def _shaped(self, recipe: Recipe, key: Key, scope: Scope, limits: list[Limit]) -> Array:

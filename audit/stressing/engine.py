@@ -126,7 +126,7 @@ def _tightness(searches: list[Search]) -> Tightness | None:
 
 def _unsatisfiable(judgement: Judgement, searches: list[Search]) -> bool:
     """Whether the context by itself is all but certainly empty, and not merely hard to build in."""
-    if any(search.admissible for search in searches):
+    if any(search.admissible or search.obstacle for search in searches):
         return False
     problem = Problem(judgement.trimmed().context, ops.TRUE)
     if any(term.is_number and term.rational and not 1e-5 < abs(term.rational) < 1e5 for term in problem.terms):

@@ -8,7 +8,7 @@ from fractions import Fraction
 from typing import Literal, NamedTuple
 
 from audit.claims import Context, Declaration, Variable, for_all
-from audit.stressing.algebra import degree, is_affine, isolate, slope_vector, solve_affine
+from audit.stressing.algebra import degree, has_branches, is_affine, isolate, slope_vector, solve_affine
 from audit.terms import (
     INTEGER,
     ONE,
@@ -52,6 +52,7 @@ class Limit:
     strict: bool = False
     when: Term = ops.TRUE
     move: Literal["subspace", "stretch"] | None = None  # what meeting an equation does to a vector, if it is so simple
+    partial: bool = False  # it describes one branch of the atom, so only half the rows are built inside it
     cost: int = 0  # among the symbols that could carry an atom, the cheapest does
 
 
@@ -233,9 +234,9 @@ def _limits(relation: Term, unknown: Term) -> Iterator[Limit]:
                     yield replace(limit, strict=relation.op in (ops.lt, ops.loewner_lt))
 
 
-def _solved(side: Term, other: Term, unknown: Term) -> tuple[Term, Term, int] | None:
+def _solved(side: Term, other: Term, unknown: Term, branch: Term = ONE) -> tuple[Term, Term, int] | None:
     """The root, the slope of `side - other`, and what it costs to build on them."""
-    if unknown not in other.free and (root := isolate(side, other, unknown)):
+    if unknown not in other.free and (root := isolate(side, other, unknown, branch)):
         return *root, 2 if side is unknown else 3
     root = solve_affine(side - other, unknown)
     return (*root, 4) if root else None
@@ -247,7 +248,7 @@ def _inequality(side: Term, other: Term, unknown: Term, sign: int) -> Iterator[L
     if unknown.type.is_scalar:
         if solved and side.type.is_scalar:
             root, slope, cost = solved
-            yield Limit("bound", (root, slope if sign > 0 else -slope), cost=cost)
+            yield Limit("bound", (root, slope if sign > 0 else -slope), cost=cost, partial=has_branches(side, unknown))
     elif not side.type.is_scalar:
         if solved and (solved[1].is_number or side.op is ops.mul):
             rises = sign * (solved[1].rational if solved[1].is_number else 1) > 0
@@ -261,7 +262,8 @@ def _inequality(side: Term, other: Term, unknown: Term, sign: int) -> Iterator[L
 
 
 def _equation(side: Term, other: Term, unknown: Term, _: int) -> Iterator[Limit]:
-    if solved := _solved(side, other, unknown):
+    branch = ops.if_else(ops.lt(unknown, 0), -1, 1) if unknown.type.is_scalar else ONE
+    if solved := _solved(side, other, unknown, branch):
         if unknown.type.accepts(solved[0].type):
             yield Limit("exact", (solved[0],), cost=solved[2] - 2)
     elif unknown.type.kind != "matrix" or unknown in other.free:

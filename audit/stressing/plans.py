@@ -116,7 +116,7 @@ class Plan:
                 if limit.kind == "choice" and limit.terms[0].op is ops.finite_set:
                     listed = [known.value(x).item() for x in limit.terms[0].args]
                     low, high = max(low, min(listed)), min(high, max(listed))
-                elif limit.kind in ("bound", "exact"):
+                elif limit.kind in ("bound", "exact") and (low >= 0 or not limit.partial):
                     at = known.value(limit.terms[0]).item()
                     slope = known.value(limit.terms[1]).item() if limit.kind == "bound" else 0
                     step = 1e-9 * (1 if limit.strict else -1)

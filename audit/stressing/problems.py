@@ -21,7 +21,6 @@ _FACTORISED = (
     ops.matrix_exp, ops.matrix_log, ops.loewner_le, ops.loewner_lt, ops.semidefinite_matrices, ops.definite_matrices,
 )  # fmt: skip
 _MOST_POLES = 6
-_OF_LAWS = (ops.probability, ops.expectation, ops.expectation_given)
 
 
 @dataclass(frozen=True)
@@ -112,7 +111,7 @@ def _without_chance(judgement: Judgement) -> Iterator[Problem]:
     chance, context = judgement.chance, judgement.context
     if chance is None:
         problem = replace(_opened(judgement), events=tuple(event.formula for event in judgement.events))
-        yield from _for_each_law(problem) if any(term.op in _OF_LAWS for term in problem.terms) else [problem]
+        yield from _for_each_law(problem) if any(term.op in ops.AVERAGES for term in problem.terms) else [problem]
         return
     at_least, probability = chance.direction == "at least", ops.probability(judgement.conclusion)
     constants = {

@@ -49,7 +49,7 @@ def survey(search: Search, steps: int, batch: int) -> Found | None:
     """Random batches at small sizes."""
     stop, seen = search.work + steps, set[tuple[int, ...]]()
     for turn, sizes in enumerate(_small(search)):
-        if turn >= 3 and search.work >= stop:
+        if search.work >= stop + (turn < 3) * 25_000:
             break
         if sizes and (sizes.key not in seen or (turn < 8 and _batch(search, sizes, 2) > 1)):
             seen.add(sizes.key)

@@ -13,9 +13,9 @@ from audit.stressing.certificates import Certificate, Stored, certify, spectral_
 from audit.stressing.genes import Genes
 from audit.stressing.plans import Sizes
 from audit.stressing.problems import Problem
-from audit.stressing.trials import INADMISSIBLE, Trial, run
+from audit.stressing.trials import INADMISSIBLE, Abandoned, Trial, run
 from audit.terms import Term, ops
-from audit.terms.evaluation import Array, Unevaluable
+from audit.terms.evaluation import Array
 
 _ISLANDS, _ELITE = 4, 12
 _ROUNDING_STEPS = 10_000
@@ -81,9 +81,9 @@ class Search:
     def evaluate(self, sizes: Sizes, genes: Genes) -> Trial | None:
         genes.widest = 30 if self.problem.has_real_ranges else None
         try:
-            trial = run(self.problem, sizes, genes)
-        except Unevaluable as error:
-            self.obstacle, self.work = self.obstacle or str(error), self.work + 1000
+            trial = run(self.problem, sizes, genes, max(self.steps // 3, 30_000))
+        except Abandoned as error:
+            self.obstacle, self.work = self.obstacle or str(error), self.work + error.work
             return None
         self.work += trial.work + sum(block.size for block in genes.blocks.values()) // 60  # for breeding them
         self.evaluations += genes.batch
@@ -133,7 +133,8 @@ class Search:
         return None
 
     def _can_afford(self, kind: str, price: int) -> bool:
-        allowed = _SHARES[kind] * self.work + 1000 - self.wasted[kind]
+        share = _SHARES[kind] * (1 if self.problem.plan.integers else 3)  # with no sizes to visit, steps are to spare
+        allowed = share * self.work + 1000 - self.wasted[kind]
         if kind == "undefined" and price > allowed > 0:  # floats overflow at large sizes, where a certificate is dear
             return price < self.steps / 4
         return allowed > (price - self.steps if kind == "broken" else price) and allowed > 0

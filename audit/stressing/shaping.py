@@ -102,6 +102,7 @@ class Shaper:
         low, high = End(np.array(-np.inf), np.array(False)), End(np.array(np.inf), np.array(False))
         for bound in bounds:
             at, slope = map(self.scope.lenient, bound.terms)
+            slope = np.where(raw >= 0, slope, 0) if bound.partial else slope
             if (lowers := (slope > 0) & (at < high.at)).any():
                 high = End(np.where(lowers, at, high.at), np.where(lowers, bound.strict, high.strict))
             if (raises := (slope < 0) & (at > low.at)).any():
@@ -142,7 +143,9 @@ class Shaper:
         middle = self.scope.lenient(centre)
         offset = offset if fills else offset - middle
         ratio = self.scope.lenient(radius) / self.scope.binding({self.slot: offset}).lenient(size)
-        stretch = np.where(ratio >= 0, ratio, np.nan) ** float(1 / degree.rational)
+        stretch = np.where((ratio >= 0) & (self.scope.lenient(radius) >= 0), ratio, np.nan) ** float(
+            1 / degree.rational
+        )
         inwards: Callable[[Array], Array]
         if degree.rational * slope.rational < 0:
             stretch, inwards = np.maximum(stretch * (2 if gauge.strict else 1), 1), np.ceil

@@ -107,10 +107,19 @@ class Trial:
         return np.where(self.admissible, np.maximum(sure, -1), INADMISSIBLE - self.violation)
 
 
-def run(problem: Problem, sizes: Sizes, genes: Genes) -> Trial:
-    """Raises Unevaluable where the sizes are too large, or a term has no way of being computed."""
+class Abandoned(Unevaluable):
+    """A batch that could not be evaluated, and the steps that finding so took."""
+
+    def __init__(self, cause: Exception, work: int) -> None:
+        super().__init__(str(cause))
+        self.work = work
+
+
+def run(problem: Problem, sizes: Sizes, genes: Genes, most_work: int = 100_000) -> Trial:
+    """Raises Abandoned where the sizes are too large, or a term has no way of being computed."""
     instances = Instances(problem.plan, sizes, genes, extensions=problem.extensions)
     instances.evaluator.steps_left, instances.blind = _STEPS, problem.certainty is not None
+    instances.evaluator.most_work = most_work
 
     def measure(source: Evaluator, term: Any) -> Array:
         return np.broadcast_to(source.value(term)[:, 0, 0], (genes.batch,))
@@ -121,8 +130,8 @@ def run(problem: Problem, sizes: Sizes, genes: Genes) -> Trial:
             instances.complete()
             gap, scale = measure(instances.evaluator, gap_term), measure(instances.evaluator, scale_term)
             violation = instances.violation()
-        except (Undefined, RecursionError) as error:
-            raise Unevaluable(str(error)) from error
+        except (Unevaluable, Undefined, RecursionError) as error:
+            raise Abandoned(error, 1000 + work_of(instances.evaluator)) from error
         noise, work = _SHAKE * scale, 0
         for seed, threshold in enumerate((-1e-6, 0)):  # a second opinion only on what seems broken
             if np.any((violation == 0) & (gap - seed * noise > threshold * scale)):
