@@ -73,7 +73,7 @@ def what_is_missing(scope: Scope, goal: Term, judgement: Judgement) -> Stuck:
     if goal.op in RELATIONS and seems_false(scope, goal):
         return Stuck("It fails on a numerical instance on which the hypotheses and the earlier steps hold.")
     problem: Problem | None = scope.shared.get((Problem, goal))
-    if problem is None or not problem.rows:
+    if problem is None or not any(want.distance == 0 for want in problem.wants.values()):
         return Stuck(f"No rule or lemma gives ${latex(goal)}$.")
     wants = [want for want in problem.wants.values() if want.distance == 0]
     bounded = {

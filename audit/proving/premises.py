@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import islice
+from itertools import islice, pairwise
 
 from audit.claims import Claim, Judgement
 from audit.terms import Term, is_bound, ops, subterms
@@ -75,6 +75,11 @@ def select_premises(claim: Claim, settled: Sequence[Claim]) -> tuple[Claim, ...]
     """The nearest few, in their given order; for a claim with a chance, also all whose events it may spend."""
     others = [other for other in settled if other.id != claim.id]
     chosen = {other.id for other in islice(nearest_first(claim, others), _MOST)}
+    for pairs in (pairwise(others), pairwise(reversed(others))):  # a chain is offered whole
+        for link, neighbour in pairs:
+            sides = {side for side in link.judgement.conclusion.args if side.args}
+            if link.id in chosen and not sides.isdisjoint(neighbour.judgement.conclusion.args):
+                chosen.add(neighbour.id)
     operators = {
         part.op
         for other in (claim, *others)

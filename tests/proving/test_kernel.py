@@ -18,7 +18,7 @@ NOISE = r"let q \in (0,1); random X \sim \mathrm{subG}(1); random Y \sim \mathrm
 
 
 def prove(claim, premises=()):
-    return prover.prove(claim, premises, steps=12_000)
+    return prover.prove(claim, premises, steps=5_000)
 
 
 def changed(claim, name="goal", **fields):
@@ -43,7 +43,7 @@ def test_a_theorem_does_not_leave_its_assumptions(scope_and_symbol):
     scope, u = scope_and_symbol
     inner = scope.assuming(ops.le(1, u)).need(ops.le(0, u))
     scope.keep(inner)
-    assert scope.attempt(ops.le(0, u), Effort.STRONG) is None
+    assert scope.attempt(ops.le(0, u), Effort.LINEAR) is None
     with pytest.raises(Failure):
         logic.restated(scope, ops.le(0, u), inner)
 

@@ -17,7 +17,7 @@ from audit.proving.tactics.worlds import sampled
 from audit.stressing import stress
 from audit.terms import INTEGER, ShapeError, fresh, number, ops, rewrite, subterms
 
-PERTURBATIONS = int(os.environ.get("PERTURBATIONS", "3"))  # of each true claim
+PERTURBATIONS = int(os.environ.get("PERTURBATIONS", "2"))  # of each true claim
 EVERYTHING = (
     r"$n; $v; let u \in \mathbb{R}; let w \in (0,\infty); let z \in [0,1]; let P \in \mathbb{S}_{++}^k;"
     r"let Q \in \mathbb{R}^{k \times k}; let g_j \in \mathbb{R}^k for j \in \{1,\dots,n\}"

@@ -186,12 +186,12 @@ def defined_by_declaration(scope: Scope, use: Term, effort: Effort) -> Term:
 
 
 @rule("logic")
-def recursion(scope: Scope, group: Sequence[Declaration], effort: Effort) -> Term:
-    """Families defined through one another are defined everywhere, by strong induction on their first index."""
+def recursion(scope: Scope, group: dict[Declaration, int], effort: Effort) -> Term:
+    """Families defined through one another are defined everywhere, by strong induction on one index of each."""
 
     def defined(family: Declaration, *limit: Term) -> Term:
         use = family.symbol(*(p.symbol for p in family.parameters))
-        below = ops.all_of(*(ops.le(use.args[1], n) for n in limit))
+        below = ops.all_of(*(ops.le(use.args[1:][group[family]], n) for n in limit))
         return for_all(family.parameters, ops.implies(below, ops.is_defined(use)) if limit else ops.is_defined(use))
 
     def follows(inner: Scope, family: Declaration) -> bool:
@@ -199,16 +199,13 @@ def recursion(scope: Scope, group: Sequence[Declaration], effort: Effort) -> Ter
         for parameter, domain in family.parameters:
             inner, indices[parameter] = inner.fix(substitute(domain, indices))
         arguments = list(indices.values())
-        return inner.assuming(ops.le(arguments[0], n)).is_defined(family.body_at(*arguments), effort)
+        return inner.assuming(ops.le(arguments[group[family]], n)).is_defined(family.body_at(*arguments), effort)
 
-    for family in group:
-        first = family.parameters[0].domain if family.parameters else ops.REALS
-        if (
-            family not in scope.context.declarations
-            or first.op is not ops.integer_range
-            or first.args[0] is -ops.INFINITY
-        ):
-            raise Failure("recursion: the first index needs a least value")
+    for family, place in group.items():
+        indices = family.parameters[place].domain if family.parameters else ops.REALS
+        bounded = indices.op is ops.integer_range and indices.args[0].is_number
+        if family not in scope.context.declarations or not bounded:
+            raise Failure("recursion: the index needs a least value")
     inner, n = scope.fix(ops.INTEGERS)
     inner, waiting = inner.granting(ops.all_of(*(defined(family, n - 1) for family in group))), list(group)
     while waiting:

@@ -12,6 +12,7 @@ from audit.claims import Context
 from audit.proving.kernel import Effort, Scope, Theorem
 from audit.proving.rules import instances, logic, sums
 from audit.proving.rules.instances import Clause, Values
+from audit.proving.tactics.chains import chains
 from audit.proving.tactics.common import (
     ARITHMETIC,
     LINEAR,
@@ -98,6 +99,12 @@ def _general(scope: Scope) -> list[Entry]:
             ]
         return own + general(scope.parent)
     found = [e for h in scope.context.hypotheses for e in entries_of(scope, logic.assumed(scope, h.formula))]
+    for ends in chains(scope.ledger.premises.values()):
+        theirs, rank = (
+            scope.ledger.premises[ends.links[0].name].judgement.context,
+            min(_rank(scope, x.name) for x in ends.links),
+        )
+        found.append(Entry(theirs, ends.clause, ends.variables, ends.make, True, rank))
     for name, premise in scope.ledger.premises.items():
         theirs = premise.judgement.context
         make = lambda scope, *rest, name=name: instances.by_premise(scope, name, *rest)  # noqa: E731

@@ -110,6 +110,16 @@ def by_factors(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
     return logic.restated(scope, goal, signs.by_signs(scope, goal.op(0, product)))
 
 
+def by_common_factor(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
+    """Both sides are written with one factor, which the author has merely carried along."""
+
+    def written(term: Term) -> set[Term]:
+        return {x for operand in term.args for x in written(operand)} if term.op is ops.mul else {term}
+
+    shared = written(goal.args[0]) & written(goal.args[1])
+    return by_factors(scope, goal, effort) if any(factor.free for factor in shared) else None
+
+
 def by_images(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
     """Compare squares where there are roots, and logarithms where there are exponentials."""
     difference = gap(scope, goal)

@@ -20,7 +20,13 @@ from audit.terms import INTEGER, ShapeError, Term, ops, subterms
 
 Plan = list[tuple[Effort, Tactic]]
 _COMPOUND = (ops.conjunction, ops.disjunction, ops.implies, ops.forall, ops.TRUE.op)
-_IN_ONE_VIEW = (by_one_lemma, inequalities.linear_outside_sums, structure.by_induction, structure.by_potential)
+_IN_ONE_VIEW = (
+    by_one_lemma,
+    nonlinear.by_common_factor,
+    inequalities.linear_outside_sums,
+    structure.by_induction,
+    structure.by_potential,
+)
 _SMALL = 16  # nodes in a goal that is tried as it stands, before any view
 _ALLOWANCE, _SECOND_TRY = 7_000, 4  # steps for one tactic in one view, and how many times more it gets later
 
@@ -59,13 +65,15 @@ class Strategy(View):
             for viewed in views
             if tactic not in _IN_ONE_VIEW or viewed is views[0]
         ]
+        folded = len(views) > 1 and not _shown_before(goal, views[1], views)
+        fullest = views[folded] if scope.ledger.premises else None  # where the premises most likely suffice
         for again in (False, True):
             unfinished = []
             for viewed, level, tactic in waiting:
                 if not again and _can_wait(goal, viewed, views, level):
                     unfinished += [(viewed, level, tactic)] * bool(scope.ledger.premises or scope.context.hypotheses)
                     continue
-                steps = _allowance(scope, tactic, level) * (_SECOND_TRY if again else 1)
+                steps = _allowance(tactic, level, viewed is fullest) * (_SECOND_TRY if again else 1)
                 with counting(viewed, "viewed"):  # subgoals in the same scope keep the view
                     found = scope.ledger.within(steps, _tried, viewed, tactic, goal, level)
                 if isinstance(found, Theorem):
@@ -75,10 +83,12 @@ class Strategy(View):
         return None
 
 
-def _allowance(scope: Scope, tactic: Tactic, level: Effort) -> int:
+def _allowance(tactic: Tactic, level: Effort, is_promising: bool) -> int:
     """In a document most steps follow linearly from others. Calculus is long, but declines other goals at once."""
-    likely = tactic is inequalities.linear and scope.ledger.premises
-    return _ALLOWANCE * (3 if likely or level == FULL or tactic in analysis.TACTICS else 1)
+    likely = tactic is inequalities.linear and is_promising
+    return _ALLOWANCE * (
+        3 if likely or level == FULL or tactic in (nonlinear.by_common_factor, *analysis.TACTICS) else 1
+    )
 
 
 def _can_wait(goal: Term, viewed: Scope, views: list[Scope], level: Effort) -> bool:
@@ -151,7 +161,7 @@ def _plan(goal: Term, effort: Effort) -> Plan:
         *at(QUICK, inequalities.constant, _stated, _by_signs, nonlinear.by_factors, inequalities.linear),
         *at(QUICK, structure.invariant),
         *(calculus if averages_in(goal) else []),
-        *at(STRONG, inequalities.absurdity, by_one_lemma),
+        *at(STRONG, inequalities.absurdity, by_one_lemma, nonlinear.by_common_factor),
         *at(
             LINEAR,
             _monotone,

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from flint import fmpq
 
-from audit.claims import Context, for_all
+from audit.claims import Context, Declaration, for_all
 from audit.proving.kernel import Effort, OutOfSteps, Scope, Search, Theorem
 from audit.proving.ledger import Ledger
 from audit.proving.polynomials import UNIT
@@ -184,13 +184,23 @@ def _recursion_entries(scope: Scope, symbol: Term) -> list[Entry]:
     return entries_of(scope, _well_defined(context.about(*group), group, type(reviewed(scope).search)))
 
 
+def _clock(family: Declaration) -> int:
+    """Which of a family's indices the recursion runs along: the first that is stepped back or that ends a sum."""
+    stepped = [
+        part
+        for part in subterms(family.body)
+        if part.op is ops.integer_range or (part.op is ops.add and part.type == INTEGER and part.size <= 3)
+    ]
+    return next((i for i, p in enumerate(family.parameters) if any(p.symbol in part.free for part in stepped)), 0)
+
+
 @lru_cache(maxsize=64)
 def _well_defined(context: Context, group: tuple[Term, ...], search: type[Search]) -> Theorem | None:
     """Every claim about a recursion needs this, so it has its own budget and is shared."""
     try:
         scope = Scope(context, search(), Ledger(_RECURSION_STEPS))
         scope.shared[_well_defined] = True
-        return maybe(logic.recursion, scope, [context.declared[symbol] for symbol in group], LINEAR)
+        return maybe(logic.recursion, scope, {d: _clock(d) for d in map(context.declared.__getitem__, group)}, LINEAR)
     except OutOfSteps:
         return None
 
