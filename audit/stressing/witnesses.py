@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 from fractions import Fraction
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from flint import arb, fmpq
@@ -113,5 +113,5 @@ def witness(certificate: Certificate, stored: Stored, *, mirrored: bool) -> Witn
     message = f"the left side is {left} and the right side is {right}" if left else ""
     if certainty:
         message = f"the event {certainty} with probability 1" + (f": {message}" if message else "")
-    kind = "probability" if certainty else "relation"
+    kind: Literal["probability", "relation"] = "probability" if certainty else "relation"
     return Witness(kind, message or "the statement is false", shown(instance.problem, stored), left, right, how, stored)
