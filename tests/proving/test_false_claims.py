@@ -1,0 +1,110 @@
+"""Claims that are false, many of them only in a corner, put straight to the prover with no floats to turn them away."""
+
+from dataclasses import replace
+
+import pytest
+
+from audit.claims.results.proofs import Proof
+from audit.proving import prover
+
+STEPS = 4_000
+GAUSSIAN = r"random X \sim \mathcal{N}(0,1)"
+TIMES = r"let s, t \in \mathbb{N}"
+SIGNS = rf"{TIMES}; random X_k \sim \mathrm{{Rad}} for k \in \mathbb{{N}}"
+NOISE = rf"{TIMES}; random X_k \sim \mathrm{{subG}}(1) for k \in \mathbb{{N}} given the past"
+CHOICES = rf"{NOISE}; let a_k \in [-1,1] for k \in \mathbb{{N}}"
+REWARDS = rf"{CHOICES}; let r_k \in \mathbb{{R}} for k \in \mathbb{{N}}; assume r_k = a_k + X_k for k \in \mathbb{{N}}"
+NUMBERS = r"let x, y \in \mathbb{R}; let m, n \in \mathbb{Z}; let p \in [0,1]; let k \in \mathbb{N}_0"
+RATES = r"let K, T \in \mathbb{N}; let R_t \in \mathbb{R} for t \in \mathbb{N}; assume T \to \infty"
+
+FALSE = {
+    # A draw that may be past is not averaged out.
+    SIGNS: [
+        r"\mathbb{E}[X_s \mid \mathcal{F}_t] = 0",
+        r"\mathbb{E}[\sum_{k=1}^{2t} X_k \mid \mathcal{F}_t] = 0",
+        r"\mathbb{E}[X_1 X_t \mid \mathcal{F}_{t-1}] = 0",
+        r"\mathbb{E}[X_s X_t] = 0",
+        r"\mathbb{E}[X_2 \sum_{k=1}^t X_k] = 1",
+        r"\mathbb{E}[(\sum_{k=1}^t X_{\lceil k/2 \rceil})^2] = t",
+    ],
+    rf"{TIMES}; random X_{{k,i}} \in [0,1] with mean 1/2 for k \in \mathbb{{N}}, i \in [s]": [
+        r"\mathbb{E}[X_{t,1} \mid \mathcal{F}_t] = 1/2"
+    ],
+    rf"{TIMES}; {GAUSSIAN}; random Y_k \sim \mathcal{{N}}(X,1) for k \in \mathbb{{N}}": [
+        r"\mathbb{E}[X \mid \mathcal{F}_t] = 0",
+        r"\mathbb{E}[Y_1 Y_2] = 0",
+    ],
+    # What adapts to the draws, or is tied to them, is no constant.
+    CHOICES: [r"\mathbb{E}[a_2 X_1] = 0", r"\mathbb{E}[a_t \mid \mathcal{F}_0] = a_t"],
+    REWARDS: [r"\mathbb{E}[r_t \mid \mathcal{F}_{t-1}] = r_t", r"\mathbb{E}[r_t X_t \mid \mathcal{F}_{t-1}] = 0"],
+    rf"{GAUSSIAN}; let Y \in \mathbb{{R}}; assume Y = X^2": [r"\mathbb{E}[Y] = Y"],
+    # An average does not capture a random argument.
+    rf"{GAUSSIAN}; define L(c) = \mathbb{{E}}[(X-c)^2]; define f(c) = \mathbb{{E}}[c X]": [
+        r"\mathbb{E}[L(X)] = 0",
+        r"\mathbb{P}(L(X) \le 0) = 1",
+        r"\min_{c \in \{X, 1\}} L(c) = 0",
+        r"f(X) > 0",
+    ],
+    # What is supposed of one outcome says nothing of the others.
+    rf"{GAUSSIAN}; assume |X| \le 1": [r"\mathbb{E}[X^4] \le 1"],
+    GAUSSIAN: [
+        r"X > 0 \implies \mathbb{P}(X > 0) = 1",
+        r"\mathbb{E}[e^{X^2} \mathbb{1}\{X > 0\} - e^{X^2} \mathbb{1}\{X < 0\}] = 0",
+        r"\mathbb{E}[X e^{X^2}] = 0",
+    ],
+    # A class of laws is not one law, and a scale may be 0.
+    r"let a \in \mathbb{R}; random Y \sim \mathrm{subG}(1); random Z \sim \mathrm{subG}(1)": [
+        r"\mathbb{E}[Y^2] = \mathbb{E}[Z^2]",
+        r"\mathbb{E}[Y^3] = 0",
+        r"\mathbb{P}(Y \ge a) \le e^{-a^2/2}",
+    ],
+    r"let v \in [0,\infty); random X \sim \mathcal{N}(0,v)": [r"\mathbb{P}(X \ge 0) = 1/2"],
+    # Zeros, signs, and empty or reversed ranges.
+    NUMBERS: [
+        r"x / x = 1",
+        r"0^p = 0",
+        r"\sqrt{p x^2} = \sqrt{p} x",
+        r"\sum_{i=m}^n 1 = n - m + 1",
+        r"\prod_{i=1}^k p \le p",
+        r"\sum_{i=0}^\infty p^i \ge 0",
+        r"|\{x,y\}| = 2",
+        r"\sup_{u \in (0,p)} u \le 1",
+        r"\int_x^y 1 \, du \ge 0",
+    ],
+    # One dimension, and singular or asymmetric matrices.
+    r"$v; let A \in \mathbb{R}^{k \times k}; let S, R \in \mathbb{S}_+^k; let P \in \mathbb{S}_{++}^k": [
+        r"\det(x x^\top) = 0",
+        r"\operatorname{tr}(P) > \lambda_{\max}(P)",
+        r"A^\top P A \succ 0",
+        r"A S A \succeq 0",
+        r"S R \succeq 0",
+    ],
+    r"let \mathcal{A} \subset \mathbb{R}; define c_t = \arg\max_{x \in \mathcal{A}} x^2 for t \in \mathbb{N}": [
+        "c_1 = c_2"
+    ],
+    # A hidden constant depends on nothing inside the brackets.
+    rf"{RATES}; let h \in (0,1); assume h K \le 1": [r"K^2 T = O(K T)", r"K T + K^2 = O(K T)"],
+}
+
+# A context, what else the premise's context has, the premise, and what does not follow from it.
+MISUSED = [
+    (NUMBERS, r"assume x \ge 0", r"|x| = x", r"|y| = y"),
+    (NUMBERS, r"let z \in [x, 0]", r"x \le z", r"x \le 0"),
+    (NUMBERS, r"let j \in \mathbb{Z}", r"j^2 \ge j", r"x^2 \ge x"),
+    (GAUSSIAN, r"let c \in \mathbb{R}", r"\mathbb{E}[c X] = 0", r"\mathbb{E}[X X] = 0"),
+    (RATES, "", r"R_T \le T", r"R_T^2 = O(T^2)"),
+    (RATES, r"let h \in (0,1/K)", r"R_T \le K^2 T + h", r"R_T = O(K T)"),
+]
+
+
+@pytest.mark.parametrize(
+    ("context", "text"), [pytest.param(context, text, id=text) for context, texts in FALSE.items() for text in texts]
+)
+def test_a_false_claim_is_not_proved(claim, unsteered, context, text):
+    assert not isinstance(prover.prove(claim(f"{context} | {text}"), steps=STEPS), Proof)
+
+
+@pytest.mark.parametrize(("context", "extra", "known", "text"), MISUSED, ids=[case[-1] for case in MISUSED])
+def test_a_premise_is_used_only_where_it_holds(claim, unsteered, context, extra, known, text):
+    premise = replace(claim(f"{context}; {extra} | {known}"), id="premise")
+    assert not isinstance(prover.prove(claim(f"{context} | {text}"), [premise], steps=STEPS), Proof)
