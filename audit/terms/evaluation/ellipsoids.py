@@ -98,7 +98,8 @@ def distance_from(term: Term, x: Term) -> Term | None:
 def _projection(extremum: Term, x: Term) -> ClosedForm | None:
     """The point of a Euclidean ball that is nearest to a given one."""
     objective, ball = extremum.at(x), as_ellipsoid(extremum.args[1])
-    point = distance_from(objective.args[0] if objective.args[1:] == (number(2),) and objective.op is ops.power else objective, x)
+    squared = objective.op is ops.power and objective.args[1] is number(2)
+    point = distance_from(objective.args[0] if squared else objective, x)
     if point is None or ball is None or ball.weight is not None or extremum.op not in MINIMISING:
         return None
     far = ops.norm(point - ball.centre)
