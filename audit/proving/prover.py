@@ -50,14 +50,14 @@ def prove(claim: Claim, premises: Sequence[Claim] = (), *, steps: int = STEPS) -
 def _is_about_an_outcome(context: Context, formula: Term) -> bool:
     """ "Suppose |X| ≤ 1" cannot change a law that is named in full, so it must not be used under P or E.
 
-    An equation that ties a free family to the draws describes the process, and holds on every outcome.
+    An equation that ties a free symbol to the draws describes the process, and holds on every outcome.
     """
     outside = rewrite(formula, lambda term: ops.zero_like(term) if term.op in ops.AVERAGES else term)
     reached = [context.declared[x] for x in context.reach(outside.free) if x in context.declared]
     while formula.op is ops.forall:
         formula = formula.args[2]
     tied = [context.declared[x] for x in formula.free if x in context.declared] if formula.op is ops.eq else []
-    if any(d.kind == "free" and (d.parameters or d.adaptive) for d in tied):
+    if any(d.kind == "free" and context.is_random(d.symbol) for d in tied):
         return False
     return any(d.kind == "random" and d.body.op not in (ops.sub_gaussian, ops.bounded) for d in reached)
 
