@@ -167,6 +167,8 @@ class Context:
     def about(self, *terms: Term) -> Context:
         """Only what bears on the terms, so that an edit elsewhere leaves it the same."""
         needed = self.reach(symbols_of(*terms))
+        if any(part.op is ops.expectation_given for term in terms for part in subterms(term)):  # the past is every draw
+            needed |= self.reach(d.symbol for d in self.declarations if d.kind == "random")
         waiting = {h: self.reach(symbols_of(h.formula)) for h in self.hypotheses}
         while joined := [h for h, symbols in waiting.items() if not symbols or symbols & needed]:
             needed = needed.union(*(waiting.pop(h) for h in joined))

@@ -19,3 +19,9 @@ def test_an_equation_makes_a_symbol_random_and_a_bound_does_not():
     assert given(ops.eq(Y, X**2)).is_random(Y)
     assert not given(ops.le(X, Y)).is_random(Y)
     assert not given(ops.eq(Y, ops.expectation(X))).is_random(Y)
+
+
+def test_the_past_keeps_the_draws_that_a_claim_does_not_name():
+    context = Context((DRAW, Declaration(Y, "random", ops.normal(X, 1))))
+    assert Y not in context.about(ops.expectation(X)).declared
+    assert Y in context.about(ops.expectation_given(X, 0)).declared
