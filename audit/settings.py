@@ -2,6 +2,7 @@
 
 import os
 import tomllib
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
@@ -40,7 +41,7 @@ class Settings:
 _NUMBER = ("a whole number, 0 or more", lambda value: type(value) is int and value >= 0)
 _FLAG = ("true or false", lambda value: isinstance(value, bool))
 _FILE = ("a file name in quotes", lambda value: isinstance(value, str))
-_KEYS = {
+_KEYS: dict[str, tuple[str, Callable[[Any], object]]] = {
     "paths": (
         "a list of paths",
         lambda value: isinstance(value, list) and value and all(isinstance(p, str) for p in value),

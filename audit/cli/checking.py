@@ -81,7 +81,7 @@ def _print(options: argparse.Namespace, audits: list[Audit], changed: list[Chang
 
 def _watch(options: argparse.Namespace, settings: Settings, workers: Workers) -> None:
     """Runs until it is interrupted."""
-    watched = {options.context, settings.baseline} - {None}
+    watched = {path for path in (options.context, settings.baseline) if path}
 
     def stamps() -> dict[Path, int]:
         documents = [file for path in settings.paths for file in (documents_in(path) if path.is_dir() else [path])]

@@ -57,7 +57,7 @@ def _audit(audit: Audit) -> Record:
 
 def _changes(changes: Changes) -> Record:
     def brief(finding: Finding | None) -> Record | None:
-        return finding and {"line": finding.span.line, "latex": finding.latex, "verdict": finding.verdict}
+        return {"line": finding.span.line, "latex": finding.latex, "verdict": finding.verdict} if finding else None
 
     return {
         "verdicts": [{"before": brief(before), "after": brief(after)} for before, after in changes.verdicts],

@@ -6,14 +6,13 @@ import json
 from typing import TYPE_CHECKING, Literal
 
 from audit.claims import Claim
-from audit.claims.results.experiments import Experiment
+from audit.claims.results.experiments import Experiment, Picture
 from audit.claims.results.proofs import Proof, Stuck
 from audit.claims.results.searches import Stress
 from audit.terms import Term
 
 if TYPE_CHECKING:
     from audit.lemmas.checkers import Evidence
-    from audit.simulating import Picture
 
 
 def search(claim: Claim, seed: int, effort: Literal["quick", "full"], saved: str | None = None) -> Stress:

@@ -69,9 +69,9 @@ def expanded(term: Term, regime: Regime) -> tuple[Term, list[Term]]:
                         and not ops.is_infinite(n)
                         and regime.given(*facts).shows(ops.le(low, n))
                     ):
-                        a = product[0][1]  # the sum of tᵃ is its integral, up to the first term and the last
-                        integral = ops.log(n) if a == -1 else n ** (a + 1) / (a + 1)
-                        return c * integral + bounded(node) * n ** max(a, Fraction(0))
+                        p = product[0][1]  # the sum of tᵖ is its integral, up to the first term and the last
+                        integral = ops.log(n) if p == -1 else n ** (p + 1) / (p + 1)
+                        return c * integral + bounded(node) * n ** max(p, Fraction(0))
         return node
 
     if not any(

@@ -144,7 +144,7 @@ class _Script:
         if op in _COMPARISONS and args[0].type.is_scalar:
             return f"({_COMPARISONS[op]} {self.pair(args[0] - args[1]).value} 0.0)"
         if op in _BOUNDS:
-            return f"(and {' '.join(self._bound(*args, *bound) for bound in _BOUNDS[op])})"
+            return f"(and {' '.join(self._bound(args[0], args[1], *bound) for bound in _BOUNDS[op])})"
         if op is ops.forall and proving and args[0].type.is_scalar:
             x = fresh("x", args[0].type, term)
             return self.formula(ops.implies(ops.membership(x, args[1]), term.at(x)), proving=True)

@@ -1,6 +1,6 @@
 """Which draws a term depends on, and what follows: independence, and linearity in the random part."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import product
 from typing import Any, Protocol
@@ -12,7 +12,7 @@ from audit.terms.integration.arithmetic import HALF, NoClosedForm, plus, transpo
 _WRITTEN_OUT = (ops.one_norm, ops.max_norm, ops.cosh, ops.sinh, ops.implies)
 
 
-class Declarations(Protocol):
+class Declarations(Hashable, Protocol):
     """What is needed of a context."""
 
     @property
@@ -149,7 +149,7 @@ class Draws:
         if term.op in (ops.mul, ops.matmul) or (
             place == 0 and term.op in (ops.neg, ops.div, ops.transpose, ops.trace, ops.entry)
         ):
-            build = transposed if term.op is ops.transpose else term.op
+            build: Callable[..., Term] = transposed if term.op is ops.transpose else term.op
             return term.args[place], lambda x: build(*term.args[:place], x, *term.args[place + 1 :])
         return None
 
