@@ -1,6 +1,7 @@
 """Runs pure calls once each: from the cache if they are there, and otherwise side by side in worker processes."""
 
 import asyncio
+import gc
 import os
 import signal
 import sys
@@ -32,6 +33,7 @@ def _start_worker() -> None:
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.set_threshold(100_000)  # interned terms live for ever, and the default would scan them again and again
     threading.Thread(target=leave_with_parent, daemon=True).start()
 
 
