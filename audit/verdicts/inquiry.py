@@ -105,9 +105,13 @@ class Inquiry:
         )
         while await self._retry(stuck=True) or await self._retry(stuck=False):
             pass
-        settled = self.settled()
-        doubted = [r for r in standing if r.stands and (thorough or not r.proof or r.claim.id not in settled)]
-        await asyncio.gather(*map(self._search_fully, doubted), *map(self._search_rivals, records))
+        await asyncio.gather(
+            *(self._search_fully(record) for record in standing if record.stands and (thorough or not record.proof)),
+            *map(self._search_rivals, records),
+        )
+        # What follows from claims that survived needs no long search of its own.
+        shaken = [r for r in standing if r.stands and r.proof and not all(other.stands for other in self.behind(r))]
+        await asyncio.gather(*map(self._search_fully, shaken))
         for record in records:
             if self.saved and record.search.witness:
                 self.saved.save(record.claim, record.search.witness)
@@ -187,11 +191,12 @@ class Inquiry:
         await asyncio.gather(*attempts.values())
 
     async def _retry(self, *, stuck: bool) -> bool:
-        """From settled claims alone: those without a derivation, or those whose derivation needs more."""
+        """From settled claims alone: those without a derivation, or those derived directly from one that has none."""
         before = self.settled()
         settled = [record for name, record in self.records.items() if name in before]
-        open_ones = [r for name, r in self.records.items() if name not in before and r.wants_proof]
-        await asyncio.gather(*(self._derive(r, self._select(r, settled)) for r in open_ones if stuck == (not r.proof)))
+        gaps = {name for name, r in self.records.items() if name not in before and not (r.proof and r.stands)}
+        retried = [r for r in self.records.values() if r.wants_proof and (not r.proof if stuck else gaps & {*r.needs})]
+        await asyncio.gather(*(self._derive(record, self._select(record, settled)) for record in retried))
         return self.settled() != before
 
     def _select(self, record: Record, candidates: list[Record]) -> list[Record]:
