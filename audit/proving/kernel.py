@@ -12,6 +12,7 @@ from functools import cached_property, wraps
 from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
 
 from audit.claims import Context
+from audit.proving.gradients import require_gradient
 from audit.proving.ledger import Effort, Failure, Ground, Grounds, Ledger, OutOfSteps
 from audit.proving.normal import Normaliser
 from audit.proving.polynomials import Polynomial
@@ -302,6 +303,8 @@ class Scope:
                 scope.require_defined(operand, effort)
         for condition in term.op.domain(*term.args) if term.op.domain else ():
             self.need(condition, effort)
+        if term.op is ops.gradient:
+            require_gradient(self, term, effort)
 
     def vouch(self, term: Term) -> Term:
         """For trusted code: the term is defined, given what has been recorded. So are its unguarded operands."""

@@ -71,6 +71,15 @@ FALSE = {
         r"\sup_{u \in (0,p)} u \le 1",
         r"\int_x^y 1 \, du \ge 0",
     ],
+    # A formula may have no derivative.
+    r"define f(u) = |u|": [r"f'(0)^2 \ge 0", r"f''(0) = f''(0)"],
+    r"define f(u) = \sqrt{u} for u \in [0,\infty)": [r"f'(0)^2 \ge 0"],
+    r"let x \in \mathbb{R}; define f(u) = \max\{u, 0\}": [r"f'(x)^2 \ge 0", r"(\frac{d}{dx} |x|)^2 \ge 0"],
+    r"$v; define f(z) = \|z\| for z \in \mathbb{R}^k": [r"\|\nabla f(x)\| \ge 0"],
+    # A value that lies outside the outer range is visited but not counted.
+    r"$n; let c_j \in \{0,\dots,n\} for j \in [n]; define m_i = \sum_{j=1}^n \mathbb{1}\{c_j = i\} for i \in [n]": [
+        r"\sum_{i=1}^n m_i = n"
+    ],
     # One dimension, and singular or asymmetric matrices.
     r"$v; let A \in \mathbb{R}^{k \times k}; let S, R \in \mathbb{S}_+^k; let P \in \mathbb{S}_{++}^k": [
         r"\det(x x^\top) = 0",
