@@ -143,7 +143,8 @@ def _lengths(term: Term) -> Iterator[Term]:
             raise Rejected("only sums over a range of integers are translated")
         low, high = term.args[1].args
         divides = any(
-            part.op in (ops.div, ops.power, ops.inverse) and _divides(part) for part in subterms(term.args[2])
+            part.op in (ops.div, ops.power, ops.inverse) and _divides(part) and not _stays_inside(part, term.args[0])
+            for part in subterms(term.args[2])
         )
         yield ops.le(low, high if divides else high + 1)
     if term.op.binds:
@@ -151,6 +152,11 @@ def _lengths(term: Term) -> Iterator[Term]:
         yield from (ops.forall(*term.args[:2], needed) for needed in _lengths(term.args[2]))
     else:
         yield from (needed for operand in term.args for needed in _lengths(operand))
+
+
+def _stays_inside(quotient: Term, index: Term) -> bool:
+    """The index and its root have no constant factor to take out."""
+    return quotient.op is ops.div and quotient.args[1] in (index, ops.sqrt(index))
 
 
 def _divides(part: Term) -> bool:

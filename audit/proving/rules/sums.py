@@ -2,9 +2,9 @@
 
 from audit.proving.kernel import Effort, Failure, Scope, rule
 from audit.proving.normal.binders import is_finite
-from audit.proving.rules.logic import require_fixed
+from audit.proving.rules.logic import averages_in, require_fixed
 from audit.proving.rules.signs import nonempty, signed
-from audit.terms import INTEGER, Term, fresh, ops
+from audit.terms import INTEGER, ONE, Term, fresh, ops, substitute
 
 UPPER = (ops.maximum, ops.supremum, ops.argmax)
 EXTREMA = (*UPPER, ops.minimum, ops.infimum, ops.argmin)
@@ -102,6 +102,42 @@ def selected(scope: Scope, whole: Term) -> Term:
         raise Failure("selected: no condition")
     x = fresh("x", whole.args[0].type, whole)
     return ops.eq(whole, ops.total(x, domain.args[1], ops.indicator(domain.at(x)) * whole.at(x)))
+
+
+def equated(indicator: Term, x: Term) -> Term | None:
+    """The integer c, free of x, if the term is 1{c = x}."""
+    match indicator:
+        case Term(ops.indicator, (Term(ops.eq, (a, b)),)) if x in (a, b):
+            other = b if a is x else a
+            return other if x not in other.free and other.type == x.type == INTEGER else None
+    return None
+
+
+@rule("sums", "grouping the terms by the value that they visit")
+def by_visits(scope: Scope, whole: Term) -> Term:
+    """A sum over values i, and over s up to the number of times t with c(t) = i, as a sum over the times."""
+    _require_finite(scope, whole, ops.total)
+    scope.require_defined(whole)
+    i = fresh("i", whole.args[0].type, whole)
+    inner = whole.at(i)
+    if inner.op is not ops.total or inner.args[1].op is not ops.integer_range or inner.args[1].args[0] is not ONE:
+        raise Failure("by_visits: the inner sum does not start at 1")
+    count = scope.context.unfold(inner.args[1].args[1]) or inner.args[1].args[1]
+    _require_finite(scope, count, ops.total)
+    if (
+        (times := count.args[1]).op is not ops.integer_range
+        or i in times.free
+        or averages_in(inner)
+        or averages_in(count)
+    ):
+        raise Failure("by_visits: not a count over one range")
+    during, t = scope.fix(times)
+    if (value := equated(count.at(t), i)) is None:
+        raise Failure("by_visits: not a count of visits")
+    during.need(ops.member(value, whole.args[1]))
+    s = fresh("s", INTEGER, count, t)
+    before = ops.total(s, ops.integer_range(times.args[0], t - 1), substitute(count.at(s), {i: value}))
+    return ops.eq(whole, ops.total(t, times, substitute(inner, {i: value}).at(1 + before)))
 
 
 def _within(extremum: Term, value: Term, bound: Term) -> Term:

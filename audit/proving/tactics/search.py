@@ -10,7 +10,7 @@ from audit.proving.rules import arithmetic, logic, signs, sums
 from audit.proving.rules import matrices as matrix_rules
 from audit.proving.rules.logic import averages_in
 from audit.proving.tactics import extrema, inequalities, matrices, nonlinear, structure, summing
-from audit.proving.tactics.common import FULL, LINEAR, QUICK, STRONG, Tactic, counting, first, gap, maybe
+from audit.proving.tactics.common import FULL, LINEAR, QUICK, STRONG, Tactic, closed_parts, counting, first, gap, maybe
 from audit.proving.tactics.fingerprints import by_one_lemma
 from audit.proving.tactics.knowledge import Pool, by_library, concluding, general, instance, look_up
 from audit.proving.tactics.library import by_lemmas
@@ -24,6 +24,7 @@ _IN_ONE_VIEW = (
     by_one_lemma,
     nonlinear.by_common_factor,
     inequalities.linear_outside_sums,
+    structure.by_increments,
     structure.by_induction,
     structure.by_potential,
 )
@@ -86,9 +87,8 @@ class Strategy(View):
 def _allowance(tactic: Tactic, level: Effort, is_promising: bool) -> int:
     """In a document most steps follow linearly from others. Calculus is long, but declines other goals at once."""
     likely = tactic is inequalities.linear and is_promising
-    return _ALLOWANCE * (
-        3 if likely or level == FULL or tactic in (nonlinear.by_common_factor, *analysis.TACTICS) else 1
-    )
+    long = tactic in (nonlinear.by_common_factor, structure.by_increments, *analysis.TACTICS)
+    return _ALLOWANCE * (3 if likely or level == FULL or long else 1)
 
 
 def _can_wait(goal: Term, viewed: Scope, views: list[Scope], level: Effort) -> bool:
@@ -147,6 +147,7 @@ def _plan(goal: Term, effort: Effort) -> Plan:
         return [
             *at(QUICK, _identity, _stated, *([arithmetic.antisymmetry] if goal.size < _SMALL else [])),
             *at(LINEAR, look_up, _congruence),
+            *at(STRONG, summing.by_regrouping),
             *(at(FULL, structure.by_induction) if ops.product in (side.op for side in goal.args) else []),
             *at(LINEAR, arithmetic.antisymmetry, nonlinear.by_images),
             *at(STRONG, by_library, *analysis.TACTICS),
@@ -156,12 +157,14 @@ def _plan(goal: Term, effort: Effort) -> Plan:
         ]
     counts = any(part.op in (ops.total, ops.product, ops.if_else, ops.indicator) for part in subterms(goal))
     powers = any(x.op is ops.product or (x.op is ops.power and x.args[1].free) for x in goal.args)
+    switches = any(part.op is ops.indicator for part in closed_parts(goal))
     calculus = at(STRONG, *analysis.TACTICS)
     return [
         *at(QUICK, inequalities.constant, _stated, _by_signs, nonlinear.by_factors, inequalities.linear),
         *at(QUICK, structure.invariant),
         *(calculus if averages_in(goal) else []),
-        *at(STRONG, inequalities.absurdity, by_one_lemma, nonlinear.by_common_factor),
+        *at(STRONG, inequalities.absurdity, by_one_lemma, nonlinear.by_common_factor, structure.by_increments),
+        *(at(FULL, structure.by_cases) if switches else []),
         *at(
             LINEAR,
             _monotone,

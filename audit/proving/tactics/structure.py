@@ -8,7 +8,7 @@ from flint import fmpq
 from audit.claims import Context, Declaration, for_all
 from audit.proving.kernel import Effort, OutOfSteps, Scope, Search, Theorem
 from audit.proving.ledger import Ledger
-from audit.proving.polynomials import UNIT
+from audit.proving.polynomials import UNIT, denominator
 from audit.proving.rules import logic
 from audit.proving.rules.arithmetic import combination
 from audit.proving.tactics.common import (
@@ -26,7 +26,7 @@ from audit.proving.tactics.common import (
     noted,
     reviewed,
 )
-from audit.proving.tactics.definitions import is_stepwise, unfolded
+from audit.proving.tactics.definitions import is_plain, is_stepwise, unfolded
 from audit.proving.tactics.knowledge import Entry, concluding, entries_of, general, instance
 from audit.proving.tactics.worlds import seems_false
 from audit.terms import INTEGER, Term, fresh, number, ops, rewrite, substitute, subterms
@@ -62,6 +62,37 @@ def by_induction(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
                             found if found.formula is goal else logic.restated(reviewed(scope, unfold=2), goal, found)
                         )
     return None
+
+
+def by_increments(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
+    """Telescoping: the goal holds of the empty sum, and no further term narrows the gap between its sides."""
+    parts = closed_parts(goal)
+    ranges = [x.args[1] for x in parts if x.op is ops.total and x.args[1].op is ops.integer_range]
+    indices = {n for x in parts if x.op is ops.apply and not is_plain(scope.context, x) for n in x.args[1].free}
+    last = next((n for n in ranges[0].args[1].free if n in indices), None) if len(set(ranges)) == 1 else None
+    if goal.op is not ops.le or last is None or len(ranges[0].args[1].free) > 1 or at_work(scope, by_induction):
+        return None
+    (low, high), difference = ranges[0].args, gap(scope, goal)
+    if (offset := scope.normal(high - last).value) is None:
+        return None
+    factor = denominator(difference)
+    n, cleared = fresh("n", INTEGER, goal), ops.le(*(side.term() for side in difference.times(factor).sides()))
+    times = ops.integer_range(scope.simplified(low - 1 - int(offset)), last)
+    viewed = reviewed(scope, floors=((scope.fix(ops.integer_range(times.args[0], last - 1))[1], int(offset)),))
+    with counting(viewed, by_induction):
+        theorem = _by_steps(viewed, ops.forall(n, times, substitute(cleared, {last: n})))
+    found = concluding(scope, entries_of(scope, theorem), cleared, QUICK)
+    return found and combination(scope, goal, [(None, fmpq(1), UNIT), (found, fmpq(1), factor.inverse)])
+
+
+def _by_steps(scope: Scope, claim: Term) -> Theorem | None:
+    (first, base), (step, case) = logic.induction_cases(scope, claim)
+    increment = gap(step, case) - gap(step, step.assumption)
+    rises = (step.parent or step).need(ops.le(*(side.term() for side in increment.sides())), LINEAR)
+    parts = (None, logic.assumed(step, step.assumption), rises)
+    step.keep(combination(step, case, [(theorem, fmpq(1), UNIT) for theorem in parts]))
+    reviewed(first, unfold=1).need(base, LINEAR)  # which tells a recursion's first point from its name
+    return logic.induction(scope, claim, LINEAR)
 
 
 def by_potential(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
@@ -207,7 +238,8 @@ def _well_defined(context: Context, group: tuple[Term, ...], search: type[Search
 
 def _conditions(scope: Scope, goal: Term) -> Iterator[Term]:
     difference = gap(scope, goal)
-    for atom in (*deep_atoms(scope, difference), *(letter for key in difference for letter in key.word)):
+    atoms = (*deep_atoms(scope, difference), *(letter for key in difference for letter in key.word))
+    for atom in sorted(atoms, key=lambda atom: atom.op is not ops.indicator):
         match atom:
             case Term(ops.greater | ops.lesser, (a, b)):
                 yield ops.le(a, b)

@@ -14,11 +14,12 @@ from audit.proving.polynomials import UNIT, Monomial, Polynomial, monomial, quot
 from audit.proving.rules import logic, sums
 from audit.proving.rules.arithmetic import Inequality, combination
 from audit.proving.rules.signs import nonempty
-from audit.proving.tactics.common import QUICK, gap, maybe, noted
+from audit.proving.tactics.common import LINEAR, QUICK, closed_parts, gap, maybe, noted
 from audit.proving.tactics.linear import Fact, Problem, Row, Source
 from audit.proving.tactics.worlds import as_float, values_of
 from audit.terms import INTEGER, Term, fresh, ops, subterms
 from audit.terms.evaluation import Array
+from audit.terms.integration.arithmetic import replaced
 
 
 @noted
@@ -183,6 +184,28 @@ def _exchanged(scope: Scope, whole: Term) -> Theorem | None:
             j = fresh("j", nested.args[0].type, nested, whole)
             summand = quotient(key, monomial({atom: 1})).term * nested.at(j)
             return sums.exchanged(scope, ops.total(x, whole.args[1], ops.total(j, nested.args[1], summand)))
+    return None
+
+
+def _regrouped(scope: Scope, whole: Term) -> Theorem | None:
+    if whole.args[2].op is ops.total and (found := maybe(sums.by_visits, scope, whole)):
+        return found
+    x = fresh("x", whole.args[0].type, whole)
+    count = scope.context.unfold(whole.at(x)) or whole.at(x)
+    if count.op is not ops.total or not sums.equated(count.args[2], x):
+        return None
+    ones = ops.total(x, whole.args[1], ops.total(fresh("s", INTEGER, whole, x), ops.integer_range(1, whole.at(x)), 1))
+    found = sums.by_visits(scope, ones)  # a count is a sum of ones
+    return logic.restated(scope, ops.eq(whole, found.formula.args[1]), found)
+
+
+def by_regrouping(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
+    """Replace a sum over values and their visits by a sum over time."""
+    for part in closed_parts(goal):
+        if part.op is ops.total and (found := maybe(_regrouped, scope, part)):
+            rest = scope.need(replaced(goal, *found.formula.args), effort)
+            inner = scope.assuming(found.formula).assuming(rest.formula)
+            return logic.cut(scope, (found, rest), inner.need(goal, LINEAR))
     return None
 
 
