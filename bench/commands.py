@@ -3,7 +3,7 @@
     python bench/commands.py [DOCUMENT CONTEXT OLD NEW]
 
 The large input is proofs/oful.md unless one is given; the edit replaces OLD by NEW in it. Each figure is the median of
-three runs, each in a new process. Only the re-checks have a cache. Compiled code is warm.
+three new processes, or one if it takes over 5 s. Only the re-checks have a cache. Compiled code is warm.
 """
 
 import os
@@ -39,7 +39,8 @@ def cold(command, before=lambda: None):
         with TemporaryDirectory() as cache:
             return seconds(command, cache)
 
-    return median(once() for _ in range(3))
+    first = once()
+    return first if first > 5 else median([first, once(), once()])
 
 
 def after_edit(path, old, new, *options):
@@ -47,9 +48,9 @@ def after_edit(path, old, new, *options):
     text, command = path.read_text(encoding="utf-8"), [*COMMAND, "check", path, *options]
     assert old in text
     with TemporaryDirectory() as folder:
-        seconds(command, Path(folder, "warm"))
+        seconds(command, warm := path.with_name("cache"))
         path.write_text(text.replace(old, new, 1), encoding="utf-8")
-        times = [seconds(command, shutil.copytree(Path(folder, "warm"), Path(folder, str(i)))) for i in range(3)]
+        times = [seconds(command, shutil.copytree(warm, Path(folder, str(i)))) for i in range(3)]
     path.write_text(text, encoding="utf-8")
     return median(times)
 
@@ -84,7 +85,7 @@ def measure(path, old, new):
         "`check --html`, after an edit": lambda: after_edit(path, old, new, "--html", "report.html"),
         "`check --watch`, after an edit": lambda: watched_edit(path, old, new),
         "`simulate`": lambda: cold([*COMMAND, "simulate", path]),
-        "`mutate`": lambda: seconds([*COMMAND, "mutate", path], Path("mutants").resolve()),
+        "`mutate --slips 4`": lambda: cold([*COMMAND, "mutate", path, "--slips", "4"]),
         "`pytest`": lambda: cold([sys.executable, "-m", "pytest", "-q", path]),
         "`audit.check`": lambda: cold([sys.executable, "-c", "import audit, sys; audit.check(sys.argv[1])", path]),
     }
