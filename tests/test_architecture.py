@@ -6,7 +6,7 @@ import pytest
 PACKAGE = Path(__file__).parent.parent / "audit"
 # A part imports only from itself and from parts on earlier rows.
 LAYERS = [
-    ["terms"],
+    ["terms", "memory"],
     ["claims"],
     ["files", "settings"],
     ["cache"],

@@ -1,9 +1,7 @@
 """From a claim and its premises to a proof that the kernel accepts, or to what is missing."""
 
-import gc
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import reduce
 
@@ -11,6 +9,7 @@ import numpy as np
 
 from audit.claims import Claim, Context, Declaration, Judgement
 from audit.claims.results.proofs import Proof, Stuck
+from audit.memory import without_collection
 from audit.proving import analysis
 from audit.proving.derivations import describe, what_is_missing
 from audit.proving.kernel import Effort, Failure, OutOfSteps, Scope, Theorem
@@ -40,7 +39,7 @@ def prove(claim: Claim, premises: Sequence[Claim] = (), *, steps: int = STEPS) -
     scope = Scope(context, Strategy(), Ledger(steps, premises))
     scope.shared["ranks"] = _ranks(claim, premises)
     try:
-        with np.errstate(all="ignore"), _without_collection():  # the floats that steer the search may be undefined
+        with np.errstate(all="ignore"), without_collection():  # the floats that steer the search may be undefined
             outcome = _derive(reduce(Scope.granting, (h.formula for h in supposed), scope), judgement)
     except OutOfSteps:
         return Stuck(f"It was not shown within {steps:,} steps that both sides are defined.")
@@ -60,18 +59,6 @@ def _is_about_an_outcome(context: Context, formula: Term) -> bool:
     if any(d.kind == "free" and context.is_random(d.symbol) for d in tied):
         return False
     return any(d.kind == "random" and d.body.op not in (ops.sub_gaussian, ops.bounded) for d in reached)
-
-
-@contextmanager
-def _without_collection() -> Iterator[None]:
-    """A search keeps nearly all that it allocates, so looking for garbage meanwhile only doubles its time."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()
 
 
 def _ranks(claim: Claim, premises: Sequence[Claim]) -> dict[str, int]:

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import gc
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 from audit.claims import Assumed, Claim, InputError, Judgement, Span, Unread
+from audit.memory import without_collection
 from audit.reading import meaning
 from audit.reading.documents import File, Source, load, read_file
 from audit.reading.formulas import FormulaError, mentioned, parse
@@ -92,19 +91,7 @@ class Document:
         )
 
 
-@contextmanager
-def _without_collection() -> Iterator[None]:
-    """Reading builds many small objects and frees few, so the cycle collector would take a third of its time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
-@_without_collection()
+@without_collection()
 def read_document(
     path: str | Path,
     context_path: str | Path | None = None,

@@ -8,8 +8,6 @@ from audit.claims import Chance, Claim, Context, Event, Judgement
 from audit.reading.prose.passages import Scope
 from audit.terms import ONE, Term, ops, subterms
 
-_AVERAGES = (ops.probability, ops.expectation, ops.expectation_given)
-
 
 @dataclass
 class _Established:
@@ -69,7 +67,7 @@ class Events:
 def is_about_outcomes(judgement: Judgement) -> bool:
     """Whether it is about random quantities themselves, and not their probabilities or means."""
     is_random = judgement.context.is_random(judgement.formula)
-    return is_random and not any(term.op in _AVERAGES for term in subterms(judgement.conclusion))
+    return is_random and not any(term.op in ops.AVERAGES for term in subterms(judgement.conclusion))
 
 
 def _event_and_chance(judgement: Judgement) -> tuple[Term, Chance] | None:
