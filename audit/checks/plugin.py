@@ -56,6 +56,21 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> ProofFile 
     return None
 
 
+def require_pass(audit: Audit, link: Claim | Unread | None) -> None:
+    """End the running test as the link's verdict says. Without a link, the document could not be read."""
+    from audit.output.terminal import describe
+
+    if audit.error or not link:
+        pytest.fail(str(audit.error), pytrace=False)
+    finding = audit.by_id[link.id]
+    if finding.fails:
+        pytest.fail(describe(finding, audit), pytrace=False)
+    if finding.verdict == "skipped":
+        pytest.skip(finding.message)
+    if finding.known:
+        pytest.xfail(f"{finding.verdict}, as in the baseline")
+
+
 class ProofFile(pytest.File):
     """Collecting only reads the document; the first of its tests audits it."""
 
@@ -103,19 +118,8 @@ class LinkItem(pytest.Item):
         self.add_marker("proof")
 
     def runtest(self) -> None:
-        from audit.output.terminal import describe
-
         assert isinstance(self.parent, ProofFile)
-        audit = self.parent.audit
-        if audit.error or not self.link:
-            pytest.fail(str(audit.error), pytrace=False)
-        finding = audit.by_id[self.link.id]
-        if finding.fails:
-            pytest.fail(describe(finding, audit), pytrace=False)
-        if finding.verdict == "skipped":
-            pytest.skip(finding.message)
-        if finding.known:
-            pytest.xfail(f"{finding.verdict}, as in the baseline")
+        require_pass(self.parent.audit, self.link)
 
     def reportinfo(self) -> tuple[str | Path, int, str]:
         return (self.link.span.file, self.link.span.line - 1, self.name) if self.link else (self.path, 0, self.name)
