@@ -20,11 +20,10 @@ from audit.proving.trusted import TRUSTED
 from audit.terms import ShapeError, Term, ops, symbol
 from audit.terms.definedness import guarded_operands
 
-__all__ = ["AVERAGES", "Effort", "Failure", "OutOfSteps", "Scope", "Search", "Theorem", "rule"]
+__all__ = ["Effort", "Failure", "OutOfSteps", "Scope", "Search", "Theorem", "rule"]
 
 Arguments = ParamSpec("Arguments")
 Value = TypeVar("Value")
-AVERAGES = ops.AVERAGES
 _SEAL = object()
 _DEEPEST = 40  # goals within goals
 
@@ -297,7 +296,7 @@ class Scope:
             inner.require_defined(term.at(variable), effort)
         elif term.op is not ops.is_defined:
             for operand, guard in guarded_operands(term):
-                scope = self.sure if term.op in AVERAGES else self
+                scope = self.sure if term.op in ops.AVERAGES else self
                 if guard is not ops.TRUE and not scope.is_defined(operand):
                     scope = scope.assuming(guard)
                 scope.require_defined(operand, effort)
@@ -311,13 +310,13 @@ class Scope:
         if self._known.defined[term] is None:
             if term.op.binds:
                 self.vouch(term.args[1])
-            elif term.op is not ops.is_defined and (term.op not in AVERAGES or self.sure is self):
+            elif term.op is not ops.is_defined and (term.op not in ops.AVERAGES or self.sure is self):
                 for operand in [operand for operand, guard in guarded_operands(term) if guard is ops.TRUE]:
                     self.vouch(operand)
             # A premise's word is the last resort, or all that mentions the term would seem to rest on that premise.
             grounds = frozenset(self.ledger.grounds)
             borrowed = any(ground.kind in ("premise", "event") for ground in grounds)
-            easy = term.op is ops.total or not (term.op.binds or term.op in AVERAGES)
+            easy = term.op is ops.total or not (term.op.binds or term.op in ops.AVERAGES)
             if not (borrowed and easy and self.ledger.apart(self.is_defined, term)[0]):
                 self._known.defined[term] = grounds
         return term

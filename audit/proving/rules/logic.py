@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cache
 
 from audit.claims import Context, Declaration, for_all
-from audit.proving.kernel import AVERAGES, Effort, Failure, Scope, Theorem, rule
+from audit.proving.kernel import Effort, Failure, Scope, Theorem, rule
 from audit.proving.ledger import Ground
 from audit.proving.polynomials import vanishes
 from audit.terms import Term, ops, substitute, subterms
@@ -14,7 +14,7 @@ RELATIONS = (ops.le, ops.lt, ops.eq, ops.ne, ops.loewner_le, ops.loewner_lt)
 
 @cache
 def averages_in(term: Term) -> tuple[Term, ...]:
-    return tuple(part for part in subterms(term) if part.op in AVERAGES)
+    return tuple(part for part in subterms(term) if part.op in ops.AVERAGES)
 
 
 def opposite(formula: Term) -> Term:

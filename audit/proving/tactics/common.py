@@ -8,7 +8,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from flint import fmpq
 
-from audit.proving.kernel import AVERAGES, Effort, Failure, OutOfSteps, Scope, Theorem
+from audit.proving.kernel import Effort, Failure, OutOfSteps, Scope, Theorem
 from audit.proving.polynomials import UNIT, Polynomial, is_bracket
 from audit.proving.rules.arithmetic import combination
 from audit.terms import Term, ops
@@ -84,7 +84,7 @@ def chain(scope: Scope) -> list[Scope]:
 @cache
 def closed_parts(term: Term) -> tuple[Term, ...]:
     """The subterms that mention no bound variable and are not guarded, outermost first."""
-    if term.op in AVERAGES or term.is_number:
+    if term.op in ops.AVERAGES or term.is_number:
         return (term,) if term.args else ()
     if term.op.binds:
         inside = [part for part in closed_parts(term.args[2]) if term.args[0] not in part.free]
