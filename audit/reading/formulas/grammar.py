@@ -1,94 +1,150 @@
-"""The LALR grammar, and the trees that it builds."""
+"""The grammar, read by precedence climbing, and the trees that it builds.
 
-from functools import cache
-from typing import TYPE_CHECKING, Any
+given    list (SEP list)*                   term     SIGN? product
+list     logic (COMMA logic)*               product  factor (factor | MUL SIGN? factor)*
+logic    clause (LOGIC clause)*             factor   atom (SCRIPT group | POSTFIX)*
+clause   QUANT clause | chain               atom     a leaf | OPEN given? CLOSE | group | FRACTION group group
+chain    sum (REL sum)*                              | ACCENT atom | BEGIN row (ROW row)* END
+sum      term ((SIGN | ADD) term)*          group    LBRACE given RBRACE
+                                            row      given (AMP given)*
+"""
+
+from collections.abc import Callable
 
 from audit.reading.formulas.nodes import Node
 from audit.reading.formulas.pairing import spelling
-from audit.reading.formulas.tokens import FormulaError, Token
+from audit.reading.formulas.tokens import MAX_DEPTH, FormulaError, Token, too_deep
 from audit.reading.formulas.typesetting import named
 
-if TYPE_CHECKING:
-    from lark import Lark
-
-GRAMMAR = """
-?given: list (SEP list)*
-?list: logic (COMMA logic)*
-?logic: clause (LOGIC clause)*
-?clause: chain | QUANT clause -> quantifier
-?chain: sum (REL sum)*
-?sum: term ((SIGN | ADD) term)*
-?term: product | SIGN product -> signed
-?product: factor (factor | MUL factor | MUL negative)*
-negative: SIGN factor -> signed
-?factor: atom | atom suffix+ -> scripted
-suffix: SCRIPT group | POSTFIX
-?atom: LEAF
-     | OPEN given CLOSE -> bracket
-     | OPEN CLOSE -> bracket
-     | group
-     | FRACTION group group -> fraction
-     | ACCENT atom -> accent
-     | BEGIN row (ROW row)* END -> table
-group: LBRACE given RBRACE -> bracket
-row: given (AMP given)*
-%declare SEP COMMA LOGIC QUANT REL SIGN ADD MUL SCRIPT POSTFIX LEAF OPEN CLOSE FRACTION ACCENT BEGIN END ROW AMP
-%declare LBRACE RBRACE
-"""
-_LEAVES = {"NAME", "NUMBER", "TEXT", "FUNCTION", "OPERATOR", "MARK", "DOTS", "BLANK"}
+_GIVEN, _LIST, _LOGIC, _CHAIN, _SUM = range(5)
+_LEVELS = {"SEP": _GIVEN, "COMMA": _LIST, "LOGIC": _LOGIC, "REL": _CHAIN, "SIGN": _SUM, "ADD": _SUM}
+_LEAVES = {kind: kind.lower() for kind in ("NAME", "NUMBER", "TEXT", "FUNCTION", "OPERATOR", "MARK", "DOTS", "BLANK")}
+_IN_PRODUCT = {*_LEAVES, "OPEN", "LBRACE", "FRACTION", "ACCENT", "BEGIN", "MUL"}
 _NAME_MARKS = {"*", "'", "+", "-", "++", r"\dagger", r"\circ", r"\bullet", r"\perp"}
+_END = Token("", "", 0, 0)
+
+Script = tuple[str, Node | None]  # `_` or `^` with what it holds, or a postfix sign with nothing
 
 
 def parse_tokens(tokens: list[Token]) -> Node:
-    from lark import Token as Terminal
-    from lark import UnexpectedToken
-
-    parser = _parser().parse_interactive()
-    for token in tokens:
-        leaf = token.kind in _LEAVES
-        node = Node(token.kind.lower() if leaf else "sign", token.text.strip(), (), token.start, token.end)
-        try:
-            parser.feed_token(Terminal("LEAF" if leaf else token.kind, node))
-        except UnexpectedToken:
-            raise token.error(f"`{spelling(token)}` cannot stand here") from None
-    try:
-        return _node(parser.feed_token(Terminal("$END", "")))
-    except UnexpectedToken:
-        raise tokens[-1].error(f"something must follow `{spelling(tokens[-1])}`") from None
+    parser = _Parser(tokens)
+    tree = parser.joined(_GIVEN)
+    if parser.next is not _END:
+        raise parser.unexpected()
+    return tree
 
 
-@cache
-def _parser() -> "Lark":
-    from lark import Lark
-    from lark.lexer import Lexer
+class _Parser:
+    def __init__(self, tokens: list[Token]) -> None:
+        self.last = tokens[-1] if tokens else _END
+        self.rest = iter(tokens)
+        self.next = next(self.rest, _END)
+        self.depth = 0
 
-    class Fed(Lexer):
-        """Tokens are fed to the parser one by one, so there is nothing to scan."""
+    def take(self, kind: str | None = None) -> Token:
+        token = self.next
+        if kind and token.kind != kind:
+            raise self.unexpected()
+        self.next = next(self.rest, _END)
+        return token
 
-        def __init__(self, _: object) -> None: ...
+    def leaf(self, kind: str) -> Node:
+        token = self.take()
+        return Node(kind, token.text.strip(), (), token.start, token.end)
 
-        def lex(self, *_: object) -> Any: ...
+    def unexpected(self) -> FormulaError:
+        if self.next is _END:
+            return self.last.error(f"something must follow `{spelling(self.last)}`")
+        return self.next.error(f"`{spelling(self.next)}` cannot stand here")
 
-    return Lark(GRAMMAR, start="given", parser="lalr", lexer=Fed, transformer=_Builder())
+    def nested(self, read: Callable[[], Node]) -> Node:
+        self.depth += 1
+        if self.depth > MAX_DEPTH:
+            raise too_deep(self.next.start, self.next.end)
+        node = read()
+        self.depth -= 1
+        return node
+
+    def joined(self, loosest: int) -> Node:
+        """Operands joined by the signs of level `loosest` and tighter."""
+        node = self.nested(self.quantified) if self.next.kind == "QUANT" and loosest <= _CHAIN else self.term()
+        while (level := _LEVELS.get(self.next.kind, -1)) >= loosest:
+            parts = [node]
+            while _LEVELS.get(self.next.kind) == level:
+                parts += self.leaf("sign"), self.joined(level + 1)
+            node = _joined(level, parts)
+        return node
+
+    def quantified(self) -> Node:
+        return _prefixed("quantifier", self.take(), self.joined(_CHAIN))
+
+    def term(self) -> Node:
+        sign = self.take() if self.next.kind == "SIGN" else None
+        factors = [self.factor()]
+        while self.next.kind in _IN_PRODUCT:
+            if self.next.kind == "MUL":
+                factors.append(self.leaf("sign"))
+            negative = self.next.kind == "SIGN"
+            factors.append(_prefixed("signed", self.take(), self.factor()) if negative else self.factor())
+        product = Node.over("product", *factors) if len(factors) > 1 else factors[0]
+        return _prefixed("signed", sign, product) if sign else product
+
+    def factor(self) -> Node:
+        base = self.atom()
+        scripts: list[Script] = []
+        while self.next.kind in ("SCRIPT", "POSTFIX"):
+            sign = self.take()
+            group = self.nested(self.group) if sign.kind == "SCRIPT" else None
+            scripts.append((sign.text, group and _bare(group)))
+            end = (group or sign).end
+        return _scripted(base, scripts, end) if scripts else base
+
+    def atom(self) -> Node:
+        leaf = _LEAVES.get(self.next.kind)
+        return self.leaf(leaf) if leaf else self.nested(self.compound)
+
+    def compound(self) -> Node:
+        match self.next.kind:
+            case "OPEN":
+                opener = self.take()
+                content = [] if self.next.kind == "CLOSE" else [self.joined(_GIVEN)]
+                return _bracket(opener, content, self.take("CLOSE"))
+            case "FRACTION":
+                sign, top, bottom = self.take(), self.group(), self.group()
+                return Node.over("fraction", _bare(top), _bare(bottom), text=sign.text, span=(sign.start, bottom.end))
+            case "ACCENT":
+                sign, operand = self.take(), self.atom()
+                return Node.over("accent", _bare(operand), text=sign.text, span=(sign.start, operand.end))
+            case "BEGIN":
+                begin, rows = self.take(), self.separated(self.row, "ROW")
+                return Node.over("table", *rows, text=begin.text, span=(begin.start, self.take("END").end))
+        return self.group()
+
+    def group(self) -> Node:
+        return _bracket(self.take("LBRACE"), [self.joined(_GIVEN)], self.take("RBRACE"))
+
+    def row(self) -> Node:
+        return Node.over("row", *self.separated(lambda: self.joined(_GIVEN), "AMP"))
+
+    def separated(self, read: Callable[[], Node], separator: str) -> list[Node]:
+        nodes = [read()]
+        while self.next.kind == separator:
+            self.take()
+            nodes.append(read())
+        return nodes
 
 
-def _node(child: Any) -> Node:
-    """Lark hands a rule its terminals wrapped in tokens, and its rules as we built them."""
-    node: Node = getattr(child, "value", child)
-    return node
+def _joined(level: int, parts: list[Node]) -> Node:
+    if level == _SUM:
+        return _sum(parts)
+    if level == _CHAIN:
+        return _chain(parts)
+    if level == _LIST:
+        return Node.over("list", *parts[::2])
+    return Node.over("logic" if level == _LOGIC else "given", *parts)
 
 
-class _Builder:
-    """Lark looks up a function for each rule by name."""
-
-    def __getattr__(self, rule: str) -> Any:
-        if not rule.islower() or rule.startswith("_"):
-            raise AttributeError(rule)
-        build = _BUILDERS.get(rule, lambda *nodes: Node.over(str(rule), *nodes))
-        return lambda children: build(*map(_node, children))
-
-
-def _prefixed(kind: str, sign: Node, operand: Node) -> Node:
+def _prefixed(kind: str, sign: Token | Node, operand: Node) -> Node:
     return Node.over(kind, operand, text=sign.text, span=(sign.start, operand.end))
 
 
@@ -96,8 +152,7 @@ def _bare(node: Node) -> Node:
     return node.inside("{ }") or node
 
 
-def _bracket(opener: Node, *rest: Node) -> Node:
-    *content, closer = rest
+def _bracket(opener: Token, content: list[Node], closer: Token) -> Node:
     text = f"{opener.text} {closer.text}"
     if text in ("( ]", "[ )") and [len(node.items) for node in content] != [2]:
         raise FormulaError(f"this `{opener.text}` is closed by `{closer.text}`", opener.start, closer.end)
@@ -106,7 +161,7 @@ def _bracket(opener: Node, *rest: Node) -> Node:
     return Node.over("bracket", *content, text=text, span=(opener.start, closer.end))
 
 
-def _sum(*parts: Node) -> Node:
+def _sum(parts: list[Node]) -> Node:
     """A sign straight after an operator belongs to the operand: `\\max_x -f(x)`."""
     result = list(parts)
     for i in range(len(parts) - 3, -1, -2):
@@ -118,7 +173,7 @@ def _sum(*parts: Node) -> Node:
     return Node.over("sum", *result) if len(result) > 1 else result[0]
 
 
-def _chain(*parts: Node) -> Node:
+def _chain(parts: list[Node]) -> Node:
     for side in parts[::2]:
         end = (side.children[-1] if side.kind in ("sum", "signed") else side).factors[-1]
         if end.base.kind == "operator" and (end.children or end.text not in (r"\min", r"\max")):
@@ -126,19 +181,19 @@ def _chain(*parts: Node) -> Node:
     return Node.over("chain", *parts)
 
 
-def _scripted(base: Node, *suffixes: Node) -> Node:
+def _scripted(base: Node, scripts: list[Script], end: int) -> Node:
     """Fold stars, primes and words into the name that they decorate, and put subscripts first."""
-    span = base.start, max(suffix.end for suffix in suffixes)
+    span = base.start, end
     if base.kind == "text" and base.text.isalnum():
         base = Node("name", rf"\mathrm{{{base.text}}}", (), base.start, base.end)
-    scripts = [(s.children[0].text, _bare(s.children[1]) if s.children[1:] else None) for s in suffixes]
-    stop = next((i for i, (_, script) in enumerate(scripts) if script is None), len(scripts))
-    scripts[:stop] = sorted(scripts[:stop], key=lambda pair: (not _is_label(base, *pair), pair[0] == "^"))
+    if len(scripts) > 1:
+        stop = next((i for i, (_, script) in enumerate(scripts) if script is None), len(scripts))
+        scripts[:stop] = sorted(scripts[:stop], key=lambda pair: (not _is_label(base, *pair), pair[0] == "^"))
     for sign, script in scripts:
         if script is None:
             base = Node.over("postfix", base, text=sign, span=span)
         elif _is_label(base, sign, script):
-            label = named(script.text, Token("", "", 0, 0)).text if script.kind == "text" else script.text
+            label = named(script.text, _END).text if script.kind == "text" else script.text
             label = label if label == "'" else sign + (label if len(label) == 1 else f"{{{label}}}")
             base = Node("name", base.text + label, (), *span)
         else:
@@ -153,18 +208,3 @@ def _is_label(base: Node, sign: str, script: Node | None) -> bool:
         return False
     word = script.text.startswith(r"\mathrm{") and len(script.text) > len(r"\mathrm{T}")
     return script.text in _NAME_MARKS or word or script.kind in ("text", "operator", "function")
-
-
-_BUILDERS: dict[str, Any] = {
-    "list": lambda *parts: Node.over("list", *parts[::2]),
-    "row": lambda *parts: Node.over("row", *parts[::2]),
-    "quantifier": lambda sign, operand: _prefixed("quantifier", sign, operand),
-    "signed": lambda sign, operand: _prefixed("signed", sign, operand),
-    "accent": lambda sign, operand: Node.over("accent", _bare(operand), text=sign.text, span=(sign.start, operand.end)),
-    "fraction": lambda sign, a, b: Node.over("fraction", _bare(a), _bare(b), text=sign.text, span=(sign.start, b.end)),
-    "table": lambda *parts: Node.over("table", *parts[1::2], text=parts[0].text, span=(parts[0].start, parts[-1].end)),
-    "bracket": _bracket,
-    "sum": _sum,
-    "chain": _chain,
-    "scripted": _scripted,
-}

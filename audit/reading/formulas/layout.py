@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import groupby, takewhile
 
 from audit.reading.formulas import symbols
-from audit.reading.formulas.pairing import NEEDS_OPERAND, Nest, first, has_relation, last, logical_wedges, nested
+from audit.reading.formulas.pairing import NEEDS_OPERAND, Group, has_relation, logical_wedges, nested
 from audit.reading.formulas.tokens import Token
 
 _CUES = {
@@ -30,13 +30,16 @@ QUALIFYING = re.compile(
 )
 _LOOKAHEAD = 100
 _BREAKS = {"ROW", "AMP", "GAP", "COMMA", "STOP", "WORDS", "LOGIC", "QUANT"}
+_REASON_SIGNS = {r"\because", r"\triangleright", r"\rhd", r"\blacktriangleright"}
+# A formula with none of these kinds and none of these texts is one piece, as most are.
+_SIGNS_OF_LAYOUT = _BREAKS | {"TEXT", "TAG", "NOTE", "BEGIN", "ADD", "SEP"}
 
 
 @dataclass
 class Piece:
     """Mathematics between two breaks. `joint` is the strongest break before it: row, gap, colon, comma or none."""
 
-    items: Nest
+    items: list[Token]
     cue: str
     joint: str
 
@@ -51,39 +54,45 @@ class Layout:
 
 def lay_out(latex: str, tokens: list[Token]) -> Layout:
     layout = Layout()
-    items: Nest = []
-    for is_break, run in groupby(_flattened(nested(tokens)), lambda item: first(item).kind == "ROW"):
+    items: list[Token] = []
+    grouped = nested(tokens)
+    if (
+        grouped
+        and _SIGNS_OF_LAYOUT.isdisjoint([token.kind for token in tokens])
+        and _REASON_SIGNS.isdisjoint([token.text for token in grouped])
+    ):
+        return Layout([Piece(grouped, "", "row")])
+    for is_break, run in groupby(_flattened(grouped), lambda item: item.kind == "ROW"):
         row = list(run)
         items += row if is_break else _without_remarks(latex, _with_words(row), layout.remarks)
-    runs = [list(run) for _, run in groupby(logical_wedges(items), lambda item: first(item).kind in _BREAKS)]
-    if runs and first(runs[0]).kind not in _BREAKS:
+    runs = [list(run) for _, run in groupby(logical_wedges(items), lambda item: item.kind in _BREAKS)]
+    if runs and runs[0][0].kind not in _BREAKS:
         runs.insert(0, [])
     for i in range(0, len(runs) - 1, 2):
-        _place([first(item) for item in runs[i]], runs[i + 1], _row_has_relation(runs, i + 1), layout)
+        _place(runs[i], runs[i + 1], _row_has_relation(runs, i + 1), layout)
     if len(runs) % 2:
-        _trail([first(item) for item in runs[-1]], layout)
+        _trail(runs[-1], layout)
     return layout
 
 
-def _flattened(items: Nest) -> Nest:
+def _flattened(items: list[Token]) -> list[Token]:
     """Environments that only arrange rows are dropped; so is a system that is the whole formula."""
-    result: Nest = []
-    alone = sum(first(item).kind not in ("TAG", "STOP", "COMMA") for item in items) == 1
+    result: list[Token] = []
+    alone = sum(item.kind not in ("TAG", "STOP", "COMMA") for item in items) == 1
     for item in items:
-        opener = first(item)
-        arranges = opener.text in symbols.LAYOUTS or (alone and _is_system(item))
-        if isinstance(item, list) and opener.kind == "BEGIN" and arranges and (not alone or item[1:-1]):
-            result += _flattened(item[1:-1])
+        is_table = item.kind == "BEGIN" and isinstance(item, Group) and (not alone or item.inner)
+        if is_table and isinstance(item, Group) and (item.text in symbols.LAYOUTS or (alone and _is_system(item))):
+            result += _flattened(item.inner)
         else:
             result.append(item)
     return result
 
 
-def _is_system(table: Token | Nest) -> bool:
+def _is_system(table: Group) -> bool:
     """An array of equations, or `cases` whose first cell is one."""
-    if isinstance(table, Token) or first(table).text not in ("array", "cases"):
+    if table.text not in ("array", "cases"):
         return False
-    cell = takewhile(lambda item: first(item).kind != "AMP" or first(table).text == "array", table[1:])
+    cell = takewhile(lambda item: item.kind != "AMP" or table.text == "array", table.inner)
     return has_relation(list(cell))
 
 
@@ -92,128 +101,132 @@ def _cue(words: str) -> str | None:
     return list(_CUES)[(found.lastindex or 0) - 1] if found else None
 
 
-def _with_words(row: Nest) -> Nest:
+def _with_words(row: list[Token]) -> list[Token]:
     """Tell the texts that are words of the sentence from those that are operands, as in `\\text{Total cost} = 1`."""
-    result: Nest = []
+    result: list[Token] = []
     quantifying = False
-    for i, item in enumerate(row):
-        token = first(item)
+    for i, token in enumerate(row):
         quantifying |= token.kind == "QUANT"
         if token.kind == "TEXT":
-            solid = [last(other).kind for other in result[-3:] if first(other).kind != "AMP"]
-            after = next((first(other).kind for other in row[i + 1 : i + 3] if first(other).kind != "AMP"), "")
+            solid = [other.last.kind for other in result[-3:] if other.kind != "AMP"]
+            after = next((other.kind for other in row[i + 1 : i + 3] if other.kind != "AMP"), "")
             operand = (solid and solid[-1] in NEEDS_OPERAND) or after in ("REL", "SCRIPT", "ADD", "MUL")
             operand = operand or (after == "SIGN" and token.text.startswith("(") and not _ends_in_gap(result))
             apart = _ends_in_gap(result) and has_relation(result) and after != "OPEN"
             if _cue(token.text) or not (operand or (token.text.replace("-", "").isalnum() and not apart)):
-                item = token.become("WORDS")
+                token = token.become("WORDS")
                 quantifying |= _cue(token.text) in ("for", "exists")
         elif token.text == ";" or (token.text == ":" and (quantifying or i == len(row) - 1)):
-            item = token.become("STOP")
+            token = token.become("STOP")
         elif token.text == r"\neg":
-            item = token.become("NOT")
-        result.append(item)
+            token = token.become("NOT")
+        result.append(token)
     return result
 
 
-def _ends_in_gap(items: Nest) -> bool:
-    return bool(items) and first(items[-1]).kind in ("GAP", "AMP")
+def _ends_in_gap(items: list[Token]) -> bool:
+    return bool(items) and items[-1].kind in ("GAP", "AMP")
 
 
-def _without_remarks(latex: str, row: Nest, remarks: list[Token]) -> Nest:
+def _without_remarks(latex: str, row: list[Token], remarks: list[Token]) -> list[Token]:
     """Move the row's tags, and the reason at its end, to `remarks`."""
-    start, end = first(row).start, last(row).end
+    start, end = row[0].start, row[-1].end
     for i, item in enumerate(row):
-        if first(item).kind == "TAG":
-            remarks.append(Token("TAG", first(item).text, start, end))
-        elif first(item).kind == "NOTE":
-            remarks.append(first(row[i + 1]).become("REASON", first(item).text))
-    row = [item for item in row if first(item).kind not in ("TAG", "NOTE")]
-    if len(row) > 2 and first(row[1]).kind == "GAP" and _is_label(row[0]):
+        if item.kind == "TAG":
+            remarks.append(Token("TAG", item.text, start, end))
+        elif item.kind == "NOTE":
+            remarks.append(row[i + 1].become("REASON", item.text))
+    row = [item for item in row if item.kind not in ("TAG", "NOTE")]
+    if len(row) > 2 and row[1].kind == "GAP" and _is_label(row[0]):
         row = row[2:]
-    kept: Nest = []
+    kept: list[Token] = []
     seen = False
     for i, item in enumerate(row):
+        if (
+            not (isinstance(item, Group) and item.text in "([")
+            and item.kind != "WORDS"
+            and item.text not in _REASON_SIGNS
+        ):
+            kept.append(item)
+            seen |= item.kind not in _BREAKS
+            continue
         apart, rest = seen and _ends_in_gap(kept) and _ends_operand(kept), row[i + 1 : i + _LOOKAHEAD]
-        if apart and isinstance(item, list) and _is_range(item):
-            return [*kept, first(item).become("WORDS", "for"), *_with_words(item[1:-1]), *row[i + 1 :]]
-        if (seen or isinstance(item, list)) and _starts_reason(item, rest, apart):
+        if apart and isinstance(item, Group) and _is_range(item):
+            return [*kept, item.become("WORDS", "for"), *_with_words(item.inner), *row[i + 1 :]]
+        if (seen or isinstance(item, Group)) and _starts_reason(item, rest, apart):
             goes_on = _is_complete(item, rest)
-            words = latex[first(item).start : last(item if goes_on else row).end]
-            remarks.append(Token("REASON", _plain(words), start, last(item).end if goes_on else end))
+            words = latex[item.start : (item if goes_on else row[-1]).end]
+            remarks.append(Token("REASON", _plain(words), start, item.end if goes_on else end))
             if not goes_on:
                 break
-            start = last(item).end
+            start = item.end
         else:
             kept.append(item)
-            seen |= first(item).kind not in _BREAKS
+            seen |= item.kind not in _BREAKS
     return kept
 
 
-def _is_complete(reason: Token | Nest, rest: Nest) -> bool:
+def _is_complete(reason: Token, rest: list[Token]) -> bool:
     """Whether a reason is over after this item, so that what follows in the row is mathematics again."""
-    following = next((first(item).kind for item in rest if first(item).kind not in _BREAKS), None)
-    closed = first(reason).text.strip()[:1] == "(" and last(reason).text.strip()[-1:] == ")"
+    following = next((item.kind for item in rest if item.kind not in _BREAKS), None)
+    closed = reason.text.strip()[:1] == "(" and reason.last.text.strip()[-1:] == ")"
     return following == "REL" or (closed and following is not None)
 
 
-def _ends_operand(items: Nest) -> bool:
-    return next((last(i).kind for i in reversed(items) if first(i).kind not in _BREAKS), "") not in NEEDS_OPERAND
+def _ends_operand(items: list[Token]) -> bool:
+    return next((i.last.kind for i in reversed(items) if i.kind not in _BREAKS), "") not in NEEDS_OPERAND
 
 
-def _is_label(item: Token | Nest) -> bool:
+def _is_label(item: Token) -> bool:
     """A short mark in parentheses, such as (a), (ii), (2) or (*)."""
-    if isinstance(item, Token) or first(item).text != "(" or len(item) > 5:
+    if not isinstance(item, Group) or item.text != "(" or len(item.inner) > 3:
         return False
-    return all(
-        isinstance(t, Token) and (t.kind in ("NAME", "NUMBER", "TEXT", "MARK") or t.text == "*") for t in item[1:-1]
-    )
+    return all(t.kind in ("NAME", "NUMBER", "TEXT", "MARK") or t.text == "*" for t in item.inner)
 
 
-def _is_range(item: Token | Nest) -> bool:
+def _is_range(item: Group) -> bool:
     """Parentheses that hold a quantifier, or a letter and its range."""
-    if isinstance(item, Token) or first(item).text != "(" or len(item) < 4:
+    if item.text != "(" or len(item.inner) < 2:
         return False
-    kinds = [first(part).kind for part in item[1:-1]]
-    return kinds[0] == "QUANT" or kinds[:2] == ["NAME", "REL"] or _cue(first(item[1]).text) in ("for", "if")
+    kinds = [part.kind for part in item.inner]
+    return kinds[0] == "QUANT" or kinds[:2] == ["NAME", "REL"] or _cue(item.inner[0].text) in ("for", "if")
 
 
-def _starts_reason(item: Token | Nest, rest: Nest, apart: bool) -> bool:
-    token = first(item)
-    if token.kind == "WORDS":
-        remarks = apart and not has_relation(rest) and not QUALIFYING.search(token.text + " ")
-        return (remarks or bool(_REASON.match(token.text.strip(" ,")))) and not _cue(token.text) and not _is_limit(rest)
-    if isinstance(item, Token) or token.text not in "([":
-        return token.text in (r"\because", r"\triangleright", r"\rhd", r"\blacktriangleright")
-    words = [first(part) for part in item if first(part).kind == "TEXT"]
-    if not apart or any(first(other).kind not in _BREAKS for other in rest):
-        return bool(words) and words[0] is item[1] and bool(_REASON.match(words[0].text.strip()))
-    return bool(words) or _is_label(item) or has_relation(item[1:-1]) or first(item[1]).text == r"\because"
+def _starts_reason(item: Token, rest: list[Token], apart: bool) -> bool:
+    if item.kind == "WORDS":
+        remarks = apart and not has_relation(rest) and not QUALIFYING.search(item.text + " ")
+        return (remarks or bool(_REASON.match(item.text.strip(" ,")))) and not _cue(item.text) and not _is_limit(rest)
+    if not isinstance(item, Group) or not item.inner:
+        return item.text in _REASON_SIGNS
+    words = [part for part in item.inner if part.kind == "TEXT"]
+    if not apart or any(other.kind not in _BREAKS for other in rest):
+        return bool(words) and words[0] is item.inner[0] and bool(_REASON.match(words[0].text.strip()))
+    return bool(words) or _is_label(item) or has_relation(item.inner) or item.inner[0].text == r"\because"
 
 
-def _is_limit(items: Nest) -> bool:
-    return len(items) > 1 and first(items[1]).text == r"\to"
+def _is_limit(items: list[Token]) -> bool:
+    return len(items) > 1 and items[1].text == r"\to"
 
 
 def _plain(latex: str) -> str:
     return " ".join(re.sub(r"\\(?:text[a-z]*|mbox)\{([^{}]*)\}", r"\1", latex).split())
 
 
-def _row_has_relation(runs: list[Nest], at: int) -> bool:
+def _row_has_relation(runs: list[list[Token]], at: int) -> bool:
     for run in runs[at : at + 8]:
         if has_relation(run):
             return True
-        if any(first(item).kind in _BREAKS - {"AMP", "GAP"} for item in run):
+        if any(item.kind in _BREAKS - {"AMP", "GAP"} for item in run):
             break
     return False
 
 
-def _place(breaks: list[Token], chunk: Nest, relation_ahead: bool, layout: Layout) -> None:
+def _place(breaks: list[Token], chunk: list[Token], relation_ahead: bool, layout: Layout) -> None:
     """Add `chunk` to the piece that it continues, or start a new one."""
-    chunk = [first(item).become("QUANT") if first(item).kind == "NOT" else item for item in chunk]
+    chunk = [item.become("QUANT") if item.kind == "NOT" else item for item in chunk]
     pieces = layout.pieces
     kinds = {token.kind for token in breaks}
-    if pieces and "ROW" in kinds and first(chunk).kind == "REL" and not kinds & {"LOGIC"}:
+    if pieces and "ROW" in kinds and chunk[0].kind == "REL" and not kinds & {"LOGIC"}:
         _trail(breaks, layout)
         main = next((p for p in reversed(pieces) if p.joint == "row" and p.cue not in ("for", "if")), pieces[-1])
         later = [p for p in pieces[pieces.index(main) :] if has_relation(p.items) and p.cue in ("", "implies", "iff")]
@@ -246,14 +259,14 @@ def _joint(breaks: list[Token]) -> str:
     return "gap" if kinds & {"GAP", "AMP", "STOP"} else "comma" if "COMMA" in kinds else ""
 
 
-def _continues(piece: Piece, breaks: list[Token], chunk: Nest, relation_ahead: bool) -> bool:
+def _continues(piece: Piece, breaks: list[Token], chunk: list[Token], relation_ahead: bool) -> bool:
     kinds = {token.kind for token in breaks}
-    start, complete = first(chunk).kind, has_relation(piece.items)
+    start, complete = chunk[0].kind, has_relation(piece.items)
     if kinds & {"WORDS", "LOGIC", "QUANT"}:
         return False
     if "ROW" not in kinds and kinds & {"COMMA", "STOP"}:
         return False
-    if last(piece.items).kind in NEEDS_OPERAND or start in ("REL", "ADD", "MUL", "SCRIPT"):
+    if piece.items[-1].last.kind in NEEDS_OPERAND or start in ("REL", "ADD", "MUL", "SCRIPT"):
         return True
     if start == "SIGN":
         indented = "ROW" in kinds and (breaks[-1].kind != "ROW" or has_relation(chunk))
@@ -270,5 +283,5 @@ def _trail(breaks: list[Token], layout: Layout) -> None:
             raise token.error(f"something must follow `{token.text}`")
         if token.kind == "WORDS" and layout.pieces and _cue(token.text) not in ("and", "implies", "where"):
             main = next(piece for piece in reversed(layout.pieces) if piece.cue != "for" or piece is layout.pieces[0])
-            start = first(main.items).start
+            start = main.items[0].start
             layout.remarks.append(Token("WORDS", token.text.strip(" ,"), start, token.end))

@@ -70,9 +70,11 @@ def _between(latex: str, lefts: Node, sign: Node, rights: Node, whole: Node) -> 
         return
     for left in lefts.items:
         for right in rights.items:
-            link = _spanning(latex, left, sign, right)
-            if latex[sign.start : sign.end] != "=" or sign.text == "=":  # not `t = 1, \dots, T`
-                link = replace(link, latex=" ".join(quoted(latex, n.start, n.end) for n in (left, sign, right)).strip())
+            if latex[sign.start : sign.end] == "=" and sign.text != "=":  # `t = 1, \dots, T`
+                link = _spanning(latex, left, sign, right)
+            else:
+                written = " ".join([quoted(latex, node.start, node.end) for node in (left, sign, right)]).strip()
+                link = Link(left, sign.text, right, written, left.start, right.end, sign.start)
             yield replace(link, left=right, relation=":=", right=left) if sign.text == "=:" else link
 
 

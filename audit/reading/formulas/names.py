@@ -1,6 +1,7 @@
 """Which names a formula mentions, binds, or would define."""
 
 from collections.abc import Callable, Set
+from itertools import pairwise
 
 from audit.reading.formulas.links import Link
 from audit.reading.formulas.nodes import Node
@@ -38,30 +39,44 @@ def bound_by(script: Node) -> list[str]:
 
 def mentioned(subject: Node | Link, is_family: Callable[[str], bool] | None = None) -> tuple[str, ...]:
     """The names that occur free, in order of appearance. With `is_family`, `a_t` does not count as an `a`."""
-    found: dict[str, None] = {}
-    _collect(subject.tree if isinstance(subject, Link) else subject, _KNOWN, found, is_family)
-    return tuple(found)
+    free = _free(subject.left) + _free(subject.right) if isinstance(subject, Link) else _free(subject)
+    return tuple({name: None for name, indexed in free if not (indexed and is_family and is_family(name))})
 
 
-def _collect(node: Node, bound: Set[str], found: dict[str, None], is_family: Callable[[str], bool] | None) -> None:
-    if not node.children and (name := stem(node)) and name not in bound:
-        found[name] = None
-    content = node.inside(r"\{ \}")
-    if content and content.kind == "given":
-        bound = bound | set(bound_by(content))
-    if node.kind == "product" and any(factor.base.text == r"\int" for factor in node.children):
-        pairs = zip(node.children, node.children[1:], strict=False)
-        bound = bound | {name for d, x in pairs if d.text == "d" for name in ("d", x.text)}
-    indexed = is_family and node.kind == "sub" and node.children[0].kind == "name" and is_family(node.children[0].text)
-    for child in node.children[bool(indexed) :]:
+def _free(node: Node) -> tuple[tuple[str, bool], ...]:
+    """Each free name, and whether it has a subscript there."""
+    if node.free is None:
+        found: dict[tuple[str, bool], None] = {}
+        _collect(node, _KNOWN, found)
+        node.free = tuple(found)
+    return node.free
+
+
+def _collect(node: Node, bound: Set[str], found: dict[tuple[str, bool], None]) -> None:
+    children = node.children
+    if not children:
+        if node.kind in ("name", "text") and (name := stem(node)) and name not in bound:
+            found[name, False] = None
+        return
+    if node.kind == "sub" and children[0].kind == "name":
+        if children[0].text not in bound:
+            found[children[0].text, True] = None
+        children = children[1:]
+    elif node.text == r"\{ \}" and children[0].kind == "given":
+        bound = bound | set(bound_by(children[0]))
+    for child in children:
         if child.kind == "quantifier":
             bound = bound | set(bound_by(child))
-        elif node.kind == "product":
-            bound = bound | introduced(child)
-        _collect(child, bound, found, is_family)
-        if node.kind == "sum":  # a sum runs on while its index occurs
+        elif node.kind == "product" and child.base.kind == "operator":
+            bound = bound | (_differentials(node) if child.base.text == r"\int" else introduced(child))
+        _collect(child, bound, found)
+        if node.kind == "sum" and child.children:  # a sum runs on while its index occurs
             factors = (child.children[0] if child.kind == "signed" else child).factors
             bound = bound | {name for factor in factors for name in introduced(factor)}
+
+
+def _differentials(product: Node) -> set[str]:
+    return {name for d, x in pairwise(product.children) if d.text == "d" for name in ("d", x.text)}
 
 
 def introduced(node: Node) -> set[str]:

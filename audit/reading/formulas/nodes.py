@@ -13,29 +13,52 @@ Products stay flat, since only the declared names can tell `f(x)` from `c(x+y)`.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from typing import Final
 
 from audit.reading.formulas.tokens import MAX_DEPTH, too_deep
 
 
-@dataclass(frozen=True, slots=True)
 class Node:
-    """Two nodes are equal when they are written alike, wherever they stand."""
+    """Two nodes are equal when they are written alike, wherever they stand.
 
-    kind: str
-    text: str = ""
-    children: tuple["Node", ...] = ()
-    start: int = field(default=0, compare=False)
-    end: int = field(default=0, compare=False)
-    depth: int = field(default=0, compare=False)
+    Not a frozen dataclass, which takes four times as long to make.
+    """
+
+    __slots__ = ("_latex", "children", "depth", "end", "free", "kind", "start", "text")
+
+    def __init__(
+        self, kind: str, text: str = "", children: tuple["Node", ...] = (), start: int = 0, end: int = 0, depth: int = 0
+    ) -> None:
+        self.kind: Final = kind
+        self.text: Final = text
+        self.children: Final = children
+        self.start: Final = start
+        self.end: Final = end
+        self.depth: Final = depth
+        self.free: tuple[tuple[str, bool], ...] | None = None  # where `names.mentioned` keeps what it found
+        self._latex: str | None = None
 
     @classmethod
     def over(cls, kind: str, *children: "Node", text: str = "", span: tuple[int, int] | None = None) -> "Node":
-        start, end = span or (min(child.start for child in children), max(child.end for child in children))
-        depth = 1 + max((child.depth for child in children), default=0)
+        start, end = span or (min([child.start for child in children]), max([child.end for child in children]))
+        depth = 1
+        for child in children:
+            if child.depth >= depth:
+                depth = child.depth + 1
         if depth > MAX_DEPTH:
             raise too_deep(start, end)
         return cls(kind, text, children, start, end, depth)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Node):
+            return NotImplemented
+        return self.text == other.text and self.kind == other.kind and self.children == other.children
+
+    def __hash__(self) -> int:
+        return hash((self.kind, self.text, self.children))
+
+    def __repr__(self) -> str:
+        return f"Node({self.kind!r}, {self.text!r}, {self.children!r})"
 
     @property
     def items(self) -> tuple["Node", ...]:
@@ -62,11 +85,18 @@ class Node:
         return self.children[0] if self.kind == "bracket" and self.text in brackets and self.children else None
 
     def walk(self) -> Iterator["Node"]:
-        yield self
-        for child in self.children:
-            yield from child.walk()
+        pending = [self]
+        while pending:
+            node = pending.pop()
+            yield node
+            pending += node.children[::-1]
 
     def __str__(self) -> str:
+        if self._latex is None:
+            self._latex = self._written()
+        return self._latex
+
+    def _written(self) -> str:
         parts = [str(child) for child in self.children]
         match self.kind:
             case "text":

@@ -92,7 +92,7 @@ def _apply(rule: Rule, tokens: list[Token]) -> list[Token]:
 def _is_decorated(before: list[Token]) -> bool:
     """Whether the next token is part of another name: a rule about `x` leaves `\\hat x` and `\\mathrm{exp}` alone."""
     at = len(before) - 1
-    while at >= 0 and before[at].kind == "LETTER":
+    while at >= 0 and before[at].kind == "NAME":
         at -= 1
     at = at - 1 if at >= 0 and before[at].kind == "{" else len(before) - 1
     return at >= 0 and before[at].text in symbols.ACCENTS | symbols.FONTS
@@ -134,7 +134,7 @@ def _unbraced(tokens: list[Token]) -> list[Token]:
     for token in tokens:
         if token.kind == "TEXT" and token.text.isalpha() and token.text.isascii():
             result += [token.become("COMMAND", r"\mathrm"), token.become("{", "{")]
-            result += [token.become("LETTER", letter) for letter in token.text]
+            result += [token.become("NAME", letter) for letter in token.text]
             token = token.become("}", "}")
         if (
             token.kind == "}"

@@ -9,7 +9,7 @@ from audit.reading.formulas.layout import QUALIFYING, Piece, lay_out
 from audit.reading.formulas.links import Link, letters, links_of, quoted
 from audit.reading.formulas.names import bound_by
 from audit.reading.formulas.nodes import Node
-from audit.reading.formulas.pairing import first, resolved
+from audit.reading.formulas.pairing import resolved
 from audit.reading.formulas.rules import Rule, rewrite
 from audit.reading.formulas.tokens import Token, tokenise
 from audit.reading.formulas.typesetting import typeset
@@ -61,12 +61,13 @@ def parse(latex: str, rules: Sequence[Rule] = ()) -> Formula:
     parts = _regrouped([_Part(_tree(piece), piece.cue, piece.joint) for piece in layout.pieces])
     statements = [statement for row in _rows(parts) for statement in _statements(latex, row)]
     for statement in statements:
-        statement.links = tuple(_annotated(link, statement, layout.remarks) for link in statement.links)
+        if layout.remarks or statement.conditions or statement.quantified or statement.qualifier:
+            statement.links = tuple(_annotated(link, statement, layout.remarks) for link in statement.links)
     return Formula(latex, tuple(statements))
 
 
 def _tree(piece: Piece) -> Node:
-    start = first(piece.items)
+    start = piece.items[0]
     blank = [Token("BLANK", "", start.start, start.start)] if start.kind == "REL" else []
     return parse_tokens([*blank, *resolved(piece.items)])
 
@@ -117,7 +118,9 @@ def _listed(run: list[_Part]) -> list[_Part]:
     values = [value, *rest] if rest or len(value.factors) != 3 else list(value.factors)
     if sign.text in ("=", r"\in") and len(before) == 1 and len(values) > 1 and _enumerates(before[0], values, run):
         members = Node.over("bracket", Node.over("list", *values), text=r"\{ \}")
-        return [replace(run[0], tree=Node.over("chain", *before, replace(sign, text=r"\in"), members))]
+        return [
+            replace(run[0], tree=Node.over("chain", *before, Node("sign", r"\in", (), sign.start, sign.end), members))
+        ]
     return run
 
 

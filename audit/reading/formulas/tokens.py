@@ -3,12 +3,14 @@
 import re
 import unicodedata
 from collections.abc import Iterator
-from typing import NamedTuple
+from functools import lru_cache
 
 from audit.reading.formulas import symbols
 
 MAX_CHARACTERS = 100_000
 MAX_DEPTH = 64
+
+Spelling = list[tuple[str, str]]  # the kind and text of each of some tokens
 
 
 class FormulaError(Exception):
@@ -19,11 +21,16 @@ class FormulaError(Exception):
         self.message, self.start, self.end = message, start, end
 
 
-class Token(NamedTuple):
-    kind: str
-    text: str
-    start: int
-    end: int
+class Token:
+    __slots__ = ("end", "kind", "start", "text")
+
+    def __init__(self, kind: str, text: str, start: int, end: int) -> None:
+        self.kind, self.text, self.start, self.end = kind, text, start, end
+
+    @property
+    def last(self) -> "Token":
+        """Itself; for a bracket with its content, the closing one."""
+        return self
 
     def become(self, kind: str, text: str | None = None) -> "Token":
         return Token(kind, self.text if text is None else text, self.start, self.end)
@@ -38,18 +45,19 @@ def too_deep(start: int, end: int) -> FormulaError:
 
 _LENGTH = r"\s*-?[\d.]+\s*(?:pt|em|ex|mu|mm|cm|in)"
 _TOKEN = re.compile(
-    rf"""(?P<skip>[\s\u200b\u2061-\u2063\ufeff]+|%[^\n]*|\\(?:m?kern|[hm]skip){_LENGTH}|\\rule\{{[^{{}}]*\}}\{{[^{{}}]*\}})
+    rf"""\s*+(?:(?P<skip>[\u200b\u2061-\u2063\ufeff]|%[^\n]*|\\(?:m?kern|[hm]skip){_LENGTH}|\\rule(?:\{{[^{{}}]*\}}){{2}})
     |(?P<row>\\\\\*?(?:\[{_LENGTH}\s*\])?)
-    |\\(?P<edge>begin|end)\s*\{{(?P<environment>[A-Za-z]+)\*?\}}
-    |(?P<thousands>(?<=\d)(?:\\,|\{{,\}})(?=\d{{3}}(?!\d)))
-    |(?P<command>\\[A-Za-z]+)(?P<star>\*)?
+    |(?P<edge>\\(?P<side>begin|end)\s*\{{(?P<environment>[A-Za-z]+)\*?\}})
+    |(?P<thousands>(?<=\d)(?:\\,|\{{,\}})\d(?=\d\d(?!\d)))
+    |(?P<command>\\[A-Za-z]+)
     |(?P<words>\bs\.t\.)
     |(?P<word>[A-Za-z]+(?:\\_[A-Za-z]+)+|(?=[A-Za-z]{{1,4}}?[aeiou])(?:[A-Z][a-z]{{3,}}|[a-z]{{5,}})
         |(?:log|exp|max|min|sup|inf|det|sin|cos|tan|Var|Cov)(?![A-Za-z]))
     |(?P<letters>[A-Za-z]+)
     |(?P<parameter>\#[1-9])
     |(?P<raised>[⁰¹²³⁴-⁹⁺⁻ⁿⁱᵀᵗᵈᵏ]+)|(?P<lowered>[₀-₉₊₋ₐ-ₜᵢⱼ]+)
-    |(?P<sign>\\.|:=|=:|<=|>=|\.\.\.|.)(?P<accent>[{"".join(symbols.COMBINING)}])?""",
+    |(?P<accented>.[{"".join(symbols.COMBINING)}])
+    |(?P<sign>\\.|:=|=:|<=|>=|\.\.\.|.))""",
     re.VERBOSE | re.DOTALL,
 )
 _STARRED = {r"\operatorname", r"\tag", r"\hspace", r"\vspace", r"\norm", r"\abs", r"\ceil", r"\floor"}
@@ -66,78 +74,77 @@ _TEXT_MARKUP = re.compile(
 def tokenise(latex: str) -> list[Token]:
     if len(latex) > MAX_CHARACTERS:
         raise FormulaError(f"the formula has {len(latex):,} characters and the limit is {MAX_CHARACTERS:,}; split it")
-    return list(_scan(latex, 0, len(latex)))
+    return _scan(latex, 0, len(latex))
 
 
-def _scan(latex: str, at: int, stop: int) -> Iterator[Token]:
-    while at < stop and (match := _TOKEN.match(latex, at, stop)):
-        start, at = match.span()
-        if match["skip"]:
-            continue
-        if match["thousands"]:
-            yield Token("DIGIT", latex[at], start, at := at + 1)
-        elif command := match["command"]:
-            if command not in _STARRED:
-                at = match.end("command")
-            if kind := _RAW.get(symbols.SYNONYMS.get(command, command)):
-                first, last, at = _raw_argument(latex, at, stop)
-                yield from _raw(kind, latex, first, last, Token(kind, command, start, at))
-            else:
-                yield from _sign(command, start, at)
+def _scan(latex: str, at: int, stop: int) -> list[Token]:
+    tokens: list[Token] = []
+    while match := _TOKEN.match(latex, at, stop):
+        form = match.lastgroup or ""
+        text, (start, at) = match[form], match.span(form)
+        if text in _STARRED and latex.startswith("*", at, stop):
+            at += 1
+        if form == "letters":
+            for i, letter in enumerate(text, start):
+                tokens.append(Token("NAME", letter, i, i + 1))
+        elif form == "edge":
+            tokens.append(Token(match["side"].upper(), match["environment"], start, at))
+        elif form == "command" and (raw := _RAW.get(symbols.SYNONYMS.get(text, text))):
+            first, last, at = _raw_argument(latex, at, stop)
+            tokens += _raw(raw, latex, first, last, Token(raw, text, start, at))
         else:
-            yield from _plain(match)
+            for kind, spelling in _meaning(form, text):
+                tokens.append(Token(kind, spelling, start, at))
+    return tokens
 
 
-def _plain(match: re.Match[str]) -> Iterator[Token]:
-    start, end = match.span()
-    text = match[0]
-    if match["letters"]:
-        yield from (Token("LETTER", letter, i, i + 1) for i, letter in enumerate(text, start))
-    elif match["row"]:
-        yield Token("ROW", r"\\", start, end)
-    elif match["edge"]:
-        yield Token(match["edge"].upper(), match["environment"], start, end)
-    elif match["words"]:
-        yield Token("TEXT", f" {text} ", start, end)
-    elif match["word"]:
-        yield from _spelled(rf"\mathrm{{{' '.join(_PIECE.findall(text))}}}", start, end)
-    elif match["parameter"]:
-        yield Token("PARAMETER", text, start, end)
-    elif match["raised"] or match["lowered"]:
-        plain = unicodedata.normalize("NFKC", text.replace("ᵀ", r"\top "))
-        yield from _spelled(f"{'^' if match['raised'] else '_'}{{{plain}}}", start, end)
-    elif match["accent"]:
-        yield from _spelled(f"{symbols.COMBINING[match['accent']]}{{{match['sign']}}}", start, end)
-    else:
-        yield from _sign("\\ " if text[1:].isspace() or text == "\\" else text, start, end)
+@lru_cache(maxsize=4096)
+def _meaning(form: str, text: str) -> Spelling:
+    """The tokens that `text` stands for, where `form` names the part of `_TOKEN` that matched it."""
+    match form:
+        case "skip":
+            return []
+        case "row":
+            return [("ROW", r"\\")]
+        case "thousands":
+            return [("DIGIT", text[-1])]
+        case "words":
+            return [("TEXT", f" {text} ")]
+        case "parameter":
+            return [("PARAMETER", text)]
+        case "word":
+            return _spelled(rf"\mathrm{{{' '.join(_PIECE.findall(text))}}}")
+        case "raised" | "lowered":
+            plain = unicodedata.normalize("NFKC", text.replace("ᵀ", r"\top "))
+            return _spelled(f"{'^' if form == 'raised' else '_'}{{{plain}}}")
+        case "accented":
+            return _spelled(f"{symbols.COMBINING[text[1]]}{{{text[0]}}}")
+    return _sign("\\ " if text[1:].isspace() or text == "\\" else symbols.SYNONYMS.get(text, text))
 
 
-def _spelled(latex: str, start: int, end: int) -> Iterator[Token]:
-    """The tokens of `latex`, all placed where the sign that stands for it is."""
-    return (Token(token.kind, token.text, start, end) for token in _scan(latex, 0, len(latex)))
+def _spelled(latex: str) -> Spelling:
+    return [(token.kind, token.text) for token in _scan(latex, 0, len(latex))]
 
 
-def _sign(text: str, start: int, end: int) -> Iterator[Token]:
-    text = symbols.SYNONYMS.get(text, text)
+def _sign(text: str) -> Spelling:
     if text in symbols.SILENT:
-        return
+        return []
     if text in symbols.KINDS:
-        yield Token(symbols.KINDS[text], text, start, end)
-    elif text in symbols.SIDED_BARS:
+        return [(symbols.KINDS[text], text)]
+    if text in symbols.SIDED_BARS:
         bar, side = symbols.SIDED_BARS[text]
-        yield Token(f"{side}_BAR", bar, start, end)
-    elif spelling := symbols.ABBREVIATIONS.get(text) or (not text.isascii() and symbols.latex_of_letter(text[-1])):
-        yield from _spelled(spelling, start, end)
-    elif text in "{}":
-        yield Token(text, text, start, end)
-    elif text in "0123456789":
-        yield Token("DIGIT", text, start, end)
-    elif text[1:].isalpha() or text == r"\#":
-        yield Token("COMMAND", text, start, end)
-    elif text.isalpha() or text == r"\&":
-        yield Token("TEXT", " and " if text == r"\&" else text, start, end)
-    else:
-        yield Token("OTHER", text, start, end)
+        return [(f"{side}_BAR", bar)]
+    if latex := symbols.ABBREVIATIONS.get(text) or (not text.isascii() and symbols.latex_of_letter(text[-1])):
+        return _spelled(latex)
+    if text in "{}":
+        return [(text, text)]
+    if text in "0123456789":
+        return [("DIGIT", text)]
+    if text[1:].isalpha() or text == r"\#":
+        return [("COMMAND", text)]
+    if text.isalpha() or text == r"\&":
+        return [("TEXT", " and " if text == r"\&" else text)]
+    return [("OTHER", text)]
 
 
 def _raw_argument(latex: str, at: int, stop: int) -> tuple[int, int, int]:
@@ -180,6 +187,6 @@ def _raw(kind: str, latex: str, first: int, last: int, whole: Token) -> Iterator
 def _words(text: str, start: int, end: int) -> Iterator[Token]:
     text = re.sub(r"~|\\[ ,;:]|\\q?quad|\s+", " ", _TEXT_MARKUP.sub("", text))
     if symbols.SYNONYMS.get(text.strip(), text.strip()) in symbols.KINDS or text.strip().isdecimal():
-        yield from _spelled(text, start, end)
+        yield from (Token(*spelling, start, end) for spelling in _spelled(text))
     elif text.strip():
         yield Token("TEXT", text, start, end)

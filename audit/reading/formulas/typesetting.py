@@ -13,6 +13,10 @@ _DEFINITION_MARKS = {r"\Delta", r"\triangle", r"\vartriangle", "."}
 _TABLE_OPTIONS = {"array", "subarray", "alignat", "alignedat", "IEEEeqnarray", "tabular"}
 _DIGRAPHS = {pair: ("REL", pair) for pair in (":=", "=:", "+=", "-=")}
 _DIGRAPHS |= {"==": ("REL", "="), "<<": ("REL", r"\ll"), ">>": ("REL", r"\gg"), "..": ("DOTS", r"\dots")}
+_SECOND_HALVES = {"TEXT", "OPERATOR", "REL", "SEP", "STOP"}
+_WORDS = {*symbols.OPERATORS, *symbols.FUNCTIONS, *symbols.WORD_SYNONYMS, "arg"}
+_ACTIVE = {"{", "}", "SCRIPT", "COMMAND", "BEGIN"}  # all other tokens print as they are
+_NOTHING = Token("", "", 0, 0)
 _INFIX = {r"\over": r"\frac", r"\choose": r"\binom"}
 
 
@@ -38,7 +42,7 @@ def _enclosed(tokens: list[Token], at: Token) -> list[Token]:
 class _Typesetter:
     def __init__(self, tokens: list[Token]) -> None:
         self.pending = tokens[::-1]
-        self.last = Token("", "", 0, 0)
+        self.last = _NOTHING
         self.depth = 0
 
     def take(self) -> Token:
@@ -52,9 +56,12 @@ class _Typesetter:
         """Everything up to the `closer` of `opener`, or to the end."""
         result: list[Token] = []
         while self.pending:
-            token = self.take()
+            token = self.last = self.pending.pop()
             if opener and token.text == closer:
                 return result
+            if token.kind not in _ACTIVE:
+                result.append(token)
+                continue
             if token.text in symbols.FONT_SWITCHES:
                 styled = _in_font(symbols.FONT_SWITCHES[token.text], self.nested(opener, closer), token)
                 return result + (styled if opener else self.widened(token, styled))
@@ -98,8 +105,6 @@ class _Typesetter:
 
     def unit(self, token: Token) -> list[Token]:
         match token.kind:
-            case "LETTER":
-                return [token.become("NAME")]
             case "{":
                 return self.widened(token, self.nested(token))
             case "}":
@@ -142,7 +147,7 @@ class _Typesetter:
             opener, closer = symbols.FENCES[text]
             self.optional()
             return [token.become("OPEN", opener), *self.argument(token), self.last.become("CLOSE", closer)]
-        if text[1:] in symbols.OPERATORS | symbols.FUNCTIONS | symbols.WORD_SYNONYMS.keys() | {"arg"}:
+        if text[1:] in _WORDS:
             return [named(text[1:], token)]
         return self.widened(token, self.decoration(token))
 
@@ -180,7 +185,7 @@ class _Typesetter:
     def widened(self, opener: Token, tokens: list[Token]) -> list[Token]:
         """Stretch `tokens` over the markup that was dropped around them, so that a quoted span is balanced."""
         if tokens:
-            tokens[0] = tokens[0]._replace(start=opener.start)
+            tokens[0] = Token(tokens[0].kind, tokens[0].text, opener.start, tokens[0].end)
             tokens[-1] = self.span(tokens[-1])
         return tokens
 
@@ -268,7 +273,7 @@ def _joined(tokens: list[Token]) -> list[Token]:
     result: list[Token] = []
     at = 0
     while at < len(tokens):
-        token, before = tokens[at], result[-1] if result else Token("", "", 0, 0)
+        token, before = tokens[at], result[-1] if result else _NOTHING
         at += 1
         if token.kind == "DIGIT" or (token.text == "." and _spelling(tokens, at, 1).isdecimal()):
             token, at = _number(tokens, at - 1)
@@ -286,7 +291,7 @@ def _joined(tokens: list[Token]) -> list[Token]:
             script = "" if plain else f"{token.text}{''.join(part.text for part in tokens[at:end])}"
             result[-1], at = Token("REL", before.text + script, before.start, tokens[end - 1].end), end
             continue
-        if joint := _joint(before, token):
+        if token.kind in _SECOND_HALVES and (joint := _joint(before, token)):
             result[-1] = Token(*joint, before.start, token.end)
         else:
             result.append(token)
@@ -326,6 +331,8 @@ def _spelling(tokens: list[Token], at: int, count: int) -> str:
 def _number(tokens: list[Token], at: int) -> tuple[Token, int]:
     """The number that starts at `at`, and the position after it. `2e-1` is not one, since it may be 2e - 1."""
     first, text, at = tokens[at], tokens[at].text, at + 1
+    if at == len(tokens) or tokens[at].text not in "0123456789.,e":
+        return first.become("NUMBER"), at
     while True:
         ahead = _spelling(tokens, at, 5)
         more = re.match(r"\d+" if "." in text else r"\.?\d+|,0\d\d(?!\d)", ahead)
