@@ -14,36 +14,42 @@ from audit.terms import ShapeError
 
 T = TypeVar("T")
 MAX_READINGS = 8
+_FAULTS = Question, ShapeError, FormulaError, RecursionError
 
 
 @contextmanager
 def asking(span: Span | None = None) -> Iterator[None]:
     """Turn faults into questions, placed at `span` unless they already have a place."""
     try:
-        try:
-            yield
-        except ShapeError as error:
-            raise Question(str(error), "Correct the formula, or the `let` line of a symbol in it.") from None
-        except FormulaError as error:
-            raise Question(error.message) from None
-        except RecursionError:
-            raise Question("the formula, with the definitions it uses, is nested too deeply", "Split it.") from None
-    except Question as question:
+        yield
+    except _FAULTS as fault:
+        question = _as_question(fault)
         question.span = question.span or span
-        raise
+        raise question from None
+
+
+def _as_question(fault: Exception) -> Question:
+    match fault:
+        case Question():
+            return fault
+        case ShapeError():
+            return Question(str(fault), "Correct the formula, or the `let` line of a symbol in it.")
+        case FormulaError():
+            return Question(fault.message)
+    return Question("the formula, with the definitions it uses, is nested too deeply", "Split it.")
 
 
 def attempted(typer: Typer, read: Callable[[Typer], T]) -> T:
     """A fault that may come of a guess about an undeclared letter is a question about that letter."""
     try:
-        with asking():
-            return read(typer)
-    except Question as question:
+        return read(typer)
+    except _FAULTS as fault:
+        question = _as_question(fault)
         unsure = [name for name in typer.attempt.free if name not in typer.attempt.indexing]
         if unsure and question.span is None and question.symbol is None:
             raise undeclared(unsure[0]) from None
         question.ill_shaped &= not typer.attempt.guessed
-        raise
+        raise question from None
 
 
 def readings(start: Callable[[tuple[int, ...]], Typer], read: Callable[[Typer], T]) -> tuple[list[T], Attempt]:

@@ -148,7 +148,7 @@ def _check_unwritten(typer: Typer, operator: Node, variable: Term, domain: Term,
     inside = set(mentioned(Node("product", "", tuple(body))))
     others = {name for name, value in typer.bound.items() if value.type == INTEGER and value is not variable}
     free = {name for node in typer.attempt.nodes for name in mentioned(node) if not typer.scope.visible(name)}
-    others |= free & usage.index_letters(typer.attempt.nodes) - set(typer.bound)
+    others |= free & typer.attempt.index_letters - set(typer.bound)
     over_entries = domain.op is ops.integer_range and domain.args[1] in typer.scope.sizes()
     endless = domain.op is ops.integer_range and not ops.is_plainly_finite(domain)
     if (endless and operator.base.text in (r"\sum", r"\prod")) or (others - inside and not over_entries):

@@ -17,6 +17,8 @@ _MOST_CLOCKS = 64
 def check_well_founded(declarations: Sequence[Declaration]) -> None:
     """For some choice of the indices that count, every circle must lead towards the end at which they stop."""
     circle = _in_circles(declarations)
+    if not circle:
+        return
     choices = [[i for i, p in enumerate(d.parameters) if p.symbol.type == INTEGER] or [-1] for d in circle.values()]
     culprits = []
     for times, direction in product(islice(product(*choices), _MOST_CLOCKS), (1, -1)):

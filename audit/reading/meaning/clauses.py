@@ -119,9 +119,8 @@ class Clause:
     @cached_property
     def generality(self) -> tuple[int, bool]:
         """How many of its indices have a letter, and whether it uses its own name."""
-        return sum(
-            bool(mentioned(index)) for index in (*self.head.indices, *self.head.arguments)
-        ), self.head.stem in mentioned(self.body)
+        lettered = [index for index in (*self.head.indices, *self.head.arguments) if mentioned(index)]
+        return len(lettered), self.head.stem in mentioned(self.body)
 
 
 @dataclass(eq=False)
@@ -136,15 +135,15 @@ class Entry:
     def is_family(self) -> bool:
         return bool(self.key.lower or self.key.upper)
 
-    @property
+    @cached_property
     def ruling(self) -> list[Clause]:
         """The clauses that say what the symbol is. A `let` beside a definition only restricts it."""
         return [clause for clause in self.clauses if clause.kind != "free"] or self.clauses[:1]
 
-    @property
+    @cached_property
     def main(self) -> Clause:
         """The clause for the general index, not for a starting value."""
-        return max(self.ruling, key=lambda clause: clause.generality)
+        return max(self.ruling, key=lambda clause: clause.generality) if self.ruling[1:] else self.ruling[0]
 
 
 def grouped(clauses: list[Clause], scope: Scope, kind_of: Callable[[str], str | None]) -> dict[Key, Entry]:
@@ -154,10 +153,10 @@ def grouped(clauses: list[Clause], scope: Scope, kind_of: Callable[[str], str | 
     general = [clause for clause in clauses if _is_general(clause, kind_of, fixed)]
     entries: dict[Key, Entry] = {}
     for clause in clauses:
-        if clause not in general and not any(_is_start(clause, other) for other in general):
-            clause = replace(clause, head=clause.head._replace(lower=(), upper=None))
-        elif clause not in general:
+        if clause not in general and any(_is_start(clause, other) for other in general):
             clause = replace(clause, is_start=True)
+        elif clause not in general and clause.head.indices:
+            clause = replace(clause, head=clause.head._replace(lower=(), upper=None))
         entries.setdefault(clause.head.key, Entry(clause.head.key, scope)).clauses.append(clause)
     return entries
 

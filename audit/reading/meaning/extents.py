@@ -21,14 +21,19 @@ def last_use(operator: Node, factors: Sequence[Node], is_family: IsFamily) -> in
     return count
 
 
+def _factors(term: Node) -> tuple[Node, ...]:
+    return (term.children[0] if term.kind == "signed" else term).factors
+
+
 def regrouped(total: Node, is_family: IsFamily) -> Node:
     """A sum of terms, with each operator's later terms bracketed into its operand."""
+    if not any(factor.base.kind == "operator" for term in total.children[:-1:2] for factor in _factors(term)):
+        return total
     parts = list(total.children)
     for at in range(0, len(parts) - 2, 2):
         if at + 2 >= len(parts):
             break
-        signed = parts[at].kind == "signed"
-        factors = (parts[at].children[0] if signed else parts[at]).factors
+        signed, factors = parts[at].kind == "signed", _factors(parts[at])
         for i, factor in enumerate(factors[:-1]):
             names, end = introduced(factor), at + 1
             rebound = (j for j in range(end + 1, len(parts), 2) if any(names & introduced(f) for f in parts[j].factors))

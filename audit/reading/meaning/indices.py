@@ -1,8 +1,8 @@
 """Arithmetic on indices, and the range of a free one: all of 0, 1, 2, … at which its terms are declared."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
-from functools import reduce
+from functools import cache, reduce
 from typing import NamedTuple
 
 from audit.claims import Variable
@@ -11,7 +11,8 @@ from audit.terms import INTEGER, ONE, ZERO, Operator, Term, fresh, number, ops, 
 Parameters = Callable[[Term], Sequence[Variable]]
 
 
-def affine(term: Term) -> dict[Term, Fraction]:
+@cache
+def affine(term: Term) -> Mapping[Term, Fraction]:
     """The coefficient of each atom; that of `ONE` is the constant."""
     match term:
         case Term() if term.is_number:
@@ -30,6 +31,7 @@ def affine(term: Term) -> dict[Term, Fraction]:
     return {atom: weight for atom, weight in total.items() if weight}
 
 
+@cache
 def tidy(term: Term) -> Term:
     """An integer term with like parts collected: `(t - 1) + 1` is `t`."""
     if ops.INFINITY in affine(term):
@@ -39,6 +41,7 @@ def tidy(term: Term) -> Term:
     return reduce(ops.add, terms) if terms else ZERO
 
 
+@cache
 def offset(a: Term, b: Term) -> int | None:
     """`a - b`, if that is a constant."""
     difference = tidy(a - b)
@@ -102,7 +105,7 @@ def range_of(variable: Term, found: Sequence[Use], later: Sequence[Term], within
     lows, highs = [within.args[0]], [within.args[1]]
     sets: list[Term] = []
     conditions: list[Term] = []
-    for index, domain, is_last in found:
+    for index, domain, is_last in dict.fromkeys(found):
         weight = affine(index).get(variable)
         if variable not in index.free | domain.free or not (index.free | domain.free).isdisjoint(later):
             continue

@@ -133,7 +133,7 @@ def _free_index(factors: Factors, text: str, attached: list[Script]) -> Term:
     below = attached[0][1] if attached and attached[0][0] == "sub" else None
     if below is None and text in relations.ORDERS and factors.enclosed("( )"):
         raise Question(f"the order of growth `{factors.written()}` stands inside an expression", "Move it outside.")
-    if below is None and text in usage.index_letters(typer.attempt.nodes):
+    if below is None and text in typer.attempt.index_letters:
         index = typer.attempt.free.setdefault(text, symbol(text, INTEGER, "index"))
         return scripts.attach(typer, index, attached)
     if below is None:

@@ -31,7 +31,7 @@ class Factors:
     @property
     def is_adjacent(self) -> bool:
         """Whether another factor follows with no sign before it."""
-        return bool(self.rest) and self.rest[0].kind != "sign"
+        return self.at < len(self.nodes) and self.nodes[self.at].kind != "sign"
 
     def sign_is(self, *signs: str) -> bool:
         return bool(self.rest) and self.rest[0].kind == "sign" and self.rest[0].text in signs

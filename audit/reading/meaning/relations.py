@@ -14,6 +14,7 @@ from audit.terms import BOOL, INTEGER, ONE, ZERO, Operator, Term, fresh, ops
 if TYPE_CHECKING:
     from audit.reading.meaning.typer import Typer
 
+_BLANK, _PLUS = Node("blank"), Node("sign", "+")
 KINDS = {"chain", "logic", "quantifier", "list", "given"}
 MIRRORED = {r"\ge": r"\le", ">": "<", r"\succeq": r"\preceq", r"\succ": r"\prec", r"\supset": r"\subset"}
 MIRRORED |= {r"\ni": r"\in", r"\gtrsim": r"\lesssim"}
@@ -210,10 +211,10 @@ def _split_orders(typer: Typer, side: Node) -> tuple[Term | None, Operator | Non
     parts = list(side.children) if side.kind == "sum" else [side]
     exact: list[Node] = []
     found: list[tuple[Operator, Term]] = []
-    for sign, part in zip([Node("sign", "+"), *parts[1::2]], parts[::2], strict=True):
-        *scale, name, bracket = [Node("blank"), *part.factors]
-        content = bracket.inside("( )", "[ ]", r"\{ \}")
-        if content and name.kind == "name" and name.text in ORDERS and not typer.knows(name.text):
+    for sign, part in zip([_PLUS, *parts[1::2]], parts[::2], strict=True):
+        *scale, name, bracket = [_BLANK, *part.factors]
+        content = bracket.inside("( )", "[ ]", r"\{ \}") if name.text in ORDERS else None
+        if content and name.kind == "name" and not typer.knows(name.text):
             scale = [node for node in scale[1:] if node.kind != "sign" or node is not scale[-1]]
             rate = typer.term(content)
             found.append((ORDERS[name.text], typer.term(Node.over("product", *scale)) * rate if scale else rate))

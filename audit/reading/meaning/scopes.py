@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 
-from audit.claims import Context, Span
+from audit.claims import Context, Declaration, Span
 from audit.reading.formulas import Formula, Link, Node, Rule, defined_name, parse
 from audit.reading.meaning import judging, lines
 from audit.reading.meaning.attempts import asking, attempted
 from audit.reading.meaning.clauses import Clause, Entry, Head, Key, grouped
-from audit.reading.meaning.judging import Assumption, Reading, Setting
-from audit.reading.meaning.questions import Question
+from audit.reading.meaning.judging import Reading
+from audit.reading.meaning.noticeboard import Noticeboard
+from audit.reading.meaning.questions import Circular, Question
+from audit.reading.meaning.settings import Assumption, Settings
 from audit.reading.meaning.symbols import Symbols
 from audit.reading.meaning.typer import Attempt, Typer
 from audit.terms import ONE, Term
@@ -20,15 +22,22 @@ from audit.terms import ONE, Term
 _REALS = Node("name", r"\mathbb{R}")
 
 
-@dataclass
-class _Memory:
-    """All that has been worked out in a tree of scopes. It is forgotten whenever a statement is added."""
+class _Tree:
+    """What all the scopes of a document share."""
 
-    symbols: Symbols = field(default_factory=Symbols)
-    entries: dict[tuple[Scope, str], dict[Key, Entry]] = field(default_factory=dict)
-    visible: dict[tuple[Scope, str], dict[Key, Entry]] = field(default_factory=dict)
-    grouping: list[str] = field(default_factory=list)  # the stems whose entries are being formed
-    settings: dict[Scope, Setting] = field(default_factory=dict)
+    def __init__(self) -> None:
+        self.declaring = Noticeboard[Scope]()  # by stem
+        self.ranks: dict[str, dict[Scope, int]] = {}  # of each scope among those that declare a stem
+        self.adaptive_draws: list[Clause] = []
+        self.forget()
+
+    def forget(self) -> None:
+        """Drop all that has been worked out, since a new statement may change it."""
+        self.symbols, self.settings = Symbols(), Settings()
+        self.entries: dict[tuple[Scope, str], dict[Key, Entry]] = {}
+        self.visible: dict[tuple[Scope, str], dict[Key, Entry]] = {}
+        self.sizes: dict[Scope, frozenset[Term]] = {}
+        self.grouping: list[str] = []  # the stems whose entries are being formed
 
 
 class Scope:
@@ -39,13 +48,15 @@ class Scope:
 
     def __init__(self, parent: Scope | None = None, lender: Callable[[str], Scope | None] | None = None) -> None:
         self.chain: tuple[Scope, ...] = (*parent.chain, self) if parent else (self,)
-        self.root = self.chain[0]
-        self.everywhere: dict[str, list[tuple[Scope, Clause]]] = parent.everywhere if parent else {}
+        self.tree: _Tree = parent.tree if parent else _Tree()
         self.clauses: dict[str, list[Clause]] = {}
         self.assumptions: list[Assumption] = []
         self.rules: list[Rule] = []
-        self._memory = _Memory()
         self._lender = lender
+
+    def is_within(self, other: Scope) -> bool:
+        depth = len(other.chain)
+        return depth <= len(self.chain) and self.chain[depth - 1] is other
 
     def add_line(self, text: str, span: Span, guessed: bool = False, rules: Sequence[Rule] = ()) -> tuple[str, ...]:
         """Add a `let`, `assume`, `define`, `random` or `read` line, of which only the syntax is checked now.
@@ -74,12 +85,18 @@ class Scope:
             return lines.ranges(self._parser(rules), text)
 
     def declare(self, clause: Clause) -> None:
-        self.clauses.setdefault(clause.head.stem, []).append(clause)
-        self.everywhere.setdefault(clause.head.stem, []).append((self, clause))
-        self.root._memory = _Memory()
+        stem, tree = clause.head.stem, self.tree
+        if stem not in self.clauses:
+            ranks = tree.ranks.setdefault(stem, {})
+            ranks[self] = len(ranks)
+            tree.declaring.post(self, self, stem)
+        if clause.kind == "random" and clause.timing == "given the past":
+            tree.adaptive_draws.append(clause)
+        self.clauses.setdefault(stem, []).append(clause)
+        self.tree.forget()
 
     def define(self, link: Link, span: Span, conditions: Sequence[Link] = ()) -> None:
-        clause = lines.clause_of(replace(link, conditions=_merged(link, conditions)), span)
+        clause = lines.clause_of(_under(link, conditions), span)
         if clause is None:
             with asking(span):
                 raise Question(f"`{link.left}` is not a name, so it cannot be defined", "Make it a `claim`.")
@@ -89,7 +106,7 @@ class Scope:
         self, link: Link, span: Span, conditions: Sequence[Link] = (), *, guessed: bool = False, declares: bool = False
     ) -> None:
         """Add a hypothesis. It declares its subject if nothing else does: by a guess, unless it `declares`."""
-        link = replace(link, conditions=_merged(link, conditions))
+        link = _under(link, conditions)
         clause = lines.clause_of(link, span)
         if clause and clause.kind != "defined" and clause.head.spelling not in clause.ranged:
             self.declare(clause := replace(clause, guessed=guessed or link.relation == r"\subset", implied=True))
@@ -101,22 +118,25 @@ class Scope:
                     Clause("free", head, _REALS, span, guessed=guessed or not declares, implied=True, weak=True)
                 )
         self.assumptions.append(Assumption(link, span, guessed, clause))
-        self.root._memory = _Memory()
+        self.tree.forget()
 
     def knows(self, stem: str) -> bool:
-        return any(stem in scope.clauses for scope in self.chain)
+        return stem in self.clauses or bool(self._declaring(stem))
+
+    def _declaring(self, stem: str) -> list[Scope]:
+        return self.tree.declaring.seen_from(self, stem)
 
     def would_define(self, link: Link) -> bool:
         """Whether the left side is a name that nothing declares yet. `x_{t+1}` may follow `x_0`, and `c_2` `c_1`."""
         head = Head.of(link.left)
         if head is None or defined_name(link) is None:
             return False
-        heads = [clause.head for scope in self.chain for clause in scope.clauses.get(head.stem, ())]
+        heads = [clause.head for scope in self._declaring(head.stem) for clause in scope.clauses[head.stem]]
         return not any(other.key == head.key and other.covers(head) for other in heads)
 
     def judge(self, link: Link, conditions: Sequence[Link] = (), *, chance: judging.Odds | None = None) -> Reading:
         """The link as a claim, under conditions that hold for it alone."""
-        return judging.judge(self, replace(link, conditions=_merged(link, conditions)), chance)
+        return judging.judge(self, _under(link, conditions), chance)
 
     def term(self, subject: Node | Link) -> Term:
         """An expression or a relation as it stands: its free indices stay symbols."""
@@ -125,50 +145,52 @@ class Scope:
 
     def context(self) -> Context:
         """All the declarations and hypotheses that hold here and are understood."""
-        return self.setting.context
+        return self.settings.whole(self)
+
+    def declarations(self, name: str) -> list[Declaration]:
+        """Those of the context whose symbol has this name."""
+        return self.settings.declarations(self, name)
 
     def problems(self) -> list[Question]:
         """The questions that this scope's own statements raise."""
+        found = {(problem.span, problem.cause): problem for problem in self.settings.problems(self)}
+        if not found:
+            return []
         spans = {clause.span for clauses in self.clauses.values() for clause in clauses}
         spans |= {assumption.span for assumption in self.assumptions}
-        found = (problem for problem, _ in self.setting.problems if problem.span in spans)
-        return list({(problem.span, problem.cause): problem for problem in found}.values())
+        return [problem for problem in found.values() if problem.span in spans]
 
     @property
     def symbols(self) -> Symbols:
-        return self.root._memory.symbols
+        return self.tree.symbols
 
     @property
-    def setting(self) -> Setting:
-        settings = self.root._memory.settings
-        for scope in self.chain if self not in settings else ():
-            if scope not in settings:
-                settings[scope] = judging.setting_of(scope)
-        return settings[self]
+    def settings(self) -> Settings:
+        return self.tree.settings
 
     def find(self, key: Key) -> Entry | None:
         return self.visible(key.name).get(key)
 
     def visible(self, stem: str) -> dict[Key, Entry]:
         """The symbols of a stem that can be used here, the innermost of each."""
-        memory = self.root._memory.visible
-        if (self, stem) in memory:
-            return memory[self, stem]
+        memory = self.tree.visible
+        if (found := memory.get((self, stem))) is not None:
+            return found
         owner = self._lender(stem) if self._lender and not self.knows(stem) else None
-        found = {key: entry for scope in (owner or self).chain for key, entry in scope.entries(stem).items()}
-        if stem not in self.root._memory.grouping:
+        found = {key: entry for scope in (owner or self)._declaring(stem) for key, entry in scope.entries(stem).items()}
+        if stem not in self.tree.grouping:
             memory[self, stem] = found
         return found
 
     def entries(self, stem: str) -> dict[Key, Entry]:
         """This scope's own symbols of a stem. An implied declaration yields to any other."""
-        memory = self.root._memory.entries
+        memory = self.tree.entries
         if stem not in self.clauses or (self, stem) in memory:
             return memory.get((self, stem), {})
         memory[self, stem] = {}
-        self.root._memory.grouping.append(stem)
+        self.tree.grouping.append(stem)
         found = grouped([clause for clause in self.clauses[stem] if not clause.implied], self, self._kind_of)
-        outer = {key for scope in self.chain[:-1] if stem in scope.clauses for key in scope.entries(stem)}
+        outer = {key for scope in self._declaring(stem)[:-1] for key in scope.entries(stem)}
         for clause in sorted((c for c in self.clauses[stem] if c.implied), key=lambda clause: clause.weak):
             for key, entry in grouped([clause], self, self._kind_of).items():
                 taken = {*found, *outer}
@@ -178,7 +200,7 @@ class Scope:
                     and not (clause.head.indices and Key(stem) in taken)
                 ):
                     found[key] = entry
-        memory[self, self.root._memory.grouping.pop()] = found
+        memory[self, self.tree.grouping.pop()] = found
         return found
 
     def _kind_of(self, letter: str) -> str | None:
@@ -195,16 +217,25 @@ class Scope:
     def own_entries(self) -> Iterator[Entry]:
         return (entry for stem in self.clauses for entry in self.entries(stem).values())
 
-    def sizes(self) -> set[Term]:
+    def sizes(self) -> frozenset[Term]:
         """The sizes of the declared vectors and matrices."""
-        found: set[Term] = set()
-        for entry in self.every_entry():
-            try:
-                found.update(self.symbols.symbol(entry).type.dimensions() if entry.main.kind != "defined" else ())
-            except Question:
-                continue
-        return found - {ONE}
+        known, depth = self.tree.sizes, len(self.chain)
+        while depth and self.chain[depth - 1] not in known:
+            depth -= 1
+        found, is_final = known[self.chain[depth - 1]] if depth else frozenset[Term](), not self.tree.grouping
+        for scope in self.chain[depth:]:
+            for entry in (entry for entry in scope.own_entries() if entry.main.kind != "defined"):
+                try:
+                    found |= set(self.symbols.symbol(entry).type.dimensions()) - {ONE}
+                except Question as question:
+                    is_final &= not isinstance(question, Circular)
+            if is_final:
+                known[scope] = found
+        return found
 
 
-def _merged(link: Link, conditions: Sequence[Link]) -> tuple[Link, ...]:
-    return tuple({condition.tree: condition for condition in (*conditions, *link.conditions)}.values())
+def _under(link: Link, conditions: Sequence[Link]) -> Link:
+    if not conditions and len(link.conditions) < 2:
+        return link
+    merged = {condition.tree: condition for condition in (*conditions, *link.conditions)}
+    return replace(link, conditions=tuple(merged.values()))

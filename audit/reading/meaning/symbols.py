@@ -61,14 +61,15 @@ class Symbols:
         return found  # type: ignore[return-value]
 
     def symbol(self, entry: Entry) -> Term:
-        found = self._once("symbol", entry, entry, lambda: self._named(entry, self._type(entry)))
+        found = self._known.get(("symbol", entry))
+        if not isinstance(found, Term):
+            found = self._once("symbol", entry, entry, lambda: self._named(entry, self._type(entry)))
         self.entries[found] = entry
         return found
 
     def _named(self, entry: Entry, type: Type) -> Term:
         """The tag counts the earlier scopes that declare the name, so that an edit elsewhere rarely changes it."""
-        key, owners = entry.key, [scope for scope, _ in entry.scope.everywhere[entry.main.head.stem]]
-        rank = list(dict.fromkeys(owners)).index(entry.scope)
+        key, rank = entry.key, entry.scope.tree.ranks[entry.main.head.stem][entry.scope]
         return symbol(key.name, type, f"{rank} {key.upper}" if key.upper or entry.main.head.arguments else rank)
 
     def _type(self, entry: Entry) -> Type:
@@ -171,8 +172,7 @@ class Symbols:
             return main.timing == "given the past"
         if main.kind == "random":
             return any(other.main.kind == "random" for other in self.reached(self.read(entry, main).body.free))
-        clauses = (clause for owned in entry.scope.everywhere.values() for _, clause in owned)
-        return any(c.timing == "given the past" and c.kind == "random" and _shares_time(main, c) for c in clauses)
+        return any(_shares_time(main, draw) for draw in entry.scope.tree.adaptive_draws)
 
     def reached(self, symbols: Iterable[Term]) -> list[Entry]:
         """The entries of the symbols, and of all that their clauses mention."""

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import reduce
+from functools import cached_property, lru_cache, reduce
 from typing import TYPE_CHECKING
 
 from audit.reading.formulas import Node, mentioned
-from audit.reading.meaning import brackets, ellipses, extents, relations, shapes
+from audit.reading.meaning import brackets, ellipses, extents, relations, shapes, usage
 from audit.reading.meaning.clauses import Entry, Key
 from audit.reading.meaning.products import Factors
 from audit.reading.meaning.questions import Circular, Question, unknown_notation
@@ -22,6 +22,13 @@ MAX_SIZE = 100_000  # a variance writes its operand twice
 MAX_STEPS = 10_000  # a part may be read twice to see what it is, which nesting would compound
 
 
+@lru_cache(maxsize=1024)
+def _number(digits: str) -> Term:
+    if len(digits) > 1000:
+        raise Question("a number has more than 1,000 digits", "Give it a name with `let`.")
+    return number(Fraction(digits))
+
+
 def _is_made_of_integers(term: Term) -> bool:
     """`2^n` is a real number by its type, since n may be negative, but can be an index."""
     return term.type == INTEGER or (
@@ -29,7 +36,7 @@ def _is_made_of_integers(term: Term) -> bool:
     )
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Attempt:
     """One reading of one formula.
 
@@ -50,12 +57,14 @@ class Attempt:
     serial: int = 0
     steps: int = 0
 
+    @cached_property
+    def index_letters(self) -> set[str]:
+        return usage.index_letters(self.nodes)
 
-@dataclass(frozen=True)
+
 class Typer:
-    scope: Scope
-    attempt: Attempt
-    bound: dict[str, Term] = field(default_factory=dict)
+    def __init__(self, scope: Scope, attempt: Attempt, bound: dict[str, Term] | None = None) -> None:
+        self.scope, self.attempt, self.bound = scope, attempt, bound or {}
 
     def binding(self, values: dict[str, Term]) -> Typer:
         return Typer(self.scope, self.attempt, self.bound | values)
@@ -110,17 +119,21 @@ class Typer:
 
     def term(self, node: Node) -> Term:
         self.attempt.steps += 1
-        if self.attempt.steps <= MAX_STEPS and (term := Factors(self, node.factors).product()).size <= MAX_SIZE:
+        if self.attempt.steps <= MAX_STEPS and (term := self._whole(node)).size <= MAX_SIZE:
             return term
         raise Question("the formula is too involved to read", "Name parts of it with `define`.")
+
+    def _whole(self, node: Node) -> Term:
+        if node.kind in ("number", "sum", "signed", "bracket", "accent"):
+            return self.atom(node)
+        factors = Factors(self, node.factors)
+        return factors.product() if node.kind in ("product", "dots") else factors.unit()
 
     def atom(self, node: Node) -> Term:
         """A node that is no product, and takes nothing that follows it."""
         match node.kind:
             case "number":
-                if len(node.text) > 1000:
-                    raise Question("a number has more than 1,000 digits", "Give it a name with `let`.")
-                return number(Fraction(node.text))
+                return _number(node.text)
             case "sum":
                 return self._sum(extents.regrouped(node, self.is_family))
             case "signed":

@@ -42,6 +42,8 @@ def declared(factors: Factors, name: str, attached: list[Script]) -> Term | None
 def resolve(typer: Typer, name: str, attached: list[Script]) -> Resolved | None:
     """A name whose scripts are part of it comes first, then the family with the most indices, then the bare name."""
     entries = typer.scope.visible(name)
+    if not attached and name not in typer.bound and (plain := entries.get(Key(name))):
+        return Resolved(typer.symbol(plain), [], [], plain)
     for count in range(len(attached), 0, -1):
         whole = Key(spelled(name, attached[:count]))
         if whole in entries and typer.bound.keys().isdisjoint(n for _, s in attached[:count] for n in mentioned(s)):
@@ -111,7 +113,9 @@ def _called(factors: Factors, function: Term, indices: list[Node], attached: lis
 
 def _position(factors: Factors) -> tuple[Term, list[Script]] | None:
     """In `p(a)` with a vector p and a single integer a, that integer."""
-    base, later = peel(factors.rest[0]) if factors.rest else (Node("blank"), [])
+    if not factors.is_adjacent:
+        return None
+    base, later = peel(factors.rest[0])
     content = base.inside("( )", "[ ]")
     if content is None or content.base.kind not in ("name", "number"):
         return None

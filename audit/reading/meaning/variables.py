@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 End = tuple[Term, bool]  # a bound, and whether it is strict
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Draft:
     """A variable whose range is not yet final. `domain` is the set written for it, if one is."""
 

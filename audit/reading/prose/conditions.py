@@ -154,9 +154,9 @@ def _equality_case(reading: Reading, bound: Step, case: list[Step], *, both_ways
 def _own_doubt(step: Step, reading: Reading) -> str | None:
     if step.link and step.link.qualifier:
         return f'the words "{step.link.qualifier}" were not understood. {_SAY_IT}'
-    if step.role == "claim" and step.cue == "none" and step.is_inline and cues.OTHER_SCRIPT.search(reading.shape):
+    if step.role == "claim" and step.cue == "none" and step.is_inline and cues.is_in_other_script(reading.shape):
         return "is the relation claimed? Only English words are read: place `claim`, `assume` or `skip` before it"
-    if step.parameters and step.cue == "none" and not step.conditions and cues.OTHER_SCRIPT.search(reading.shape):
+    if step.parameters and step.cue == "none" and not step.conditions and cues.is_in_other_script(reading.shape):
         return r"for which indices does the definition hold? Place `define for n \ge 1`, or the like, before it"
     unread = next((condition for condition in step.conditions if condition.problem), None)
     return f"its condition `{unread.latex}` was not understood. {_SAY_IT}" if unread else None

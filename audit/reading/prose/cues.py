@@ -100,7 +100,6 @@ ODDS = re.compile(
 )
 OWN_ODDS = re.compile(rf"{_WITH_PROBABILITY}[\d\\].*", re.I)
 
-OTHER_SCRIPT = re.compile(r"[\u0400-\u1cff\u2e80-\ud7ff]")
 DENIED = re.compile(
     r"\b(?:not (?:true|the case) that|false that|(?:do|does|need|can) ?not (?:have|imply|give|conclude)(?: that)?) *■"
     r"|\b(?:[Tt]here (?:is|are|exists?) no|[Ff]or no|never (?:have|has))\b.*"
@@ -122,3 +121,8 @@ MENTION = _words(
     r"|(?:want|wish|need|like|has|have) to (?:find|ensure|choose|make|satisfy)|until"
     r"|(?<!on )(?:the|an?) (?:\w+ )?(?:event|condition|constraint|case|equation|problem)s?(?: that)?(?= *■)"
 )
+
+
+def is_in_other_script(words: str) -> bool:
+    """Whether there are letters that are neither Latin nor Greek."""
+    return any("\u0400" <= letter <= "\u1cff" or "\u2e80" <= letter <= "\ud7ff" for letter in words)

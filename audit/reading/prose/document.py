@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from audit.claims import Assumed, Claim, InputError, Judgement, Span, Unread
 from audit.memory import without_collection
@@ -23,8 +24,7 @@ from audit.reading.prose.unused import unused
 from audit.terms import describe
 
 
-@dataclass(frozen=True)
-class FormulaReading:
+class FormulaReading(NamedTuple):
     """How one formula was understood: fully bracketed, with the shape of each symbol; or why it did not parse."""
 
     span: Span
@@ -55,8 +55,7 @@ class Document:
 
     @cached_property
     def formulas(self) -> tuple[FormulaReading, ...]:
-        shapes: dict[Frame, dict[str, str]] = {}
-        return tuple(self._understood(w, shapes) for reading in self.readings for w in reading.formulas.values())
+        return tuple(self._understood(w) for reading in self.readings for w in reading.formulas.values())
 
     def judge(self, latex: str) -> tuple[Judgement, ...]:
         """Each link of a formula, typed where the document's last claim about the most of its names stands."""
@@ -73,11 +72,9 @@ class Document:
         except meaning.Question as question:
             raise InputError(question.span or text.locate(), question.cause, question.fix) from None
 
-    def _understood(self, written: Written, shapes: dict[Frame, dict[str, str]]) -> FormulaReading:
+    def _understood(self, written: Written) -> FormulaReading:
         roles = dict.fromkeys("unread" if step.problem else step.role for step in written.steps)
         frame = next((self.frame_of[step] for step in written.steps if step in self.frame_of), self.root)
-        if frame not in shapes:
-            shapes[frame] = {d.symbol.name: describe(d.symbol.type) for d in frame.context.context().declarations}
         trees = [statement.tree for statement in written.tree.statements] if written.tree else []
         names = dict.fromkeys(name for tree in trees for name in mentioned(tree))
         return FormulaReading(
@@ -87,7 +84,7 @@ class Document:
             written.tree is not None,
             "+".join(roles) or "mention",
             written.error[1] if written.error else r" \quad ".join(map(str, trees)),
-            tuple((name, shapes[frame][name]) for name in names if name in shapes[frame]),
+            tuple((name, describe(d.symbol.type)) for name in names for d in frame.context.declarations(name)[-1:]),
         )
 
 

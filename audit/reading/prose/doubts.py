@@ -16,7 +16,7 @@ from audit.terms import ops
 
 class Doubts:
     def __init__(self, frames: Frames) -> None:
-        self._lendable = frames.lendable
+        self._frames = frames
         self._assumed_already: set[Step] = set()
         self._assumed_in_sections: dict[str, list[tuple[Frame, Step]]] = {}
         for frame in frames.all:
@@ -28,14 +28,14 @@ class Doubts:
     def about(self, step: Step, reading: Reading, frame: Frame, judgement: Judgement) -> str | None:
         """The first question that a failure of this claim would raise. Claims must come in reading order."""
         context = judgement.context
-        if any(hypothesis.formula is judgement.formula for hypothesis in context.hypotheses):
+        if judgement.formula in [hypothesis.formula for hypothesis in context.hypotheses]:
             self._assumed_already.add(step)
         names = sorted({*step.names, *(declaration.symbol.name for declaration in context.declarations)})
         questions = chain(
             [step.doubt],
             _of_guesses(context),
-            _of_events(judgement, frame),
-            _of_descriptions(step, reading, frame, names, context),
+            self._of_events(judgement, frame),
+            self._of_descriptions(step, reading, frame, names, context),
             self.of_names(step, frame, names),
             self._of_hypotheses(step, frame, names),
         )
@@ -54,40 +54,42 @@ class Doubts:
                 yield f"is `{name}` still as on line {origin.span.line}? Say what it is here, with `let` or `define`"
 
     def _is_for_everyone(self, name: str, origin: Origin) -> bool:
-        return origin.is_public and len(self._lendable[name]) == 1 and (origin.is_announced or len(name) > 1)
+        return origin.is_public and len(self._frames.lendable[name]) == 1 and (origin.is_announced or len(name) > 1)
 
     def _of_hypotheses(self, step: Step, frame: Frame, names: Sequence[str]) -> Iterator[str]:
         """Whether the text assumes something of these names that is not in force."""
-        around = list(frame.outwards())
-        for other, about, question in (doubt for outer in around for doubt in outer.doubts):
-            if other not in self._assumed_already and (not about or not about.isdisjoint(names)):
+        doubts = [doubt for name in (None, *names) for doubt in self._frames.doubts.seen_from(frame.context, name)]
+        for other, question in sorted(doubts, key=lambda doubt: doubt[0].position):
+            if other not in self._assumed_already:
                 yield f"on line {other.span.line}, {question}"
         for owner, hypothesis in (entry for name in names for entry in self._assumed_in_sections.get(name, ())):
-            if hypothesis.position < step.position and owner not in around and owner.scope is not frame.scope:
+            is_in_force = owner.scope is frame.scope or frame.context.is_within(owner.context)
+            if hypothesis.position < step.position and not is_in_force:
                 yield f"does line {hypothesis.span.line} still hold here? If so, add `assume {hypothesis.latex}`"
+
+    def _of_events(self, judgement: Judgement, frame: Frame) -> Iterator[str]:
+        is_unconditional = not (judgement.events or judgement.chance or judgement.conditions)
+        if (
+            is_unconditional
+            and self._frames.speaking_of_event.seen_from(frame.context)
+            and is_about_outcomes(judgement)
+        ):
+            yield "on which event is this claimed? State the event with its probability, in words or in a formula"
+
+    def _of_descriptions(
+        self, step: Step, reading: Reading, frame: Frame, names: Sequence[str], context: Context
+    ) -> Iterator[str]:
+        own = [said for said in reading.descriptions if said.says_more and said.name in step.names]
+        earlier = (said for name in names for said in self._frames.descriptions.seen_from(frame.context, name))
+        for said in (*own, *earlier):
+            if not _is_restricted(said.name, frame, context):
+                yield f'the words "{said.words}" about `{said.latex}` were not read. Say it with `assume`'
 
 
 def _of_guesses(context: Context) -> Iterator[str]:
     guesses = [d.span for d in context.declarations if d.guessed] + [h.span for h in context.hypotheses if h.guessed]
     for span in guesses:
         yield f"it rests on a guess ({span}). Confirm or correct that in a context line without `{GUESS}`"
-
-
-def _of_events(judgement: Judgement, frame: Frame) -> Iterator[str]:
-    is_unconditional = not (judgement.events or judgement.chance or judgement.conditions)
-    if is_unconditional and any(outer.speaks_of_event for outer in frame.outwards()) and is_about_outcomes(judgement):
-        yield "on which event is this claimed? State the event with its probability, in words or in a formula"
-
-
-def _of_descriptions(
-    step: Step, reading: Reading, frame: Frame, names: Sequence[str], context: Context
-) -> Iterator[str]:
-    own = [
-        description for description in reading.descriptions if description.says_more and description.name in step.names
-    ]
-    for description in (*own, *(description for outer in frame.outwards() for description in outer.descriptions)):
-        if description.name in names and not _is_restricted(description.name, frame, context):
-            yield f'the words "{description.words}" about `{description.latex}` were not read. Say it with `assume`'
 
 
 def _may_have_lapsed(origin: Origin, step: Step, frame: Frame) -> bool:

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from audit.claims import Chance, Claim, Context, Event, Judgement
 from audit.reading.prose.passages import Scope
 from audit.terms import ONE, Term, ops, subterms
 
 
-@dataclass
-class _Established:
+class _Established(NamedTuple):
     event: Event
     scope: Scope
     context: Context
@@ -35,14 +35,15 @@ class Events:
         draws = _draws(judgement.context, event.formula)
         self._established.append(_Established(event, scope, judgement.context, draws, judgement.chance is not None))
 
+    def may_serve(self, judgement: Judgement) -> bool:
+        return bool(self._established) and not judgement.chance and is_about_outcomes(judgement)
+
     def rely(self, judgement: Judgement, scope: Scope, in_force: Context, *, speaks_of_event: bool) -> Judgement:
         """The judgement on the events in force.
 
         Only where the text speaks of an event does a theorem's statement rely on those of others, or any claim on
         one whose probability is bounded in a formula. A lemma's event is known only where its hypotheses hold.
         """
-        if judgement.chance or not self._established or not is_about_outcomes(judgement):
-            return judgement
         draws = _draws(judgement.context, judgement.formula)
         around, proves = set(scope.outwards()), scope.proves
         usable = [

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from audit.claims import Span
 from audit.reading import meaning
 from audit.reading.formulas import Link, Rule, mentioned
+from audit.reading.meaning.noticeboard import Noticeboard
 from audit.reading.prose.lines import Line
 from audit.reading.prose.passages import Position, Scope
 from audit.reading.prose.steps import Description, Step
@@ -45,11 +46,7 @@ class Frame:
         self.scope, self.parent, self.position = scope, parent, position
         self.names: dict[str, Origin] = {}
         self.hypotheses: list[Step] = []
-        self.suppositions: list[tuple[Step, set[str]]] = []  # with the indices that a claim must share
-        self.doubts: list[tuple[Step, frozenset[str], str]] = []  # a question for the claims that use some names
-        self.descriptions: list[Description] = []  # of free symbols, in words that were not understood
-        self.has_claims = False
-        self.speaks_of_event = False
+        self.has_suppositions = self.has_claims = self.speaks_of_event = False
         self._frames = frames
         self.context: meaning.Scope = meaning.Scope(parent.context if parent else None, self._lender)
 
@@ -60,11 +57,20 @@ class Frame:
             frame = frame.parent
 
     def origin(self, name: str) -> Origin | None:
-        return next((frame.names[name] for frame in self.outwards() if name in frame.names), None)
+        if name in self.names:
+            return self.names[name]
+        origins = self._frames.origins.seen_from(self.context, name)
+        return origins[-1] if origins else None
+
+    def introduce(self, name: str, origin: Origin) -> None:
+        self.names[name] = origin
+        self._frames.origins.post(self.context, origin, name)
 
     def borrowed(self, name: str) -> Origin | None:
         """The text's own meaning for a name that is not in force here: a definition may follow its use."""
-        origins = self._frames.lendable.get(name, [])
+        origins = self._frames.lendable.get(name)
+        if not origins:
+            return None
         inner = [origin for origin in origins if self.scope in origin.frame.scope.outwards()]
         defined = [origin for origin in inner if origin.kind == "define"]
         fitting = [o for o in origins if o.is_public or (o.kind == "define" and not (len(name) == 1 and _is_bare(o)))]
@@ -98,6 +104,12 @@ class Frames:
     def __init__(self, lines: Sequence[Line], rules_of: Callable[[Line], Sequence[Rule]]) -> None:
         self.lendable: dict[str, list[Origin]] = {}
         self.all: list[Frame] = []
+        self.origins = Noticeboard[Origin]()  # by name
+        self.supposed = Noticeboard[tuple[Frame, Link]]()  # hypotheses after "suppose", by each side
+        self.suppositions = Noticeboard[tuple[Step, set[str]]]()  # with the indices that a claim must share
+        self.doubts = Noticeboard[tuple[Step, str]]()  # a question for the claims that use a name, by that name
+        self.descriptions = Noticeboard[Description]()  # of free symbols, in words that were not understood; by name
+        self.speaking_of_event = Noticeboard[Frame]()
         self.declared_by: dict[Line, tuple[str, ...]] = {}
         self._rules_of = rules_of
         self._current: dict[Scope, Frame] = {}
@@ -137,8 +149,13 @@ class Frames:
         return self._overlays.get((frame, *lines), frame)
 
     def declare(self, name: str, origin: Origin) -> None:
-        origin.frame.names[name] = origin
+        origin.frame.introduce(name, origin)
         self.lendable.setdefault(name, []).append(origin)
+
+    def doubt(self, frame: Frame, step: Step, names: Sequence[str], question: str) -> None:
+        """Put a question to the later claims that use any of the names, or to all of them if there are none."""
+        for name in names or (None,):
+            self.doubts.post(frame.context, (step, question), name)
 
     def _add(self, frame: Frame, line: Line) -> None:
         try:
@@ -148,4 +165,5 @@ class Frames:
             raise line.error(question.cause, question.fix) from None
         for name in self.declared_by[line]:
             if line.keyword != "assume" or not frame.origin(name):
-                frame.names[name] = Origin(frame, "let" if line.keyword == "assume" else line.keyword, line.span, line)
+                kind = "let" if line.keyword == "assume" else line.keyword
+                frame.introduce(name, Origin(frame, kind, line.span, line))

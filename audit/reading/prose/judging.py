@@ -106,7 +106,7 @@ class Judge:
         for group in groups:
             (first, opening), *rest = group
             if rest and (whole := jointly([reading.judgement for _, reading in group])):
-                group[:] = [(first, replace(opening, judgement=whole, mirrored=False, rivals=()))]
+                group[:] = [(first, opening._replace(judgement=whole, mirrored=False, rivals=()))]
                 for step, _ in rest:
                     first.absorb(step)
                     del typed[step]
@@ -123,8 +123,8 @@ class Judge:
             is_certain = is_own and not any(self._doubts.of_names(step, self._frame_of[step], step.names))
             link = Unread(cause=cause, fix=typed.fix, ill_shaped=typed.ill_shaped and is_certain, **common)
         else:
-            judgement = self._on_events(typed.judgement, step, reading).trimmed()
-            rivals = tuple(self._on_events(rival, step, reading).trimmed() for rival in typed.rivals)
+            judgement = self._on_events(typed.judgement, step, reading)
+            rivals = tuple(self._on_events(rival, step, reading) for rival in typed.rivals)
             doubt = typed.doubt or self._doubts.about(step, reading, self._frame_of[step], judgement)
             link = Claim(
                 judgement=judgement, mirrored=typed.mirrored, cited=step.cited, doubt=doubt, rivals=rivals, **common
@@ -133,11 +133,14 @@ class Judge:
         self.found.append((step.position, scope, link))
 
     def _on_events(self, judgement: Judgement, step: Step, reading: Reading) -> Judgement:
-        if reading.is_sure or cues.SURELY.search(reading.shape):
-            return judgement
-        frame = self._frame_of[step]
-        spoken = any(outer.speaks_of_event for outer in frame.outwards() if outer.scope is frame.scope)
-        return self._events.rely(judgement, frame.scope, frame.context.context(), speaks_of_event=spoken)
+        """The judgement on the events in force, in only the part of the context that then bears on it."""
+        if self._events.may_serve(judgement) and not (reading.is_sure or cues.SURELY.search(reading.shape)):
+            frame = self._frame_of[step]
+            spoken = any(
+                outer.scope is frame.scope for outer in self._frames.speaking_of_event.seen_from(frame.context)
+            )
+            return self._events.rely(judgement, frame.scope, frame.context.context(), speaks_of_event=spoken).trimmed()
+        return judgement.trimmed() if step.odds or step.trend else judgement
 
     def _report_slip(self, corrected: Sequence[Step], written: Sequence[Step], reading: Reading) -> None:
         """A claim that an `erratum` changes is checked as it was written too, and is expected to fail."""
@@ -153,7 +156,7 @@ class Judge:
 
 
 def _each_reading(reading: meaning.Reading, change: Callable[[Judgement], Judgement]) -> meaning.Reading:
-    return replace(reading, judgement=change(reading.judgement), rivals=tuple(map(change, reading.rivals)))
+    return reading._replace(judgement=change(reading.judgement), rivals=tuple(map(change, reading.rivals)))
 
 
 def _as_worded(judgement: Judgement, step: Step) -> Judgement:
@@ -165,7 +168,7 @@ def _as_worded(judgement: Judgement, step: Step) -> Judgement:
 
 
 def _bare(link: Link) -> Link:
-    return replace(link, qualifier="")
+    return replace(link, qualifier="") if link.qualifier else link
 
 
 def _problem(step: Step) -> meaning.Question | None:

@@ -32,7 +32,7 @@ def objections(reading: Reading, frame: Frame) -> Iterator[Step]:
             or description.is_claimed
         ):
             continue
-        declared = [d for d in frame.context.context().declarations if d.symbol.name == description.name]
+        declared = frame.context.declarations(description.name)
         is_limited = description.has_formula or any(
             description.name in s.names for s in reading.steps if s.statement and s.role != "claim"
         )

@@ -14,12 +14,16 @@ EVERY_LETTER = "*"
 
 def without_idle_conditions(judgement: Judgement) -> Judgement:
     """Drop the conditions of a sentence that have nothing to do with this claim of it."""
-    if not judgement.conditions and not judgement.variables:
+    if not judgement.conditions and all(
+        variable.symbol in judgement.conclusion.free for variable in judgement.variables
+    ):
         return judgement
     bound = [judgement.chance.bound] if judgement.chance else []
     terms = [judgement.conclusion, *bound]
     waiting: list[Term | Variable] = [*judgement.conditions, *judgement.variables]
     while True:
+        if not waiting:
+            return judgement
         needed = judgement.context.about(*terms).declared.keys() | symbols_of(*terms)
         joined = [item for item in waiting if _bears_on(item, needed, judgement)]
         if not joined:
@@ -27,7 +31,7 @@ def without_idle_conditions(judgement: Judgement) -> Judgement:
                 judgement,
                 conditions=tuple(condition for condition in judgement.conditions if condition not in waiting),
                 variables=tuple(variable for variable in judgement.variables if variable not in waiting),
-            )
+            ).trimmed()
         waiting = [item for item in waiting if item not in joined]
         terms += [item.domain if isinstance(item, Variable) else item for item in joined]
 

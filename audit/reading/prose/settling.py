@@ -32,6 +32,8 @@ def settle(readings: Sequence[Reading], frames: Frames) -> dict[Step, Frame]:
 
 def conditions_of(step: Step, frame: Frame) -> list[Link]:
     """Those of its sentence that bear on it. A definition takes only the ranges of its own indices and arguments."""
+    if not step.conditions:
+        return []
     if step.role == "definition":
         return [c.link for c in step.conditions if c.link and (not c.cue or set(c.names) & set(step.parameters))]
     mentions = Counter(name for other in (step, *step.conditions) for name in other.names)
@@ -71,13 +73,14 @@ class _Settler:
         if cues.SAME_EVENT.search(reading.sentence.words) and not frame.speaks_of_event and not reading.odds:
             frame = self.frames.start_stretch(frame, sentence.scope, sentence.start) if frame.has_claims else frame
             frame.speaks_of_event = True
+            self.frames.speaking_of_event.post(frame.context, frame)
         for step in reading.steps:
             if step.role in ("hypothesis", "definition"):
                 frame = self._enter(step, reading, frame)
         for description in reading.descriptions:
             origin = frame.origin(description.name)
             if description.says_more and origin and origin.kind == "let" and reading.mode in ASSUMING:
-                frame.descriptions.append(description)
+                self.frames.descriptions.post(frame.context, description, description.name)
         for step in reading.steps:
             if step.role == "claim":
                 self._share_premises(step, sentence.scope, frame)
@@ -93,7 +96,7 @@ class _Settler:
             return self.frames.start_stretch(self._before_cases[scope], scope, position)
         if cues.IN_GENERAL.match(reading.shape):
             own = [f for f in frame.outwards() if f.scope is frame.scope and f.parent and f.parent.scope is f.scope]
-            supposing = next((f for f in own if f.hypotheses or f.suppositions), None)
+            supposing = next((f for f in own if f.hypotheses or f.has_suppositions), None)
             frame = (
                 self.frames.start_stretch(supposing.parent, scope, position)
                 if supposing and supposing.parent
@@ -103,8 +106,23 @@ class _Settler:
         is_supposed = scope.kind != "theorem" and any(step.cue == "suppose" for step in hypotheses)
         if not hypotheses or not (frame.has_claims or is_supposed) or _THROUGHOUT.match(reading.shape):
             return frame
-        replaced = next((f for f in frame.outwards() if f.scope is frame.scope and _replaces(reading, f)), None)
+        replaced = self._replaced(reading, frame)
         return self.frames.start_stretch((replaced and replaced.parent) or frame, scope, position)
+
+    def _replaced(self, reading: Reading, frame: Frame) -> Frame | None:
+        """ "Now suppose x < 0" takes the place of "suppose x ≥ 0"."""
+        if frame.scope.kind == "theorem" or cues.FURTHER.search(reading.shape):
+            return None
+        instead = bool(cues.INSTEAD.search(reading.shape))
+        news = [step.link for step in reading.steps if step.role == "hypothesis" and step.link]
+        owners = [
+            owner
+            for new in news
+            for owner, old in self.frames.supposed.seen_from(frame.context, new.left)
+            if owner.scope is frame.scope
+            and ({new.left, new.right} == {old.left, old.right} or (instead and new.left == old.left))
+        ]
+        return max(owners, key=lambda owner: len(owner.context.chain), default=None)
 
     def _share_premises(self, step: Step, scope: Scope, frame: Frame) -> None:
         """The proof of "if A, then B" is written under A."""
@@ -129,18 +147,19 @@ class _Settler:
         link, name = step.link, step.defines
         if link is None or step.problem:
             self.frame_of[step] = frame
-            frame.doubts.append((step, frozenset(step.names), "what may be a hypothesis of it was not understood"))
+            self.frames.doubt(frame, step, step.names, "what may be a hypothesis of it was not understood")
             return frame
         conditions = conditions_of(step, frame)
         if step.role == "definition" and name:
             frame = self._define(step, name, replace(link, conditions=(*conditions, *link.conditions)), frame)
         elif indices := self._supposed_indices(step, reading, frame):
             is_narrow = frame.scope in self._inductions or cues.ONE_INDEX.search(reading.shape)
-            frame.suppositions.append((step, indices if is_narrow else set()))
+            frame.has_suppositions = True
+            self.frames.suppositions.post(frame.context, (step, indices if is_narrow else set()))
         else:
             self._assume(step, link, conditions, frame)
         if step.doubt:
-            frame.doubts.append((step, frozenset([name] if name else step.names), step.doubt))
+            self.frames.doubt(frame, step, [name] if name else step.names, step.doubt)
         self.frame_of[step] = frame
         return frame
 
@@ -161,7 +180,7 @@ class _Settler:
     def _share_suppositions(self, step: Step, reading: Reading, frame: Frame) -> None:
         """One about a single index serves only the claims at its index, and not the conclusion "for all t"."""
         general = {letter for run in reading.runs for letter in run.letters}
-        for supposition, indices in (entry for outer in frame.outwards() for entry in outer.suppositions):
+        for supposition, indices in self.frames.suppositions.seen_from(frame.context):
             if not indices or indices & set(step.names) - general:
                 step.conditions.append(supposition)
 
@@ -196,6 +215,8 @@ class _Settler:
         if link.relation != ":":
             frame.context.assume(link, step.span, conditions, declares=not _whole_number_question(step))
             frame.hypotheses.append(step)
+            for side in (link.left, link.right) if step.cue == "suppose" else ():
+                self.frames.supposed.post(frame.context, (frame, link), side)
         is_ranged = any(condition.bounded == name for condition in step.conditions)
         if name and not is_ranged and (origin is None or is_renewed) and frame.context.knows(name):
             self.frames.declare(name, Origin(frame, "let", step.span, None, step.position, [link]))
@@ -223,7 +244,7 @@ class _Settler:
         if name and step.cue == "none" and is_bare and origin and origin.kind == "let":
             step.doubt = IS_IT_ASSUMED  # a bare free symbol against a bound, in words that give no cue
         if step.doubt == IS_IT_ASSUMED and not (step.cited or step.skipped or step.expected):
-            frame.doubts.append((step, frozenset([name] if name else step.names), step.doubt))
+            self.frames.doubt(frame, step, [name] if name else step.names, step.doubt)
 
 
 def _is_case(link: Link, origin: Origin) -> bool:
@@ -260,16 +281,6 @@ def _is_local(condition: Step, claim: Step, frame: Frame) -> bool:
 
 def _is_new(name: str | None, frame: Frame) -> bool:
     return name is not None and not frame.origin(name) and not frame.borrowed(name)
-
-
-def _replaces(reading: Reading, frame: Frame) -> bool:
-    """ "Now suppose x < 0" takes the place of "suppose x ≥ 0"."""
-    if cues.FURTHER.search(reading.shape) or frame.scope.kind == "theorem":
-        return False
-    instead = bool(cues.INSTEAD.search(reading.shape))
-    news = [step.link for step in reading.steps if step.role == "hypothesis" and step.link]
-    olds = [step.link for step in frame.hypotheses if step.cue == "suppose" and step.link]
-    return any({a.left, a.right} == {b.left, b.right} or (instead and a.left == b.left) for a in news for b in olds)
 
 
 def _whole_number_question(bound: Step, claim: Step | None = None) -> str | None:

@@ -18,8 +18,6 @@ def unused(
     contexts = [link.judgement.context for link in links if isinstance(link, Claim)]
     assumed = {hypothesis.span for context in contexts for hypothesis in context.hypotheses}
     needed = {declaration.symbol.name for context in contexts for declaration in context.declarations}
-    trees = [w.tree for reading in readings for w in reading.formulas.values() if w.tree]
-    mentions = Counter(name for tree in trees for name in {n for s in tree.statements for n in mentioned(s.tree)})
     all_read = len(contexts) == len(links)
     for line in lines:
         if line.keyword == "erratum" and line.took_effect and line.place:
@@ -32,7 +30,17 @@ def unused(
         elif not (line.took_effect or (line.keyword == "read" and line.rule and line.rule.used)):
             why = "its tokens do not occur" if line.rule else "no relation that it could be about follows it"
             yield line.span, f"this context line never takes effect: {why}"
-    for name, origins in frames.lendable.items():
-        definitions = [origin for origin in origins if origin.kind == "define"]
-        if definitions and name not in needed and mentions[name] <= sum(len(origin.clauses) for origin in definitions):
+    yield from _unused_definitions(readings, frames, needed)
+
+
+def _unused_definitions(readings: Sequence[Reading], frames: Frames, needed: set[str]) -> Iterator[tuple[Span, str]]:
+    idle = {
+        name: definitions
+        for name, origins in frames.lendable.items()
+        if name not in needed and (definitions := [origin for origin in origins if origin.kind == "define"])
+    }
+    trees = [w.tree for reading in readings for w in reading.formulas.values() if w.tree] if idle else []
+    mentions = Counter(name for tree in trees for name in {n for s in tree.statements for n in mentioned(s.tree)})
+    for name, definitions in idle.items():
+        if mentions[name] <= sum(len(origin.clauses) for origin in definitions):
             yield definitions[0].span, f"`{name}` is defined here and never used; is its left side mistyped?"
