@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from audit.claims import InputError, Span
 from audit.files import SUFFIXES
@@ -13,7 +13,6 @@ from audit.reading.documents.commands import COMMANDS
 from audit.reading.documents.expansion import Expander
 from audit.reading.documents.files import NO_CONTENTS, Contents, Project, read_file, start_of
 from audit.reading.documents.latex import LatexScanner
-from audit.reading.documents.markdown import MarkdownScanner
 from audit.reading.documents.outline import outline
 from audit.reading.documents.pieces import (
     Begin,
@@ -53,15 +52,14 @@ __all__ = [
 ]
 
 
-@dataclass(frozen=True)
-class Source:
+class Source(NamedTuple):
     """A document with everything that it includes."""
 
     path: str
     pieces: tuple[Piece, ...]
     files: Mapping[str, File]  # every file that was read, by the name that spans use
     warnings: tuple[tuple[Span, str], ...]
-    expand: Callable[[Text], Text] = field(repr=False, compare=False)  # with the macros that stand at the end
+    expand: Callable[[Text], Text]  # with the macros that stand at the end
 
 
 def load(path: str | Path, macro_files: Iterable[str | Path] = (), *, contents: Contents = NO_CONTENTS) -> Source:
@@ -82,6 +80,8 @@ def load(path: str | Path, macro_files: Iterable[str | Path] = (), *, contents: 
             scanner.scan(text)
         scanner.finish()
     else:
+        from audit.reading.documents.markdown import MarkdownScanner  # its patterns are slow to compile
+
         MarkdownScanner(builder, expander, project.main.whole(), plain=suffix == ".txt").scan()
     pieces = outline(builder.pieces, plain=suffix == ".txt")
     return Source(str(path), pieces, project.files, tuple(project.warnings), expander.expand)

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from audit.claims import InputError, Span
 from audit.reading.documents.pieces import Break, Citation, Comment, Formula, Label, Piece, Prose, Reference
@@ -33,8 +32,7 @@ _PARAGRAPH_OF_WORDS = re.compile(
 _QED_WORD = re.compile(r"[∎□■◻]|\bQ\.?E\.?D\b\.?")
 
 
-@dataclass(frozen=True, slots=True)
-class Closing:
+class Closing(NamedTuple):
     """A sign, such as ∎, that ends a block which no markup ends."""
 
     span: Span
@@ -128,7 +126,7 @@ class Builder:
                 if isinstance(piece, Break) or (isinstance(piece, Formula) and (piece.display or piece.problem)):
                     break
                 if isinstance(piece, Formula):
-                    self.pieces[index] = replace(piece, problem=problem)
+                    self.pieces[index] = piece._replace(problem=problem)
         self.formula(text, display, problem=problem)
 
 

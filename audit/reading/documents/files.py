@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable, Mapping
-from itertools import islice
 from pathlib import Path
 from types import MappingProxyType
 
@@ -124,7 +123,7 @@ class Project:
 
     def _admit(self, file: File, at: Span) -> None:
         self._size += len(file.content)
-        self._marks += sum(1 for _ in islice(_MARK.finditer(file.content), MAX_MARKS + 1))
+        self._marks += _MARK.subn("", file.content, count=MAX_MARKS + 1)[1]
         for value, limit, unit in (
             (len(self._open), MAX_INCLUDE_DEPTH, "levels of includes"),
             (self._includes, MAX_INCLUDES, "includes"),

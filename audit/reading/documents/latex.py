@@ -57,8 +57,11 @@ class LatexScanner:
         """Add the pieces of `text`."""
         stream = Stream(text)
         while match := _EVENT.search(text.string, position := stream.frame.position):
-            self._out.words(text.slice(position, match.start()))
+            if position < match.start():
+                self._out.words(text.slice(position, match.start()))
             stream.move(match.end())
+            if match[0] in "{}":
+                continue
             token = text.slice(*match.span())
             try:
                 self._act(token, stream)
@@ -78,8 +81,6 @@ class LatexScanner:
 
     def _act(self, token: Text, stream: Stream) -> None:
         word, out = token.string, self._out
-        if word in ("{", "}"):
-            return
         if word in DELIMITERS:
             self._formula(token, stream, DELIMITERS[word])
         elif word in _SIGNS:

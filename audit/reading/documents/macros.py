@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from audit.reading.documents.stream import Stream
@@ -55,8 +54,7 @@ def signature(specification: str) -> tuple[Parameter, ...] | None:
     return tuple(parameters) if position == len(specification) else None
 
 
-@dataclass(frozen=True, slots=True)
-class Macro:
+class Macro(NamedTuple):
     """In `body`, `#1` stands for the first argument."""
 
     body: str
@@ -79,8 +77,9 @@ class Macro:
                 parts += [self.body[position : slot.start()], "#" if slot[1] == "#" else arguments[int(slot[1]) - 1]]
                 position = slot.end()
         parts.append(self.body[position:])
-        texts = [name.replaced(part) if isinstance(part, str) else part for part in parts]
-        afford(sum(len(text.string) + _COST_OF_A_RUN * len(text.runs) for text in texts))
+        call = name.replaced("")
+        texts = [Text(part, call.file, call.runs) if isinstance(part, str) else part for part in parts]
+        afford(sum([len(text.string) + _COST_OF_A_RUN * len(text.runs) for text in texts]))
         return splice(texts)
 
 

@@ -6,9 +6,7 @@ formulas and markup together, from left to right.
 
 from __future__ import annotations
 
-import html
 import re
-from dataclasses import replace
 from pathlib import Path
 
 from audit.claims import InputError
@@ -23,6 +21,12 @@ from audit.reading.documents.text import Text, join
 from audit.reading.documents.vocabulary import block_kind, printed_name
 
 _DELIMITERS = DELIMITERS | {r"\\(": r"\\)", r"\\[": r"\\]"}
+
+
+def _character(entity: str) -> str:
+    from html import unescape  # its table is slow to load, and few documents need it
+
+    return unescape(entity)
 
 
 class MarkdownScanner:
@@ -125,7 +129,7 @@ class MarkdownScanner:
             self._out.pause(token.locate())
             heading, *title = self._out.pieces[self._heading :]
             assert isinstance(heading, Heading)
-            self._out.pieces[self._heading] = replace(heading, title=title_of(title).rstrip("# "))
+            self._out.pieces[self._heading] = heading._replace(title=title_of(title).rstrip("# "))
             self._heading = None
 
     def _fence(self, token: Text, fence: str, info: Text) -> None:
@@ -227,7 +231,7 @@ class MarkdownScanner:
         elif match["bar"] and self._in_table:
             out.pause(token.locate(), "cell")
         elif not match["markup"]:
-            out.words(token.replaced(match["escaped"] or html.unescape(match[0])))
+            out.words(token.replaced(match["escaped"] or _character(match[0])))
 
     def _comment(self, token: Text) -> None:
         end = self._string.find("-->", self._position)
@@ -319,7 +323,10 @@ class MarkdownScanner:
             text = text.substitute(re.compile(rf"\n(?:[ \t]*>){{1,{self._quotes}}}"), "\n")
         has_sets = r"\\}" in text.string or r"\left\\{" in text.string  # otherwise \\{ starts a row with a group
         edits = [
-            (*match.span(), r"\\" if match["row"] else match["kept"] or html.unescape(match[0] * bool(match["entity"])))
+            (
+                *match.span(),
+                r"\\" if match["row"] else match["kept"] or (_character(match[0]) if match["entity"] else ""),
+            )
             for match in dialects.ESCAPES.finditer(text.string)
             if match.lastgroup and not (match[0] == r"\\{" and not has_sets)
         ]

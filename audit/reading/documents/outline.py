@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from audit.claims import Span
 from audit.reading.documents.builder import Closing
@@ -42,16 +43,14 @@ _SECTION = re.compile(
 _RELATION = re.compile(r"[=<>≤≥∈]|\\(?:[lg]eq?|in|sim|prec|succ|subset)")
 
 
-@dataclass(frozen=True, slots=True)
-class _Announced:
+class _Announced(NamedTuple):
     """A block that has no marked end. `level` is that of the heading which announced it."""
 
     begin: Begin
     level: int | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class _Step:
+class _Step(NamedTuple):
     heading: Heading
     is_first: bool
 

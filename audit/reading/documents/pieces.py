@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from audit.claims import Span
 from audit.reading.documents.text import Text
@@ -11,8 +10,7 @@ from audit.reading.documents.text import Text
 BlockKind = Literal["theorem", "proof", "definition", "assumption", "remark", "example", "algorithm"]
 
 
-@dataclass(frozen=True, slots=True)
-class Prose:
+class Prose(NamedTuple):
     """Plain words, with each run of white space as one space. It keeps the space next to a formula."""
 
     text: Text
@@ -23,8 +21,7 @@ class Prose:
         return self.text.locate()
 
 
-@dataclass(frozen=True, slots=True)
-class Formula:
+class Formula(NamedTuple):
     """Mathematics without its delimiters, with macros expanded and comments removed."""
 
     text: Text
@@ -38,8 +35,7 @@ class Formula:
         return self.text.locate()
 
 
-@dataclass(frozen=True, slots=True)
-class Break:
+class Break(NamedTuple):
     """The end of a paragraph, or the start of a list item or a table cell."""
 
     span: Span
@@ -47,8 +43,7 @@ class Break:
     marker: str = ""  # an item's bullet or number
 
 
-@dataclass(frozen=True, slots=True)
-class Heading:
+class Heading(NamedTuple):
     """The start of a section; 1 is the outermost level. The title's own pieces follow, up to the next Break."""
 
     span: Span
@@ -56,8 +51,7 @@ class Heading:
     title: str
 
 
-@dataclass(frozen=True, slots=True)
-class Begin:
+class Begin(NamedTuple):
     """The start of a theorem, a proof or a like block. Every Begin has its End, and blocks nest."""
 
     span: Span
@@ -67,16 +61,14 @@ class Begin:
     refers_to: tuple[str, ...] = ()  # the labels that the title mentions
 
 
-@dataclass(frozen=True, slots=True)
-class End:
+class End(NamedTuple):
     """The end of the innermost open block."""
 
     span: Span
     kind: BlockKind
 
 
-@dataclass(frozen=True, slots=True)
-class Label:
+class Label(NamedTuple):
     """A name for the enclosing block or section. One inside a formula comes just before that formula."""
 
     span: Span
@@ -84,16 +76,14 @@ class Label:
     of_formula: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class Reference:
+class Reference(NamedTuple):
     """A mention of a label in the prose."""
 
     span: Span
     name: str
 
 
-@dataclass(frozen=True, slots=True)
-class Citation:
+class Citation(NamedTuple):
     """A mention of other work by its bibliography keys."""
 
     span: Span
@@ -101,8 +91,7 @@ class Citation:
     note: str = ""  # "Theorem 1"
 
 
-@dataclass(frozen=True, slots=True)
-class Comment:
+class Comment(NamedTuple):
     """One context line from an `audit:` comment. One inside a formula comes just before that formula."""
 
     text: Text

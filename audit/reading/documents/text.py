@@ -5,19 +5,20 @@ from __future__ import annotations
 import re
 from array import array
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from functools import cached_property
+from typing import Final
 
 from audit.claims import Span
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class File:
     """A file's name and its decoded content, in which every line ends with a single newline."""
 
     name: str
-    content: str = field(repr=False)
+    content: str
 
     @cached_property
     def _line_starts(self) -> array[int]:
@@ -27,7 +28,7 @@ class File:
         """The position of `content[start:end]`."""
         line = bisect_right(self._line_starts, start)
         end_line = bisect_right(self._line_starts, max(start, end - 1))
-        return Span(file=self.name, line=line, end_line=end_line, start=start, end=end)
+        return Span(self.name, line, end_line, start, end)
 
     def whole(self) -> Text:
         """The content as a Text."""
@@ -39,13 +40,15 @@ class File:
 Run = tuple[int, int, int, bool]
 
 
-@dataclass(frozen=True, slots=True)
 class Text:
     """A string made from stretches of one file, by copying them or by standing in for them."""
 
-    string: str
-    file: File
-    runs: tuple[Run, ...] = field(repr=False)
+    __slots__ = ("file", "runs", "string")
+
+    def __init__(self, string: str, file: File, runs: tuple[Run, ...]) -> None:
+        self.string: Final = string
+        self.file: Final = file
+        self.runs: Final = runs
 
     def locate(self, start: int = 0, end: int | None = None) -> Span:
         """The stretch of the file that the author would edit to change `string[start:end]`."""
@@ -60,7 +63,8 @@ class Text:
         """The least range of offsets in the file that covers the whole text."""
         if len(self.runs) == 1:
             return self.runs[0][1:3]
-        return min(run[1] for run in self.runs), max(run[2] for run in self.runs)
+        _, starts, ends, _ = zip(*self.runs, strict=True)
+        return min(starts), max(ends)
 
     def slice(self, start: int, end: int) -> Text:
         """`string[start:end]` with its positions. An empty slice still has a position."""
@@ -75,7 +79,8 @@ class Text:
         kept = []
         for at, source, source_end, copied in runs[first : bisect_left(runs, (end,), first + 1)]:
             if copied:
-                source_end = min(source_end, source + end - at)
+                if source + end - at < source_end:
+                    source_end = source + end - at
                 if at < start:
                     source += start - at
             kept.append((at - start if at > start else 0, source, source_end, copied))
@@ -92,6 +97,8 @@ class Text:
 
     def substitute(self, pattern: re.Pattern[str], replacement: str) -> Text:
         """The text with every match of `pattern` replaced."""
+        if not pattern.search(self.string):
+            return self
         return self.edited((*match.span(), replacement) for match in pattern.finditer(self.string))
 
     def edited(self, edits: Iterable[tuple[int, int, str]]) -> Text:
@@ -103,9 +110,8 @@ class Text:
         return join([*parts, self.slice(position, len(self.string))]) if parts else self
 
 
-def join(parts: Iterable[Text]) -> Text:
+def join(texts: Sequence[Text]) -> Text:
     """Concatenate one or more texts of the same file."""
-    texts = list(parts)
     filled = [text for text in texts if text.string]
     if len(filled) <= 1:
         return (filled or texts)[0]
@@ -118,4 +124,4 @@ def join(parts: Iterable[Text]) -> Text:
             else:
                 runs.append((length + at, start, end, copied))
         length += len(text.string)
-    return Text("".join(text.string for text in filled), filled[0].file, tuple(runs))
+    return Text("".join([text.string for text in filled]), filled[0].file, tuple(runs))

@@ -104,7 +104,8 @@ class _Parser:
         return self.leaf(leaf) if leaf else self.nested(self.compound)
 
     def compound(self) -> Node:
-        match self.next.kind:
+        kind = self.next.kind
+        match kind:
             case "OPEN":
                 opener = self.take()
                 content = [] if self.next.kind == "CLOSE" else [self.joined(_GIVEN)]

@@ -1,8 +1,8 @@
 """Cut a display into pieces of mathematics, and set apart the words, reasons and tags around them."""
 
 import re
-from dataclasses import dataclass, field
 from itertools import groupby, takewhile
+from typing import NamedTuple
 
 from audit.reading.formulas import symbols
 from audit.reading.formulas.pairing import NEEDS_OPERAND, Group, has_relation, logical_wedges, nested
@@ -35,8 +35,7 @@ _REASON_SIGNS = {r"\because", r"\triangleright", r"\rhd", r"\blacktriangleright"
 _SIGNS_OF_LAYOUT = _BREAKS | {"TEXT", "TAG", "NOTE", "BEGIN", "ADD", "SEP"}
 
 
-@dataclass
-class Piece:
+class Piece(NamedTuple):
     """Mathematics between two breaks. `joint` is the strongest break before it: row, gap, colon, comma or none."""
 
     items: list[Token]
@@ -44,16 +43,15 @@ class Piece:
     joint: str
 
 
-@dataclass
-class Layout:
+class Layout(NamedTuple):
     """Each remark (a reason or a tag) is kept with the span of the row, or the sign, that it is about."""
 
-    pieces: list[Piece] = field(default_factory=list)
-    remarks: list[Token] = field(default_factory=list)
+    pieces: list[Piece]
+    remarks: list[Token]
 
 
 def lay_out(latex: str, tokens: list[Token]) -> Layout:
-    layout = Layout()
+    layout = Layout([], [])
     items: list[Token] = []
     grouped = nested(tokens)
     if (
@@ -61,7 +59,7 @@ def lay_out(latex: str, tokens: list[Token]) -> Layout:
         and _SIGNS_OF_LAYOUT.isdisjoint([token.kind for token in tokens])
         and _REASON_SIGNS.isdisjoint([token.text for token in grouped])
     ):
-        return Layout([Piece(grouped, "", "row")])
+        return Layout([Piece(grouped, "", "row")], [])
     for is_break, run in groupby(_flattened(grouped), lambda item: item.kind == "ROW"):
         row = list(run)
         items += row if is_break else _without_remarks(latex, _with_words(row), layout.remarks)
@@ -232,7 +230,7 @@ def _place(breaks: list[Token], chunk: list[Token], relation_ahead: bool, layout
         later = [p for p in pieces[pieces.index(main) :] if has_relation(p.items) and p.cue in ("", "implies", "iff")]
         (later[-1] if later else main).items.extend(chunk)
     elif pieces and _continues(pieces[-1], breaks, chunk, relation_ahead):
-        pieces[-1].items += chunk
+        pieces[-1].items.extend(chunk)
     else:
         row = max((i for i, token in enumerate(breaks) if token.kind == "ROW"), default=-1)
         ended = [token for token in breaks[: max(row, 0)] if token.kind == "WORDS" and not _cue(token.text)]

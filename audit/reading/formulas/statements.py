@@ -1,8 +1,9 @@
 """From the pieces of a formula to its statements, their conditions, and the links of their chains."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import zip_longest
+from typing import NamedTuple
 
 from audit.reading.formulas.grammar import parse_tokens
 from audit.reading.formulas.layout import QUALIFYING, Piece, lay_out
@@ -38,10 +39,9 @@ class Statement:
         return self.tree.end
 
 
-@dataclass(frozen=True)
-class Formula:
+class Formula(NamedTuple):
     latex: str
-    statements: tuple[Statement, ...] = field(default=())
+    statements: tuple[Statement, ...] = ()
 
     @property
     def links(self) -> tuple[Link, ...]:
