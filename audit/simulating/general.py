@@ -16,7 +16,6 @@ from audit.terms import Term
 _PROBE = 16  # runs
 _HELD = 20_000_000  # floats in memory at once
 _STOPS = 30  # the rounds after which an adversary thinks of stopping
-_REPLAYS = 3
 
 
 @dataclass(frozen=True)
@@ -69,12 +68,13 @@ class GeneralSampler:
         margins, cost = self.margins(generator, runs, {})
         return Outcome(np.where(margins > 0, 1.0, 0 * margins), margins, cost)
 
-    def is_accurate(self) -> bool:
-        """Whether the runs that come nearest to the event owe nothing to rounding."""
-        run, _ = self._played(np.random.default_rng(0), min(self.block, 256), {})
+    def is_accurate(self, replays: int = 3) -> bool:
+        """Whether the runs that meet the event, or else come nearest to it, owe nothing to rounding."""
+        run, _ = self._played(np.random.default_rng(0), min(self.block, max(256, 8 * replays)), {})
         margins = np.nan_to_num(run.per_run(self.margin), nan=-2)
-        nearest = np.argsort(margins)[-_REPLAYS:]
-        return all(math.isclose(run.precisely(self.margin, k), margins[k], rel_tol=1e-3) for k in nearest)
+        hits = np.flatnonzero(margins > 0)
+        chosen = hits[:replays] if len(hits) >= replays else np.argsort(margins)[-replays:]
+        return all(math.isclose(run.precisely(self.margin, k), margins[k], rel_tol=1e-3) for k in chosen)
 
     def is_vacuous(self) -> bool:
         return False

@@ -17,7 +17,7 @@ def draw(scope: Scope, law: Term, normal: Floats, noise: Noise) -> Floats:
     """Values of the law, as [index, run, row, column]. Where the law is a class, `noise` is the member to take."""
     if law.op is ops.uniform_on:
         listed = members(scope, law.args[0])
-        if listed is None or listed.present is not None:
+        if listed is None or (listed.present is not None and not listed.present.all()):
             raise Unevaluable(f"there is no way to draw from {law}")
         elements = stacked([scope.lift(element, law) for element in listed.elements])
         return take(elements, np.minimum(to_uniform(normal[..., :1, :1]) * len(elements), len(elements) - 1))

@@ -18,7 +18,7 @@ from audit.simulating.moves import SHORT_HORIZONS, Space
 from audit.simulating.noises import Floats
 from audit.simulating.questions import Question, averages, has_draws
 from audit.simulating.regimes import Regime
-from audit.simulating.runs import Run
+from audit.simulating.runs import Run, replays_for
 from audit.simulating.search import Search
 from audit.simulating.tallies import CERTIFICATE, ERROR_BUDGET
 from audit.terms import Term, ops
@@ -80,10 +80,13 @@ class _Hunt:
             raise Unevaluable("the expectations are given different pasts")
         return Run(regime, self._generator, runs, shared=times.pop())
 
+    def _event_margin(self, event: Term, holds: bool) -> Term:
+        return Question(self._context, event, holds, None).margin(cautious=True)
+
     def _samples(self, run: Run, average: Term, *, surely: bool = True) -> Floats:
         term = average.args[0]
         if average.op is ops.probability:  # the runs in which it surely holds, or else surely does not fail
-            term = Question(self._context, term, surely, None).margin(cautious=True)
+            term = self._event_margin(term, surely)
         values = run.per_run(term)
         if not np.isfinite(values).all():
             raise Unevaluable(f"{average} is undefined in some runs")
@@ -122,16 +125,16 @@ class _Hunt:
             self._check(run)
         return _Trial(regime, means, (foreseen, estimated), sum(run.costs), wary > 0)
 
-    def _check(self, run: Run) -> None:
+    def _check(self, run: Run, *, thoroughly: bool = False) -> None:
         """Rounding never refutes."""
         for part in _parts(self._relation):
+            inside = part.args[0] if averages(part) else part
+            replays = replays_for(run.regime, inside) if thoroughly else 1
             if part.op is ops.probability:
-                margins = (
-                    Question(self._context, part.args[0], holds, None).margin(cautious=True) for holds in (True, False)
-                )
-                accurate = all(GeneralSampler(margin, run.regime).is_accurate() for margin in margins)
+                margins = (self._event_margin(inside, holds) for holds in (True, False))
+                accurate = all(GeneralSampler(margin, run.regime).is_accurate(replays) for margin in margins)
             else:
-                accurate = run.is_accurate(part.args[0] if averages(part) else part)
+                accurate = run.is_accurate(inside, replays=replays)
             if not accurate:
                 raise Unevaluable("floats are too coarse here")
 
@@ -154,7 +157,7 @@ class _Hunt:
             bounds[average] = Interval(bounds.get(average, found).low, found.high)
         margin, left, right = self._margin(run, bounds)
         if margin > 0:
-            self._check(run)
+            self._check(run, thoroughly=True)
         return self._experiment(trial.regime, runs, margin, left, right)
 
     def _experiment(self, regime: Regime, runs: int, margin: float, *sides: Interval) -> Experiment:

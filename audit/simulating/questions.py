@@ -12,6 +12,7 @@ from audit.terms import INTEGER, Term, fresh, ops, subterms, symbol
 HORIZON = symbol(r"\text{horizon}", INTEGER, "of a simulation")  # stands in for ∞ in "for all t"
 _TIE = Fraction(1, 10**9)  # sides nearer than this, relatively, may be equal but for rounding
 _TINY = Fraction(1, 10**300)
+_JUMPS = ops.indicator, ops.if_else, ops.signum, ops.floor, ops.ceiling
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +43,13 @@ class Question:
 def has_draws(context: Context, term: Term) -> bool:
     """Whether the term's value changes from run to run once every free symbol is fixed."""
     return any(x in context.declared and context.declared[x].kind == "random" for x in context.reach(term.free))
+
+
+def has_jumps(context: Context, term: Term) -> bool:
+    """Whether a draw decides a case or a rounding in it, so that floats can be far out in a few runs only."""
+    bodies = [context.declared[x].body for x in context.reach(term.free) if x in context.declared]
+    parts = (part for whole in (term, *bodies) for part in subterms(whole))
+    return any(part.op in _JUMPS and has_draws(context, part.args[0]) for part in parts)
 
 
 def averages(term: Term) -> list[Term]:

@@ -16,7 +16,7 @@ from audit.simulating.moves import LONG_HORIZONS, SHORT_HORIZONS, Space
 from audit.simulating.noises import Floats, to_normal
 from audit.simulating.questions import Question
 from audit.simulating.regimes import Regime
-from audit.simulating.runs import Run, can_stop
+from audit.simulating.runs import Run, can_stop, replays_for
 from audit.simulating.samplers import VACUOUS, allows_adversary, compiled_plan, sampler_for
 from audit.simulating.search import Search
 from audit.simulating.splitting import SplittingSampler
@@ -122,19 +122,21 @@ class _Hunt:
         doubt = trial.tally.relative_error
         if rival and trial.tally.hits and doubt > _PRECISE and (1, trial.score[1] + 3 * doubt) > rival.score:
             trial = self._more(trial, 3 * runs)
-        return self._checked(trial) if trial.is_violation else trial
+        if trial.is_violation:
+            self._check(trial)
+        return trial
 
-    def _checked(self, trial: _Trial) -> _Trial:
+    def _check(self, trial: _Trial, *, thoroughly: bool = False) -> None:
         """Rounding never refutes."""
         assert self._question.allowed
         regime, sizes = trial.regime, trial.regime.sizes
-        short = sizes._replace(integers={x: min(size, _REPLAYED) for x, size in sizes.integers.items()})
-        short_run = GeneralSampler(self._margin, replace(regime, sizes=short, adversary=False))
-        samplers = [trial.sampler] if isinstance(trial.sampler, GeneralSampler) else [trial.sampler, short_run]
         accurate = Run(regime, self._generator, 1).is_accurate(self._question.allowed)
-        if not (accurate and all(sampler.is_accurate() for sampler in samplers)):
+        if not isinstance(trial.sampler, GeneralSampler):  # the evaluator follows the loop only on a short run
+            short = sizes._replace(integers={x: min(size, _REPLAYED) for x, size in sizes.integers.items()})
+            regime, accurate = replace(regime, sizes=short, adversary=False), accurate and trial.sampler.is_accurate()
+        replays = replays_for(regime, self._question.formula) if thoroughly else 3
+        if not (accurate and GeneralSampler(self._margin, regime).is_accurate(replays)):
             raise Unevaluable("floats are too coarse here")
-        return trial
 
     def _more(self, trial: _Trial, runs: int) -> _Trial:
         outcome = trial.sampler(self._generator, runs)
@@ -178,7 +180,7 @@ class _Hunt:
             outcome = sampler(self._generator, runs)
             test, spent = replace(test, tally=test.tally + Tally.of(outcome.scores)), spent + outcome.cost + _TRIAL
         if test.refutes:
-            self._checked(trial)
+            self._check(trial, thoroughly=True)
         return test
 
 

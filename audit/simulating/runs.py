@@ -10,7 +10,7 @@ from audit.claims import Declaration
 from audit.claims.instances import evaluator
 from audit.simulating.laws import CLASSES, draw
 from audit.simulating.noises import NOISES, Floats
-from audit.simulating.questions import has_draws
+from audit.simulating.questions import has_draws, has_jumps
 from audit.simulating.regimes import Regime, numbers
 from audit.stressing.genes import Key
 from audit.stressing.instances import Instances
@@ -23,6 +23,7 @@ Normals = dict[Key, Floats]  # what the draws are made from, as [index, run, row
 
 _LONGEST_TABLE = 2_000_000
 _DIGITS = 100
+_FEWEST_REPLAYS, _MOST_REPLAYS, _REPLAYED_ENTRIES = 3, 500, 100_000
 
 
 class Run(Instances):
@@ -130,9 +131,10 @@ class Run(Instances):
         precise = evaluator(context, system, values, extensions=self.evaluator.extensions)
         return float(precise.value(term, bound).item())
 
-    def is_accurate(self, term: Term, bound: Mapping[Term, int] = {}) -> bool:
-        """Whether floats get a value right in the first run."""
-        return math.isclose(self.value(term, bound).flat[0], self.precisely(term, 0, bound), rel_tol=1e-10)
+    def is_accurate(self, term: Term, bound: Mapping[Term, int] = {}, replays: int = 1) -> bool:
+        """Whether floats get a value right in the first few runs."""
+        values = enumerate(self.value(term, bound).flat[:replays])
+        return all(math.isclose(value, self.precisely(term, run, bound), rel_tol=1e-10) for run, value in values)
 
     @property
     def held(self) -> int:
@@ -145,6 +147,15 @@ class Run(Instances):
         """In steps: what does not depend on the number of runs, and what does."""
         drawn = sum(normals.size for normals in self.normals.values())
         return 400_000 + 7000 * self.evaluator.computed, 4 * self.evaluator.entries + 20 * drawn
+
+
+def replays_for(regime: Regime, term: Term) -> int:
+    """How many runs to compute again before a refutation: many if rounding may have gone wrong in a few only."""
+    if not has_jumps(regime.context, term):
+        return _FEWEST_REPLAYS
+    run = Run(regime, np.random.default_rng(0), 1)
+    run.value(term)
+    return int(np.clip(_REPLAYED_ENTRIES / (run.evaluator.entries + 1), _FEWEST_REPLAYS, _MOST_REPLAYS))
 
 
 def can_stop(declaration: Declaration) -> bool:

@@ -3,13 +3,18 @@
 import pytest
 
 from audit.reading.meaning import read_claims
-from audit.simulating import hunt
+from audit.simulating import estimate, hunt
+from audit.simulating.general import GeneralSampler
+from audit.simulating.questions import question_of
 from audit.simulating.rates import hunt_rate
+from audit.simulating.runs import replays_for
+from audit.simulating.settings import regime_for
 
 EACH = r" for i \in \{1,\dots,m\}"
 SIZES = "let m \\in \\mathbb{N}\nlet \\alpha \\in (0,1)\n"
 SUB_GAUSSIAN = SIZES + r"random Y_i \sim \mathrm{subG}(1)" + EACH
 GAUSSIAN = SIZES + r"random Y_i \sim \mathcal{N}(0, 1)" + EACH
+COINS = SIZES + r"random X_i \sim \mathrm{Ber}(1/2)" + EACH
 WEIGHTS = r"let c_i \in [0,1]" + EACH
 WEIGHTED = SUB_GAUSSIAN + " given the past\n" + WEIGHTS
 RARE = GAUSSIAN + "\nassume \\alpha \\le 10^{-9}"
@@ -51,6 +56,7 @@ def test_an_overstated_level_is_refuted_the_same_way_each_time(bandit):
     [
         (SUB_GAUSSIAN, rf"\Pr(|{SUM}| \ge \sqrt{{2 m \log(1/\alpha)}}) \le \alpha"),  # needs a law on two points
         (SUB_GAUSSIAN, r"\Pr(Y_1 > 0) \le 1/2"),  # a skewed one
+        (r"random Y \sim \mathrm{Unif}(\{-1, 1\})", r"\Pr(Y \ge 1) \le 0.4"),
         (GAUSSIAN + " given the past\n" + WEIGHTS, AHEAD),  # weights that stop once ahead
         (RARE, r"\Pr(Y_1^2 \ge 1.6 \log(1/\alpha)) \le \alpha"),
         (
@@ -81,6 +87,22 @@ def test_false_claims_are_refuted(context, latex):
 )
 def test_true_claims_survive(context, latex):
     assert hunted(context, latex).witness is None
+
+
+def test_a_case_that_a_draw_of_zero_selects_is_taken():
+    signs = r"define Y_i = \begin{cases} 1 & X_i > 0 \\ -1 & \text{otherwise} \end{cases}" + EACH
+    [claim] = read_claims(COINS + "\n" + signs, rf"\Pr({SUM} > 0) \le 1/2")
+    assert estimate(claim, values={"m": 5}, runs=4000).rate == pytest.approx(0.5, abs=0.04)
+
+
+def test_a_tie_that_floats_get_wrong_in_a_few_runs_is_noticed():
+    """In floats, 49 × (1/98) is below 1/2."""
+    [claim] = read_claims(COINS, r"\Pr(\lfloor \frac{2}{m} \sum_{i=1}^m X_i \rfloor < 1) \le 0.47")
+    question = question_of(claim.judgement)
+    for size, is_accurate in (98, False), (4, True):
+        regime = regime_for(question.context, {"m": size}, 1, "gaussian")
+        sampler = GeneralSampler(question.margin(cautious=True), regime)
+        assert sampler.is_accurate(replays_for(regime, question.formula)) == is_accurate
 
 
 def test_a_claim_that_is_not_about_chance_is_left_alone():

@@ -98,6 +98,10 @@ class _Translator:
     def _table(self, term: Term) -> Register:
         return self._emit("table", self._tables.setdefault(term, len(self._tables)))
 
+    def _if_positive(self, test: Register, then: Register, otherwise: Register) -> Register:
+        fails = self._emit("add", self._table(ONE), self._emit("guarded", test, self._table(-ONE)))
+        return self._emit("add", self._emit("guarded", test, then), self._emit("guarded", fails, otherwise))
+
     def _design(self, now: Term) -> Term:
         assert self._roles.action and self._roles.prior
         action = self._roles.action.symbol(ROUND)
@@ -154,10 +158,8 @@ class _Translator:
                 if ROUND not in body.free and self._expander.same(low, ONE) and self._expander.same(high, now):
                     return self._emit(term.op.name, self._translate(term.at(ROUND), ROUND))
             case Term(ops.if_else, (Term(ops.lt, (zero, test)), then, otherwise)) if zero is ZERO:
-                branches = [
-                    (self._translate(x, now), self._translate(y, now)) for x, y in ((test, then), (-test, otherwise))
-                ]
-                return self._emit("add", *(self._emit("guarded", *branch) for branch in branches))
+                if test.type == INTEGER or test in (then, otherwise):  # else rounding could decide a jump
+                    return self._if_positive(*(self._translate(part, now) for part in (test, then, otherwise)))
             case Term(ops.power, (base, exponent)) if exponent in (number(2), _HALF):
                 return self._translate(ops.sqrt(base) if exponent is _HALF else base * base, now)
             case Term(ops.weighted_norm, parts) if term.op.meaning:

@@ -58,28 +58,33 @@ def as_ellipsoid(collection: Term) -> Ellipsoid | None:
     if condition.op is not ops.le or x in condition.args[1].free:
         return None
     size, bound = condition.args
-    radius = ops.sqrt(bound)
-    match size:
-        case Term(ops.power, (root, exponent)) if exponent is number(2):
-            size = root
-        case Term(ops.sqrt, (square,)):
-            size, radius = square, bound
-        case Term(ops.norm | ops.weighted_norm):
-            radius = bound
-    weight: Term | None
-    match size:
-        case Term(ops.norm, (offset,)):
-            weight = None
-        case Term(ops.weighted_norm, (offset, weight)):
-            pass
-        case Term(ops.matmul, (Term(ops.matmul, (row, weight)), offset)) if row is offset.T and size.type.is_scalar:
-            pass
-        case _:
-            return None
+    if found := _as_norm(size):
+        radius = bound
+    elif found := _as_norm(size.args[0] if _is_square(size) else ops.sqrt(size)):
+        radius = ops.sqrt(bound)
+    else:
+        return None
+    offset, weight = found
     centre = _centre(offset, x)
     if centre is None or x in centre.free or (weight is not None and x in weight.free):
         return None
     return Ellipsoid(centre, weight, radius, ops.le(0, bound))
+
+
+def _is_square(term: Term) -> bool:
+    return term.op is ops.power and term.args[1] is number(2)
+
+
+def _as_norm(term: Term) -> tuple[Term, Term | None] | None:
+    """The vector, and the matrix that weights it unless the norm is Euclidean."""
+    match term:
+        case Term(ops.norm, (vector,)):
+            return vector, None
+        case Term(ops.weighted_norm, (vector, weight)):
+            return vector, weight
+        case Term(ops.sqrt, (Term(ops.matmul, (Term(ops.matmul, (row, weight)), vector)),)) if row is vector.T:
+            return vector, weight
+    return None
 
 
 def _centre(offset: Term, x: Term) -> Term | None:
@@ -98,8 +103,7 @@ def distance_from(term: Term, x: Term) -> Term | None:
 def _projection(extremum: Term, x: Term) -> ClosedForm | None:
     """The point of a Euclidean ball that is nearest to a given one."""
     objective, ball = extremum.at(x), as_ellipsoid(extremum.args[1])
-    squared = objective.op is ops.power and objective.args[1] is number(2)
-    point = distance_from(objective.args[0] if squared else objective, x)
+    point = distance_from(objective.args[0] if _is_square(objective) else objective, x)
     if point is None or ball is None or ball.weight is not None or extremum.op not in MINIMISING:
         return None
     far = ops.norm(point - ball.centre)

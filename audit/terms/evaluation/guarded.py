@@ -19,7 +19,11 @@ def _connective(scope: Scope, term: Term) -> Any:
         return first if first == settling else scope.value(second)
     if np.all(first == settling):
         return np.asarray(first)
-    both = (np.maximum if settling else np.minimum)(first, scope.lenient(second))
+    try:
+        both = (np.maximum if settling else np.minimum)(first, scope.lenient(second))
+    except Undefined:
+        scope.decide(term.args[0])  # a guard that is undecided may yet protect it
+        raise
     return np.where(first == settling, first, both)
 
 

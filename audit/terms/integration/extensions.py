@@ -141,9 +141,30 @@ def _value_of(scope: Scope, closed: Term, term: Term) -> Value:
     try:
         return scope.array(closed)
     except Undefined as error:
-        if error.term is DIVERGENT:
+        if error.term is DIVERGENT and _diverges(scope, closed):
             raise Undefined(term, ops.is_defined(term)) from error
         raise Unevaluable(f"there is no way to compute {term} here") from error
+
+
+def _diverges(scope: Scope, closed: Term) -> bool:
+    """Whether that is certain: two divergent parts may cancel, and a factor 0 may remove one."""
+
+    def holds(formula: Term) -> bool:
+        return bool(scope.decide(ops.is_defined(formula)) and scope.decide(formula))
+
+    match closed:
+        case Term(ops.if_else, (condition, then, otherwise)) if scope.decide(ops.is_defined(condition)):
+            return _diverges(scope, then if scope.decide(condition) else otherwise)
+        case Term(ops.neg, (part,)):
+            return _diverges(scope, part)
+        case Term(ops.add, (a, b)):
+            return any(holds(ops.is_defined(rest)) and _diverges(scope, part) for part, rest in ((a, b), (b, a)))
+        case Term(ops.mul, (a, b)):
+            pairs = (a, b), (b, a)
+            return any(holds(ops.ne(rest, ops.zero_like(rest))) and _diverges(scope, part) for part, rest in pairs)
+        case Term(ops.div | ops.power, (part, rest)):
+            return holds(ops.ne(rest, 0)) and _diverges(scope, part)
+    return closed is DIVERGENT
 
 
 class _Extensions:

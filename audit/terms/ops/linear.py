@@ -5,7 +5,7 @@ from collections.abc import Callable
 from audit.terms.core import INTEGER, ONE, REAL, Operator, Term, Type, fresh, matrix_type, number, set_type
 from audit.terms.ops.binders import maximum, total
 from audit.terms.ops.logic import all_of, any_of, eq, forall, le, loewner_le, loewner_lt, ne
-from audit.terms.ops.scalars import absolute, sqrt
+from audit.terms.ops.scalars import absolute, is_whole, sqrt
 from audit.terms.ops.sets import integer_range, matrices, membership
 from audit.terms.ops.signatures import checked, element, length, require, scalars, shape, square, takes
 from audit.terms.printing import ATOM, POWER, PRODUCT
@@ -78,6 +78,11 @@ def _power_domain(a: Term, exponent: Term) -> list[Term]:
     return [*otherwise, any_of(le(0, exponent), negative)]
 
 
+def _power_may_exist(a: Term, exponent: Term) -> Term:
+    """An exponent such as 2ᵏ is whole, though not by its type."""
+    return _asymmetric(a) if exponent.type == INTEGER else any_of(_asymmetric(a), is_whole(exponent))
+
+
 matrix_power = Operator(
     "matrix_power",
     lambda a, exponent: takes(REAL, gives=square(a))(exponent),
@@ -85,7 +90,7 @@ matrix_power = Operator(
     _RAISED,
     value=lambda n, a, exponent: n.matrix_power(a, exponent),
     domain=_power_domain,
-    doubtful=_asymmetric,
+    doubtful=_power_may_exist,
 )
 matrix_exp = Operator("matrix_exp", square, r"\exp(#1)", value=lambda n, a: n.matrix_exp(a))
 matrix_log = Operator(

@@ -48,9 +48,14 @@ def _power_domain(base: Term, exponent: Term) -> list[Term]:
     ]
 
 
+def _is_odd_root(exponent: Term) -> bool:
+    if exponent.op is div and exponent.args[1].is_number:
+        return exponent.args[1].rational % 2 == 1
+    return exponent.is_number and exponent.rational.denominator % 2 == 1
+
+
 def _real_root_exists(base: Term, exponent: Term) -> Term:
-    odd_root = exponent.op is div and exponent.args[1].is_number and exponent.args[1].rational % 2 == 1
-    return conjunction(lt(base, 0), TRUE if odd_root else is_whole(exponent))
+    return conjunction(lt(base, 0), TRUE if _is_odd_root(exponent) else is_whole(exponent))
 
 
 add = Operator(
