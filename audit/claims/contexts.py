@@ -94,6 +94,16 @@ class Context:
     hypotheses: tuple[Hypothesis, ...] = ()
     limits: tuple[tuple[Term, Term], ...] = ()  # a symbol, and ops.INFINITY or the number that it tends to
 
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Context, (self.declarations, self.hypotheses, self.limits)  # a hash holds in one process only
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash((self.declarations, self.hypotheses, self.limits))
+
     @cached_property
     def declared(self) -> dict[Term, Declaration]:
         return {declaration.symbol: declaration for declaration in self.declarations}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -79,6 +80,11 @@ class Claim:
     headline: bool = field(default=False, compare=False)  # it is in that theorem's statement
     rivals: tuple[Judgement, ...] = field(default=(), compare=False)  # other readings; `doubt` asks which is meant
     doubt: str | None = field(default=None, compare=False)  # if it fails, this question is asked in place of `refuted`
+
+    def renamed(self, rename: Callable[[str], str]) -> Claim:
+        """With another id for itself and for the claims whose events it may rely on."""
+        events = tuple(replace(event, claim=rename(event.claim)) for event in self.judgement.events)
+        return replace(self, id=rename(self.id), judgement=replace(self.judgement, events=events))
 
 
 @dataclass(frozen=True)

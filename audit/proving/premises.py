@@ -1,7 +1,7 @@
 """Choosing the few settled claims that may matter to a claim. It runs on every re-check, so it imports no engine."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from functools import lru_cache
 from itertools import islice, pairwise
 
@@ -9,7 +9,7 @@ from audit.claims import Claim, Judgement
 from audit.terms import Term, is_bound, ops, subterms
 
 _DEEPEST = 12
-_MOST = 12
+_MOST, _FEW = 12, 4
 _SHORT = 14  # nodes in a general fact that is cheap to offer
 _PLAIN = (
     ops.add,
@@ -71,10 +71,10 @@ def nearest_first(claim: Claim, others: Sequence[Claim]) -> Iterator[Claim]:
             wanted[feature] = max(0.7 * wanted.get(feature, 0), weight / 4)
 
 
-def select_premises(claim: Claim, settled: Sequence[Claim]) -> tuple[Claim, ...]:
+def select_premises(claim: Claim, settled: Sequence[Claim], most: int = _MOST) -> tuple[Claim, ...]:
     """The nearest few, in their given order; for a claim with a chance, also all whose events it may spend."""
     others = [other for other in settled if other.id != claim.id]
-    chosen = {other.id for other in islice(nearest_first(claim, others), _MOST)}
+    chosen = {other.id for other in islice(nearest_first(claim, others), most)}
     for pairs in (pairwise(others), pairwise(reversed(others))):  # a chain is offered whole
         for link, neighbour in pairs:
             sides = {side for side in link.judgement.conclusion.args if side.args}
@@ -93,5 +93,40 @@ def select_premises(claim: Claim, settled: Sequence[Claim]) -> tuple[Claim, ...]
         and o.judgement.variables
         and {p.op for p in subterms(o.judgement.conclusion)} <= operators
     ]
-    chosen.update(other.id for other in short[-_MOST:])
+    chosen.update(other.id for other in short[-most:])
     return tuple(other for other in others if other.id in chosen or (claim.judgement.chance and other.judgement.chance))
+
+
+def loose_ends(claim: Claim, offered: Sequence[Claim], used: Container[str]) -> tuple[Claim, ...]:
+    """The few of those offered that a step most likely draws on: results on its subject that no step has used yet."""
+    if claim.judgement.chance:
+        return select_premises(claim, [o for o in offered if o.id not in used or o.judgement.chance], _FEW)
+    own = _subjects(claim.judgement, claim.judgement.conclusion)
+    waiting = [
+        other
+        for other in offered
+        if not other.judgement.chance
+        and (other.id not in used or set() < _subjects(other.judgement, other.judgement.conclusion) <= own)
+    ]
+    reached: set[str] = set()
+    while linked := [other for other in waiting if other.id not in reached and _has_a_side_in(other.judgement, own)]:
+        reached.update(other.id for other in linked)
+        own = own.union(*(_subjects(other.judgement, other.judgement.conclusion) for other in linked))
+    return select_premises(claim, [other for other in waiting if other.id in reached], _FEW)
+
+
+def _has_a_side_in(judgement: Judgement, subjects: frozenset[Term]) -> bool:
+    sides = [found for side in judgement.conclusion.args if (found := _subjects(judgement, side))]
+    return not sides or any(side <= subjects for side in sides)
+
+
+@lru_cache(maxsize=4096)
+def _subjects(judgement: Judgement, term: Term) -> frozenset[Term]:
+    """The families and defined symbols in a term, and in the definitions of its numbers."""
+    found, stack = set[Term](), list(term.free)
+    while stack:
+        declared = judgement.context.declared.get(stack.pop())
+        if declared and declared.symbol not in found and (declared.kind != "free" or not declared.symbol.type.is_scalar):
+            found.add(declared.symbol)
+            stack += declared.body.free if declared.kind == "defined" and declared.body.type.is_scalar else ()
+    return frozenset(found)

@@ -10,7 +10,7 @@ import numpy as np
 from audit.claims import Claim, Context, Declaration, Judgement
 from audit.claims.results.proofs import Proof, Stuck
 from audit.memory import without_collection
-from audit.proving import analysis
+from audit.proving import STEPS, analysis
 from audit.proving.derivations import describe, what_is_missing
 from audit.proving.kernel import Effort, Failure, OutOfSteps, Scope, Theorem
 from audit.proving.ledger import Ledger
@@ -22,7 +22,6 @@ from audit.proving.tactics.search import Strategy
 from audit.proving.tactics.worlds import keep_to
 from audit.terms import Term, latex, ops, rewrite
 
-STEPS = 80_000
 _TO_EXPLAIN, _DIRECT_STEPS = 100, 20_000
 _DEEPEST_CALLS = 20_000
 

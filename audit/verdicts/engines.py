@@ -21,10 +21,10 @@ def search(claim: Claim, seed: int, effort: Literal["quick", "full"], saved: str
     return stress(claim, seed=seed, effort=effort, replay=(json.loads(saved),) if saved else ())
 
 
-def derive(claim: Claim, premises: tuple[Claim, ...]) -> Proof | Stuck:
+def derive(claim: Claim, premises: tuple[Claim, ...], steps: int) -> Proof | Stuck:
     from audit.proving import prove
 
-    return prove(claim, premises)
+    return prove(claim, premises, steps=steps)
 
 
 def experiment(claim: Claim, seed: int) -> Experiment | None:

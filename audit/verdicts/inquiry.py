@@ -1,72 +1,18 @@
 """Runs the engines on the claims of one document, until nothing more can be settled."""
 
 import asyncio
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Literal
 
-from audit.claims import Claim, Event
-from audit.claims.results.experiments import Experiment
-from audit.claims.results.proofs import Proof, Stuck
-from audit.claims.results.searches import Stress, Witness
-from audit.proving import select_premises
-from audit.terms import INTEGER, ops, subterms
+from audit.claims import Claim
+from audit.claims.results.searches import Stress
+from audit.terms import ops, subterms
 from audit.verdicts import engines
+from audit.verdicts.deriving import Deriver
+from audit.verdicts.records import Record, names_behind
 from audit.verdicts.witnesses import SavedWitnesses
-from audit.verdicts.workers import EngineFault, Workers
-
-
-@dataclass
-class Record:
-    """What the engines have said of one claim so far."""
-
-    claim: Claim
-    search: Stress = field(default_factory=Stress)
-    experiment: Experiment | None = None
-    proof: Proof | None = None
-    stuck: Stuck | None = None
-    tried: list[set[Claim]] = field(default_factory=list)  # the premises of each attempt that failed
-    rivals_refuted: list[bool] = field(default_factory=list)
-    closed: bool = False  # no engine runs on it again
-
-    @property
-    def wants_proof(self) -> bool:
-        return self.stands and not self.closed and self.claim.cited is None
-
-    @property
-    def witness(self) -> Witness | None:
-        return self.search.witness or (self.experiment.witness if self.experiment else None)
-
-    @property
-    def stands(self) -> bool:
-        return not self.witness and not self.search.unsatisfiable
-
-    @property
-    def found_no_instance(self) -> bool:
-        return self.stands and self.search.evaluations > 0 and not self.search.admissible
-
-    @property
-    def needs(self) -> tuple[str, ...]:
-        return self.proof.premises + self.proof.events if self.proof else ()
-
-    def as_premise(self) -> Claim:
-        """The claim on just the events that its derivation needs."""
-        if not self.proof:
-            return self.claim
-        needed = self.proof.events
-        return _on_events(self.claim, lambda event: event.claim in needed)
-
-
-def _on_events(claim: Claim, is_kept: Callable[[Event], bool]) -> Claim:
-    return replace(claim, judgement=replace(claim.judgement, events=tuple(filter(is_kept, claim.judgement.events))))
-
-
-def _can_be_joined(event: Event) -> bool:
-    """Infinitely many events, each of them likely, may never hold together unless their failures shrink."""
-    return all(
-        ops.is_plainly_finite(domain) or (symbol.type == INTEGER and symbol in event.failure.free)
-        for symbol, domain in event.variables
-    )
+from audit.verdicts.workers import FIRST, EngineFault, Workers
 
 
 def logical_order(claims: Sequence[Claim]) -> list[Claim]:
@@ -87,6 +33,7 @@ class Inquiry:
     ) -> None:
         self.records = {claim.id: Record(claim) for claim in logical_order(claims)}
         self.workers, self.seed, self.saved = workers, seed, saved
+        self._deriver = Deriver(self.records, workers)
 
     def again(self, claims: Sequence[Claim]) -> "Inquiry":
         """An inquiry into changed claims, which takes the rest as this one left them."""
@@ -99,9 +46,11 @@ class Inquiry:
         await asyncio.gather(*(self._search(record, "quick") for record in records))
         await asyncio.gather(*(self._look_for_absurdity(r) for r in records if r.found_no_instance))
         standing = [record for record in records if record.stands]
+        # Nothing waits for the simulations and the searches of citations, so they fill the idle moments.
         await asyncio.gather(
-            self._simulate(record for record in standing if record.claim.judgement.chance),
-            self._derive_in_order([record for record in self.records.values() if record.stands]),
+            self._deriver.in_order([record for record in self.records.values() if record.stands]),
+            *(self._simulate(record) for record in standing if record.claim.judgement.chance),
+            *(self._searched(record.claim, "full") for record in standing if record.claim.cited is not None),
         )
         while await self._retry(stuck=True) or await self._retry(stuck=False):
             pass
@@ -121,9 +70,9 @@ class Inquiry:
         records = [record for record in self.records.values() if not record.search.unsatisfiable]
 
         async def trace(position: int, record: Record) -> None:
-            premises = self._select(record, records[:position])
+            premises = self._deriver.select(record, records[:position])
             if any(premise.witness for premise in premises):
-                await self._derive(record, premises)
+                await self._deriver.derive(record, premises)
 
         def is_traced(record: Record) -> bool:
             return not record.proof and (bool(record.witness) or record.claim.judgement.conclusion.op in ops.ORDERS)
@@ -140,55 +89,42 @@ class Inquiry:
 
     def behind(self, record: Record) -> list[Record]:
         """All that a claim's derivation rests on, at any remove."""
-        seen, stack = set[str](), list(record.needs)
-        while stack:
-            if (name := stack.pop()) not in seen and name in self.records:
-                seen.add(name)
-                stack += self.records[name].needs
+        seen = names_behind([record], self.records)
         return [other for name, other in self.records.items() if name in seen and other is not record]
 
     async def _search(self, record: Record, effort: Literal["quick", "full"]) -> None:
         saved = self.saved.recall(record.claim) if self.saved and effort == "quick" else None
+        record.search = await self._searched(record.claim, effort, saved)
+
+    async def _searched(self, claim: Claim, effort: Literal["quick", "full"], saved: str | None = None) -> Stress:
+        turn = FIRST if effort == "quick" else None
         try:
-            record.search = await self.workers.call(engines.search, record.claim, self.seed, effort, saved)
+            return await self.workers.call(engines.search, _nameless(claim), self.seed, effort, saved, turn=turn)
         except EngineFault as fault:
-            record.search = Stress(note=str(fault))
+            return Stress(note=str(fault))
 
     async def _look_for_absurdity(self, record: Record) -> None:
         """Where no instance was found, a derivation might owe everything to hypotheses that contradict each other."""
         judgement = replace(record.claim.judgement, conclusion=ops.le(1, 0), chance=None)
         if judgement.conditions or judgement.context.hypotheses or judgement.events:
-            await self._derive(absurdity := Record(replace(record.claim, judgement=judgement)), [])
+            await self._deriver.derive(absurdity := Record(replace(record.claim, judgement=judgement)), [])
             record.search = replace(record.search, unsatisfiable=absurdity.proof is not None)
 
     async def _search_fully(self, record: Record) -> None:
         await self._search(record, "full")
         if record.stands and any(part.op in ops.AVERAGES for part in subterms(record.claim.judgement.conclusion)):
-            await self._simulate([record])
+            await self._simulate(record)
 
     async def _search_rivals(self, record: Record) -> None:
         for judgement in record.claim.rivals:
             await self._search(rival := Record(replace(record.claim, judgement=judgement)), "full")
             record.rivals_refuted.append(rival.witness is not None)
 
-    async def _simulate(self, records: Iterable[Record]) -> None:
-        for record in records:  # one at a time, which leaves a worker free for the chain of derivations
-            try:
-                record.experiment = await self.workers.call(engines.experiment, record.claim, self.seed)
-            except EngineFault as fault:
-                record.search = replace(record.search, admissible=0, note=str(fault))
-
-    async def _derive_in_order(self, records: list[Record]) -> None:
-        attempts: dict[str, asyncio.Task[None]] = {}
-
-        async def attempt(position: int, record: Record) -> None:
-            if record.wants_proof:
-                premises = self._select(record, records[:position])
-                await asyncio.gather(*(attempts[premise.claim.id] for premise in premises))
-                await self._derive(record, premises)
-
-        attempts.update({record.claim.id: asyncio.create_task(attempt(i, record)) for i, record in enumerate(records)})
-        await asyncio.gather(*attempts.values())
+    async def _simulate(self, record: Record) -> None:
+        try:
+            record.experiment = await self.workers.call(engines.experiment, _nameless(record.claim), self.seed)
+        except EngineFault as fault:
+            record.search = replace(record.search, admissible=0, note=str(fault))
 
     async def _retry(self, *, stuck: bool) -> bool:
         """From settled claims alone: those without a derivation, or those derived directly from one that has none."""
@@ -196,22 +132,10 @@ class Inquiry:
         settled = [record for name, record in self.records.items() if name in before]
         gaps = {name for name, r in self.records.items() if name not in before and not (r.proof and r.stands)}
         retried = [r for r in self.records.values() if r.wants_proof and (not r.proof if stuck else gaps & {*r.needs})]
-        await asyncio.gather(*(self._derive(record, self._select(record, settled)) for record in retried))
+        await asyncio.gather(*(self._deriver.derive(record, self._deriver.select(record, settled)) for record in retried))
         return self.settled() != before
 
-    def _select(self, record: Record, candidates: list[Record]) -> list[Record]:
-        return [self.records[claim.id] for claim in select_premises(record.claim, [c.claim for c in candidates])]
 
-    async def _derive(self, record: Record, records: list[Record]) -> None:
-        premises = tuple(other.as_premise() for other in records)
-        if any(earlier.issuperset(premises) for earlier in record.tried):
-            return
-        try:
-            outcome = await self.workers.call(engines.derive, _on_events(record.claim, _can_be_joined), premises)
-        except EngineFault as fault:
-            outcome = Stuck(str(fault))
-        if isinstance(outcome, Proof):
-            record.proof = outcome
-        else:
-            record.tried.append(set(premises))
-            record.stuck = record.stuck if record.stuck and record.stuck.unsupported else outcome
+def _nameless(claim: Claim) -> Claim:
+    """Ids follow the spelling of a formula, and respelling one should cost no search."""
+    return claim.renamed(lambda _: "")

@@ -6,7 +6,8 @@ from dataclasses import replace
 from audit.claims import Claim, Span, Unread
 from audit.terms import latex
 from audit.verdicts.findings import Finding, Verdict
-from audit.verdicts.inquiry import Inquiry, Record
+from audit.verdicts.inquiry import Inquiry
+from audit.verdicts.records import Record
 
 
 def lines(spans: Iterable[Span], here: Span) -> str:

@@ -66,8 +66,7 @@ class Strategy(View):
             for viewed in views
             if tactic not in _IN_ONE_VIEW or viewed is views[0]
         ]
-        folded = len(views) > 1 and not _shown_before(goal, views[1], views)
-        fullest = views[folded] if scope.ledger.premises else None  # where the premises most likely suffice
+        fullest = views[0] if scope.ledger.premises else None  # where the premises most likely suffice
         for again in (False, True):
             unfinished = []
             for viewed, level, tactic in waiting:

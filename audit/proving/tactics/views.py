@@ -34,6 +34,7 @@ def _level_of(use: Term) -> Unfold:
 @dataclass(frozen=True)
 class View:
     unfold: Unfold = Unfold.NOTHING
+    opened: frozenset[Term] = frozenset()  # scalars that unfold all the same, since no known fact names them
     floors: tuple[tuple[Term, int], ...] = ()  # an index such as t, and the offset down to which t + k is stepped back
     start: int = 1  # where sums begin
     entries: bool = False  # scalar products and traces are written as sums
@@ -68,7 +69,7 @@ class View:
                 and not any(map(scope.attempt, (body.args[0], ops.negation(body.args[0]))))
             ):
                 return None
-        elif not is_plain(scope.context, atom) or self.unfold < _level_of(atom):
+        elif not is_plain(scope.context, atom) or (self.unfold < _level_of(atom) and symbol_of(atom) not in self.opened):
             return None
         return logic.definition(scope, atom)
 
@@ -144,19 +145,18 @@ class View:
                 if offset < 0 and polynomial.value is None:
                     base = (polynomial - Polynomial.constant(offset)).term()
                     floors[base] = min(floors.get(base, 0), int(offset))
-        view = replace(self, floors=tuple(floors.items()), start=min(starts, default=1), entries=False)
+        view = replace(self, opened=frozenset(), floors=tuple(floors.items()), start=min(starts, default=1), entries=False)
         defined = [
             context.declared[x]
             for x in context.reach(goal.free)
             if x in context.declared and context.declared[x].kind == "defined"
         ]
         deep = any(not d.body.type.is_scalar or context.is_recursive(d.symbol) for d in defined) or _equations(scope)
-        levels = [
-            *([Unfold.NOTHING] if defined and scope.ledger.premises else []),
-            Unfold.SCALARS,
-            *([Unfold.ALL] if deep else []),
-        ]
-        views = [replace(view, unfold=level) for level in levels]
+        views = [replace(view, unfold=level) for level in (Unfold.SCALARS, Unfold.ALL)[: 1 + bool(deep)]]
+        named = {x for entry in general(scope) for x in entry.conclusion.free} if scope.ledger.premises else set()
+        scalars = {d.symbol for d in defined if d.body.type.is_scalar}
+        if scalars & named:
+            views.insert(0, replace(view, unfold=Unfold.NOTHING, opened=frozenset(scalars - named)))
         entries = any(part.op in _BY_ENTRIES for part in parts) or any(
             d.body.op in (ops.cube, ops.simplex) for x in goal.free if (d := context.declared.get(x))
         )
