@@ -26,7 +26,7 @@ from audit.claims import Judgement
 from audit.reading.meaning import read_claims
 from audit.stressing.certificates import certify, store
 from audit.stressing.engine import BUDGETS, hunt
-from audit.stressing.genes import Genes, Key
+from audit.stressing.genes import Edge, Genes, Key
 from audit.stressing.problems import Problem, problems
 from audit.stressing.trials import run
 from audit.terms.evaluation import Array, Unevaluable
@@ -39,9 +39,9 @@ class Drawn(Genes):
 
     data: st.DataObject
 
-    def take(self, key: Key, shape: tuple[int, int, int], *, confined: bool = False) -> Array:
+    def take(self, key: Key, shape: tuple[int, int, int], *, edge: Edge = None) -> Array:
         if key not in self.blocks:
-            numbers = st.floats(-1, 1) if confined else FLOATS
+            numbers = st.floats(-1, 1) if edge == "one" else FLOATS
             self.blocks[key] = np.reshape([self.data.draw(numbers) for _ in range(np.prod(shape))], (1, *shape))
         return self.blocks[key]
 

@@ -78,9 +78,20 @@ def offspring(elite: Array, strangers: Population, count: int, rng: np.random.Ge
     logs = np.log(_block_sizes(elite.reshape(-1, width), strangers.owners)).reshape(elite.shape)
     parents[:, :sums] += mixing[:, :sums] @ (elite - elite[:, : size // 2].mean(axis=1, keepdims=True))
     parents[:, sums:ratios] *= np.exp(np.clip(mixing[:, sums:] @ (logs - logs.mean(axis=1, keepdims=True)), -9, 9))
+    parents[:, : count // 8] = _crossed(elite, count // 8, rng)
     for start in (ratios, count - count // 6):  # the last jump twice
         parents[:, start:] = jumps(parents[:, start:].reshape(-1, width), strangers, rng).reshape(islands, -1, width)
     return np.asarray(np.clip(parents, -_WIDEST, _WIDEST))
+
+
+def _crossed(elite: Array, count: int, rng: np.random.Generator) -> Array:
+    """Good rows mostly differ from their island in a few genes each. These rows have the changes of several at once."""
+    common = np.sort(elite, axis=1)[:, elite.shape[1] // 2, None]
+    crossed = np.repeat(common, count, axis=1)
+    for rank in reversed(range(elite.shape[1])):
+        donor = elite[:, rank, None]
+        crossed = np.where((donor != common) & (rng.random((len(elite), count, 1)) < 0.4), donor, crossed)
+    return crossed
 
 
 def _some(x: Array, owners: Array, rng: np.random.Generator) -> Array:

@@ -55,27 +55,28 @@ def hunt(
 
 
 def explore(search: Search, steps: int, *, thorough: bool) -> Found | None:
-    search.steps = steps
+    search.steps, climbs = steps, schedule.Climbs(search)
     if not thorough:
         found = schedule.survey(search, steps, 256)
         if found or search.admissible or not search.visits:
             return found
-        return schedule.ladders(search, 3 * steps, 64) or schedule.climbs(search, 6 * steps)
+        return schedule.ladders(search, 3 * steps, 64) or climbs.small(6 * steps)
     found = schedule.survey(search, steps // 40, 96)
     if found or not search.visits:
         return found
     if not any(visit.row.layout for visit in search.visits.values()):
         return schedule.ladders(search, steps // 2, 1) or schedule.walk(search, steps // 3)
     if not search.problem.plan.integers:
-        return schedule.edges(search) or schedule.climbs(search, steps // 2)
+        return climbs.small(steps // 8) or schedule.edges(search) or climbs.small(steps // 3)
     return (
-        schedule.edges(search)
-        or schedule.ladders(search, steps // 16, 32)
+        schedule.ladders(search, steps // 16, 32)
         or schedule.survey(search, steps // 16, 512)
-        or schedule.climbs(search, 2 * steps // 5)
+        or climbs.small(steps // 3)
+        or schedule.edges(search)
         or schedule.ladders(search, steps // 5, 256)
-        or schedule.walk(search, max(steps - search.work, steps // 4))
-        or schedule.last_push(search, steps // 2)
+        or climbs.promising(max(steps - search.work, steps // 4))
+        or climbs.small(steps // 3)
+        or climbs.promising(steps // 4)
     )
 
 

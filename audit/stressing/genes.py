@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -13,6 +13,8 @@ from audit.terms.evaluation import Array
 _SPREADS = np.array([0, 0.3, 0.7, 1.5, 2, 3, 5])  # of the decimal logarithm of a row's scales
 _EXTREME = 8
 _ROUND_ROWS, _ECHOES = 0.3, 0.35
+# Where the boundary of a value's range lies in its genes: at size 1, at 0, or nowhere that is worth a visit.
+Edge = Literal["one", "zero", None]
 
 
 class Key(NamedTuple):
@@ -34,6 +36,7 @@ class Genes:
     blocks: dict[Key, Array] = field(default_factory=dict)
     digits: Array | None = None  # per row: round what is built to so many significant digits
     widest: float | None = None  # no gene is further from 1 than this factor, unless it is 0
+    corners: bool = False  # every third row has moderate scales, and most of its values on their boundaries
     founders: Genes | None = None  # of any sizes; they take the first rows
     _scales: dict[Term, Array] = field(default_factory=dict)
 
@@ -43,15 +46,16 @@ class Genes:
             self._round = self.rng.random((self.batch, 1, 1, 1)) < _ROUND_ROWS
             self._style = self.rng.integers(2 * _KINDS, size=self.batch)  # in half the rows, all blocks are alike
             self._full = self.rng.random((self.batch, 1, 1, 1)) < 0.6
+            self._corner = np.arange(self.batch).reshape(-1, 1, 1, 1) % 3 == (2 if self.corners else -1)
+            self._spread = np.where(self._corner, 0.3, self._spread)
             self._steady = self.rng.random((self.batch, 1, 1, 1)) < _ECHOES
 
-    def take(self, key: Key, shape: tuple[int, int, int], *, confined: bool = False) -> Array:
-        """A `confined` value has a bounded range, whose boundary its genes reach at size 1."""
+    def take(self, key: Key, shape: tuple[int, int, int], *, edge: Edge = None) -> Array:
         known = self.blocks.get(key)
         if known is None and key.at and not self.rng:  # a family goes on as it ended
             known = self.blocks.get(key._replace(at=(*key.at[:-1], key.at[-1] - 1)))
         if known is None:
-            known = self._draw(self.rng, key, shape, confined) if self.rng else np.ones((self.batch, *shape))
+            known = self._draw(self.rng, key, shape, edge) if self.rng else np.ones((self.batch, *shape))
             if self.rng and self.founders:
                 known[: self.founders.batch] = self.founders.take(key, shape)
         elif known.shape[1:] != shape:
@@ -61,14 +65,16 @@ class Genes:
         self.blocks[key] = known
         return known
 
-    def _draw(self, rng: np.random.Generator, key: Key, shape: tuple[int, int, int], confined: bool) -> Array:
+    def _draw(self, rng: np.random.Generator, key: Key, shape: tuple[int, int, int], edge: Edge) -> Array:
         if self.boundary and not key.symbol.type.is_scalar:
             return rng.standard_normal((self.batch, *shape))
         if key.symbol not in self._scales:
             exponent = np.clip(self._spread * rng.standard_normal(self._spread.shape), -_EXTREME, _EXTREME)
-            exponent = np.where(confined & self._full, 0, exponent)
+            exponent = np.where((edge == "one") & self._full, 0, exponent)
             self._scales[key.symbol] = 10.0 ** np.where(self._round, np.round(exponent), exponent)
         block = self._pattern(rng, shape) * self._scales[key.symbol]
+        if edge and self.corners:
+            block = np.where(self._corner, _cornered(block, edge, rng), block)
         alike = (k for k in reversed(self.blocks) if self.blocks[k].shape == block.shape and k.part == key.part)
         if (other := next(alike, None)) is None:
             return block
@@ -90,6 +96,15 @@ class Genes:
             rows = style == number
             x[rows] = restyle(x[rows], rng)
         return np.where(self._round, np.round(1.4 * x), x)
+
+
+def _cornered(block: Array, edge: Edge, rng: np.random.Generator) -> Array:
+    """Most members on their boundary or just inside it, which independent draws seldom all are."""
+    luck = rng.random((*block.shape[:2], 1, 1))
+    if edge == "zero":
+        return np.where(luck < 0.7, block * 10 ** (-1 - 8 * luck), block)
+    largest = np.abs(block).max(axis=(2, 3), keepdims=True)
+    return np.where(luck < 0.85, block / np.where(largest == 0, 1, largest) * (1.25 - luck / 2), block)
 
 
 def _refitted(block: Array, shape: tuple[int, int, int]) -> Array:

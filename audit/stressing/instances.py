@@ -12,13 +12,14 @@ from typing import Any
 import numpy as np
 
 from audit.claims.instances import evaluator
-from audit.stressing.genes import Genes, Key
+from audit.stressing.genes import Edge, Genes, Key
+from audit.stressing.laws import spread
 from audit.stressing.limits import Atom, Limit
 from audit.stressing.margins import gap_and_scale, margin
 from audit.stressing.plans import Plan, Recipe, Sizes
 from audit.stressing.shaping import Shaper
 from audit.stressing.tails import LAST, cut, endless
-from audit.terms import Operator, Term, ops
+from audit.terms import ONE, ZERO, Operator, Term, ops
 from audit.terms.evaluation import Array, Finite, Floats, Form, Numbers, Scope, Table, Undefined, Unevaluable, Value
 
 TOLERANCE = 1e-13  # by which floats may miss a boundary that they were built on
@@ -52,6 +53,13 @@ def _undone(limits: list[Limit]) -> list[Limit]:
         for position, limit in enumerate(equations)
         if any((limit.move, later.move) != ("subspace", "stretch") for later in equations[position + 1 :])
     ]
+
+
+def _edge(limits: list[Limit]) -> Edge:
+    bounds = [limit for limit in limits if limit.kind == "bound"]
+    if any(limit.kind in ("gauge", "below") for limit in limits) or sum(not bound.strict for bound in bounds) > 1:
+        return "one"
+    return "zero" if any(bound.terms[0] is not ZERO for bound in bounds) else None
 
 
 class Valuation(Mapping[Term, Value]):
@@ -185,7 +193,8 @@ class Instances(Valuation):
     def _family(self, recipe: Recipe) -> Value:
         """A family whose members all have the same limits is built in one go."""
         parameters = {parameter.symbol for parameter in recipe.declaration.parameters}
-        terms = [recipe.requirement, *(term for limit in recipe.limits for term in (*limit.terms, limit.when))]
+        terms = [recipe.requirement, spread(recipe.declaration.body)]
+        terms += [term for limit in recipe.limits for term in (*limit.terms, limit.when)]
         uniform = all(term.free.isdisjoint({*parameters, recipe.declaration.symbol}) for term in terms)
         at_once = uniform and not recipe.is_set and all(limit.kind != "exact" for limit in recipe.limits)
         if at_once and not self.genes.period and len(parameters) == 1 and (indices := self.ranges(recipe)[0]):
@@ -200,14 +209,13 @@ class Instances(Valuation):
         rows, columns = shape_of(recipe, scope)
         self.evaluator.spend(10 + layers * rows * columns * self.genes.batch // 100)
 
-        confined = (
-            any(x.kind in ("gauge", "below") for x in limits)
-            or sum(x.kind == "bound" and not x.strict for x in limits) > 1
-        )
+        unit = spread(recipe.declaration.body)
+        edge = _edge(limits) if unit is ONE else "one"
 
         def draw(part: str) -> Array:
             shape = (layers, 1, 1) if part else (layers, rows, columns)
-            return self.genes.take(key._replace(part=part), shape, confined=confined).swapaxes(0, 1)
+            raw = self.genes.take(key._replace(part=part), shape, edge=None if part else edge).swapaxes(0, 1)
+            return raw if unit is ONE else raw * scope.lenient(unit)
 
         with np.errstate(all="ignore"):
             shaper = Shaper(scope, recipe.slot, limits, draw, self.genes.digits, self.genes.boundary)

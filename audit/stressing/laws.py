@@ -1,7 +1,7 @@
 """The values that a draw can take."""
 
 from audit.claims import Context
-from audit.terms import ZERO, Term, ops
+from audit.terms import ONE, ZERO, Term, ops
 
 
 def in_support(x: Term, law: Term) -> Term:
@@ -34,6 +34,16 @@ def in_support(x: Term, law: Term) -> Term:
             room = ops.all_of(ops.lt(low, mean), ops.lt(mean, high))
             return ops.all_of(ops.le(low, x), ops.le(x, high), ops.any_of(room, ops.eq(x, mean)))
     return ops.FALSE
+
+
+def spread(law: Term) -> Term:
+    """The size of a typical draw, for a law that is unbounded."""
+    match law:
+        case Term(ops.sub_gaussian, (scale,)):
+            return scale
+        case Term(ops.normal, (_, variance)):
+            return ops.sqrt(variance)
+    return ONE
 
 
 def is_continuous(context: Context, law: Term) -> bool:

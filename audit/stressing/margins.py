@@ -47,13 +47,15 @@ def gap_and_scale(formula: Term) -> tuple[Term, Term]:
     if formula.op is not ops.eq and formula.op not in INEQUALITIES:
         return margin(formula), ONE
     left, right = formula.args
-    scale = _magnitude(left) + _magnitude(right) if _is_zero(left) or _is_zero(right) else _size(left) + _size(right)
+    scale = (
+        _magnitude(left) + _magnitude(right) if _is_zero(left) or _is_zero(right) else size_of(left) + size_of(right)
+    )
     difference = left - right
     if formula.op is ops.eq:
-        return _size(difference), scale
+        return size_of(difference), scale
     if difference.type.is_scalar:
         return difference, scale
-    skew = _size(difference - difference.T)
+    skew = size_of(difference - difference.T)
     largest = ops.lambda_max((difference + difference.T) / 2)
     return ops.if_else(ops.le(skew, _VISIBLY_ASYMMETRIC * scale), largest, skew / 2), scale
 
@@ -62,7 +64,7 @@ def _is_zero(term: Term) -> bool:
     return term is ZERO or term.op is ops.zeros
 
 
-def _size(term: Term) -> Term:
+def size_of(term: Term) -> Term:
     return ops.absolute(term) if term.type.is_scalar else ops.frobenius_norm(term)
 
 
@@ -76,14 +78,14 @@ def _magnitude(term: Term) -> Term:
         case Term(ops.power, (a, exponent)) if exponent.is_number and exponent.rational > 0:
             return _magnitude(a) ** exponent
         case Term(ops.div, (a, b)):
-            return _magnitude(a) / _size(b)
+            return _magnitude(a) / size_of(b)
         case Term(ops.absolute | ops.neg | ops.transpose | ops.lambda_min | ops.lambda_max | ops.eigenvalue, (a, *_)):
             return _magnitude(a)
         case Term(ops.trace, (a,)):
-            return ops.greater(_magnitude(a), _size(term))
+            return ops.greater(_magnitude(a), size_of(term))
         case Term(ops.det, (a,)):
             return _magnitude(a) ** a.type.sizes[0]
         case Term(ops.total, (variable, domain, _)):
             index = fresh("x", variable.type, term)
             return ops.total(index, domain, _magnitude(term.at(index)))
-    return _size(term)
+    return size_of(term)

@@ -12,7 +12,6 @@ from audit.claims import Claim, Hypothesis, symbols_of
 from audit.stressing.breeding import jumps
 from audit.stressing.changes import Change, edits, hypotheses
 from audit.stressing.engine import BUDGETS, hunt
-from audit.stressing.genes import Genes
 from audit.stressing.margins import margin
 from audit.stressing.trials import Trial
 from audit.terms import Term, ops
@@ -74,7 +73,7 @@ def _evidence(claim: Claim, seed: int) -> list[_Batch]:
     search, found = refuted
     problem = search.problem
     small = (problem.plan.sizes_at(dict.fromkeys(problem.plan.integers, step), 2) for step in range(3))
-    trials = [search.evaluate(sizes, Genes(search.rng, 512)) for sizes in (*small, found.row.sizes) if sizes]
+    trials = [search.evaluate(sizes, search.random_genes(512)) for sizes in (*small, found.row.sizes) if sizes]
     around = found.row
     for _ in range(3):  # a walk among counterexamples, which spreads them over the whole region where the claim fails
         rows = around.rows[search.rng.integers(len(around.rows), size=search.batch_for(around, 512))]

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from audit.stressing.climbing import Climb
 from audit.stressing.edges import edge_rows
 from audit.stressing.plans import Sizes
 from audit.stressing.search import Found, Search, Visit
@@ -63,8 +64,8 @@ def edges(search: Search) -> Found | None:
     rows = [visit.row for visit in search.visits.values() if visit.row.layout]
     for row in rows[:3] + rows[3:][-1:]:
         tried = search.try_rows(row.sizes, row.with_rows(edge_rows(search.seed, row.rows.shape[1])).genes())
-        if tried and tried[2]:
-            return tried[2]
+        if tried and tried.found:
+            return tried.found
     return None
 
 
@@ -119,61 +120,65 @@ def _neighbour(search: Search, visit: Visit) -> Sizes | None:
     return search.problem.plan.sizes_near(moved, max(sizes.members, 2) if _has_sets(search) else 1)
 
 
-def _promising(search: Search, affordable: float) -> Visit | None:
+def _promising(search: Search, visits: list[Visit]) -> Visit | None:
     """One of the visits that came closest. Half the time, not one that ended at an equality case, which says little."""
-    visits = sorted(
-        (v for v in search.visits.values() if v.work < affordable), key=lambda v: (-round(v.fitness, 9), v.work)
-    )
+    visits = sorted(visits, key=lambda visit: (-round(visit.fitness, 9), visit.work))
     if search.rng.random() < 0.5:
         visits = [visit for visit in visits if visit.fitness < -1e-9] or visits
     return visits[int(len(visits) * search.rng.random() ** 4)] if visits else None
 
 
 def walk(search: Search, steps: int) -> Found | None:
-    """Move on the integers from the sizes that came closest, taking the best row along, and climb a little at each."""
+    """Where only integers vary: move from the sizes that came closest to their neighbours."""
     stop = search.work + steps
     for _ in range(400):
-        if search.work >= stop or (visit := _promising(search, (stop - search.work) / 3)) is None:
+        affordable = [visit for visit in search.visits.values() if 3 * visit.work < stop - search.work]
+        if (visit := _promising(search, affordable)) is None:
             break
-        sizes = _neighbour(search, visit)
-        if sizes is None or (sizes.key in search.visits and not visit.row.layout):
+        if (sizes := _neighbour(search, visit)) is None or sizes.key in search.visits:
             search.work += 30
-            continue
-        seeds = [visit.row, search.visits.get(sizes.key, visit).row]
-        if (
-            found := search.climb(sizes, _batch(search, sizes, _BATCH), steps // 10, seeds)
-            if visit.row.layout
-            else search.sample(sizes, 1)
-        ):
+        elif found := search.sample(sizes, 1):
             return found
     return None
 
 
-def climbs(search: Search, steps: int) -> Found | None:
-    """Climb at each small size in turn, handing the best row on."""
-    end, integers = search.work + steps, search.problem.plan.integers
-    dimensions = search.problem.dimensions
-    small = (_sizes(search, {s: d if s in dimensions else n for s in integers}) for d, n in _CLIMBED)
-    queue, seeds = {sizes.key: sizes for sizes in small if sizes}, []
-    for position, (key, sizes) in enumerate(queue.items()):
-        seeds += [search.visits[key].row] if key in search.visits else []
-        share = (end - search.work) // (len(queue) - position + (position == 0 < len(queue) - 1))
-        if share > 0 and (found := search.climb(sizes, _batch(search, sizes, _BATCH), share, seeds)):
-            return found
-        seeds = [search.visits[key].row] if key in search.visits else []
-    return None
+class Climbs:
+    """One climb for each choice of sizes. They take turns, and one that has stopped improving gets few."""
 
+    def __init__(self, search: Search) -> None:
+        self.search, self._climbs = search, dict[tuple[int, ...], Climb]()
 
-def last_push(search: Search, steps: int) -> Found | None:
-    """Where the search came close to equality without settling on it, climb on, at those sizes and at larger ones."""
-    best = max(search.visits.values(), key=lambda visit: round(visit.fitness, 9))
-    if not -0.1 < best.fitness < -1e-6:
+    def small(self, steps: int) -> Found | None:
+        """A turn at each small size, handing the best row on."""
+        search, end = self.search, self.search.work + steps
+        integers, dimensions = search.problem.plan.integers, search.problem.dimensions
+        small = (_sizes(search, {s: d if s in dimensions else n for s in integers}) for d, n in _CLIMBED)
+        queue, last = {sizes.key: sizes for sizes in small if sizes}, None
+        for position, (key, sizes) in enumerate(queue.items()):
+            share = (end - search.work) // (len(queue) - position)
+            if share > 0 and (found := self._turn(sizes, share // 2 if integers else share, last, share)):
+                return found
+            last = search.visits.get(key)
         return None
-    sizes = best.row.sizes
-    larger = search.problem.plan.sizes_near(
-        {s: n + (n > 2) * (n // 2) for s, n in sizes.integers.items()}, sizes.members
-    )
-    for at in (sizes, larger):
-        if at and (found := search.climb(at, _batch(search, at, _BATCH), steps // 2, [best.row])):
-            return found
-    return None
+
+    def promising(self, steps: int) -> Found | None:
+        """Turns at the sizes that came closest, or at their neighbours, to which the best row is taken along."""
+        search, stop = self.search, self.search.work + steps
+        while search.work < stop:
+            affordable = [visit for visit in search.visits.values() if 3 * visit.work < stop - search.work]
+            if (visit := _promising(search, affordable)) is None:
+                break
+            sizes = visit.row.sizes if search.rng.random() < 0.3 else _neighbour(search, visit)
+            climb = self._climbs.get(sizes.key) if sizes else None
+            if sizes is None or (climb and search.rng.random() > 0.3**climb.fruitless):
+                search.work += 100
+            elif found := self._turn(sizes, search.steps // 40, visit, search.steps // 10):
+                return found
+        return None
+
+    def _turn(self, sizes: Sizes, steps: int, origin: Visit | None, overtime: int) -> Found | None:
+        visits = [origin] if origin and origin.row.sizes != sizes else []
+        if sizes.key not in self._climbs:
+            self._climbs[sizes.key] = Climb(self.search, sizes, _batch(self.search, sizes, _BATCH))
+            visits += [self.search.visits[sizes.key]] if sizes.key in self.search.visits else []
+        return self._climbs[sizes.key].advance(steps, [visit.row for visit in visits], overtime=overtime)

@@ -7,8 +7,8 @@ import keyword
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 
-import mpmath
 from flint import arb, fmpq
 
 from audit.claims import Claim
@@ -45,7 +45,13 @@ _BINDERS = {
     ops.argmin: "min({1}, key=lambda {0}: {2})", ops.tabulate: "matrix([{2} for {0} in {1}])",
 }  # fmt: skip
 _ROOT = "(lambda d, q: q * diag([max(x, 0) ** {1} for x in d]) * q.T)(*eigsy({0}))"
-_TAKEN = {*keyword.kwlist, *dir(builtins), *dir(mpmath), "cache", "left", "right", "cached"} - {"e", "j"}
+
+
+@cache
+def _taken_names() -> set[str]:
+    import mpmath
+
+    return {*keyword.kwlist, *dir(builtins), *dir(mpmath), "cache", "left", "right"} - {"e", "j"}
 
 
 class _Untranslatable(Exception):
@@ -66,7 +72,7 @@ class _Translator:
                 "[A-Za-z]+", re.sub(r"\\(?:math|text|operator)\w*", "", symbol.name.replace("*", " star"))
             )
             name = "_".join(words) or "x"
-            while name in _TAKEN or name in self.names.values():
+            while name in _taken_names() or name in self.names.values():
                 name += "_"
             self.names[symbol] = name
         return self.names[symbol]

@@ -1,4 +1,4 @@
-"""The search for one problem's counterexample: random batches over many sizes, then climbing on the slack."""
+"""The search for one problem's counterexample: it evaluates batches, certifies suspects, and counts its steps."""
 
 from __future__ import annotations
 
@@ -8,19 +8,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from audit.stressing.breeding import Population, jumps, offspring, simplified
+from audit.stressing.breeding import Population, jumps, simplified
 from audit.stressing.certificates import Certificate, Stored, certify, spectral_work, store
 from audit.stressing.genes import Genes
 from audit.stressing.plans import Sizes
 from audit.stressing.problems import Problem
-from audit.stressing.trials import INADMISSIBLE, Abandoned, Trial, run
-from audit.terms import Term, ops
+from audit.stressing.trials import Abandoned, Trial, run
+from audit.terms import Term
 from audit.terms.evaluation import Array
 
-_ISLANDS, _ELITE = 4, 12
 _ROUNDING_STEPS = 10_000
 _SHARES = {"broken": 0.3, "undefined": 0.05, "doubtful": 0.1}
-_PATIENCE = 8  # generations without progress before an island starts afresh
 _DIGITS = np.array([1, 1, 1, 2, 2, 3, 4, 6, 9, 13, 16, 16])
 
 
@@ -39,6 +37,15 @@ class Visit(NamedTuple):
     fitness: float
     row: Population
     work: int
+
+
+class Tried(NamedTuple):
+    """A batch that was evaluated and examined."""
+
+    population: Population
+    trial: Trial
+    fitness: Array
+    found: Found | None
 
 
 def intricacy(trial: Trial) -> Array:
@@ -78,6 +85,9 @@ class Search:
     def __post_init__(self) -> None:
         self.rng = np.random.default_rng(abs(self.seed))
 
+    def random_genes(self, batch: int) -> Genes:
+        return Genes(self.rng, batch, corners=True)
+
     def evaluate(self, sizes: Sizes, genes: Genes) -> Trial | None:
         genes.widest = 30 if self.problem.has_real_ranges else None
         try:
@@ -92,7 +102,7 @@ class Search:
             self.largest.update({s: max(n, self.largest.get(s, n)) for s, n in sizes.integers.items()})
         return trial
 
-    def try_rows(self, sizes: Sizes, genes: Genes) -> tuple[Population, Array, Found | None] | None:
+    def try_rows(self, sizes: Sizes, genes: Genes) -> Tried | None:
         """Evaluate a batch, note its best rows, and certify its suspects. None if it cannot be evaluated."""
         if (trial := self.evaluate(sizes, genes)) is None:
             return None
@@ -105,7 +115,7 @@ class Search:
         fitness = np.where(trial.broken, -1, fitness)  # had they been, they would have been certified
         if fitness.max() > (self.closest[0] + 1e-9 if self.closest else -1):
             self.closest = float(fitness.max()), population.with_rows(population.rows[[fitness.argmax()]])
-        return population, fitness, found
+        return Tried(population, trial, fitness, found)
 
     def _examine(self, trial: Trial, population: Population) -> Found | None:
         """Certify a few suspects of each kind, for as long as that kind has not wasted its share of the steps."""
@@ -175,56 +185,10 @@ class Search:
 
     def sample(self, sizes: Sizes, batch: int, seed: Population | None = None) -> Found | None:
         """Random rows; with a seed, which may have other sizes, a third are that row and its neighbours."""
-        genes = Genes(self.rng, batch)
+        genes = self.random_genes(batch)
         if seed and seed.layout and batch >= 6:
             rows = np.repeat(seed.rows, batch // 3, axis=0)
             rows[1:] = jumps(rows[1:], seed, self.rng)
             genes.founders = seed.with_rows(rows).genes()
         tried = self.try_rows(sizes, genes)
-        return tried[2] if tried else None
-
-    def climb(self, sizes: Sizes, batch: int, steps: int, seeds: list[Population]) -> Found | None:
-        """Islands of rows evolve side by side in one batch. One that stalls, as at an equality case, starts afresh.
-
-        Each seed, which may have other sizes, founds an island of its own.
-        """
-        stop, count = self.work + steps, max(batch // _ISLANDS, _ELITE)
-        tried = self.try_rows(sizes, Genes(self.rng, _ISLANDS * count))
-        if tried is None or tried[2] or not tried[0].layout:
-            return tried[2] if tried else None
-        strangers, width = tried[0], tried[0].rows.shape[1]
-        elite, merit = _fittest(
-            strangers.rows.reshape(_ISLANDS, count, width), _without_ties(tried[1]).reshape(_ISLANDS, -1)
-        )
-        idle = np.zeros(_ISLANDS)
-        founders = {island: seed.refitted(strangers) for island, seed in enumerate(seeds)}
-        while founders or self.work < stop:
-            brood = offspring(elite, strangers, count, self.rng)
-            founders |= dict.fromkeys(np.flatnonzero(idle >= _PATIENCE), strangers.rows)
-            for island, rows in founders.items():
-                brood[island] = rows[self.rng.integers(len(rows), size=count)]
-                brood[island, 1:], merit[island] = jumps(brood[island, 1:], strangers, self.rng), -np.inf
-            tried, founders = self.try_rows(sizes, strangers.with_rows(brood.reshape(-1, width)).genes()), {}
-            if tried is None or tried[2]:
-                return tried[2] if tried else None
-            scores, before = tried[1].reshape(_ISLANDS, -1), merit[:, 0]
-            scores[1:] = _without_ties(scores[1:])
-            elite, merit = _fittest(np.concatenate([brood, elite], axis=1), np.concatenate([scores, merit], axis=1))
-            distance = np.abs(np.where(before < INADMISSIBLE, before - INADMISSIBLE, before))
-            idle = np.where(merit[:, 0] - before >= 0.01 * distance + 1e-16, 0, idle + 1)
-        return self._on_the_border(strangers.with_rows(elite[merit[:, 0].argmax(), :1]), merit.max())
-
-    def _on_the_border(self, row: Population, fitness: float) -> Found | None:
-        """A strict inequality may fail at one round point alone, which a climb only approaches."""
-        strict = self.problem.conclusion.op not in (ops.le, ops.eq, ops.loewner_le)
-        return self.rounded(row, "doubtful", np.inf) if strict and fitness > -1 else None
-
-
-def _without_ties(fitness: Array) -> Array:
-    """An exact equality case outranks every row that is on its way to a violation, so most islands shun them."""
-    return np.where(fitness > -1e-11, -1, fitness)
-
-
-def _fittest(rows: Array, scores: Array) -> tuple[Array, Array]:
-    order = np.argsort(-scores, axis=1, kind="stable")[:, :_ELITE]
-    return np.take_along_axis(rows, order[..., None], axis=1), np.take_along_axis(scores, order, axis=1)
+        return tried.found if tried else None

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 
+from audit.stressing.climbing import Climb
 from audit.stressing.plans import Sizes
 from audit.stressing.search import Found, Search
 from audit.terms import Term
@@ -70,9 +71,8 @@ def _again(search: Search, found: Found, sizes: Sizes) -> Found | None:
         return None
     search.wasted.clear()
     tried = search.try_rows(sizes, found.row.genes())
-    better = tried and (
-        tried[2]
-        or (search.climb(sizes, search.batch_for(found.row, 256), _CLIMB, [found.row]) if found.row.layout else None)
-    )
+    better = tried.found if tried else None
+    if tried and not better and found.row.layout:
+        better = Climb(search, sizes, search.batch_for(found.row, 256)).advance(_CLIMB, [found.row])
     search.failed.add(sizes.key)
-    return better or None
+    return better
