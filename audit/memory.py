@@ -13,4 +13,6 @@ def without_collection() -> Iterator[None]:
         yield
     finally:
         if was_enabled:
+            gc.freeze()  # and thawed at once, which files all as old without a pass over it
+            gc.unfreeze()
             gc.enable()

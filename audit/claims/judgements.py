@@ -4,11 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import Literal
 
 from audit.claims.contexts import Context, Variable, for_all
 from audit.claims.positions import NOWHERE, Span
 from audit.terms import Term, ops
+
+
+@cache
+def _formula(variables: tuple[Variable, ...], conditions: tuple[Term, ...], conclusion: Term) -> Term:
+    return for_all(variables, ops.implies(ops.all_of(*conditions), conclusion) if conditions else conclusion)
 
 
 @dataclass(frozen=True)
@@ -37,8 +43,7 @@ class Judgement:
     @property
     def formula(self) -> Term:
         """Variables, conditions and conclusion as one formula."""
-        body = ops.implies(ops.all_of(*self.conditions), self.conclusion) if self.conditions else self.conclusion
-        return for_all(self.variables, body)
+        return _formula(self.variables, self.conditions, self.conclusion)
 
     def trimmed(self) -> Judgement:
         """The same judgement in only the part of the context that bears on it."""
@@ -61,7 +66,7 @@ class Event:
     @property
     def formula(self) -> Term:
         """The event for all values of the variables at once."""
-        return Judgement(Context(), self.conclusion, self.variables, self.conditions).formula
+        return _formula(self.variables, self.conditions, self.conclusion)
 
 
 @dataclass(frozen=True)

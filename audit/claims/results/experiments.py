@@ -1,6 +1,6 @@
 """What a simulation returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from audit.claims.results.searches import Witness
@@ -16,6 +16,7 @@ class Experiment:
     rate: float | None = None  # of the event in that regime, if it was ever seen
     allowed: float | None = None
     shown: tuple[tuple[str, str], ...] = ()  # the regime: each symbol's LaTeX and its value
+    regime: bytes = field(default=b"", compare=False, repr=False)  # pickled, so that a cached result loads no engine
 
 
 @dataclass(frozen=True)
