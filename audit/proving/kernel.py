@@ -6,19 +6,20 @@ and the normal form are trusted. The search is not: rules ask it for their side 
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property, wraps
 from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
 
-from audit.claims import Context
+from audit.claims import Context, Variable
 from audit.proving.gradients import require_gradient
 from audit.proving.ledger import Effort, Failure, Ground, Grounds, Ledger, OutOfSteps
 from audit.proving.normal import Normaliser
 from audit.proving.polynomials import Polynomial
 from audit.proving.trusted import TRUSTED
-from audit.terms import ShapeError, Term, ops, symbol
+from audit.terms import ShapeError, Term, ops, substitute, symbol
 from audit.terms.definedness import guarded_operands
+from audit.terms.integration.arithmetic import NoClosedForm
 
 __all__ = ["Effort", "Failure", "OutOfSteps", "Scope", "Search", "Theorem", "rule"]
 
@@ -67,7 +68,7 @@ def rule(
             def checked() -> Term:
                 try:
                     formula = derive(scope, *arguments, **options)
-                except ShapeError as error:
+                except (ShapeError, NoClosedForm) as error:
                     raise Failure(f"{derive.__name__}: {error}") from None
                 scope.require_defined(formula)
                 return formula
@@ -140,6 +141,13 @@ class Scope:
         while variable in self.variables:
             variable = symbol(name, variable.type, variable.digest.hex())
         return self._child(ops.member(variable, domain), variable), variable
+
+    def fix_all(self, variables: Iterable[Variable]) -> tuple[Scope, list[Term]]:
+        """The same for several in turn, the set of each in terms of those before it."""
+        scope, fixed = self, dict[Term, Term]()
+        for variable, domain in variables:
+            scope, fixed[variable] = scope.fix(substitute(domain, fixed))
+        return scope, list(fixed.values())
 
     def _letter(self, domain: Term) -> str:
         taken = {x.name for x in (*self.variables, *self.context.declared)}

@@ -10,11 +10,12 @@ from fractions import Fraction
 from functools import cache, cached_property, reduce
 from typing import TypeAlias
 
-from flint import fmpq
+from flint import fmpq, fmpz
 
 from audit.terms import ONE, REAL, ZERO, Term, Type, number, ops
 
 Exponent = int | Fraction
+Powers = dict[Term, Exponent]
 Word = tuple[Term, ...]
 Rational: TypeAlias = "fmpq | int"
 
@@ -33,13 +34,19 @@ def rational(value: Exponent) -> fmpq:
 class Monomial:
     """Interned: build one with `monomial`."""
 
-    def __init__(self, powers: tuple[tuple[Term, Exponent], ...], word: Word) -> None:
-        self.powers, self.word = dict(powers), word
-        self.order = (len(word), sum(x.size for x in word), [x.digest for x in word], not powers,
-                      [(atom.size, atom.digest, -exponent) for atom, exponent in powers])  # fmt: skip
+    def __init__(self, powers: Mapping[Term, Exponent], word: Word) -> None:
+        in_order = sorted(powers.items(), key=lambda power: (power[0].size, power[0].digest))
+        self.powers = {atom: e.numerator if e.denominator == 1 else e for atom, e in in_order if e}
+        self.word = word
 
     def __repr__(self) -> str:
         return repr(self.term)
+
+    @cached_property
+    def order(self) -> tuple[object, ...]:
+        """Short words first, and for each word the constant last."""
+        word = (len(self.word), sum(x.size for x in self.word), [x.digest for x in self.word])
+        return *word, not self.powers, [(atom.size, atom.digest, -e) for atom, e in self.powers.items()]
 
     @cached_property
     def scalar(self) -> Monomial:
@@ -69,12 +76,12 @@ def _raised(atom: Term, exponent: Exponent) -> Term:
     return atom if exponent == 1 else ops.sqrt(atom) if 2 * exponent == 1 else ops.power(atom, exponent)
 
 
-_interned = cache(Monomial)
+_MONOMIALS: dict[object, Monomial] = {}
 
 
 def monomial(powers: Mapping[Term, Exponent], word: Word = ()) -> Monomial:
-    kept = [(atom, int(e) if e.denominator == 1 else e) for atom, e in powers.items() if e]
-    return _interned(tuple(sorted(kept, key=lambda power: (power[0].size, power[0].digest))), word)
+    key = frozenset([(atom.digest, e.as_integer_ratio()) for atom, e in powers.items() if e]), word  # quick to hash
+    return _MONOMIALS.get(key) or _MONOMIALS.setdefault(key, Monomial(powers, word))
 
 
 UNIT = monomial({})
@@ -100,21 +107,29 @@ class Polynomial(dict[Monomial, fmpq]):
         """A linear combination."""
         total = Polynomial()
         for part, scale in parts:
-            for key, coefficient in part.items():
-                if value := total.get(key, 0) + coefficient * scale:
-                    total[key] = value
-                else:
-                    total.pop(key, None)
+            for key, coefficient in part.items() if scale else ():
+                total._add(key, coefficient * scale)
         return total
 
+    def _add(self, key: Monomial, coefficient: fmpq) -> None:
+        if key not in self:
+            self[key] = coefficient
+        elif value := self[key] + coefficient:
+            self[key] = value
+        else:
+            del self[key]
+
     def __add__(self, other: Polynomial) -> Polynomial:
-        return Polynomial.sum([(self, 1), (other, 1)])
+        total = Polynomial(self)
+        for key, coefficient in other.items():
+            total._add(key, coefficient)
+        return total
 
     def __sub__(self, other: Polynomial) -> Polynomial:
-        return Polynomial.sum([(self, 1), (other, -1)])
+        return self + -other
 
     def __neg__(self) -> Polynomial:
-        return self.scaled(-1)
+        return Polynomial({key: -coefficient for key, coefficient in self.items()})
 
     def __mul__(self, other: Polynomial) -> Polynomial:
         """Words are only joined; the normal form reduces them."""
@@ -156,15 +171,19 @@ class Polynomial(dict[Monomial, fmpq]):
 
     def term(self, type: Type = REAL) -> Term:
         """The same polynomial gives the same term."""
-        total: Term | None = None
-        for key, coefficient in sorted(self.in_order(), key=lambda item: item[1] < 0):
-            size, part = number(fraction(abs(coefficient))), key.term
-            if not type.is_scalar and not key.word:
-                part = ops.mul(part, ops.identity(type.sizes[0])) if key.powers else ops.identity(type.sizes[0])
-            part = size if part is ONE else part if size is ONE else ops.mul(size, part)
-            part = -part if coefficient < 0 else part
-            total = ops.add(total, part) if total else part
-        return total or (ZERO if type.is_scalar else ops.zeros(*type.sizes))
+        if not self:
+            return ZERO if type.is_scalar else ops.zeros(*type.sizes)
+        positive_first = sorted(self.items(), key=lambda item: (item[1] < 0, item[0].order))
+        return reduce(ops.add, [_summand(key, c.p, c.q, type) for key, c in positive_first])
+
+
+@cache
+def _summand(key: Monomial, above: fmpz, below: fmpz, type: Type) -> Term:
+    size, part = number(Fraction(abs(int(above)), int(below))), key.term
+    if not type.is_scalar and not key.word:
+        part = ops.mul(part, ops.identity(type.sizes[0])) if key.powers else ops.identity(type.sizes[0])
+    part = size if part is ONE else part if size is ONE else ops.mul(size, part)
+    return -part if above < 0 else part
 
 
 def bracket(inside: Polynomial) -> Term:
@@ -199,15 +218,22 @@ def power_product(powers: Mapping[Term, Exponent], word: Word = ()) -> Polynomia
 
 @cache
 def quotient(a: Monomial, b: Monomial) -> Monomial:
-    return monomial({x: a.powers.get(x, 0) - b.powers.get(x, 0) for x in (*a.powers, *b.powers)})
+    return monomial(joined(a.powers, b.inverse.powers))
 
 
 @cache
 def _product(a: Monomial, b: Monomial) -> Polynomial:
-    powers = dict(a.powers)
-    for atom, exponent in b.powers.items():
-        powers[atom] = powers.get(atom, 0) + exponent
-    return power_product(powers, a.word + b.word)
+    return power_product(joined(a.powers, b.powers), a.word + b.word)
+
+
+def joined(a: Powers, b: Powers) -> Powers:
+    """The exponents of a product."""
+    powers = a | b
+    for atom in a.keys() & b.keys():
+        powers[atom] += a[atom]
+        if not powers[atom]:
+            del powers[atom]
+    return powers
 
 
 def denominator(polynomial: Polynomial) -> Monomial:

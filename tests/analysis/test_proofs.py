@@ -7,11 +7,11 @@ import pytest
 from audit.claims import Chance
 from audit.claims.results.proofs import Proof
 from audit.proving import prove, prover
-from audit.proving.analysis import averages, concentration, theorems
-from audit.proving.analysis.past import is_known
-from audit.proving.analysis.theorems import Start, X
 from audit.proving.kernel import Failure, OutOfSteps, Scope
 from audit.proving.ledger import Ledger
+from audit.proving.rules import calculus, concentration, means, moments, tails
+from audit.proving.rules.calculus import Start, X
+from audit.proving.rules.past import is_known
 from audit.proving.tactics.search import Strategy
 from audit.reading.meaning import read_claims
 from audit.stressing import stress
@@ -75,7 +75,7 @@ def test_a_claim_is_proved_and_its_near_miss_refuted(context, claim, right, wron
 def test_the_mean_value_rule_checks_its_hypotheses(f, start):
     claim = read(r"let v \in (0,\infty)", r"v \ge 0")
     with pytest.raises(Failure):
-        theorems.by_derivative(scope_of(claim), f, claim.judgement.conclusion.args[1], start, strictly="")
+        calculus.by_derivative(scope_of(claim), f, claim.judgement.conclusion.args[1], start, strictly="")
 
 
 @pytest.mark.parametrize(
@@ -111,7 +111,7 @@ def test_what_is_known_before_a_draw(quantity, known):
 )
 def test_a_mean_that_diverges_is_not_taken_to_exist(quantity):
     claim = read(r"random Y, Z \sim \mathcal{N}(0,1)", rf"\mathbb{{E}}[{quantity}] \le 0")
-    for exists in (averages.integrable, averages.has_value):
+    for exists in (moments.integrable, means.has_value):
         with pytest.raises(Failure):
             exists(scope_of(claim), claim.judgement.conclusion.args[0])
 
@@ -122,7 +122,7 @@ def test_ville_needs_a_supermartingale(factor, holds):
     claim = read(context, r"\mathbb{P}(\max_{1 \le k \le n} M_k \ge 20) \le 1/20")
     event = claim.judgement.conclusion.args[0].args[0]
     try:
-        proved = averages.ville(Scope(claim.judgement.context, Strategy(), Ledger(8_000, [])), event, ZERO, ONE, 2)
+        proved = tails.ville(Scope(claim.judgement.context, Strategy(), Ledger(8_000, [])), event, ZERO, ONE, 2)
     except (Failure, OutOfSteps):
         proved = None
     assert (proved is not None) == holds

@@ -45,6 +45,15 @@ FALSE = {
         r"\min_{c \in \{X, 1\}} L(c) = 0",
         r"f(X) > 0",
     ],
+    rf"{GAUSSIAN}; define C = \{{c \in \mathbb{{R}} : \mathbb{{E}}[(X-c)^2] \le 1/2\}}": [r"X \in C"],
+    # What is averaged but not declared random is not thereby a constant.
+    r"let X \in [0,1]": [r"\mathbb{E}[X^2] = \mathbb{E}[X]^2", r"\mathbb{P}(X > 1/2) = \mathbb{P}(X > 1/2)^2"],
+    r"let X \in \mathbb{R}; assume \mathbb{E}[X] = 0": ["X = 0"],
+    # A bound that grows with a random index is no bound, and a law that looks ahead betrays the next draw.
+    r"random N \sim \mathrm{Poi}(1); let c_k \in [0, (k!)^2] for k \in \mathbb{N}_0": [r"\mathbb{E}[c_N] \ge 0"],
+    rf"{SIGNS}; random Y_{{k,i}} \sim \mathcal{{N}}(X_{{k+1}},1) for k \in \mathbb{{N}}, i \in [2]": [
+        r"\mathbb{E}[X_{t+1} \mid \mathcal{F}_t] = 0"
+    ],
     # What is supposed of one outcome says nothing of the others.
     rf"{GAUSSIAN}; assume |X| \le 1": [r"\mathbb{E}[X^4] \le 1"],
     GAUSSIAN: [
@@ -62,6 +71,8 @@ FALSE = {
     # Zeros, signs, and empty or reversed ranges.
     NUMBERS: [
         r"x / x = 1",
+        r"\min\{x, x\} \ge 0",
+        r"\arg\max_{u \in \{-1,1\}} u^2 < 0",
         r"0^p = 0",
         r"\sqrt{p x^2} = \sqrt{p} x",
         r"\sum_{i=m}^n 1 = n - m + 1",
@@ -91,6 +102,8 @@ FALSE = {
     r"let \mathcal{A} \subset \mathbb{R}; define c_t = \arg\max_{x \in \mathcal{A}} x^2 for t \in \mathbb{N}": [
         "c_1 = c_2"
     ],
+    r"let \mathcal{A} \subset \mathbb{R}; define c_1 = 0;"
+    r"define c_{t+1} = \arg\max_{x \in \mathcal{A}} x^2 for t \in \mathbb{N}": ["c_2 = c_3"],
     # A hidden constant depends on nothing inside the brackets.
     rf"{RATES}; let h \in (0,1); assume h K \le 1": [r"K^2 T = O(K T)", r"K T + K^2 = O(K T)"],
 }
@@ -101,6 +114,7 @@ MISUSED = [
     (NUMBERS, r"let z \in [x, 0]", r"x \le z", r"x \le 0"),
     (NUMBERS, r"let j \in \mathbb{Z}", r"j^2 \ge j", r"x^2 \ge x"),
     (GAUSSIAN, r"let c \in \mathbb{R}", r"\mathbb{E}[c X] = 0", r"\mathbb{E}[X X] = 0"),
+    (r"let m \in [0,1]; random X \in [0,1] with mean m", r"assume X \le 0", r"m \le 0", r"X \le 0 \implies m \le 0"),
     (RATES, "", r"R_T \le T", r"R_T^2 = O(T^2)"),
     (RATES, r"let h \in (0,1/K)", r"R_T \le K^2 T + h", r"R_T = O(K T)"),
 ]

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from audit.proving.analysis.samples import TRANSCENDENTAL, Samples, bounds_on, cancelled, leaves, linear_in
-from audit.proving.analysis.theorems import X, at
 from audit.proving.kernel import Failure, Scope
 from audit.proving.normal.scalars import factors
 from audit.proving.polynomials import Polynomial
+from audit.proving.rules.calculus import X, at
 from audit.terms import ONE, ZERO, ShapeError, Term, definedness, number, ops, ordered
 from audit.terms.evaluation import Array
 from audit.terms.integration.arithmetic import HALF, NoClosedForm, replaced

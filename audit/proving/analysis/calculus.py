@@ -18,11 +18,11 @@ from audit.proving.analysis.anchors import Route, routes, split_for
 from audit.proving.analysis.guided import Guided, guided
 from audit.proving.analysis.samples import KINKED, TRANSCENDENTAL, Fact, Picture, Samples, leaves, picture
 from audit.proving.analysis.substitutions import substitution
-from audit.proving.analysis.theorems import Start, at, by_derivative, by_intervals, on_the_way
 from audit.proving.kernel import Effort, Failure, OutOfSteps, Scope, Theorem
 from audit.proving.normal.scalars import factors
 from audit.proving.polynomials import Polynomial, fraction
 from audit.proving.rules import arithmetic, instances, logic
+from audit.proving.rules.calculus import Start, at, by_derivative, by_intervals, on_the_way
 from audit.proving.rules.signs import signed
 from audit.proving.tactics.common import rearranged
 from audit.terms import ONE, ShapeError, Term, number, ops, subterms

@@ -2,33 +2,43 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from typing import TypeVar
 
 from flint import fmpq
 
-from audit.proving.analysis import averages, concentration
-from audit.proving.analysis.averages import alternatives, closed_form, excess
 from audit.proving.analysis.calculus import by_calculus
-from audit.proving.analysis.theorems import X, at, has_a_bound
 from audit.proving.kernel import Effort, Failure, Scope, Theorem
 from audit.proving.polynomials import UNIT
-from audit.proving.rules import chance, logic
+from audit.proving.rules import chance, concentration, logic, means, moments, tails
 from audit.proving.rules.arithmetic import combination
+from audit.proving.rules.calculus import X, at, has_a_bound
+from audit.proving.rules.chance import alternatives
+from audit.proving.rules.means import closed_form
+from audit.proving.rules.tails import excess
 from audit.proving.tactics.common import maybe, rearranged
 from audit.terms import INTEGER, ONE, Term, number, ops, rewrite
-from audit.terms.integration.arithmetic import mentions, replaced
+from audit.terms.integration.arithmetic import NoClosedForm, mentions, replaced
 from audit.terms.integration.derivatives import derivative
 from audit.terms.integration.draws import Draws
 
+Result = TypeVar("Result")
 Method = Callable[[Scope, Term], Theorem]
 _UNWIELDY = (ops.integral, ops.choose, ops.if_else)
 
 
+def _tried(work: Callable[..., Result], *arguments: object, **options: object) -> Result | None:
+    try:
+        return work(*arguments, **options)
+    except (Failure, NoClosedForm):
+        return None
+
+
 def exactly(scope: Scope, term: Term) -> Theorem:
     """The closed form, if it is one that the rest of the prover can work with."""
-    value = closed_form(scope, term)
-    if any(mentions(value, op) and not mentions(term, op) for op in _UNWIELDY) or mentions(value, ops.integral):
+    value = _tried(closed_form, scope, term)
+    if not value or any(mentions(value, op) and (op is ops.integral or not mentions(term, op)) for op in _UNWIELDY):
         raise Failure("the closed form is of no help")
-    return averages.computed(scope, term)
+    return means.computed(scope, term)
 
 
 def _exact(scope: Scope, event: Term) -> Theorem:
@@ -44,12 +54,12 @@ def _chebyshev(scope: Scope, event: Term, order: int = 2) -> Theorem:
     """Both sides at once, if the event is about the size of something centred."""
     small, large = event.args if event.op in (ops.le, ops.lt) else (event, event)
     if large.op in (ops.absolute, ops.norm) and not scope.is_random(small):
-        return averages.markov(scope, event, small, order)
-    return averages.markov(scope, event, -_mean_of(scope, excess(event)), order)
+        return tails.markov(scope, event, small, order)
+    return tails.markov(scope, event, -_mean_of(scope, excess(event)), order)
 
 
 def _markov(scope: Scope, event: Term) -> Theorem:
-    return averages.markov(scope, event, event.args[0] if event.op in (ops.le, ops.lt) else ONE, 1)
+    return tails.markov(scope, event, event.args[0] if event.op in (ops.le, ops.lt) else ONE, 1)
 
 
 def _chernoff(scope: Scope, event: Term) -> Theorem:
@@ -65,8 +75,8 @@ def _chernoff(scope: Scope, event: Term) -> Theorem:
     level = scope.simplified(-least / slope)
     if not all(draws.law(draw).op in (ops.bernoulli, ops.binomial, ops.poisson) for draw in draws.of(y)):
         best = (1 - mean / level) * mean / _mean_of(scope, (core - mean) ** 2)
-        return averages.chernoff(scope, event, scope.simplified(best / slope))
-    found = averages.chernoff(scope, event, scope.simplified(ops.log(level / mean) / slope))
+        return tails.chernoff(scope, event, scope.simplified(best / slope))
+    found = tails.chernoff(scope, event, scope.simplified(ops.log(level / mean) / slope))
     probability, generating = found.formula.args
     rare = ops.exp(level - mean - level * ops.log(level / mean))  # as for a Poisson count, which has fewer parameters
     if not (relaxed := maybe(by_calculus, scope, ops.le(generating, rare), Effort.STRONG)):
@@ -81,21 +91,19 @@ def _ville(scope: Scope, event: Term) -> Theorem:
     low = whole.args[1].args[0]
     first = scope.simplified(low - 1) if scope.sure.is_defined(whole.at(low - 1)) else low
     initial = maybe(scope.sure.simplified, whole.at(first).args[-1])
-    return averages.ville(
-        scope, event, first, initial if initial and not scope.is_random(initial) else ONE, Effort.STRONG
-    )
+    return tails.ville(scope, event, first, initial if initial and not scope.is_random(initial) else ONE, Effort.STRONG)
 
 
 def _by_alternatives(method: Method, scope: Scope, event: Term) -> Theorem:
     """The method's bound on the event, or on each way in which it can occur."""
-    if found := maybe(averages.failing(method), scope, event):
+    if found := _tried(method, scope, event):
         return found
     whole = alternatives(event)
     if whole.op is ops.exists:
         inner, x = scope.sure.fix(whole.args[1])
-        return averages.either(scope, event, [_by_alternatives(method, inner, whole.at(x))])
+        return chance.either(scope, event, [_by_alternatives(method, inner, whole.at(x))])
     parts = whole.args if whole.op is ops.disjunction else [whole] * (whole is not event)
-    return averages.either(scope, event, [_by_alternatives(method, scope, part) for part in parts])
+    return chance.either(scope, event, [_by_alternatives(method, scope, part) for part in parts])
 
 
 _METHODS: tuple[Method, ...] = (
@@ -123,7 +131,7 @@ def _jensen(scope: Scope, average: Term, *, above: bool) -> Theorem:
     if found := by_calculus(scope.sure, ops.le(*sides), Effort.STRONG):
         scope.sure.keep(found)
     claim = ops.le(average, at(f, mean)) if above else ops.le(at(f, mean), average)
-    return rearranged(scope, claim, averages.monotone_mean(scope, *sides))
+    return rearranged(scope, claim, means.monotone_mean(scope, *sides))
 
 
 def _summands(term: Term) -> list[Term]:
@@ -138,15 +146,15 @@ def compared(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
     if small.op is not ops.probability:
         pointwise = rewrite(large, lambda x: x.args[0] if x.op is small.op and x.args[1:] == small.args[1:] else x)
         if scope.sure.attempt(ops.le(small.args[0], pointwise), Effort.QUICK if pointwise is large else Effort.STRONG):
-            return rearranged(scope, goal, averages.monotone_mean(scope, small.args[0], pointwise, *small.args[1:]))
+            return rearranged(scope, goal, means.monotone_mean(scope, small.args[0], pointwise, *small.args[1:]))
     elif all(part.op is ops.probability for part in _summands(large)):
-        return rearranged(scope, goal, averages.covered(scope, small.args[0], [p.args[0] for p in _summands(large)]))
+        return rearranged(scope, goal, chance.covered(scope, small.args[0], [p.args[0] for p in _summands(large)]))
     elif large.op is ops.total and (whole := alternatives(small.args[0])).op is ops.exists:
         inner, x = scope.sure.fix(whole.args[1])
         if large.args[1] is whole.args[1] and (
             each := inner.attempt(ops.le(ops.probability(whole.at(x)), large.at(x)), effort)
         ):
-            return rearranged(scope, goal, averages.either(scope, small.args[0], [each]))
+            return rearranged(scope, goal, chance.either(scope, small.args[0], [each]))
     return None
 
 
@@ -154,7 +162,7 @@ def _mixture(scope: Scope, average: Term) -> Theorem:
     """The same mixture a step earlier, for a supermartingale."""
     if average.op is not ops.expectation_given or (now := average.args[0]).op is not ops.apply or len(now.args) != 2:
         raise Failure("not the mean of a process given its past")
-    return averages.tonelli(scope, average, now.args[0](average.args[1]))
+    return means.tonelli(scope, average, now.args[0](average.args[1]))
 
 
 def bounds(scope: Scope, average: Term, *, above: bool) -> Iterator[Theorem]:
@@ -172,9 +180,9 @@ def bounds(scope: Scope, average: Term, *, above: bool) -> Iterator[Theorem]:
     if average.op is not ops.expectation:
         return
     if above and average.args[0].op in (ops.absolute, ops.norm, ops.weighted_norm, ops.sqrt):
-        yield from filter(None, [maybe(averages.root_mean_square, scope, average.args[0])])
+        yield from filter(None, [maybe(means.root_mean_square, scope, average.args[0])])
     elif mentions(scope.simplified(average), ops.expectation, ops.gamma):
-        yield from filter(None, [maybe(averages.failing(_jensen), scope, average, above=above)])
+        yield from filter(None, [_tried(_jensen, scope, average, above=above)])
 
 
 def rewritten(scope: Scope, atom: Term) -> Theorem | None:
@@ -184,7 +192,7 @@ def rewritten(scope: Scope, atom: Term) -> Theorem | None:
 
 def facts(scope: Scope, atom: Term) -> Iterator[Theorem]:
     if atom.op is ops.probability:
-        yield averages.at_most_one(scope, atom.args[0])
+        yield chance.at_most_one(scope, atom.args[0])
         yield from filter(None, [maybe(exactly, scope, atom), maybe(chance.complement, scope, atom.args[0])])
     elif atom.op in ops.AVERAGES and atom.type.is_scalar:
         time = atom.args[1] if atom.op is ops.expectation_given else None
@@ -192,14 +200,14 @@ def facts(scope: Scope, atom: Term) -> Iterator[Theorem]:
         draws = Draws(scope.context)
         for draw in [x for x in draws.of(atom.args[0]) if draws.is_tangled(x) and x.free <= atom.free][-1:]:
             if time is None and draw.op is ops.apply and draw.args[1].type == INTEGER:
-                yield from filter(None, [maybe(averages.tower, scope, atom.args[0], draw.args[1] - 1)])
+                yield from filter(None, [maybe(means.tower, scope, atom.args[0], draw.args[1] - 1)])
         if scope.sure.attempt(ops.le(0, atom.args[0])):
-            yield averages.monotone_mean(scope, number(0), atom.args[0], time)
+            yield means.monotone_mean(scope, number(0), atom.args[0], time)
 
 
 def exists(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
     if goal.op is not ops.is_defined or (term := goal.args[0]).op not in (*ops.AVERAGES, ops.integral):
         return None
-    if term.op is not ops.integral and (found := maybe(averages.integrable, scope, term)):
+    if term.op is not ops.integral and (found := maybe(moments.integrable, scope, term)):
         return found
-    return maybe(averages.has_value, scope, term) or has_a_bound(scope, _mixture(scope, term))
+    return maybe(means.has_value, scope, term) or has_a_bound(scope, _mixture(scope, term))

@@ -5,8 +5,8 @@ from functools import cache
 import numpy as np
 
 from audit.proving.analysis.samples import leaves, picture
-from audit.proving.analysis.theorems import by_enclosure, has_sign
 from audit.proving.kernel import Effort, Scope, Theorem
+from audit.proving.rules.calculus import by_enclosure, has_sign
 from audit.proving.tactics.common import gap, maybe, rearranged
 from audit.terms import ZERO, Term, ops
 

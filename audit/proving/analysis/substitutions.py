@@ -11,10 +11,10 @@ import numpy as np
 
 from audit.proving.analysis.anchors import defining
 from audit.proving.analysis.samples import TRANSCENDENTAL, leaves, linear_in
-from audit.proving.analysis.theorems import X
 from audit.proving.kernel import Effort, Failure
 from audit.proving.normal.scalars import factors
 from audit.proving.polynomials import UNIT, Polynomial
+from audit.proving.rules.calculus import X
 from audit.terms import ONE, ZERO, ShapeError, Term, ops, ordered, subterms
 from audit.terms.integration.arithmetic import NoClosedForm, replaced, times
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from audit.proving.analysis.samples import cancelled
-from audit.proving.analysis.theorems import X, at, has_a_bound, integral_test
 from audit.proving.kernel import Effort, Failure, Scope, Theorem
 from audit.proving.polynomials import Polynomial, power_product
+from audit.proving.rules.calculus import X, at, has_a_bound, integral_test
 from audit.proving.tactics.common import maybe
 from audit.terms import ShapeError, Term, ops, subterms
 from audit.terms.integration.arithmetic import NoClosedForm, plus, replaced

@@ -53,6 +53,11 @@ def _constant_part(key: Monomial, variable: Term) -> Monomial:
     return monomial({atom: e for atom, e in key.powers.items() if variable not in atom.free})
 
 
+def _factors_of(key: Monomial) -> list[Term]:
+    """Apart, since in their product an indicator would guard the others."""
+    return [monomial({atom: e}).term for atom, e in key.powers.items()]
+
+
 @normalises(ops.total)
 def _total(n: Normaliser, term: Term) -> Polynomial:
     if (members := _members(n, term.args[1])) is not None:
@@ -82,7 +87,7 @@ def _summed(n: Normaliser, inner: Normaliser, variable: Term, domain: Term, key:
     varying = [place for place, letter in enumerate(word) if variable in letter.free]
     start, end = (varying[0], varying[-1] + 1) if varying else (0, 0)
     summand = monomial(powers, word[start:end])
-    if not all(map(n.scope.is_defined, (constant.term, *word[:start], *word[end:]))):
+    if not all(map(n.scope.is_defined, (*_factors_of(constant), *word[:start], *word[end:]))):
         return n.atom(ops.total(variable, domain, Polynomial({key: fmpq(1)}).term(type)))
     if summand is UNIT:
         core = _count(n, variable, domain)
@@ -144,5 +149,5 @@ def _greatest(n: Normaliser, term: Term) -> Polynomial:
 
 @normalises(ops.apply)
 def _application(n: Normaliser, term: Term) -> Polynomial:
-    function = term.args[0]
-    return n.given(function.at(term.args[1])) if function.op is ops.mapsto else n.atom(n.rebuilt(term))
+    value = n.scope.context.unfold(term) if term.args[0].op is ops.mapsto else None
+    return n.given(value) if value else n.atom(n.rebuilt(term))

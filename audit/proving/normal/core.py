@@ -80,10 +80,10 @@ class Normaliser:
         """The same operator on canonical operands. What is bound or guarded is left as written."""
         if term.op.binds or term.op is ops.is_defined:
             return term
-        operands = guarded_operands(term)
-        if any(guard is not ops.TRUE for _, guard in operands):
+        if any(guard is not ops.TRUE for _, guard in guarded_operands(term)):
             return term
-        return term.with_args(self.canonical(operand) for operand in term.args)
+        inside = self.scope.sure.normaliser if term.op in ops.AVERAGES else self
+        return term.with_args(map(inside.canonical, term.args))
 
     def atom(self, term: Term) -> Polynomial:
         """A term that no law simplifies, unless the search has an equation for it."""
@@ -152,4 +152,4 @@ def _average(n: Normaliser, term: Term) -> Polynomial:
     sure = n.scope.sure
     if not sure.is_defined(term):
         return Polynomial.of(term)
-    return n.atom(sure.normaliser.rebuilt(term)) if sure is n.scope else sure.normal(term)
+    return n.atom(n.rebuilt(term)) if sure is n.scope else sure.normal(term)

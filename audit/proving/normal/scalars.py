@@ -14,9 +14,11 @@ from audit.proving.polynomials import (
     UNIT,
     Exponent,
     Polynomial,
+    Powers,
     bracket,
     expands,
     fraction,
+    joined,
     monomial,
     power_product,
     rational,
@@ -24,7 +26,6 @@ from audit.proving.polynomials import (
 from audit.terms import ONE, Term, ops
 from audit.terms.definedness import guards
 
-Powers = dict[Term, Exponent]
 _ONE = Polynomial.constant(1)
 _HIGHEST = 12  # power of a sum that is multiplied out
 
@@ -67,17 +68,13 @@ def factors(polynomial: Polynomial) -> tuple[fmpq, Powers]:
     common = monomial({x: min(key.powers.get(x, 0) for key in polynomial) for x in polynomial.atoms})
     if common is not UNIT:
         scale, powers = factors(polynomial.times(common.inverse))
-        return scale, _joined(powers, common.powers)
+        return scale, joined(powers, common.powers)
     scale, powers = fmpq(1), {}
     for part, exponent in _irreducible(polynomial):
         content = _content(part)
         scale *= content**exponent
-        powers = _joined(powers, {} if part.value else {bracket(part.scaled(1 / content)): exponent})
+        powers = joined(powers, {} if part.value else {bracket(part.scaled(1 / content)): exponent})
     return scale, powers
-
-
-def _joined(a: Powers, b: Powers) -> Powers:
-    return {x: e for x in (*a, *b) if (e := a.get(x, 0) + b.get(x, 0))}
 
 
 def _content(polynomial: Polynomial) -> fmpq:
@@ -116,7 +113,7 @@ def _oriented(n: Normaliser, polynomial: Polynomial) -> tuple[fmpq, Powers]:
         n.scope.vouch(atom)
         if atom.op is ops.add and exponent.denominator == 1 and (sign := n.sign(atom)) and sign.direction < 0:
             atom, scale = _opposite(n, atom), -scale if exponent % 2 else scale
-        turned = _joined(turned, {atom: exponent})
+        turned = joined(turned, {atom: exponent})
     return scale, turned
 
 
@@ -147,16 +144,16 @@ def _nonnegative_factors(n: Normaliser, polynomial: Polynomial, *, positive: boo
         group = strict if positive or exponent < 0 or (sign and sign.strict) else weak
         group[atom] = group.get(atom, 0) + exponent
     if rest or scale < 0:  # it has the sign of the whole, unless another factor is 0
-        remainder = power_product(_joined(rest, weak)).scaled(1 if scale > 0 else -1)
+        remainder = power_product(joined(rest, weak)).scaled(1 if scale > 0 else -1)
         if remainder.value is not None:
             raise Failure("the root or logarithm of a negative number")
         weak = {n.scope.vouch(bracket(remainder)): 1}
-    found = _joined(strict, weak)
+    found = joined(strict, weak)
     for atom in found:
         n.scope.learn(ops.le(0, atom))
         if positive:
             n.scope.learn(ops.lt(0, atom))
-    return _joined(found, _primes(abs(scale)))
+    return joined(found, _primes(abs(scale)))
 
 
 def raised(n: Normaliser, base: Polynomial, exponent: Exponent) -> Polynomial:

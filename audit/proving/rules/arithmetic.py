@@ -14,6 +14,7 @@ from audit.proving.normal.scalars import factors
 from audit.proving.polynomials import Monomial, Polynomial, vanishes
 from audit.proving.rules.logic import opposite
 from audit.terms import INTEGER, Term, ops
+from audit.terms.integration.arithmetic import mentions
 
 
 class Inequality(NamedTuple):
@@ -177,13 +178,15 @@ def enclosure(scope: Scope, constant: Term, digits: int) -> Term:
     """Decimal bounds on a term without symbols."""
     from audit.terms.evaluation import Balls, Floats, Undecided, Undefined, Unevaluable
 
+    if constant.free or mentions(constant, ops.argmax, ops.argmin):
+        raise Failure("enclosure: the term may have several values")
     try:
         near = float(evaluator(scope.context, Floats(), {}).value(constant).item())
         middle = Fraction(round(Fraction(near) * 10**digits), 10**digits)
         bounds = ops.all_of(
             ops.lt(middle - Fraction(1, 10**digits), constant), ops.lt(constant, middle + Fraction(1, 10**digits))
         )
-        if not constant.free and evaluator(scope.context, Balls(128), {}).value(bounds).item() == 1:
+        if evaluator(scope.context, Balls(128), {}).value(bounds).item() == 1:
             return bounds
     except (Undecided, Undefined, Unevaluable, ValueError, OverflowError):
         pass

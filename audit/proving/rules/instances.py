@@ -1,5 +1,6 @@
 """Using a theorem, a premise or a lemma at particular values."""
 
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ from audit.claims import Context, Judgement, for_all
 from audit.proving.kernel import Effort, Failure, Scope, Theorem, rule
 from audit.proving.ledger import Ground
 from audit.proving.rules.logic import averages_in, require_fixed, spelt_out
-from audit.terms import Term, fresh, ops, rewrite, substitute
+from audit.terms import INTEGER, Term, fresh, ops, rewrite, substitute
 
 Values = dict[Term, Term]
 
@@ -61,7 +62,15 @@ def instantiated(term: Term, values: Values) -> Term:
     return rewrite(term, lambda t: t.args[0].at(t.args[1]) if t.op is ops.apply and t.args[0].op is ops.mapsto else t)
 
 
-def _at(scope: Scope, clause: Clause, values: Values, effort: Effort, obligations: tuple[Term, ...] = ()) -> Term:
+def _at(scope: Scope, clause: Clause, values: Values, effort: Effort) -> Term:
+    for formula in (clause.conclusion, *clause.conditions):
+        require_fixed(scope, formula, values)
+    for condition in clause.conditions:
+        scope.need(instantiated(condition, values), effort)
+    return scope.vouch(instantiated(clause.conclusion, values))
+
+
+def _require_values(scope: Scope, clause: Clause, values: Values) -> None:
     if not set(clause.variables) <= set(values):
         raise Failure("an instance needs a value for every variable")
     for variable, value in values.items():
@@ -69,15 +78,8 @@ def _at(scope: Scope, clause: Clause, values: Values, effort: Effort, obligation
             raise Failure("a value does not have its variable's type")
         if value.op is not ops.mapsto:  # a family's values are checked where they are required to lie in its set
             scope.require_defined(value)
-    for formula in (clause.conclusion, *clause.conditions, *obligations):
-        require_fixed(scope, formula, values)
-    # An average is over all outcomes, so what it is conditional on must hold in all of them.
-    where = scope.sure if averages_in(clause.conclusion) else scope
-    for obligation in obligations:
-        where.need(instantiated(obligation, values), effort)
-    for condition in clause.conditions:
-        scope.need(instantiated(condition, values), effort)
-    return scope.vouch(instantiated(clause.conclusion, values))
+        elif averages_in(value) and any(x.type == INTEGER and scope.is_random(x) for x in values.values()):
+            raise Failure("a random index cannot go under a probability or an expectation")
 
 
 def _fits(variable: Term, value: Term, values: Values) -> bool:
@@ -95,28 +97,66 @@ def _fits(variable: Term, value: Term, values: Values) -> bool:
 def specialise(scope: Scope, theorem: Theorem, clause: Clause, values: Values, effort: Effort) -> Term:
     if clause not in clauses(scope.context, scope.use(theorem)) or set(values) != set(clause.variables):
         raise Failure("specialise: the theorem does not say that")
+    _require_values(scope, clause, values)
     return _at(scope, clause, values, effort)
 
 
 def _cite(scope: Scope, judgement: Judgement, clause: Clause, values: Values, effort: Effort) -> Term:
     """The values may also replace free symbols of the judgement's own context, if they meet all that it asks."""
-    theirs, ours = judgement.context, scope.context
-    replaced = set(values) - set(clause.variables)
+    theirs, replaced = judgement.context, set(values) - set(clause.variables)
     if clause not in clauses_of(judgement) or not replaced <= set(theirs.declared):
         raise Failure("the judgement does not say that")
-    obligations: list[Term] = []
+    is_average = any(map(averages_in, (clause.conclusion, *_definitions_behind(theirs, clause.conclusion))))
+    obligations = [*_memberships(scope.context, theirs, replaced, is_average=is_average)]
+    obligations += [
+        h.formula for h in theirs.hypotheses if h not in scope.context.hypotheses or h.formula.free & replaced
+    ]
+    _require_values(scope, clause, values)
+    for obligation in obligations:
+        require_fixed(scope, obligation, values)
+        describes_process = theirs.is_random(obligation) and not is_about_an_outcome(theirs, obligation)
+        if describes_process and any(scope.is_random(values[x]) for x in obligation.free & replaced):
+            raise Failure("what holds of a whole process cannot be met by a value that depends on the outcome")
+        # An average is over all outcomes, so what it is conditional on must hold in all of them.
+        (scope.sure if is_average or describes_process else scope).need(instantiated(obligation, values), effort)
+    return _at(scope, clause, values, effort)
+
+
+def _definitions_behind(context: Context, formula: Term) -> list[Term]:
+    return [context.declared[x].body for x in context.reach(formula.free) if x in context.declared]
+
+
+def _memberships(ours: Context, theirs: Context, replaced: set[Term], *, is_average: bool) -> Iterator[Term]:
+    """What their declarations ask of the symbols that are replaced. The others must mean the same here."""
     for declaration in theirs.declarations:
-        if declaration.symbol in replaced or declaration.mentions & replaced:
-            if declaration.kind != "free" or (declaration.adaptive and averages_in(clause.conclusion)):
+        symbol = declaration.symbol
+        if symbol in replaced or declaration.mentions & replaced:
+            if declaration.kind != "free" or (declaration.adaptive and is_average):
                 raise Failure("a definition or a law depends on a symbol that is replaced")
             indices = [parameter.symbol for parameter in declaration.parameters]
-            use = declaration.symbol(*indices) if indices else declaration.symbol
-            belongs = ops.member(use, declaration.body) if indices else ops.membership(use, declaration.body)
-            obligations += ops.conjuncts(for_all(declaration.parameters, belongs))
-        if declaration.symbol not in replaced and ours.declared.get(declaration.symbol) != declaration:
+            belongs = (
+                ops.member(symbol(*indices), declaration.body) if indices else ops.membership(symbol, declaration.body)
+            )
+            yield from ops.conjuncts(for_all(declaration.parameters, belongs))
+        if symbol not in replaced and ours.declared.get(symbol) != declaration:
             raise Failure("a symbol is declared otherwise here")
-    obligations += [h.formula for h in theirs.hypotheses if h not in ours.hypotheses or h.formula.free & replaced]
-    return _at(scope, clause, values, effort, tuple(obligations))
+        if symbol not in replaced and is_average and ours.is_random(symbol) and not theirs.is_random(symbol):
+            raise Failure("a symbol that was a constant is random here")
+
+
+def is_about_an_outcome(context: Context, formula: Term) -> bool:
+    """ "Suppose |X| ≤ 1" cannot change a law that is named in full, so it must not be used under P or E.
+
+    An equation that ties a free symbol to the draws describes the process, and holds on every outcome.
+    """
+    outside = rewrite(formula, lambda term: ops.zero_like(term) if term.op in ops.AVERAGES else term)
+    reached = [context.declared[x] for x in context.reach(outside.free) if x in context.declared]
+    while formula.op is ops.forall:
+        formula = formula.args[2]
+    tied = [context.declared[x] for x in formula.free if x in context.declared] if formula.op is ops.eq else []
+    if any(d.kind == "free" and context.is_random(d.symbol) for d in tied):
+        return False
+    return any(d.kind == "random" and d.body.op not in (ops.sub_gaussian, ops.bounded) for d in reached)
 
 
 @rule("logic")

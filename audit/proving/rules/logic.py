@@ -7,7 +7,7 @@ from audit.claims import Context, Declaration, for_all
 from audit.proving.kernel import Effort, Failure, Scope, Theorem, rule
 from audit.proving.ledger import Ground
 from audit.proving.polynomials import vanishes
-from audit.terms import Term, ops, substitute, subterms
+from audit.terms import Term, is_bound, ops, subterms
 
 RELATIONS = (ops.le, ops.lt, ops.eq, ops.ne, ops.loewner_le, ops.loewner_lt)
 
@@ -15,6 +15,10 @@ RELATIONS = (ops.le, ops.lt, ops.eq, ops.ne, ops.loewner_le, ops.loewner_lt)
 @cache
 def averages_in(term: Term) -> tuple[Term, ...]:
     return tuple(part for part in subterms(term) if part.op in ops.AVERAGES)
+
+
+def _binds_in_average(term: Term) -> bool:
+    return any(is_bound(x) for average in averages_in(term) for x in average.free)
 
 
 def opposite(formula: Term) -> Term:
@@ -39,7 +43,9 @@ def spelt_out(context: Context, formula: Term) -> Term:
     """An equivalent formula, one level simpler; or the formula itself."""
     match formula:
         case Term(ops.member, (x, collection)):
-            return ops.membership(x, context.unfold(collection) or collection)
+            written = context.unfold(collection) or collection
+            is_captured = _binds_in_average(written) and context.is_random(x)
+            return formula if is_captured else ops.membership(x, written)
         case Term(ops.negation, (inside,)):
             return opposite(spelt_out(context, inside))
     return formula.op.meaning(*formula.args) if formula.op.meaning and formula.op is not ops.ne else formula
@@ -159,8 +165,20 @@ def definition(scope: Scope, use: Term) -> Term:
     if (body := scope.context.unfold(use)) is None:
         raise Failure("definition: not a defined symbol")
     scope.require_defined(use)
-    require_fixed(scope, *_parameters(scope, use))
+    general, arguments = _parameters(scope, use)
+    require_fixed(scope, general, arguments)
+    if _repeats_a_choice(general, set(arguments)):
+        raise Failure("definition: a tie may be broken differently at other arguments")
     return ops.eq(use, scope.vouch(body))
+
+
+def _repeats_a_choice(body: Term, parameters: set[Term]) -> bool:
+    """Whether the value is an arg max that is written alike for different values of the parameters."""
+    if body.op is not ops.if_else:
+        return body.op in (ops.argmax, ops.argmin) and not body.free >= parameters
+    condition, then, otherwise = body.args
+    pinned = set(condition.args) if condition.op is ops.eq else set()
+    return _repeats_a_choice(then, parameters - pinned) or _repeats_a_choice(otherwise, parameters)
 
 
 def _parameters(scope: Scope, use: Term) -> tuple[Term, dict[Term, Term]]:
@@ -195,10 +213,7 @@ def recursion(scope: Scope, group: dict[Declaration, int], effort: Effort) -> Te
         return for_all(family.parameters, ops.implies(below, ops.is_defined(use)) if limit else ops.is_defined(use))
 
     def follows(inner: Scope, family: Declaration) -> bool:
-        indices: dict[Term, Term] = {}
-        for parameter, domain in family.parameters:
-            inner, indices[parameter] = inner.fix(substitute(domain, indices))
-        arguments = list(indices.values())
+        inner, arguments = inner.fix_all(family.parameters)
         return inner.assuming(ops.le(arguments[group[family]], n)).is_defined(family.body_at(*arguments), effort)
 
     for family, place in group.items():

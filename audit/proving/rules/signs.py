@@ -65,7 +65,7 @@ def _sufficient(scope: Scope, term: Term, strict: bool) -> Iterator[list[Term]]:
             yield [weak(a), like(b)]
         case Term(ops.mul | ops.div | ops.lesser, (a, b)):
             yield [like(a), like(b)]
-            if a is b and not strict:
+            if a is b and not strict and term.op is ops.mul:
                 yield []
         case Term(ops.greater, (a, b)):
             yield from ([like(a)], [like(b)])

@@ -1,10 +1,10 @@
-"""Trusted: what is known at a time, so that averaging given the past may take it as constant."""
+"""What is known at a time, so that averaging given the past may take it as constant."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 
-from audit.claims import Context
+from audit.claims import Context, Declaration
 from audit.proving.kernel import Failure, Scope
 from audit.terms import INTEGER, Term, ops, rewrite
 from audit.terms.integration.arithmetic import NoClosedForm, mentions, tidy
@@ -35,11 +35,7 @@ def is_known(scope: Scope, term: Term, time: Term, lags: tuple[tuple[Term, int],
     if term.op.binds:
         if not scope.is_defined(term.args[1]) or not is_known(scope, term.args[1], time, lags):
             return False
-        inner, x = (
-            scope.fix(term.args[1])
-            if not scope.is_random(term.args[1])
-            else scope.fix(ops.everything(term.args[0].type))
-        )
+        inner, x = scope.fix(ops.everything(term.args[0].type) if scope.is_random(term.args[1]) else term.args[1])
         return is_known(inner, term.at(x), time, lags)
     if not (found := context.declaration_of(term)):
         return bool(term.args) and all(is_known(scope, operand, time, lags) for operand in term.args)
@@ -67,8 +63,9 @@ def is_known(scope: Scope, term: Term, time: Term, lags: tuple[tuple[Term, int],
 class Given(Draws):
     """The draws as seen at a time: only those of the next index have a law, and that is their law given the past."""
 
-    scope: Scope = None  # type: ignore[assignment]
-    time: Term = None  # type: ignore[assignment]
+    _: KW_ONLY
+    scope: Scope
+    time: Term
 
     def of(self, term: Term) -> tuple[Term, ...]:
         if term not in self._found and term.free and self._is_known(term):
@@ -124,14 +121,18 @@ class Given(Draws):
         return tidy(rewrite(super().exposed(term), rule))
 
 
+def _looks_ahead(scope: Scope, family: Declaration) -> bool:
+    if not family.parameters or not scope.is_random(family.body):
+        return False
+    inner, indices = scope.fix_all(family.parameters)
+    return not any(s.type == INTEGER and is_known(inner, family.body_at(*indices), s) for s in indices)
+
+
 def draws_for(scope: Scope, time: Term | None) -> Draws:
     if time is None:
         return Draws(scope.context)
-    for family in (d for d in scope.context.declarations if d.kind == "random" and len(d.parameters) == 1):
-        if scope.is_random(family.body):
-            inner, s = scope.fix(family.parameters[0].domain)
-            if s.type != INTEGER or not is_known(inner, family.body_at(s), s):
-                raise Failure("a law looks ahead, so the past tells of later draws")
+    if any(_looks_ahead(scope, family) for family in scope.context.declarations if family.kind == "random"):
+        raise Failure("a law looks ahead, so the past tells of later draws")
     if scope.is_random(time):
         raise Failure("the past up to a random time")
     return Given(scope.context, scope=scope, time=time)

@@ -1,20 +1,17 @@
-"""Trusted: orders of growth, of a formula or of a quantity that an earlier claim bounds."""
+"""Orders of growth, of a formula or of a quantity that an earlier claim bounds."""
 
-from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from fractions import Fraction
-from functools import partial
 
 from audit.claims import Claim, Context, Judgement
 from audit.claims.results.proofs import Proof, Step, Stuck
+from audit.proving.rates import least_rate
 from audit.stressing.growth import stress_growth
 from audit.stressing.growth.magnitudes import Regime
 from audit.stressing.growth.statements import Growth
-from audit.terms import INTEGER, REAL, Term, fresh, latex, ops, ordered, substitute, subterms
-from audit.terms.integration.arithmetic import replaced, times
+from audit.terms import INTEGER, REAL, Term, fresh, latex, ops, substitute, subterms
+from audit.terms.integration.arithmetic import replaced
 
-_EXPONENTS = sorted({Fraction(k, n) for n in (2, 3, 4) for k in range(-n, 4 * n + 1)})
 _UPPER = (ops.big_o, ops.little_o, ops.soft_o)
 _LOWER = (ops.big_omega, ops.little_omega, ops.soft_omega)
 
@@ -55,31 +52,6 @@ def _events_needed(judgement: Judgement, premise: Claim) -> tuple[str, ...] | No
     return events if set(events) <= set(allowed) and (not chance or chance.direction == "at least") else None
 
 
-def _rate(growth: Growth, regime: Regime, bound: Term) -> str:
-    """The least product of powers that bounds the term, in plain text; or else the term."""
-    (t, _), written = growth.limits[0], growth.written(bound)
-    others = [x for x in ordered(written.free - regime.constants - {t}) if x.type.is_scalar]
-    signs = {x: 1 if regime.shows(ops.big_omega(x, 1)) else -1 for x in (t, *others)}
-    bases = {x: x**sign for x, sign in signs.items()} | {ops.log(t): ops.log(t ** signs[t])}
-    exponents = dict.fromkeys(bases, _EXPONENTS[-1])
-
-    def is_enough(x: Term, exponent: Fraction) -> bool:
-        return regime.shows(ops.big_o(written, times(*(bases[y] ** k for y, k in (exponents | {x: exponent}).items()))))
-
-    if not is_enough(t, _EXPONENTS[-1]):
-        return latex(written)
-    for x in bases:
-        exponents[x] = _EXPONENTS[bisect_left(_EXPONENTS, True, key=partial(is_enough, x))]
-    names = {x: x.name for x in (*others, t)} | {ops.log(t): f"log {t.name}" if signs[t] > 0 else f"log(1/{t.name})"}
-    factors = (_power(name, signs.get(x, 1) * exponents[x]) for x, name in names.items() if exponents[x])
-    return "".join(factors).strip() or "1"
-
-
-def _power(name: str, exponent: Fraction) -> str:
-    whole = name if name.isalnum() else f"({name})"
-    return f"√{whole}" if 2 * exponent == 1 else f" {name}" if exponent == 1 else f" {whole}^({exponent})"
-
-
 def _derivation(growth: Growth) -> tuple[Step, ...]:
     settings = ", ".join(f"{x} = {value}" for x, value in growth.settings.items())
     compared = Step("comparing orders of magnitude", latex(growth.judgement.conclusion))
@@ -106,7 +78,7 @@ def _from_premise(claim: Claim, premise: Claim) -> Iterator[Proof | Stuck]:
             if stress_growth(
                 replace(claim, judgement=replace(growth.judgement, conclusion=order.op(best, right)))
             ).witness:
-                rate = _rate(growth, regime, best)
+                rate = least_rate(growth, regime, best)
                 yield Stuck(f"the left side is known only through a bound, and that gives {rate}", True, (premise.id,))
 
 

@@ -1,12 +1,14 @@
-"""Trusted: which quantities are sub-Gaussian, and what follows for their tails, moments and maxima."""
+"""Which quantities are sub-Gaussian, and what follows for their tails, moments and maxima."""
 
 from contextlib import suppress
 from fractions import Fraction
 from typing import NamedTuple
 
-from audit.proving.analysis.averages import alternatives, averaged, cases_in, excess, failing
-from audit.proving.analysis.past import draws_for, is_known
 from audit.proving.kernel import Effort, Failure, Scope, rule
+from audit.proving.rules.chance import alternatives
+from audit.proving.rules.means import averaged, cases_in
+from audit.proving.rules.past import draws_for, is_known
+from audit.proving.rules.tails import excess
 from audit.terms import ONE, REAL, ZERO, Term, fresh, number, ops, subterms
 from audit.terms.integration.antiderivatives import polynomial
 from audit.terms.integration.arithmetic import NoClosedForm, mentions, minus, over, plus, raised, replaced, times
@@ -103,13 +105,11 @@ def _tail(scope: Scope, event: Term, found: Proxy) -> Term:
 
 
 @rule("probability", "by the sub-Gaussian tail bound (Hoeffding's inequality)")
-@failing
 def tail(scope: Scope, event: Term) -> Term:
     return _tail(scope, event, _proxy_of(scope, ops.expectation(excess(event))))
 
 
 @rule("probability", "by the maximal form of Hoeffding's inequality")
-@failing
 def running_tail(scope: Scope, event: Term) -> Term:
     """A sum of centred terms reaches a fixed level at some time no more often than the bound for the last time says."""
     match alternatives(event):
@@ -132,7 +132,6 @@ def running_tail(scope: Scope, event: Term) -> Term:
 
 
 @rule("probability", "by the bound on a sub-Gaussian moment generating function")
-@failing
 def sub_gaussian_mean(scope: Scope, average: Term) -> Term:
     """A bound on the mean of an exponential, a square or a maximum."""
     if average.op not in (ops.expectation, ops.expectation_given):

@@ -1,4 +1,4 @@
-"""Trusted: the mean value theorem, and interval arithmetic on a box."""
+"""The mean value theorem, and interval arithmetic on a box."""
 
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
@@ -8,7 +8,7 @@ from audit.proving.rules.signs import signed
 from audit.stressing.growth.magnitudes import Regime
 from audit.stressing.growth.statements import tends
 from audit.terms import REAL, Term, ops, substitute, subterms, symbol
-from audit.terms.integration.arithmetic import NoClosedForm, negative, plus
+from audit.terms.integration.arithmetic import negative, plus
 from audit.terms.integration.derivatives import derivative
 from audit.terms.integration.enclosures import Interval, box_of, enclosure, lower_bound
 
@@ -23,10 +23,7 @@ def at(f: Term, point: Term) -> Term:
 def on_the_way(scope: Scope, f: Term, anchor: Term, point: Term, *, upwards: bool) -> tuple[Scope, Term, Term]:
     """A scope with a variable strictly between the two; that variable; and the slope there, away from the anchor."""
     inner, y = scope.fix(ops.open_interval(anchor, point) if upwards else ops.open_interval(point, anchor), "y")
-    try:
-        slope = at(derivative(f, X), y)
-    except NoClosedForm:
-        raise Failure("calculus: the function has no derivative") from None
+    slope = at(derivative(f, X), y)
     return inner, y, slope if upwards else negative(slope)
 
 
@@ -107,14 +104,10 @@ def integral_test(scope: Scope, total: Term, primitive: Term, head: int, *, abov
         raise Failure("integral_test: the range has no end")
     start = low + head
     inner, y = scope.fix(ops.right_open_interval(start, ops.INFINITY), "y")
-    try:
-        f = total.at(X)
-        slope, gap = at(derivative(f, X), y), at(derivative(primitive, X) - f, y)
-    except NoClosedForm:
-        raise Failure("calculus: the function has no derivative") from None
+    f = total.at(X)
     inner.require_defined(at(primitive, y), Effort.LINEAR), inner.require_defined(total.at(y), Effort.LINEAR)
     inside, z = scope.fix(ops.open_interval(start, ops.INFINITY), "y")
-    slope, gap = (substitute(term, {y: z}) for term in (slope, gap))
+    slope, gap = at(derivative(f, X), z), at(derivative(primitive, X) - f, z)
     inside.need(ops.eq(gap, 0), Effort.LINEAR)
     falls = not inside.holds(ops.le(0, slope)) and inside.holds(ops.le(slope, 0), effort)
     if not falls:
