@@ -199,3 +199,43 @@ def test_includes_and_local_styles(tmp_path):
     found = [(f.text.string, read_file(f.span.file).name[-5:], f.span.line) for f in only(Formula, load(main))]
     assert found == [("a", "n.tex", 3), ("1<2", "a.tex", 3), ("b", "b.tex", 1), ("c", "n.tex", 3)]
     assert only(Formula, load(main, contents={tmp_path / "parts/a.tex": "$z$"}))[1].text.string == "z"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"\def\notes{0}\ifnum\notes=1 $no$\else $yes$\fi",
+        r"\ifnum 2>1 $yes$\else $no$\fi",
+        r"\def\blind{1}\if1\blind $yes$\else $no$\fi",
+        "\\if0\nsome $no$\n\\fi $yes$",
+        r"\def\f#1{\if\relax\detokenize{#1}\relax yes\else no\fi}$\f{}$",
+        r"\newtoggle{long}\toggletrue{long}\iftoggle{long}{$yes$}{$no$}",
+        r"\newboolean{long}\setboolean{long}{false}\ifthenelse{\boolean{long}}{$no$}{$yes$}",
+        r"\def\v{a}\ifthenelse{\equal{\v}{a}}{$yes$}{$no$}",
+        r"$\only<2->{yes}\pause$",
+        r"\cmd{\title} and \string\section $yes$",
+    ],
+)
+def test_only_the_text_that_is_printed_is_read(text):
+    assert formulas(text) == ["yes"]
+
+
+def test_a_test_that_cannot_be_decided_keeps_both_branches():
+    assert formulas(r"\ifnum\value{page}=1 $a$\else $b$\fi") == ["a", "b"]
+
+
+def test_a_subfile_takes_the_preamble_of_its_main_file():
+    part = r"\documentclass[main]{subfiles}\begin{document}$\x$\end{document}"
+    main = "\\def\\x{y}\n\\begin{document}\\subfile{part}\\end{document}"
+    for name in ("part.tex", "main.tex"):
+        (formula,) = only(Formula, load(name, contents={"part.tex": part, "main.tex": main}))
+        assert formula.text.string == "y"
+
+
+def test_a_package_outside_the_project_is_left_out_with_a_warning(tmp_path):
+    (tmp_path / "style.sty").write_text(r"\def\x{y}")
+    (tmp_path / "paper").mkdir()
+    (tmp_path / "paper/a.tex").write_text(r"\usepackage{../style}$\x$")
+    source = load(tmp_path / "paper/a.tex")
+    assert only(Formula, source)[0].text.string == r"\x"
+    assert "outside the project's folder" in source.warnings[0][1]

@@ -136,3 +136,38 @@ def test_an_unclosed_display_does_not_swallow_the_next():
     broken, whole = (p for p in read("So\n\n$$a \\le b\n\nThen we have\n\n$$c$$") if isinstance(p, Formula))
     assert "line 3 is never closed: add $$" in broken.problem
     assert (whole.text.string, whole.problem) == ("c", None)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("$$a = b +$$\n\n$$c$$", [r"a=b+\\c"]),
+        ("$$a = b$$\n$$\\quad - c$$", [r"a=b\\\quad-c"]),
+        ("$$a = b$$\n\n$$-c = d$$", ["a=b", "-c=d"]),
+        ("$$a = b$$\n\nand\n\n$$+c$$", ["a=b", "+c"]),
+        ("$$x \\in R_+$$\n\n$$c$$", [r"x\inR_+", "c"]),
+    ],
+)
+def test_displays_broken_at_a_sign_are_one(text, expected):
+    assert [latex for latex, _ in formulas(text)] == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (r"\\[ \\|x\\| \\, y \\]", r"\|x\|\,y"),
+        (r"\\[ \begin\{align\*\} x \end\{align\*\} \\]", "x"),
+        (r"$$\begin{aligned} a \\|x| \end{aligned}$$", r"\begin{aligned}a\\|x|\end{aligned}"),
+        ("$$x = y (\\#eq:one)$$", "x=y"),
+        ("$$x <br> = y$$", "x=y"),
+        ("```{=tex}\n\\begin{align}x\\end{align}\n```", "x"),
+        ("````{r}\na$b\n```\n\n$$x$$", "x"),
+        ("a & b \\\\[0.3cm]\n\n$$x$$", "x"),
+    ],
+)
+def test_what_belongs_to_the_page_is_not_in_the_formula(text, expected):
+    assert formulas(text) == [(expected, True)]
+
+
+def test_a_callout_may_be_a_theorem():
+    assert sketch("> [!lemma] Young\n> Then $a$.\n\n> [!NOTE] See $b$.\n\nSo $c$.") == "[theorem a ] b c"

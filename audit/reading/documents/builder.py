@@ -6,29 +6,22 @@ import re
 from typing import Literal, NamedTuple
 
 from audit.claims import InputError, Span
+from audit.reading.documents.delimiters import MAX_FORMULA, balanced, unwrapped
 from audit.reading.documents.pieces import Break, Citation, Comment, Formula, Label, Piece, Prose, Reference
 from audit.reading.documents.stream import NOTE, noted
 from audit.reading.documents.text import Text, join
-from audit.reading.documents.vocabulary import DISPLAYS
+from audit.reading.documents.vocabulary import RELATION
 
 MAX_PIECES = 400_000
-MAX_FORMULA = 50_000  # characters
-MAX_BRACES = 60  # open at once
-_MAX_TEXT = 300  # characters of a `\text` that holds formulas
+_MAX_JOINED = 5_000  # characters of displays that are read as one
 
 _SPACES = re.compile(r"[\s\u200b\ufeff]{2,}|[^\S ]|[\u200b\ufeff]")
 _ODD_SPACE = re.compile(r"[^\S \n]|[\u200b\ufeff]")
-_ASIDE = re.compile(rf"(?P<note>{NOTE})|\\label\s*\{{(?P<label>[^{{}}{NOTE}]*)\}}")
-_BRACE = re.compile(r"\\(?:ensuremath|text(?:rm|it|bf)?|mbox)\s*\{|\\[\s\S]|[{}]")
-_OUTER = re.compile(rf"\\begin\s*\{{((?:{'|'.join(sorted(DISPLAYS))})\*?)\}}")
-_BOXED = re.compile(r"\s*\$([^$]+)\$\s*")  # what \resizebox leaves
-_COLUMNS = re.compile(r"\s*(?:\[[^\]]*\])?\s*\{[^{}]*\}")
+_ASIDE = re.compile(rf"(?P<note>{NOTE})|\\label\s*\{{(?P<label>[^{{}}{NOTE}]*)\}}|\(\\?#(?P<bookdown>eq:[\w/-]+)\)")
 _QED_SIGN = re.compile(r"(?:\\tag\*?\{\$?)?(?:\\(?:blacksquare|square|Box|qed|qedhere|qedsymbol)|[∎□■])(?:\$?\})?\Z")
 _ONLY_SPACING = re.compile(r"(?:\s|\\(?:q?quad|hfill|[,;: ]))*+")
-_ENDING = re.compile(r"\\[\s\S]|[${}]|\n\s*(?=\n)")
-_PARAGRAPH_OF_WORDS = re.compile(
-    r"\s*+(?:#+ |[*_]*[^\W\d_]{3,}[,:.*_]*\s+(?:[^\W\d_]{2}|\$)|[^\W\d_]{4,}[,:.]?\n\s*\$\$)"
-)
+_ENDS_IN_SIGN = re.compile(r"(?<![_^])(?:[-+=<]|\\(?:[lg]eq?(?:slant)?|times|cdot))\Z")
+_STARTS_WITH_SIGN = re.compile(r"(?:[\s&]|\\q?quad|\\[ ,;:])*+([-+]|\\times\b|\\cdot\b)")
 _QED_WORD = re.compile(r"[∎□■◻]|\bQ\.?E\.?D\b\.?")
 
 
@@ -37,6 +30,24 @@ class Closing(NamedTuple):
 
     span: Span
     ends_proof: bool = True  # otherwise it is the end of a box, which a proof may outlast
+
+
+def _is_space(piece: Piece | Closing) -> bool:
+    if isinstance(piece, Break):
+        return piece.kind == "paragraph"
+    return isinstance(piece, Prose) and piece.text.string.isspace()
+
+
+def _goes_on(first: Formula, second: Formula) -> bool:
+    one, other = first.text.string, second.text.string
+    if not (first.display and second.display) or first.problem or second.problem:
+        return False
+    if first.text.file is not second.text.file or len(one) + len(other) > _MAX_JOINED:
+        return False
+    if _ENDS_IN_SIGN.search(one[-20:]):
+        return True
+    sign = None if one.endswith((".", ",")) else _STARTS_WITH_SIGN.match(other)
+    return sign is not None and not (sign[1] == "-" and RELATION.search(other))
 
 
 class Builder:
@@ -102,9 +113,9 @@ class Builder:
             if aside["note"]:
                 self.comment(noted(text.slice(*aside.span())))
             else:
-                self.add(Label(text.locate(*aside.span()), aside["label"].strip(), of_formula=True))
-        text, unbalanced = _balanced(text.substitute(_ASIDE, " ").substitute(_ODD_SPACE, " "))
-        text, environment = _unwrapped(text.strip(), environment)
+                self.add(Label(text.locate(*aside.span()), aside[aside.lastindex or 0].strip(), of_formula=True))
+        text, unbalanced = balanced(text.substitute(_ASIDE, " ").substitute(_ODD_SPACE, " "))
+        text, environment = unwrapped(text.strip(), environment)
         end = None if problem else _QED_SIGN.search(text.string, max(len(text.string) - 30, 0))
         closing = Closing(text.locate(*end.span())) if end else None
         text = text.slice(0, end.start()).strip() if end else text
@@ -112,9 +123,22 @@ class Builder:
             problem = problem or f"the formula is longer than {MAX_FORMULA:,} characters: split it"
         if problem or not _ONLY_SPACING.fullmatch(text.string):
             text = text if text.string else text.replaced("…")
-            self.add(Formula(text, display or environment is not None, environment, problem or unbalanced))
+            self._add_formula(Formula(text, display or environment is not None, environment, problem or unbalanced))
         if closing:
             self.add(closing)
+
+    def _add_formula(self, formula: Formula) -> None:
+        """Where rows are hard to align, authors break one formula at a sign into several displays. Those are joined."""
+        self.flush()
+        count = 0
+        while count < len(self.pieces) and _is_space(self.pieces[-1 - count]):
+            count += 1
+        before = self.pieces[-1 - count] if count < len(self.pieces) else None
+        if isinstance(before, Formula) and _goes_on(before, formula):
+            row = formula.text.slice(0, 0).replaced(r" \\ ")
+            self.pieces[-1 - count :] = [before._replace(text=join([before.text, row, formula.text]))]
+        else:
+            self._append(formula)
 
     def unclosed(self, text: Text, opening: Text, closing: str, display: bool) -> None:
         """Add a formula that never ends. After a lone $, it is unclear which parts of the paragraph are formulas."""
@@ -128,65 +152,3 @@ class Builder:
                 if isinstance(piece, Formula):
                     self.pieces[index] = piece._replace(problem=problem)
         self.formula(text, display, problem=problem)
-
-
-def _balanced(text: Text) -> tuple[Text, str | None]:
-    """The text without `\\ensuremath`, and what is wrong with its braces."""
-    opened: list[re.Match[str]] = []
-    edits: list[tuple[int, int, str]] = []
-    for match in _BRACE.finditer(text.string):
-        if match[0] == "}":
-            if not opened:
-                return text, f"a }} on line {text.locate(*match.span()).line} closes nothing: remove it, or add {{"
-            if (opening := opened.pop())[0].startswith(r"\ensuremath"):
-                outer = next((other[0] for other in reversed(opened) if other[0] != "{"), r"\ensuremath")
-                delimiter = " " if outer.startswith(r"\ensuremath") else "$"
-                edits += [(*opening.span(), delimiter), (*match.span(), delimiter)]
-        elif match[0].endswith("{") and match[0] != r"\{":
-            opened.append(match)
-            if len(opened) > MAX_BRACES:
-                return text, f"braces are nested more than {MAX_BRACES} deep: name a part of the formula"
-    if opened:
-        return text, f"a {{ on line {text.locate(*opened[-1].span()).line} is never closed: add }}"
-    return text.edited(sorted(edits)), None
-
-
-def _unwrapped(text: Text, environment: str | None) -> tuple[Text, str | None]:
-    """The text inside a display environment that spans the whole formula, and that environment."""
-    outer = _OUTER.match(text.string)
-    if outer and environment is None:
-        end = re.search(rf"\\end\s*\{{{re.escape(outer[1])}\}}", text.string)
-        if end and end.end() == len(text.string):
-            text, environment = text.slice(outer.end(), end.start()), outer[1]
-    if environment and environment.rstrip("*") in ("alignat", "IEEEeqnarray", "empheq"):
-        columns = _COLUMNS.match(text.string)
-        text = text.slice(columns.end() if columns else 0, len(text.string))
-    boxed = _BOXED.fullmatch(text.string)
-    return (text.slice(*boxed.span(1)) if boxed else text).strip(), environment
-
-
-def formula_end(string: str, start: int, closing: str, opening: str) -> tuple[int, bool]:
-    """Where the formula that begins at `start` ends, and whether `closing` is what ends it.
-
-    A `$` inside braces, as in `\\text{if $x$}`, closes nothing. Only a display may hold a blank line, and one that
-    is never closed is taken to end there.
-    """
-    depth = 0
-    inner = blank = None
-    for match in _ENDING.finditer(string, start, start + 2 * MAX_FORMULA):
-        if string.startswith(closing, match.start()):
-            if depth <= 0 or closing != "$":
-                return match.start(), True
-            inner = inner or match.start()
-            if match.start() > inner + _MAX_TEXT:
-                break
-        elif match[0] in "{}":
-            depth += 1 if match[0] == "{" else -1
-            inner = inner if depth else None
-        elif match[0].startswith("\n"):
-            blank = blank or match.start()
-            if closing in ("$", r"\)", r"\\)") or (closing == "$$" and _PARAGRAPH_OF_WORDS.match(string, match.end())):
-                break
-        elif string.startswith(opening, match.start()):
-            return blank or match.start(), False
-    return (inner, True) if inner else (blank or min(len(string), start + 2 * MAX_FORMULA), False)

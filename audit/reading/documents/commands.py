@@ -110,13 +110,19 @@ def _include(tex: Expander, token: Text) -> None:
 
 
 def _package(tex: Expander, token: Text) -> None:
-    tex.stream.optional()
+    options = tex.stream.optional()
     suffix = ".cls" if token.string == r"\documentclass" else ".sty"
     for name in tex.stream.argument().string.split(","):
         tex.spend(token, 0, steps=100)  # a look at the disk
-        path = tex.project.find([name.strip() + suffix], token.locate())
+        is_subfile = name.strip() + suffix == "subfiles.cls"  # its option is the main file
+        file = options.string.strip().removesuffix(".tex") + ".tex" if options and is_subfile else name.strip() + suffix
+        try:
+            path = tex.project.find([file], token.locate())
+        except InputError as error:  # without these macros, the rest can still be read
+            tex.project.warnings.append((error.span, f"{error.cause}, so its macros were not read"))
+            continue
         if path and not tex.project.has_read(path):
-            tex.take_macros(path, token.locate())
+            tex.take_macros(path, token.locate(), preamble_only=is_subfile)
 
 
 def _expand_after(tex: Expander, token: Text) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from operator import eq, gt, lt
 
 from audit.claims import InputError
 from audit.reading.documents.expansion import CONDITIONAL, EVENT, Expander, by_name
@@ -10,6 +11,10 @@ from audit.reading.documents.macros import Macro
 from audit.reading.documents.text import Text
 
 _DECIDED = {r"\iftrue": True, r"\iffalse": False, r"\ifmmode": True}
+_COMPARISON = re.compile(r"\s*(\\[A-Za-z@]+|-?\d{1,9})\s*([<=>])\s*(\\[A-Za-z@]+|-?\d{1,9})")
+_INTEGER = re.compile(r"-?\d{1,9}")
+_DETOKENIZED = re.compile(r"\s*\\relax\s*\\detokenize(?![A-Za-z])")
+_BOOLEAN = re.compile(r"\s*\\boolean\s*\{(\w+)\}\s*")
 _EMPTINESS = re.compile(r"\s*\\(?:isempty\s*\{(.*)\}|equal\s*\{(.*)\}\s*\{(.*)\})\s*", re.DOTALL)
 
 
@@ -20,11 +25,40 @@ def _new_flag(tex: Expander, token: Text) -> None:
         tex.known.macros[f"\\{name[3:]}{value}"] = Macro(rf"\let{name}\if{value}")
 
 
+def _compares(tex: Expander, token: Text) -> bool | None:
+    """`\\ifnum\\notes=1`, where each side is a number or a macro for one."""
+    before = tex.stream.frame
+    if match := tex.stream.match(_COMPARISON):
+        left, right = (tex.nested(token, token.replaced(side)).strip() for side in (match[1], match[3]))
+        if _INTEGER.fullmatch(left) and _INTEGER.fullmatch(right):
+            return {"<": lt, "=": eq, ">": gt}[match[2]](int(left), int(right)) is True
+    tex.stream.frame = before
+    return None
+
+
+def _same_characters(tex: Expander, token: Text) -> bool | None:
+    """`\\if1\\blind`, `\\if0` as a way to comment out, and the test for an empty argument."""
+    before = tex.stream.frame
+    if tex.stream.match(_DETOKENIZED):
+        argument = tex.stream.argument().string
+        tex.stream.token()
+        return not argument.strip()
+    first, second = (tex.nested(token, tex.stream.token()).strip() for _ in range(2))
+    if first.isdecimal() and len(first) == 1 and (len(second) == 1 or first == "0"):
+        return first == second
+    tex.stream.frame = before
+    return None
+
+
 def _test(tex: Expander, token: Text) -> None:
     """Take one branch of a conditional. Where the test is beyond us, both stay, with the commands between them."""
     holds = _DECIDED.get(token.string)
     if token.string == r"\ifdefined":
         holds = tex.stream.token().string in tex.known.macros
+    elif token.string == r"\ifnum":
+        holds = _compares(tex, token)
+    elif token.string == r"\if":
+        holds = _same_characters(tex, token)
     elif token.string == r"\ifx":
         first, second = (tex.stream.token().string for _ in range(2))
         if second in (r"\undefined", r"\@undefined"):
@@ -72,7 +106,10 @@ def _choose(tex: Expander, token: Text) -> None:
     if token.string == r"\ifstrequal":
         second = tex.stream.argument().string
     elif test := _EMPTINESS.fullmatch(first):
-        first, second = test[1] or test[2] or "", test[3] or ""
+        sides = test[1] or test[2] or "", test[3] or ""
+        first, second = (tex.nested(token, token.replaced(side)) for side in sides)
+    elif (flag := _BOOLEAN.fullmatch(first)) and (value := tex.known.meaning(rf"\if{flag[1]}").body) in _DECIDED:
+        first, second = value, r"\iftrue"
     else:
         tex.stream.frame = before
         return tex.output.append(token)

@@ -1,7 +1,8 @@
-"""The markup of GitHub, Jekyll, MyST, MkDocs and Quarto, as patterns."""
+"""The markup of GitHub, Jekyll, MyST, MkDocs and Quarto, as patterns, and its escapes in formulas."""
 
 import re
 
+from audit.reading.documents.text import Text
 from audit.reading.documents.vocabulary import DISPLAYS, PRINTED
 
 _ENVIRONMENTS = "|".join(sorted(DISPLAYS))
@@ -21,7 +22,7 @@ LINE = re.compile(
     r"|:(?:label|name):[ \t]++(?P<name>[^\s`]+)[ \t]*$|\((?P<target>[\w:.-]+)\)=[ \t]*$"
     r"|(?:!!!|\?\?\?\+?)[ \t]+(?P<callout>\w+)(?:[ \t]+\"(?P<caption>[^\n]*)\")?"
     r"|(?P<nothing>:[\w-]+:(?:[ \t][^\n]*)?$|\[[^\]^\n]+\]:[ \t]+\S+$|\|?(?:[ \t]*+:?-++:?[ \t]*+\|)++[-: \t]*$"
-    r"|\[!\w+\])"
+    r")|\[!(?P<alert>\w+)\][-+]?(?P<named>[^\n$]*$|)"
     rf"|(?=(?P<lead>(?:\*\*?|__?)(?i:{'|'.join(PRINTED)}|step|case)|(?:Proof[.:]|Step \d+[.:])))",
     re.MULTILINE,
 )
@@ -32,11 +33,12 @@ INLINE = re.compile(
     r"|<script type=.math/tex(?P<mode>; ?mode=display)?.>(?P<script>[^<]*+(?:<(?!/?script)[^<]*+)*+)</script>"
     r"|(?P<div><div\b(?:[^<>]{0,200}?class=.(?P<style>[\w-]+))?[^<>]{0,1000}>)|(?P<undiv></div>)"
     r"|\$`(?P<quoted>[^`]+)`\$"
-    rf"|(?P<opening>\$\$?|\\\\?[(\[]|\\begin\{{(?:{_ENVIRONMENTS})\*?\}})"
+    rf"|(?P<opening>\$\$?|\\\\?[(\[](?!-?[\d.]+ ?(?:cm|mm|pt|em|ex)\])|\\begin\{{(?:{_ENVIRONMENTS})\*?\}})"
     r"|(?P<stray>\\[)\]])"
     r"|(?P<definition>\\(?:(?:re)?newcommand|providecommand|DeclareMathOperator|DeclarePairedDelimiter|def)(?![a-z]))"
     r"|\\(?P<side>begin|end)\{(?P<environment>[A-Za-z*]+)\}(?:\[(?P<title>[^\]\n]{0,200})\])?"
     r"|[{:](?P<role>(?:prf:)?(?:eq|num)?(?:ref|label)|eq|cite[a-z:]{0,5}|math)[}:]`(?P<content>[^`\n]{1,2000})`"
+    r"|\\@ref\((?P<bookdown>[\w:/-]{1,200})\)"
     r"|\\(?P<command>(?:eq|auto|c|C)?ref|label|cite[pt]?)\{(?P<argument>[^{}\n]{1,200})\}"
     r"|\{\{<\s*include\s+(?P<include>[^\s>]+)\s*>\}\}"
     r"|(?P<code>(?<!`)`++|<(?:pre|code|script|style)\b|\{%-?\s*(?:highlight|comment)\b)"
@@ -54,11 +56,47 @@ AFTER_DISPLAY = re.compile(r"[ \t.,]*(?:<br\s*/?>|</\w+>|\{#[^}\n]*\}|\([\w:.-]+
 DISPLAY_LABEL = re.compile(r"[ \t]*\(([\w:.-]+)\)[ \t]*$|\s{0,9}(?:\{#([\w:.-]+)\}|:eqlabel:`([^`\n]+)`)", re.MULTILINE)
 PRICE = re.compile(r" ?\d[\d,.]*+[kKMB]?(?:[^$\\=<>^_\n]*+(?:$|(?<=[\s(/–-])\$\d))", re.MULTILINE)
 OPTIONS = re.compile(r"(?:\s*:([\w-]+):[ \t]*([^\n]*))?")
-ESCAPES = re.compile(
-    r"\\text\w*\{[^{}]*\}|(?P<row>\\{3,4})(?=\s)|\\\\(?![{}])|\\(?P<kept>[*_]|\\[{}])|&(?P<entity>lt|gt|amp);|(?P<comment>(?<!\S)%[^\n]*(?=\n))"
+_ESCAPES = re.compile(
+    r"\\text\w*\{[^{}]*\}|(?P<row>\\{3,4})(?=\s)|\\(?P<brace>\\[{}])|\\(?P<sign>\\[,;:!|])|\\\\|\\(?P<mark>[*_])"
+    r"|(?P<entity>&(?:lt|gt|amp);)|(?P<nothing>(?<!\S)%[^\n]*(?=\n)|<br ?/?>)"
+    r"|(?P<command>\\(?:begin|end|text))\\\{(?P<argument>[^{}]*)\\\}"
 )
 
 # MyST directives that hold text. Any other, unless it names a theorem or the like, holds code.
 BOXES = re.compile(
     "admonition|tip|hint|important|warning|attention|caution|seealso|dropdown|margin|sidebar|solution|tab-.*"
 )
+
+
+def character(entity: str) -> str:
+    from html import unescape  # its table is slow to load, and few documents need it
+
+    return unescape(entity)
+
+
+def unescaped(formula: Text) -> Text:
+    """The formula as it reaches the typesetter, where Markdown takes one backslash from `\\_`, `\\\\{` or `\\\\,`."""
+    string = formula.string
+    has_sets = r"\\}" in string or r"\left\\{" in string  # otherwise \\{ starts a row with a group
+    has_rows = r"\begin" in string or "&" in string
+    edits = []
+    for found in _ESCAPES.finditer(string):
+        match found.lastgroup:
+            case "row":
+                meant = r"\\"
+            case "brace" if has_sets:
+                meant = found["brace"]
+            case "sign" if has_sets or not has_rows:
+                meant = found["sign"]
+            case "mark":
+                meant = found["mark"]
+            case "entity":
+                meant = character(found[0])
+            case "nothing":
+                meant = ""
+            case "argument":
+                meant = found["command"] + "{" + found["argument"].replace(r"\*", "*") + "}"
+            case _:
+                continue
+        edits.append((*found.span(), meant))
+    return formula.edited(edits)

@@ -26,6 +26,7 @@ _UNREAD_SOURCE = re.compile(
     r"|(?P<link>\\href\{[^}\n]{0,2000}\})|\\[\\%]"
     r"|%+[ \t]*(?P<note>audit:[^\n]*)|(?P<comment>%[^\n]*(?:\n[ \t]*+(?!\n))?)"
 )
+_BODY = re.compile(r"^[ \t]*\\begin\{document\}", re.MULTILINE)
 CONDITIONAL = re.compile(r"\\(?:if(?!f$|thenelse|str|blank|empty|toggle|bool|def$|undef|cs(?!name))[A-Za-z@]*)")
 ARITY = {f"\\{name}": 2 for name in ("frac", "tfrac", "dfrac", "binom", "nicefrac")} | {
     f"\\{name}": 1 for name in ("sqrt", "hat", "widehat", "bar", "overline", "tilde", "widetilde", "mathbf", "bm")
@@ -78,10 +79,12 @@ class Expander:
         self.known.depth, self.branches = depth, branches
         return splice(parts or [text.slice(0, 0)])
 
-    def take_macros(self, path: Path, at: Span) -> None:
+    def take_macros(self, path: Path, at: Span, *, preamble_only: bool = False) -> None:
         """Learn the definitions of a file, and ignore its text."""
         in_style, self.in_style = self.in_style, True
-        self.expand(without_comments(self.project.enter(path, at).whole()))
+        text = without_comments(self.project.enter(path, at).whole())
+        body = _BODY.search(text.string) if preamble_only else None
+        self.expand(text.slice(0, body.start()) if body else text)
         self.project.leave()
         self.in_style = in_style
 

@@ -6,19 +6,18 @@ import re
 import unicodedata
 
 from audit.claims import InputError
-from audit.reading.documents.builder import Builder, Closing, formula_end
+from audit.reading.documents.builder import Builder, Closing
 from audit.reading.documents.commands import MISSING
+from audit.reading.documents.delimiters import DELIMITERS, formula_end
 from audit.reading.documents.expansion import MAX_CHARACTERS
 from audit.reading.documents.macros import table
 from audit.reading.documents.outline import title_of
 from audit.reading.documents.pieces import Begin, BlockKind, Citation, End, Heading, Label, Reference
-from audit.reading.documents.stream import COMMAND, NOTE, Stream, Unclosed, noted
+from audit.reading.documents.stream import COMMAND, NOTE, Missing, Stream, Unclosed, noted
 from audit.reading.documents.text import Text
 from audit.reading.documents.vocabulary import CITATIONS, DISPLAYS, REFERENCES, SECTIONS, block_kind, printed_name
 
 MAX_DEPTH = 40  # of blocks, titles and footnotes
-
-DELIMITERS = {"$": "$", "$$": "$$", r"\(": r"\)", r"\[": r"\]"}
 
 _EVENT = re.compile(rf"{NOTE}|\\(?:begin|end)\{{[^{{}}]*\}}|{COMMAND}|\$\$?|\n\s*\n|[{{}}~&]|---?|``|''")
 _SIGNS = {"~": " ", "--": "–", "---": "—", "``": "“", "''": "”", r"\ldots": "…", r"\dots": "…", r"\S": "§"}
@@ -34,6 +33,7 @@ _NOT_WORDS = table(  # commands and environments whose arguments are not part of
     ("uses lean theoremstyle linespread phantom vphantom hphantom tikzset captionsetup pagenumbering", "m", ""),
     ("numberwithin rule multicolumn multirow fontsize", "o m m", ""),
     ("addcontentsline definecolor", "m m m", ""),
+    ("string", "m", ""),
     ("\\", "s o", " "),
     ("begin{tabular} begin{minipage} begin{longtable} begin{multicols} begin{subfigure} begin{adjustbox}", "o m", ""),
     ("begin{tabularx} begin{wrapfigure} begin{list}", "o m m", ""),
@@ -65,6 +65,8 @@ class LatexScanner:
             token = text.slice(*match.span())
             try:
                 self._act(token, stream)
+            except Missing:  # the command is only spoken of, as in \cmd{\title}
+                continue
             except Unclosed:
                 raise InputError(token.locate(), f"the argument of {match[0]} is never closed", "Add } or ]") from None
             if stream.scanned > MAX_CHARACTERS:

@@ -11,9 +11,10 @@ from pathlib import Path
 
 from audit.claims import InputError
 from audit.reading.documents import dialects
-from audit.reading.documents.builder import MAX_FORMULA, Builder, Closing, formula_end
+from audit.reading.documents.builder import Builder, Closing
+from audit.reading.documents.delimiters import DELIMITERS, MAX_FORMULA, formula_end
 from audit.reading.documents.expansion import Expander
-from audit.reading.documents.latex import DELIMITERS, MAX_DEPTH
+from audit.reading.documents.latex import MAX_DEPTH
 from audit.reading.documents.outline import title_of
 from audit.reading.documents.pieces import Begin, BlockKind, Citation, End, Heading, Label, Reference
 from audit.reading.documents.stream import Stream, Unclosed
@@ -21,12 +22,6 @@ from audit.reading.documents.text import Text, join
 from audit.reading.documents.vocabulary import block_kind, printed_name
 
 _DELIMITERS = DELIMITERS | {r"\\(": r"\\)", r"\\[": r"\\]"}
-
-
-def _character(entity: str) -> str:
-    from html import unescape  # its table is slow to load, and few documents need it
-
-    return unescape(entity)
 
 
 class MarkdownScanner:
@@ -110,12 +105,19 @@ class MarkdownScanner:
             out.pause(token.locate(), "item", line["item"])
         elif line["name"] or line["target"]:
             out.add(Label(token.locate(), line["name"] or line["target"]))
+        elif line["alert"] and block_kind(line["alert"]) and line["alert"].lower() != "note":
+            self._in_quoted_block = True
+            out.pause(token.locate())
+            title = f" ({line['named'].strip()})" if line["named"].strip() else ""
+            out.words(token.replaced(f"{printed_name(line['alert'])}{title}. "))
         elif line["callout"]:
             self._in_list = True
             out.pause(token.locate())
             if line["caption"] or block_kind(line["callout"]) in ("theorem", "proof"):
                 out.words(self._text.slice(*line.span("caption" if line["caption"] else "callout")))
                 out.pause(token.locate())
+        elif line["alert"]:
+            self._position = self._line_start = line.start("named")
         elif not line["nothing"]:
             out.pause(token.locate())
 
@@ -139,6 +141,8 @@ class MarkdownScanner:
         opened = self._containers[-1][0] if self._containers else "none"
         if not name and (fence.startswith(opened) or fence[0] == opened[0] == ":"):
             self._close(token)
+        elif name in ("{=tex}", "{=latex}"):
+            self._open(token, fence, "", "")
         elif name == "math":
             self._fenced_formula(self._skip_to_fence(token, fence))
         elif directive and (block_kind(name) or dialects.BOXES.fullmatch(name)):
@@ -155,7 +159,9 @@ class MarkdownScanner:
 
     def _skip_to_fence(self, token: Text, fence: str) -> Text:
         start = self._position
-        end = re.compile(rf"^[ \t>]*+{fence}{fence[0]}*[ \t]*$", re.MULTILINE).search(self._string, start)
+        for shortest in (fence, fence[:3]):  # R Markdown lets a shorter fence close a block
+            if end := re.compile(rf"^[ \t>]*+{shortest}{fence[0]}*[ \t]*$", re.MULTILINE).search(self._string, start):
+                break
         if end is None and "$" in self._string[start:]:
             raise InputError(token.locate(), "this code block is never closed", f"Add a line {fence} where it ends")
         self._position = end.end() if end else len(self._string)
@@ -226,12 +232,12 @@ class MarkdownScanner:
         elif match["cited"]:
             keys = tuple(re.findall(r"@([\w:.-]*\w)", match["cited"]))
             out.add(Citation(token.locate(), keys, match["cited"].partition(",")[2].strip()))
-        elif match["reference"]:
-            out.add(Reference(token.locate(), match["reference"]))
+        elif name := match["reference"] or match["bookdown"]:
+            out.add(Reference(token.locate(), name))
         elif match["bar"] and self._in_table:
             out.pause(token.locate(), "cell")
         elif not match["markup"]:
-            out.words(token.replaced(match["escaped"] or _character(match[0])))
+            out.words(token.replaced(match["escaped"] or dialects.character(match[0])))
 
     def _comment(self, token: Text) -> None:
         end = self._string.find("-->", self._position)
@@ -321,13 +327,4 @@ class MarkdownScanner:
         """A formula less the quote marks and escapes that belong to Markdown, with its macros expanded."""
         if self._quotes:
             text = text.substitute(re.compile(rf"\n(?:[ \t]*>){{1,{self._quotes}}}"), "\n")
-        has_sets = r"\\}" in text.string or r"\left\\{" in text.string  # otherwise \\{ starts a row with a group
-        edits = [
-            (
-                *match.span(),
-                r"\\" if match["row"] else match["kept"] or (_character(match[0]) if match["entity"] else ""),
-            )
-            for match in dialects.ESCAPES.finditer(text.string)
-            if match.lastgroup and not (match[0] == r"\\{" and not has_sets)
-        ]
-        return self._expander.expand(text.edited(edits))
+        return self._expander.expand(dialects.unescaped(text))

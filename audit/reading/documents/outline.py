@@ -22,7 +22,7 @@ from audit.reading.documents.pieces import (
     Prose,
     Reference,
 )
-from audit.reading.documents.vocabulary import PRINTED, SECTIONS
+from audit.reading.documents.vocabulary import PRINTED, RELATION, SECTIONS
 
 STEP_LEVEL = 6
 
@@ -40,7 +40,6 @@ _SECTION = re.compile(
     r"(?:\d[\d.]* )?(?:References|Bibliography|Abstract|Introduction|Set-?up|Setting|Notation|Preliminaries|Background"
     r"|Discussion|Conclusions?|Notes|Appendix(?: \w)?|Acknowledge?ments)"
 )
-_RELATION = re.compile(r"[=<>≤≥∈]|\\(?:[lg]eq?|in|sim|prec|succ|subset)")
 
 
 class _Announced(NamedTuple):
@@ -128,7 +127,7 @@ def _split(pieces: Sequence[Piece | Closing], at: int) -> tuple[list[Piece | Clo
 
 
 def _has_relation(pieces: Sequence[Piece | Closing]) -> bool:
-    return any(isinstance(p, Formula) and (p.display or p.problem or _RELATION.search(p.text.string)) for p in pieces)
+    return any(isinstance(p, Formula) and (p.display or p.problem or RELATION.search(p.text.string)) for p in pieces)
 
 
 def _is_title(paragraph: list[Piece | Closing], following: list[list[Piece | Closing]], *, first: bool) -> bool:

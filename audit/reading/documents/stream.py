@@ -29,6 +29,10 @@ class Unclosed(Exception):
     """An argument has no end."""
 
 
+class Missing(Unclosed):
+    """There is no argument at all."""
+
+
 class Frame(NamedTuple):
     """What is left to read: `text` from `position`, and then the frame below."""
 
@@ -97,7 +101,7 @@ class Stream:
             return group
         token = self.token()
         if token.string in ("", "}"):
-            raise Unclosed
+            raise Missing
         return token
 
     def optional(self, opening: str = "[", closing: str = "]") -> Text | None:

@@ -19,6 +19,7 @@ HIDDEN = _words(
 SECTIONS = {"part": 1, "chapter": 1, "section": 2, "subsection": 3, "subsubsection": 4, "paragraph": 5}
 REFERENCES = _words("ref eqref cref Cref autoref Autoref vref nameref pageref labelcref proves")
 CITATIONS = _words("cite citep citet citealp citealt citeauthor Citet Citep parencite textcite autocite footcite")
+RELATION = re.compile(r"[=<>≤≥∈]|\\(?:(?:[lg]eq?|in|to)(?![a-z])|[lg]eqs|sim|prec|succ|subset|approx)")
 
 # A document may restyle these, but what they mean stays.
 STRUCTURAL = frozenset(

@@ -4,7 +4,7 @@ given    list (SEP list)*                   term     SIGN? product
 list     logic (COMMA logic)*               product  factor (factor | MUL SIGN? factor)*
 logic    clause (LOGIC clause)*             factor   atom (SCRIPT group | POSTFIX)*
 clause   QUANT clause | chain               atom     a leaf | OPEN given? CLOSE | group | FRACTION group group
-chain    sum (REL sum)*                              | ACCENT atom | BEGIN row (ROW row)* END
+chain    sum (REL sum)*                              | ACCENT atom | BEGIN row (ROW row)* END | ¬ factor
 sum      term ((SIGN | ADD) term)*          group    LBRACE given RBRACE
                                             row      given (AMP given)*
 """
@@ -12,8 +12,7 @@ sum      term ((SIGN | ADD) term)*          group    LBRACE given RBRACE
 from collections.abc import Callable
 
 from audit.reading.formulas.nodes import Node
-from audit.reading.formulas.pairing import spelling
-from audit.reading.formulas.tokens import MAX_DEPTH, FormulaError, Token, too_deep
+from audit.reading.formulas.tokens import MAX_DEPTH, NOTHING, FormulaError, Token, too_deep
 from audit.reading.formulas.typesetting import named
 
 _GIVEN, _LIST, _LOGIC, _CHAIN, _SUM = range(5)
@@ -21,7 +20,6 @@ _LEVELS = {"SEP": _GIVEN, "COMMA": _LIST, "LOGIC": _LOGIC, "REL": _CHAIN, "SIGN"
 _LEAVES = {kind: kind.lower() for kind in ("NAME", "NUMBER", "TEXT", "FUNCTION", "OPERATOR", "MARK", "DOTS", "BLANK")}
 _IN_PRODUCT = {*_LEAVES, "OPEN", "LBRACE", "FRACTION", "ACCENT", "BEGIN", "MUL"}
 _NAME_MARKS = {"*", "'", "+", "-", "++", r"\dagger", r"\circ", r"\bullet", r"\perp"}
-_END = Token("", "", 0, 0)
 
 Script = tuple[str, Node | None]  # `_` or `^` with what it holds, or a postfix sign with nothing
 
@@ -29,23 +27,23 @@ Script = tuple[str, Node | None]  # `_` or `^` with what it holds, or a postfix 
 def parse_tokens(tokens: list[Token]) -> Node:
     parser = _Parser(tokens)
     tree = parser.joined(_GIVEN)
-    if parser.next is not _END:
+    if parser.next is not NOTHING:
         raise parser.unexpected()
     return tree
 
 
 class _Parser:
     def __init__(self, tokens: list[Token]) -> None:
-        self.last = tokens[-1] if tokens else _END
+        self.last = tokens[-1] if tokens else NOTHING
         self.rest = iter(tokens)
-        self.next = next(self.rest, _END)
+        self.next = next(self.rest, NOTHING)
         self.depth = 0
 
     def take(self, kind: str | None = None) -> Token:
         token = self.next
         if kind and token.kind != kind:
             raise self.unexpected()
-        self.next = next(self.rest, _END)
+        self.next = next(self.rest, NOTHING)
         return token
 
     def leaf(self, kind: str) -> Node:
@@ -53,9 +51,9 @@ class _Parser:
         return Node(kind, token.text.strip(), (), token.start, token.end)
 
     def unexpected(self) -> FormulaError:
-        if self.next is _END:
-            return self.last.error(f"something must follow `{spelling(self.last)}`")
-        return self.next.error(f"`{spelling(self.next)}` cannot stand here")
+        if self.next is NOTHING:
+            return self.last.error(f"something must follow `{self.last.spelling}`")
+        return self.next.error(f"`{self.next.spelling}` cannot stand here")
 
     def nested(self, read: Callable[[], Node]) -> Node:
         self.depth += 1
@@ -116,6 +114,8 @@ class _Parser:
             case "ACCENT":
                 sign, operand = self.take(), self.atom()
                 return Node.over("accent", _bare(operand), text=sign.text, span=(sign.start, operand.end))
+            case "QUANT" if self.next.text == r"\neg":
+                return _prefixed("quantifier", self.take(), self.factor())
             case "BEGIN":
                 begin, rows = self.take(), self.separated(self.row, "ROW")
                 return Node.over("table", *rows, text=begin.text, span=(begin.start, self.take("END").end))
@@ -194,7 +194,7 @@ def _scripted(base: Node, scripts: list[Script], end: int) -> Node:
         if script is None:
             base = Node.over("postfix", base, text=sign, span=span)
         elif _is_label(base, sign, script):
-            label = named(script.text, _END).text if script.kind == "text" else script.text
+            label = named(script.text, NOTHING).text if script.kind == "text" else script.text
             label = label if label == "'" else sign + (label if len(label) == 1 else f"{{{label}}}")
             base = Node("name", base.text + label, (), *span)
         else:

@@ -6,11 +6,13 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from audit.reading.formulas.grammar import parse_tokens
-from audit.reading.formulas.layout import QUALIFYING, Piece, lay_out
+from audit.reading.formulas.joining import joined
+from audit.reading.formulas.layout import lay_out
 from audit.reading.formulas.links import Link, letters, links_of, quoted
 from audit.reading.formulas.names import bound_by
 from audit.reading.formulas.nodes import Node
-from audit.reading.formulas.pairing import resolved
+from audit.reading.formulas.remarks import QUALIFYING
+from audit.reading.formulas.roles import resolved
 from audit.reading.formulas.rules import Rule, rewrite
 from audit.reading.formulas.tokens import Token, tokenise
 from audit.reading.formulas.typesetting import typeset
@@ -57,19 +59,13 @@ class _Part:
 
 def parse(latex: str, rules: Sequence[Rule] = ()) -> Formula:
     """Read one formula, whose macros are already expanded. Raises `FormulaError`."""
-    layout = lay_out(latex, typeset(rewrite(tokenise(latex), rules)))
-    parts = _regrouped([_Part(_tree(piece), piece.cue, piece.joint) for piece in layout.pieces])
+    layout = lay_out(latex, joined(typeset(rewrite(tokenise(latex), rules))))
+    parts = _regrouped([_Part(parse_tokens(resolved(piece.items)), piece.cue, piece.joint) for piece in layout.pieces])
     statements = [statement for row in _rows(parts) for statement in _statements(latex, row)]
     for statement in statements:
         if layout.remarks or statement.conditions or statement.quantified or statement.qualifier:
             statement.links = tuple(_annotated(link, statement, layout.remarks) for link in statement.links)
     return Formula(latex, tuple(statements))
-
-
-def _tree(piece: Piece) -> Node:
-    start = piece.items[0]
-    blank = [Token("BLANK", "", start.start, start.start)] if start.kind == "REL" else []
-    return parse_tokens([*blank, *resolved(piece.items)])
 
 
 def _regrouped(parts: list[_Part]) -> list[_Part]:

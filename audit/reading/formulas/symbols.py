@@ -16,7 +16,7 @@ def _synonyms(table: str) -> dict[str, str]:
 SYNONYMS = _synonyms(r"""
     \le \leq \leqslant \leqq ≤ ⩽ ≦ <= ;; \ge \geq \geqslant \geqq ≥ ⩾ ≧ >= ;; < \lt \lneq ;; > \gt \gneq
     \ne \neq ≠ ;; := \coloneqq \coloneq \triangleq \defeq \eqdef \doteq \colonequals ≔ ≜ ≝ ;; =: \eqqcolon ≕
-    \in ∈ ;; \notin ∉ ;; \ni ∋ ;; \subset \subseteq ⊂ ⊆ ;; \supset \supseteq ⊃ ⊇ ;; \equiv ≡ ;; \sim ∼
+    \in ∈ ;; \notin ∉ ;; \ni ∋ ;; \subset \subseteq ⊂ ⊆ ;; \supset \supseteq ⊃ ⊇ ;; \equiv ≡ ;; \sim \thicksim ∼
     \preceq \preccurlyeq ⪯ ≼ ;; \succeq \succcurlyeq ⪰ ≽ ;; \prec ≺ ;; \succ ≻ ;; \approx \simeq \cong \thickapprox ≈
     \lesssim \lessapprox ≲ ;; \gtrsim \gtrapprox ≳ ;; \asymp ≍ ;; \ll ≪ ;; \gg ≫ ;; \propto ∝ ;; \perp \bot ⊥
     \to \rightarrow \longrightarrow → ;; \gets \leftarrow \longleftarrow ← ;; \mapsto \longmapsto ↦
@@ -25,7 +25,7 @@ SYNONYMS = _synonyms(r"""
     \wedge \land ∧ ;; \vee \lor ∨ ;; \neg \lnot ¬ ;; \forall ∀ ;; \exists \exist ∃
     - − – ;; \pm ± ;; \cdot \cdotp \centerdot · ⋅ ;; \times × ;; / \div \slash ÷ ∕ ;; * \ast \star ∗ ⋆ ;; \circ ∘
     \cup ∪ ;; \cap ∩ ;; \setminus \backslash \smallsetminus ∖ ;; \otimes ⊗ ;; \odot ⊙ ;; \oplus ⊕ ;; \bmod \mod
-    \dots \ldots \cdots \dotsc \dotsb \dotsm \dotso \hdots \vdots \ddots ... … ⋯
+    \dots \ldots \cdots \dotsc \dotsb \dotsm \dotso \dotsi \hdots \vdots \ddots ... … ⋯
     : \colon \vcentcolon ： ;; , ， ;; . 。
     | \vert ∣ ;; \| \Vert \parallel ‖ ∥ ;; ' \prime ′ ’ ;; \top \intercal \transpose ⊤ ᵀ ⊺
     \dagger \dag †
@@ -38,6 +38,9 @@ SYNONYMS = _synonyms(r"""
     \mathbb \mathbbm \mathds \Bbb \mathbbold \mathbbmss ;; \log \ln ;; \\ \cr \newline ;; \quad \qquad \hfill
     \mathrm \operatorname \operatornamewithlimits \mathsf \mathtt \mathit \mathup \mathnormal \mathsc
     \text \textrm \textnormal \textup \textsf \texttt \textit \textsc \textsl \emph \mbox \hbox \textbf
+    \hat \Hat ;; \tilde \Tilde ;; \bar \Bar ;; \vec \Vec ;; \dot \Dot ;; \limsup \varlimsup ;; \liminf \varliminf
+    \perp \indep \independent \Perp \upmodels ⫫ ;; \lesssim \precsim \alt ;; \gtrsim \succsim \agt ;; \mid \given
+    < \lneqq \lvertneqq ;; > \gneqq \gvertneqq ;; \mathrm \symup ;; \eqno \leqno ;; \multicolumn \IEEEeqnarraymulticol
     \overset \stackrel ;; \intertext \shortintertext ;; \epsilon ϵ ;; \varepsilon ε ;; \phi ϕ ;; \varphi φ ;; \mu µ
 """)
 
@@ -47,7 +50,12 @@ ABBREVIATIONS = {
     r"\Pr": r"\mathbb{P}",
     r"\nleq": r"\not\le",
     r"\ngeq": r"\not\ge",
+    r"\nless": r"\not<",
+    r"\ngtr": r"\not>",
+    r"\nsim": r"\not\sim",
+    r"\nrightarrow": r"\not\to",
     r"\dd": "d",
+    r"\dif": "d",
     "½": r"\frac12",
     "¼": r"\frac14",
 }
@@ -56,7 +64,9 @@ FENCES = {
     r"\abs": ("|", "|"),
     r"\ceil": (r"\lceil", r"\rceil"),
     r"\floor": (r"\lfloor", r"\rfloor"),
-    r"\pod": ("(", ")"),
+    **dict.fromkeys((r"\pod", r"\del", r"\pqty"), ("(", ")")),
+    **dict.fromkeys((r"\sbr", r"\bqty"), ("[", "]")),
+    **dict.fromkeys((r"\cbr", r"\Bqty", r"\set", r"\Set"), (r"\{", r"\}")),
 }
 SIDED_BARS = {
     r"\lvert": ("|", "OPEN"),
@@ -83,12 +93,13 @@ KINDS = {
     for kind, texts in {
         "REL": r"""= := =: \le < \ge > \ne \in \notin \ni \subset \supset \subsetneq \supsetneq \preceq \succeq \prec
             \succ \sim \to \gets \mapsto \approx \lesssim \gtrsim \asymp \ll \gg \propto \equiv \perp \uparrow
-            \downarrow \nearrow \searrow \rightsquigarrow \gtrless \lessgtr \sqsubseteq \nsubseteq""",
+            \downarrow \nearrow \searrow \rightsquigarrow \gtrless \lessgtr \sqsubseteq \nsubseteq \sqsubset \nmid
+            \vdash \models \eqsim \leadsto \hookrightarrow \twoheadrightarrow \rightrightarrows \rightharpoonup""",
         "LOGIC": r"\implies \impliedby \iff",
         "QUANT": r"\forall \exists \nexists \neg",
         "SIGN": r"+ - \pm \mp",
-        "ADD": r"\cup \cap \setminus \oplus \sqcup \uplus \wedge \vee \bmod",
-        "MUL": r"\cdot \times / * \circ \otimes \odot \bullet",
+        "ADD": r"\cup \cap \setminus \oplus \sqcup \sqcap \uplus \ominus \wedge \vee \bmod",
+        "MUL": r"\cdot \times / * \circ \otimes \odot \oslash \circledast \bullet",
         "OPEN": r"( [ \{ \langle \lfloor \lceil \llbracket",
         "CLOSE": r") ] \} \rangle \rfloor \rceil \rrbracket",
         "BAR": r"| \|",
@@ -106,6 +117,24 @@ KINDS = {
     for text in texts.split()
 }
 
+# Any other command that is not defined is a function of the groups that follow it.
+LETTERS = {
+    f"\\{spelling}"
+    for name in _words("""
+        alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi chi
+        psi omega ell infty nabla partial hbar imath jmath aleph emptyset sharp triangle #
+    """)
+    for spelling in (name, name.capitalize(), f"var{name}", f"var{name.capitalize()}")
+}
+# Words of the sentence, as they are spelled once an upright font has dropped their spaces.
+SENTENCE_WORDS = {
+    words.replace("_", "").rstrip("."): words.replace("_", " ")
+    for words in _words("""
+        and or if iff for for_all for_any for_every for_each for_some where when whenever with then since such_that
+        subject_to otherwise else s.t. a.s. a.e. w.p. w.h.p. i.e.
+    """)
+}
+
 ACCENTS = _words(r"\hat \tilde \bar \check \dot \ddot \vec \underline \breve \acute \grave \mathring")
 FONTS = _words(r"\mathbf \mathcal \mathbb \mathrm \mathscr \mathfrak")
 FONT_SWITCHES = {r"\rm": r"\mathrm", r"\sf": r"\mathrm", r"\tt": r"\mathrm", r"\it": r"\mathrm", r"\sc": r"\mathrm"}
@@ -118,15 +147,18 @@ SILENT = {"\\ "} | _words(r"""
     \notag \allowbreak \nobreak \displaybreak \relax \xspace \protect \qedhere \qed \blacksquare \square \Box \strut
     \mathstrut \small \footnotesize \scriptsize \tiny \normalsize \large \Large \normalfont \upshape \hline \centering
     \noindent \MoveEqLeft \allowdisplaybreaks \checkmark \begingroup \endgroup \hfil \leavevmode \unskip $
+    \numberthis \IEEEyesnumber \IEEEnonumber \IEEEyessubnumber \displaylimits \LARGE \huge \Huge \qty \smallskip
+    \medskip \hdashline \nolinebreak \linebreak \pagebreak \hiderel
 """)
 # Commands whose first argument prints nothing, and commands that print their argument as it is.
 HIDDEN = _words(r"""
     \phantom \hphantom \vphantom \color \textcolor \colorbox \vspace \raisebox \scalebox \href \mspace \noalign
-    \footnote \index \glsadd \hyperlink \hypertarget \class \cssId \style
+    \footnote \index \glsadd \hyperlink \hypertarget \class \cssId \style \cancelto \leftroot \uproot \cline \hdotsfor
 """)
 TRANSPARENT = _words(r"""
     \mathop \mathrel \mathbin \mathord \mathopen \mathclose \mathinner \mathpunct \boxed \smash \ensuremath \mathclap
-    \mathllap \mathrlap \lefteqn \shoveleft \shoveright \cancel \fbox
+    \mathllap \mathrlap \lefteqn \shoveleft \shoveright \cancel \bcancel \xcancel \fbox \bbox \Aboxed \vcenter \cramped
+    \eqalign \eqalignno \displaylines
 """)
 LAYOUTS = _words("""
     equation align aligned alignat alignedat flalign eqnarray IEEEeqnarray gather gathered multline multlined split

@@ -10,6 +10,11 @@ from audit.reading.formulas import symbols
 MAX_CHARACTERS = 100_000
 MAX_DEPTH = 64
 
+BARS = {"BAR", "OPEN_BAR", "CLOSE_BAR"}
+ENDS_OPERAND = {"CLOSE", "RBRACE", "END", "NAME", "NUMBER", "TEXT", "DOTS", "MARK", "POSTFIX", "BLANK"}
+NEEDS_OPERAND = {"REL", "SIGN", "ADD", "MUL", "LOGIC", "QUANT"}
+BREAKS = {"ROW", "AMP", "GAP", "COMMA", "STOP", "WORDS", "LOGIC", "QUANT"}  # where a display may be cut
+
 Spelling = list[tuple[str, str]]  # the kind and text of each of some tokens
 
 
@@ -35,8 +40,19 @@ class Token:
     def become(self, kind: str, text: str | None = None) -> "Token":
         return Token(kind, self.text if text is None else text, self.start, self.end)
 
+    @property
+    def spelling(self) -> str:
+        return rf"\{self.kind.lower()}{{{self.text}}}" if self.kind in ("BEGIN", "END") else self.text
+
     def error(self, message: str) -> FormulaError:
         return FormulaError(message, self.start, self.end)
+
+
+NOTHING = Token("", "", 0, 0)  # stands before the first token and after the last
+
+
+def has_relation(items: list[Token]) -> bool:
+    return any(item.kind == "REL" for item in items)
 
 
 def too_deep(start: int, end: int) -> FormulaError:
@@ -44,15 +60,18 @@ def too_deep(start: int, end: int) -> FormulaError:
 
 
 _LENGTH = r"\s*-?[\d.]+\s*(?:pt|em|ex|mu|mm|cm|in)"
+_SPACE = r"~|\\[ ,;:]|\\q?quad"
+_BARE_WORDS = "for|if|when|and|or|where|with|then|else|since"  # typed as if they were products
 _TOKEN = re.compile(
     rf"""\s*+(?:(?P<skip>[\u200b\u2061-\u2063\ufeff]|%[^\n]*|\\(?:m?kern|[hm]skip){_LENGTH}|\\rule(?:\{{[^{{}}]*\}}){{2}})
     |(?P<row>\\\\\*?(?:\[{_LENGTH}\s*\])?)
     |(?P<edge>\\(?P<side>begin|end)\s*\{{(?P<environment>[A-Za-z]+)\*?\}})
     |(?P<thousands>(?<=\d)(?:\\,|\{{,\}})\d(?=\d\d(?!\d)))
     |(?P<command>\\[A-Za-z]+)
-    |(?P<words>\bs\.t\.)
+    |(?P<words>\b(?:s\.\ ?t\.|(?:w\.p|w\.h\.p|a\.s|a\.e|i\.e|o\.w|w\.r\.t)\b\.?)
+        |(?:for|such|subject)(?:{_SPACE}|\s)+(?:all|any|every|each|some|that|to)\b|(?:{_BARE_WORDS})(?=\s*(?:{_SPACE}|\$)))
     |(?P<word>[A-Za-z]+(?:\\_[A-Za-z]+)+|(?=[A-Za-z]{{1,4}}?[aeiou])(?:[A-Z][a-z]{{3,}}|[a-z]{{5,}})
-        |(?:log|exp|max|min|sup|inf|det|sin|cos|tan|Var|Cov)(?![A-Za-z]))
+        |(?:log|exp|max|min|sup|inf|det|sin|cos|tan|Var|Cov|arg|ln(?=\s*[(\\]))(?![A-Za-z]))
     |(?P<letters>[A-Za-z]+)
     |(?P<parameter>\#[1-9])
     |(?P<raised>[⁰¹²³⁴-⁹⁺⁻ⁿⁱᵀᵗᵈᵏ]+)|(?P<lowered>[₀-₉₊₋ₐ-ₜᵢⱼ]+)
@@ -67,7 +86,8 @@ _PIECE = re.compile(r"\\?.")
 _BRACE = re.compile(r"\\.|[{}]", re.DOTALL)
 _INNER_MATH = re.compile(r"(?<!\\)\$(.+?)(?<!\\)\$|\\\((.+?)\\\)", re.DOTALL)
 _TEXT_MARKUP = re.compile(
-    r"\\(?:text[a-z]{2,6}|emph|math[a-z]{2}|normalfont|rm|sc|it|bf|sf|tiny|small|xspace)\b\s*|[{}]"
+    r"\\(?:text[a-z]{2,6}|emph|math[a-z]{2}|normalfont|rm|sc|it|bf|sf|xspace|(?:un)?boldmath"
+    r"|tiny|small|(?:script|footnote|normal)size|[lL]arge|[hH]uge)\b\s*|[{}]"
 )
 
 
@@ -88,7 +108,8 @@ def _scan(latex: str, at: int, stop: int) -> list[Token]:
             for i, letter in enumerate(text, start):
                 tokens.append(Token("NAME", letter, i, i + 1))
         elif form == "edge":
-            tokens.append(Token(match["side"].upper(), match["environment"], start, at))
+            name = match["environment"]
+            tokens.append(Token(match["side"].upper(), "cases" if name.endswith("cases") else name, start, at))
         elif form == "command" and (raw := _RAW.get(symbols.SYNONYMS.get(text, text))):
             first, last, at = _raw_argument(latex, at, stop)
             tokens += _raw(raw, latex, first, last, Token(raw, text, start, at))
@@ -109,7 +130,7 @@ def _meaning(form: str, text: str) -> Spelling:
         case "thousands":
             return [("DIGIT", text[-1])]
         case "words":
-            return [("TEXT", f" {text} ")]
+            return [("TEXT", _spaced(f" {text} "))]
         case "parameter":
             return [("PARAMETER", text)]
         case "word":
@@ -140,7 +161,7 @@ def _sign(text: str) -> Spelling:
         return [(text, text)]
     if text in "0123456789":
         return [("DIGIT", text)]
-    if text[1:].isalpha() or text == r"\#":
+    if text[1:].isalnum() or text in (r"\#", r"\$"):
         return [("COMMAND", text)]
     if text.isalpha() or text == r"\&":
         return [("TEXT", " and " if text == r"\&" else text)]
@@ -168,6 +189,8 @@ def _raw(kind: str, latex: str, first: int, last: int, whole: Token) -> Iterator
     content = latex[first:last]
     if kind == "REFERENCE":
         yield whole.become("TEXT", f" ({content}) ")
+    elif whole.text == r"\textbf" and len(content) == 1:
+        yield from (whole.become("COMMAND", r"\mathbf"), *(whole.become(*sign) for sign in _spelled(f"{{{content}}}")))
     elif kind == "INTERTEXT":
         yield from (whole.become("ROW", r"\\"), whole.become("TAG", ""))
     elif kind == "GAP":
@@ -179,13 +202,20 @@ def _raw(kind: str, latex: str, first: int, last: int, whole: Token) -> Iterator
         start = whole.start
         for inner in _INNER_MATH.finditer(latex, first, last):
             yield from _words(latex[first : inner.start()], start, inner.start())
-            yield from _scan(latex, *inner.span(inner.lastindex or 0))
+            tokens = _scan(latex, *inner.span(inner.lastindex or 0))
+            if content.lstrip().startswith(r"\boldmath"):
+                tokens = [whole.become("COMMAND", r"\mathbf"), whole.become("{", "{"), *tokens, whole.become("}", "}")]
+            yield from tokens
             start = first = inner.end()
         yield from _words(latex[first:last], start, whole.end)
 
 
+def _spaced(words: str) -> str:
+    return re.sub(rf"(?:{_SPACE}|\s)+", " ", words)
+
+
 def _words(text: str, start: int, end: int) -> Iterator[Token]:
-    text = re.sub(r"~|\\[ ,;:]|\\q?quad|\s+", " ", _TEXT_MARKUP.sub("", text))
+    text = _spaced(_TEXT_MARKUP.sub("", text))
     if symbols.SYNONYMS.get(text.strip(), text.strip()) in symbols.KINDS or text.strip().isdecimal():
         yield from (Token(*spelling, start, end) for spelling in _spelled(text))
     elif text.strip():

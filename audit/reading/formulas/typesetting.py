@@ -4,24 +4,21 @@ Braces that remain enclose an argument (of a script, a fraction, a root); all ot
 """
 
 import re
-from itertools import accumulate, islice
 
 from audit.reading.formulas import symbols
-from audit.reading.formulas.tokens import MAX_DEPTH, Token, too_deep
+from audit.reading.formulas.tokens import MAX_DEPTH, NOTHING, Token, too_deep
 
 _DEFINITION_MARKS = {r"\Delta", r"\triangle", r"\vartriangle", "."}
 _TABLE_OPTIONS = {"array", "subarray", "alignat", "alignedat", "IEEEeqnarray", "tabular"}
-_DIGRAPHS = {pair: ("REL", pair) for pair in (":=", "=:", "+=", "-=")}
-_DIGRAPHS |= {"==": ("REL", "="), "<<": ("REL", r"\ll"), ">>": ("REL", r"\gg"), "..": ("DOTS", r"\dots")}
-_SECOND_HALVES = {"TEXT", "OPERATOR", "REL", "SEP", "STOP"}
 _WORDS = {*symbols.OPERATORS, *symbols.FUNCTIONS, *symbols.WORD_SYNONYMS, "arg"}
 _ACTIVE = {"{", "}", "SCRIPT", "COMMAND", "BEGIN"}  # all other tokens print as they are
-_NOTHING = Token("", "", 0, 0)
+_ARROWS = {r"\xrightarrow": r"\to", r"\xlongrightarrow": r"\to", r"\xleftarrow": r"\gets", r"\xlongequal": "="}
+_ARROWS |= {r"\xRightarrow": r"\implies", r"\xLeftrightarrow": r"\iff"}
 _INFIX = {r"\over": r"\frac", r"\choose": r"\binom"}
 
 
 def typeset(tokens: list[Token]) -> list[Token]:
-    return _joined(_Typesetter(tokens).run(None))
+    return _Typesetter(tokens).run(None)
 
 
 def named(word: str, at: Token) -> Token:
@@ -29,6 +26,8 @@ def named(word: str, at: Token) -> Token:
     word = symbols.WORD_SYNONYMS.get(word, word)
     if word in symbols.OPERATORS or word in symbols.FUNCTIONS or word == "arg":
         return at.become("FUNCTION" if word in symbols.FUNCTIONS else "OPERATOR", "\\" + word)
+    if word in symbols.SENTENCE_WORDS:
+        return at.become("TEXT", f" {symbols.SENTENCE_WORDS[word]} ")
     if word in ("Pr", "Prob"):
         return at.become("NAME", r"\mathbb{P}")
     return at.become("NAME", word if word in ("d", "e") else rf"\mathrm{{{word}}}")
@@ -42,7 +41,7 @@ def _enclosed(tokens: list[Token], at: Token) -> list[Token]:
 class _Typesetter:
     def __init__(self, tokens: list[Token]) -> None:
         self.pending = tokens[::-1]
-        self.last = _NOTHING
+        self.last = NOTHING
         self.depth = 0
 
     def take(self) -> Token:
@@ -100,6 +99,15 @@ class _Typesetter:
     def enclosed_argument(self, command: Token) -> list[Token]:
         return _enclosed(self.argument(command), self.last)
 
+    def parenthesised(self) -> list[Token]:
+        """`x^(k+1)`, as plain text has it: the script runs to the matching parenthesis."""
+        tokens: list[Token] = []
+        depth = 0
+        while self.pending and (depth or not tokens):
+            tokens += self.unit(self.take())
+            depth += {"(": 1, ")": -1}.get(tokens[-1].text, 0)
+        return _enclosed(tokens, self.last)
+
     def optional(self) -> list[Token]:
         return self.nested(self.take(), "]") if self.next_is("[") else []
 
@@ -110,7 +118,7 @@ class _Typesetter:
             case "}":
                 raise token.error("this `}` closes nothing; remove it, or add `{`")
             case "SCRIPT":
-                script = self.enclosed_argument(token)
+                script = self.enclosed_argument(token) if not self.next_is("(") else self.parenthesised()
                 return [token, *script] if len(script) > 2 else []
             case "COMMAND":
                 return self.command(token)
@@ -136,6 +144,8 @@ class _Typesetter:
         if text in symbols.FONTS:
             return self.widened(token, _in_font(text, self.argument(token), self.span(token)))
         if text in symbols.ACCENTS:
+            if self.next_is("(") or self.next_is(r"\left"):
+                return [token.become("ACCENT")]
             return self.widened(token, _accented(self.argument(token), self.span(token)))
         if text in (r"\frac", r"\binom"):
             return [token.become("FRACTION"), *self.enclosed_argument(token), *self.enclosed_argument(token)]
@@ -143,7 +153,7 @@ class _Typesetter:
             if degree := self.optional():
                 return [token.become("FRACTION", r"\root"), *_enclosed(degree, token), *self.enclosed_argument(token)]
             return [token.become("ACCENT"), *([] if self.next_is("(") else self.enclosed_argument(token))]
-        if text in symbols.FENCES:
+        if text in symbols.FENCES and (text in (r"\norm", r"\abs") or self.next_is("{") or self.next_is("[")):
             opener, closer = symbols.FENCES[text]
             self.optional()
             return [token.become("OPEN", opener), *self.argument(token), self.last.become("CLOSE", closer)]
@@ -157,7 +167,16 @@ class _Typesetter:
             self.optional()
             self.skip_argument(token)
             return []
+        if text in (r"\multicolumn", r"\sideset"):
+            self.skip_argument(token)
+            self.skip_argument(token)
+            return []
+        if text == r"\eqno":
+            return [token.become("TAG", "".join(part.text for part in self.rest_of_row()).strip("{()}"))]
+        if text in (r"\pmatrix", r"\matrix", r"\cases"):
+            return [token.become("BEGIN", text[1:]), *self.argument(token), self.last.become("END", text[1:])]
         if text in symbols.TRANSPARENT:
+            self.optional()
             return self.argument(token)
         if text in (r"\underbrace", r"\overbrace", r"\underbracket", r"\overbracket"):
             body = self.argument(token)
@@ -166,10 +185,10 @@ class _Typesetter:
             return body
         if text in (r"\overset", r"\underset"):
             return self.stacked(token)
-        if text in (r"\xrightarrow", r"\xlongrightarrow", r"\xlongequal"):
+        if text in _ARROWS:
             self.optional()
             self.skip_argument(token)
-            return [token.become("REL", "=" if "equal" in text else r"\to")]
+            return [token.become(symbols.KINDS[_ARROWS[text]], _ARROWS[text])]
         if text == r"\substack":
             return [part.become("COMMA", ",") if part.kind == "ROW" else part for part in self.argument(token)]
         if text == r"\not" and self.pending and self.pending[-1].kind == "REL":
@@ -177,7 +196,23 @@ class _Typesetter:
             return [self.span(token).become("REL", {"=": r"\ne", r"\in": r"\notin"}.get(negated, text + negated))]
         if text == r"\pmod":
             return [token.become("ADD", r"\bmod"), *self.argument(token)]
-        return [token.become("NAME")]
+        if text == r"\atop":
+            return [token.become("COMMA", ",")]
+        return [token.become("NAME"), *([] if text in symbols.LETTERS else self.groups(token))]
+
+    def rest_of_row(self) -> list[Token]:
+        tokens = []
+        while self.pending and self.pending[-1].kind not in ("ROW", "END"):
+            tokens.append(self.take())
+        return tokens
+
+    def groups(self, command: Token) -> list[Token]:
+        """The groups after a macro whose definition we have not seen, as a list of arguments."""
+        tokens: list[Token] = []
+        while self.next_is("{"):
+            if argument := self.argument(command):
+                tokens += [argument[0].become(*(("COMMA", ",") if tokens else ("OPEN", "("))), *argument]
+        return [*tokens, self.last.become("CLOSE", ")")] if tokens else []
 
     def span(self, first: Token) -> Token:
         return Token(first.kind, first.text, first.start, max(first.end, self.last.end))
@@ -233,7 +268,7 @@ def _in_font(font: str, tokens: list[Token], at: Token) -> list[Token]:
         return tokens
     result, depth = [], 0
     for token in tokens:
-        depth += _depth(token)
+        depth += brace_depth(token)
         styled = not depth and (token.kind == "NAME" or (token.kind == "DIGIT" and len(tokens) == 1))
         result.append(
             (at if len(tokens) == 1 else token).become("NAME", _styled(font, token.text)) if styled else token
@@ -261,91 +296,12 @@ def _accented(tokens: list[Token], accent: Token) -> list[Token]:
         tokens = [named(tokens[0].text.strip(), tokens[0])]
     depth, one_name = 0, bool(tokens) and tokens[0].kind == "NAME"
     for token in tokens[1:]:
-        depth += _depth(token)
+        depth += brace_depth(token)
         one_name &= depth > 0 or token.kind in ("RBRACE", "SCRIPT", "MARK")
     if one_name:
         return [accent.become("NAME", f"{accent.text}{{{tokens[0].text}}}"), *tokens[1:]]
     return [accent.become("ACCENT"), *_enclosed(tokens, accent)]
 
 
-def _joined(tokens: list[Token]) -> list[Token]:
-    """Join what is written as several signs and read as one: numbers, `\\arg\\max`, `: =`, runs of text."""
-    result: list[Token] = []
-    at = 0
-    while at < len(tokens):
-        token, before = tokens[at], result[-1] if result else _NOTHING
-        at += 1
-        if token.kind == "DIGIT" or (token.text == "." and _spelling(tokens, at, 1).isdecimal()):
-            token, at = _number(tokens, at - 1)
-        elif token.kind == "TEXT" and _is_function_word(token.text, tokens[at : at + 1]):
-            token = named(token.text.replace(" ", ""), token)
-        elif token.text == "*" and before.kind == "NAME" and _ends_name(before, token, tokens[at : at + 1]):
-            token = token.become("MARK")
-        elif token.kind == "SCRIPT" and before.kind == "REL" and before.text != r"\perp":
-            end = (
-                at
-                + next(i for i, depth in enumerate(accumulate(map(_depth, islice(tokens, at, None)))) if not depth)
-                + 1
-            )
-            plain = before.text in (r"\lesssim", r"\gtrsim", r"\asymp", r"\sim", r"\to")
-            script = "" if plain else f"{token.text}{''.join(part.text for part in tokens[at:end])}"
-            result[-1], at = Token("REL", before.text + script, before.start, tokens[end - 1].end), end
-            continue
-        if token.kind in _SECOND_HALVES and (joint := _joint(before, token)):
-            result[-1] = Token(*joint, before.start, token.end)
-        else:
-            result.append(token)
-    return result
-
-
-def _depth(token: Token) -> int:
+def brace_depth(token: Token) -> int:
     return {"LBRACE": 1, "RBRACE": -1}.get(token.kind, 0)
-
-
-def _joint(before: Token, token: Token) -> tuple[str, str] | None:
-    pair = before.text + token.text
-    if before.kind == token.kind == "TEXT":
-        return "TEXT", pair
-    if before.text in (r"\arg", r"\lim", r"\mathrm{ess}") and token.text in (r"\max", r"\min", r"\sup", r"\inf"):
-        return "OPERATOR", named(before.text.strip("\\}").removeprefix("mathrm{") + token.text[1:], token).text
-    return _DIGRAPHS.get(pair) if before.kind and "TEXT" not in (before.kind, token.kind) else None
-
-
-def _is_function_word(text: str, after: list[Token]) -> bool:
-    word = text.replace(" ", "")
-    word = symbols.WORD_SYNONYMS.get(word, word)
-    has_operand = any(token.kind not in ("ROW", "REL", "END", "RBRACE", "CLOSE") for token in after)
-    return has_operand and (word in symbols.FUNCTIONS or word in symbols.OPERATORS or word in ("arg", "Pr"))
-
-
-def _spelling(tokens: list[Token], at: int, count: int) -> str:
-    """The texts of up to `count` tokens from `at`, as long as each touches the one before it."""
-    text = ""
-    for before, token in zip(tokens[at - 1 : at + count - 1], tokens[at : at + count], strict=False):
-        if before.end < token.start or len(token.text) != 1:
-            break
-        text += token.text
-    return text
-
-
-def _number(tokens: list[Token], at: int) -> tuple[Token, int]:
-    """The number that starts at `at`, and the position after it. `2e-1` is not one, since it may be 2e - 1."""
-    first, text, at = tokens[at], tokens[at].text, at + 1
-    if at == len(tokens) or tokens[at].text not in "0123456789.,e":
-        return first.become("NUMBER"), at
-    while True:
-        ahead = _spelling(tokens, at, 5)
-        more = re.match(r"\d+" if "." in text else r"\.?\d+|,0\d\d(?!\d)", ahead)
-        if more is None:
-            break
-        text, at = text + more[0].lstrip(","), at + more.end()
-    if (text == "1" or "." in text) and (exponent := re.match(r"e-\d\d?(?!\d)", ahead)):
-        text, at = text + exponent[0], at + exponent.end()
-    return Token("NUMBER", text, first.start, tokens[at - 1].end), at
-
-
-def _ends_name(name: Token, star: Token, after: list[Token]) -> bool:
-    """Whether a star that is typed straight after a name, as in `θ*`, belongs to it."""
-    in_unicode = name.end - name.start < len(name.text)
-    ends = ("CLOSE", "REL", "COMMA", *(("BAR", "SIGN") if in_unicode else ()))
-    return name.end == star.start and all(token.kind in ends for token in after)
