@@ -1,18 +1,20 @@
 """The data for the report's plots."""
 
+import operator
+import re
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
+from typing import Literal
 
 import numpy as np
 
-from audit.claims import Claim
 from audit.claims.results.experiments import Picture, Series
 from audit.simulating.estimating import estimates
-from audit.simulating.questions import Question, question_of
-from audit.simulating.rates import worst_regime
+from audit.simulating.noises import Floats
+from audit.simulating.questions import Question
 from audit.simulating.regimes import Regime
 from audit.simulating.runs import Run
 from audit.simulating.settings import CannotSimulate, regime_for
@@ -21,59 +23,78 @@ from audit.terms import Term, ops, substitute
 from audit.terms.evaluation import Undefined, Unevaluable
 
 _SHRUNK = Fraction(3, 5)  # the deliberately wrong bound, as a share of the document's
+_WRONG = f"deliberately wrong: {float(_SHRUNK)} × the bound"
 _LEVELS = (0.3, 0.05, 1e-3, 1e-6, 1e-9, 1e-12)
 _POINT_BUDGET = 10e6  # steps
+_DECIMAL = re.compile(r"-?[\d.]+")
 _PATHS, _SET_SIZE = 200, 10
-_MOST_CLAIMS = 4
+_FEWEST_ROUNDS, _MOST_ROUNDS = 20, 200
+_SHORT_TERM, _SHORT_VALUE = 30, 40  # what is larger is not spelt out: in nodes, and in characters
 
 
-def pictures(claims: Iterable[Claim], *, seed: int) -> list[Picture]:
-    """For the first few different events: the miss rate against what is allowed, and both sides over time."""
-    found, seen = list[Picture](), set[Question]()
-    for claim in claims:
-        question = question_of(claim.judgement)
-        if question is None or question in seen or len(seen) == _MOST_CLAIMS:
-            continue
-        seen.add(question)
-        with suppress(CannotSimulate, Unevaluable, Undefined):
-            plain, race = regime_for(question.context, {}, _SET_SIZE, "gaussian"), race_of(question)
-            found += _miss_rates(claim, question, race, plain, seed)
-            found += [_paths(claim, race, plain, seed)] if race else []
-    return found
+def plot(question: Question, worst: Regime | None, *, refuted: bool, seed: int) -> list[Picture]:
+    """The miss rate against what is allowed, and both sides over time. The event was seen in the regime `worst`."""
+    race, found = race_of(question), list[Picture | None]()
+    with suppress(CannotSimulate, Unevaluable, Undefined):
+        plain = regime_for(question.context, {}, _SET_SIZE, "gaussian")
+        if worst:
+            found.append(_miss_rates(question, None if refuted else race, worst, plain, seed))
+        if race and worst and refuted and (short := _watchable(race, worst)):
+            failing = _paths("Where it fails, round by round", race, short, seed, teaches=False)
+            side, bound = failing.series
+            found.append(failing if any(map(operator.gt, side.high, bound.y)) else None)
+        if race:
+            found.append(_paths("Plain settings, round by round", race, plain, seed, teaches=not refuted))
+    return [picture for picture in found if picture]
 
 
 def _described(regime: Regime, apart_from: Term | None = None) -> str:
-    values = (pair for pair in regime.shown() if apart_from is None or pair[0] != apart_from.name)
-    return ", ".join(f"${name}$ = {value}" for name, value in values)
+    """Each value with its comma or full stop, which must not move to the next line alone."""
+    pairs = [pair for pair in regime.shown() if apart_from is None or pair[0] != apart_from.name]
+    marks = "," * (len(pairs) - 1) + "."
+    return " ".join(_value(*pair, mark) for pair, mark in zip(pairs, marks, strict=False))
 
 
-def _miss_rates(claim: Claim, question: Question, race: Race | None, plain: Regime, seed: int) -> Iterator[Picture]:
+def _value(name: str, value: str, mark: str) -> str:
+    if _DECIMAL.fullmatch(value):
+        return f"${name} = {value}{mark}$"
+    return f"${name}$ {value if len(value) <= _SHORT_VALUE else 'as the search chose it'}{mark}"
+
+
+def _miss_rates(question: Question, race: Race | None, worst: Regime, plain: Regime, seed: int) -> Picture | None:
     assert question.allowed
-    levels = [x for x in question.allowed.free if x.type.kind == "real"]
-    if len(levels) != 1 or (worst := worst_regime(question, (seed,))) is None:
-        return
+    if len(levels := [x for x in question.allowed.free if x.type.kind == "real"]) != 1:
+        return None
 
-    def series(label: str, asked: Question, regime: Regime) -> Series:
-        points = []
-        for level in _LEVELS:
-            if (changed := replace(regime, pinned={**regime.pinned, levels[0]: level}, tilt=None)).is_admissible():
-                [found] = deque(estimates(asked, changed, seed=seed, budget=_POINT_BUDGET), maxlen=1)
-                if not (found.rate and found.allowed):
-                    break
-                points.append((found.allowed, found.rate, found.low, found.high))
-        return Series(
-            label, "measured" if asked is question else "wrong", *(tuple(p[i] for p in points[::-1]) for i in range(4))
-        )
+    def curve(label: str, kind: Literal["measured", "wrong"], asked: Question, regime: Regime) -> Series:
+        points = _rates(asked, (regime.pinning(levels[0], level) for level in _LEVELS), seed)
+        return Series(label, kind, *(tuple(point[i] for point in points) for i in range(4)))
 
-    curves = [series("a tight regime", question, worst), series("plain settings", question, plain)]
+    curves = [
+        curve("the worst regime found", "measured", question, replace(worst, tilt=None)),
+        curve("plain settings", "measured", question, plain),
+    ]
     if race:
-        curves.append(series(f"deliberately wrong: {float(_SHRUNK)} × the bound", _shrunk(question, race), worst))
-    if xs := sorted({x for curve in curves for x in curve.x}):
-        diagonal = Series("what the claim allows", "bound", (xs[0], xs[-1]), (xs[0], xs[-1]))
-        caption = f"A point above the diagonal breaks the claim. The tight regime: {_described(worst, levels[0])}."
-        title = f"How often it {'holds' if question.holds else 'fails'}"
-        drawn = (diagonal, *(curve for curve in curves if curve.x))
-        yield Picture(title, caption, "probability allowed", "miss rate", True, drawn, claim.id)
+        curves.append(curve(_WRONG, "wrong", _shrunk(question, race), replace(worst, tilt=None)))
+    if not (xs := sorted({x for curve in curves for x in curve.x})):
+        return None
+    diagonal = Series("what the claim allows", "bound", (xs[0], 1), (xs[0], 1))
+    caption = f"A point above the diagonal breaks the claim. The worst regime has {_described(worst, levels[0])}"
+    title = f"How often it {'holds' if question.holds else 'fails'}"
+    drawn = (diagonal, *(curve for curve in curves if curve.x))
+    return Picture(title, caption, "probability allowed", "miss rate", True, drawn, "")
+
+
+def _rates(question: Question, regimes: Iterable[Regime], seed: int) -> list[tuple[float, float, float, float]]:
+    """What is allowed, and the rate with its interval, up to the first regime in which the event is never seen."""
+    points = []
+    for regime in filter(Regime.is_admissible, regimes):
+        [found] = deque(estimates(question, regime, seed=seed, budget=_POINT_BUDGET), maxlen=1)
+        if found.allowed and (found.rate or found.method == "plain"):
+            points.append((found.allowed, found.rate, found.low, found.high))
+        if not found.rate:
+            break
+    return sorted(points)
 
 
 def _shrunk(question: Question, race: Race) -> Question:
@@ -82,20 +103,31 @@ def _shrunk(question: Question, race: Race) -> Question:
     return replace(question, formula=formula, holds=False)
 
 
-def _paths(claim: Claim, race: Race, regime: Regime, seed: int) -> Picture:
+def _watchable(race: Race, regime: Regime) -> Regime | None:
+    """The regime with enough rounds to draw a line through, unless it has too many, or an adversary."""
+    horizon, integers = race.rounds.args[1], regime.sizes.integers
+    if regime.adversary or horizon not in integers or integers[horizon] > _MOST_ROUNDS:
+        return None
+    sizes = regime.sizes._replace(integers=integers | {horizon: max(integers[horizon], _FEWEST_ROUNDS)})
+    return longer if (longer := replace(regime, sizes=sizes, patience=None)).is_admissible() else None
+
+
+def _paths(title: str, race: Race, regime: Regime, seed: int, *, teaches: bool) -> Picture:
+    """`teaches` adds a wrong bound, to show what a failure would look like."""
     run = Run(regime, np.random.default_rng(seed), _PATHS)
     rounds = indices(run, race.rounds)
-    low, high = (np.nan_to_num(along(run, side, rounds)[..., 0]) for side in race[:2])
-    least, middle, most, bound = (
-        tuple(x.tolist()) for x in (*np.quantile(low, [0, 0.5, 1], axis=1), np.median(high, axis=1))
-    )
-    times = tuple(map(float, rounds))
+    low, high = (np.nan_to_num(along(run, side, rounds)[..., 0]) for side in (race.low, race.high))
+    times, bound = _listed(np.array(rounds, dtype=float)), np.median(high, axis=1)
+    middle, least, most = map(_listed, np.quantile(low, [0.5, 0, 1], axis=1))
+    name = f"${race.low}$" if race.low.size <= _SHORT_TERM else "the bounded side"
     series = [
-        Series("the quantity: median, and range", "measured", times, middle, least, most),
-        Series("its bound", "bound", times, bound),
+        Series(f"{name}: median, and range", "measured", times, middle, least, most),
+        Series("its bound", "bound", times, _listed(bound)),
     ]
-    if np.any(low > float(_SHRUNK) * high):
-        wrong = tuple(float(_SHRUNK) * y for y in bound)
-        series.append(Series(f"deliberately wrong: {float(_SHRUNK)} × the bound", "wrong", times, wrong))
-    caption = f"{_PATHS} runs with {_described(regime)}."
-    return Picture("Round by round", caption, "round", "value", False, tuple(series), claim.id)
+    if teaches and np.any(low > float(_SHRUNK) * high):
+        series.append(Series(_WRONG, "wrong", times, _listed(float(_SHRUNK) * bound)))
+    return Picture(title, f"{_PATHS} runs with {_described(regime)}", "round", "value", False, tuple(series), "")
+
+
+def _listed(values: Floats) -> tuple[float, ...]:
+    return tuple(values.tolist())

@@ -2,14 +2,13 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from decimal import ROUND_FLOOR, Context
 from functools import cached_property, lru_cache
 
 import numpy as np
 
-from audit.claims.results.experiments import Experiment
-from audit.claims.results.searches import Witness
+from audit.simulating.bets import Test
 from audit.simulating.blocks import Sampler, Seed
 from audit.simulating.general import GeneralSampler
 from audit.simulating.moves import LONG_HORIZONS, SHORT_HORIZONS, Space
@@ -17,10 +16,10 @@ from audit.simulating.noises import Floats, to_normal
 from audit.simulating.questions import Question
 from audit.simulating.regimes import Regime
 from audit.simulating.runs import Run, can_stop, replays_for
-from audit.simulating.samplers import VACUOUS, allows_adversary, compiled_plan, sampler_for
+from audit.simulating.samplers import allows_adversary, compiled_plan, sampler_for
 from audit.simulating.search import Search
 from audit.simulating.splitting import SplittingSampler
-from audit.simulating.tallies import CERTIFICATE, ERROR_BUDGET, Tally, detectable
+from audit.simulating.tallies import Tally
 from audit.terms.evaluation import Undefined, Unevaluable
 
 # Budgets, in steps.
@@ -28,7 +27,6 @@ _SEARCH, _TRIAL, _DEAREST_TRIAL = 820e6, 2e6, 25e6
 _CONFIRMATION, _PURSUIT = 100e6, 4000e6  # the second only while the runs point to a violation
 _CLEARLY, _CONVINCING = 1.2, 1e-4  # the search ends at a rate this many times what is allowed, at this level
 _PRECISE = 0.025  # a relative error
-_TESTS = 2  # the worst regime that was seen, and the worst in which the event was too rare to be
 _TILTS = (1.0, None, 0.03, 30.0)
 _THRIFT = 0.01  # the gain in the rate that is worth runs e times as dear
 _RAREST, _RARE_TRIES = 1e-15, 3
@@ -72,20 +70,6 @@ class _Trial:
         return float(-(distance**2) / 2 - math.log(self.allowed))
 
 
-@dataclass(frozen=True)
-class Test:
-    """Fresh runs in one regime."""
-
-    regime: Regime
-    sampler: Sampler
-    allowed: float
-    tally: Tally
-
-    @property
-    def refutes(self) -> bool:
-        return self.tally.exceeds(self.allowed, ERROR_BUDGET / _TESTS)
-
-
 class _Hunt:
     def __init__(self, question: Question, seed: Seed) -> None:
         self._question, self._margin = question, question.margin(cautious=True)
@@ -101,9 +85,6 @@ class _Hunt:
         horizons, self._exploring = (LONG_HORIZONS, 0.16) if plan else (SHORT_HORIZONS, 0.35)
         self._share = 0.35 if plan and not plan.reads_noise else 1  # such an event is all but sure, or impossible
         self.search = Search(Space(context, self._generator, options, horizons, question.allowed), self._try)
-
-    def worst(self, budget: float) -> list[_Trial]:
-        return self.search.run(budget * self._share, self._exploring)
 
     def _try(self, regime: Regime, rival: _Trial | None) -> _Trial:
         """A few runs, and several times as many if they might beat the rival."""
@@ -146,7 +127,8 @@ class _Hunt:
         )
 
     def tests(self) -> Iterator[Test]:
-        trials = self.worst(_SEARCH)
+        """At most two: in the worst regime that was seen, and the worst in which the event was too rare to be."""
+        trials = self.search.run(_SEARCH * self._share, self._exploring)
         if not trials:
             return
         best = trials[0]
@@ -171,12 +153,12 @@ class _Hunt:
         return max(found, key=lambda pair: pair[1].guess / pair[0].allowed, default=None)
 
     def _test(self, trial: _Trial, sampler: Sampler) -> Test:
-        test, spent = Test(trial.regime, sampler, trial.allowed, Tally()), 0.0
+        test, spent = Test(self._question, trial.regime, sampler, trial.allowed, len(self.search.trials)), 0.0
         runs = max(
             min(sampler.block, int(_CONFIRMATION / 4 / sampler.cost)),
             min(sampler.block, 256 if trial.regime.tilt else 4),
         )
-        while not test.refutes and (spent < _CONFIRMATION or (spent < _PURSUIT and _is_suspect(test))):
+        while not test.refutes and (spent < _CONFIRMATION or (spent < _PURSUIT and test.is_suspect)):
             outcome = sampler(self._generator, runs)
             test, spent = replace(test, tally=test.tally + Tally.of(outcome.scores)), spent + outcome.cost + _TRIAL
         if test.refutes:
@@ -184,68 +166,13 @@ class _Hunt:
         return test
 
 
-def _is_suspect(test: Test) -> bool:
-    return test.tally.hits > 0 and test.tally.mean > test.allowed * (1 + min(test.tally.relative_error, 1))
-
-
-def worst_regime(question: Question, seed: Seed) -> Regime | None:
-    """After a short search; None if the event was never seen."""
-    trials = _Hunt(question, seed).worst(_SEARCH / 3)
-    return trials[0].regime if trials and trials[0].tally.hits else None
-
-
 @lru_cache(maxsize=16)  # a proof often states one event in two ways
-def hunt_rate(question: Question, seed: Seed) -> Experiment | None:
-    hunt, tests = _Hunt(question, seed), []
-    try:
-        for test in hunt.tests():
-            tests.append(test)
+def hunt_rate(question: Question, seed: Seed) -> Test | None:
+    """The test that refutes the claim, or else the one that came nearest."""
+    tests = []
+    with suppress(Unevaluable, Undefined):  # many runs can break a hypothesis that a few did not
+        for test in _Hunt(question, seed).tests():
             if test.refutes:
-                return _refutation(question, test)
-    except (Unevaluable, Undefined):  # many runs can break a hypothesis that a few did not
-        pass
-    if not tests:
-        return None
-    worst = max(tests, key=lambda test: test.tally.mean / max(test.allowed, 1e-300))
-    return _survival(question, worst, len(hunt.search.trials))
-
-
-def _counted(question: Question, test: Test) -> str:
-    verb, tally = "holds" if question.holds else "fails", test.tally
-    if test.sampler.method == "plain":
-        return f"the event {verb} in {tally.hits:,} of {tally.runs:,} runs"
-    how = "runs of importance sampling" if test.sampler.method == "importance" else "populations, by splitting"
-    return f"the event {verb} at a rate of {tally.mean:.3g} in {tally.runs:,} {how}"
-
-
-def _rounded_down(number: float, digits: int) -> float:
-    return float(Context(digits, ROUND_FLOOR).create_decimal_from_float(number))
-
-
-def _refutation(question: Question, test: Test) -> Experiment:
-    floor, shown = test.tally.floor(ERROR_BUDGET / _TESTS), test.regime.shown()
-    digits = next((n for n in range(3, 12) if _rounded_down(floor, n) > float(f"{test.allowed:.{n}g}")), 12)
-    sure, allowed = f"{_rounded_down(floor, digits):.{digits}g}", f"{test.allowed:.{digits}g}"
-    message = f"{_counted(question, test)}, so its probability is above {sure}; the claim allows {allowed}"
-    witness = Witness("probability", message, shown, certificate=CERTIFICATE)
-    return Experiment(message, test.tally.runs, witness, test.tally.mean, test.allowed, shown)
-
-
-def _survival(question: Question, test: Test, regimes: int) -> Experiment:
-    tally, allowed, shown = test.tally, test.allowed, test.regime.shown()
-    low, high = tally.interval()
-    rate = f"{low:.3g} to {high:.3g}" if tally.hits else f"below {high:.2g}"
-    against = (
-        f"{tally.mean / allowed:.2g} of the {allowed:.3g} allowed"
-        if tally.hits and allowed
-        else f"{allowed:.3g} allowed"
-    )
-    parts = [f"in the worst of {regimes} regimes {_counted(question, test)} (95%: {rate}; {against})"]
-    if seen := detectable(tally, allowed, ERROR_BUDGET / _TESTS):
-        limit = f"{-_rounded_down(-seen / allowed, 3):g} times what is allowed" if allowed else f"{seen:.2g}"
-        parts.append(f"a rate above {limit} would have been seen there")
-    else:
-        parts.append("these runs were too few to refute it")
-    if not tally.hits and test.sampler.is_vacuous():
-        parts.append(VACUOUS)
-    return Experiment("; ".join(parts), tally.runs, None, tally.mean if tally.hits else None, allowed, shown)
+                return test
+            tests.append(test)
+    return max(tests, key=lambda test: test.tally.mean / max(test.allowed, 1e-300), default=None)

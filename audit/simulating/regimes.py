@@ -59,6 +59,9 @@ class Regime:
     def _only(self) -> Instances:
         return Instances(*self.building(), self.pinned)
 
+    def pinning(self, symbol: Term, value: float) -> "Regime":
+        return replace(self, pinned={**self.pinned, symbol: value})
+
     def is_admissible(self) -> bool:
         """Whether it meets the hypotheses, as far as that does not depend on the draws."""
         try:
@@ -84,8 +87,8 @@ class Regime:
 
     def _described(self, declaration: Declaration, built: Instances) -> str:
         if self.geometry is None and declaration.symbol not in self.pinned:
-            count = f"{self.sizes.members} points " if declaration.body.op is ops.finite_subsets else ""
-            return f"{count}drawn in each run"
+            count = f" ({self.sizes.members} points)" if declaration.body.op is ops.finite_subsets else ""
+            return f"drawn in each run{count}"
         if not declaration.parameters:
             return _spelt(built[declaration.symbol])
         listed = []
@@ -107,7 +110,7 @@ class _RegimeGenes(Genes):
     regime: Regime
     generator: np.random.Generator
 
-    def take(self, key: Key, shape: tuple[int, int, int], **hints: bool) -> Floats:
+    def take(self, key: Key, shape: tuple[int, int, int], **hints: Any) -> Floats:
         if key.symbol in self.regime.raw:
             return np.reshape(self.regime.raw[key.symbol], (-1, 1, 1, 1))
         if self.regime.geometry is None:

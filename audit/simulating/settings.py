@@ -3,21 +3,23 @@
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
 from audit.claims import Context
+from audit.claims.results.searches import Witness
 from audit.simulating.noises import NOISES
 from audit.simulating.questions import HORIZON
-from audit.simulating.regimes import Regime, can_repeat, numbers, plan_for
+from audit.simulating.regimes import Regime, can_repeat, families, numbers, plan_for
 from audit.terms import INTEGER, Term, ops
 from audit.terms.evaluation import Finite, Undefined, Unevaluable
 
-Given = (
-    float | Sequence[float] | Sequence[Sequence[float]]
-)  # a number; a vector; the rows of a matrix or a set's members
+# A number; a vector; the rows of a matrix, or a set's members.
+Given = float | Sequence[float] | Sequence[Sequence[float]]
 
 _PLAIN_NUMBERS = (1.0, 0.05, 2.0, 10.0)
 _SIZE, _HORIZON, _LARGEST = 2, 100, 10**9
@@ -58,23 +60,47 @@ def regime_for(context: Context, values: Mapping[str, Given], size: int, noise: 
     given = {symbol: np.array(value, dtype=float, ndmin=2) for symbol, value in known.items()}
     plan = plan_for(context)
     integers = _lengths(given) | {x: _whole(x, value) for x, value in given.items() if x.type == INTEGER}
-    horizons = {x for d in context.declarations if d.kind == "random" for p in d.parameters[-1:] for x in p.domain.free}
+    horizons = _horizons(context)
     for x in plan.integers:
         low, high = plan.ends(x, integers)
         is_long = x is HORIZON or x in horizons or high < np.inf
         integers.setdefault(x, int(max(low, min(_HORIZON if is_long else _SIZE, high))))
     sizes = plan.sizes_at(dict.fromkeys(plan.integers, 0), size, integers)
     assert sizes is not None
-    regime = Regime(context, sizes, noise=NOISES[noise], period=1 if can_repeat(context) else None)
+    regime = Regime(context, sizes, noise=NOISES[noise], period=1 if _stays_the_same(context) else None)
     regime = replace(regime, pinned={x: _shaped(regime, x, value) for x, value in given.items() if x.type != INTEGER})
     # The builder meets the hypotheses with the numbers that are still open, so each can be tried in turn.
     regime = replace(regime, raw={d.symbol: 1.0 for d in numbers(context)})
     for symbol in (d.symbol for d in numbers(context) if d.symbol not in given):
-        options = (replace(regime, pinned={**regime.pinned, symbol: value}) for value in _PLAIN_NUMBERS)
+        options = (regime.pinning(symbol, value) for value in _PLAIN_NUMBERS)
         regime = next((option for option in options if option.is_admissible()), regime)
     if not regime.is_admissible():
         raise CannotSimulate(_why_not(regime), "Choose other values with --set.")
     return regime
+
+
+def _horizons(context: Context) -> set[Term]:
+    return {x for d in context.declarations if d.kind == "random" for p in d.parameters[-1:] for x in p.domain.free}
+
+
+def _stays_the_same(context: Context) -> bool:
+    """Sets and what is indexed by the round do. One mean for each arm would leave nothing to learn."""
+    horizons = _horizons(context)
+    return can_repeat(context) and all(
+        d.body.op is ops.finite_subsets or d.parameters[0].domain.free <= horizons for d in families(context)
+    )
+
+
+def regime_at(context: Context, witness: Witness) -> Regime | None:
+    """With a counterexample's values, and true draws. A family keeps its first member throughout."""
+    values = {
+        name: [[float(Fraction(entry)) for row in layer for entry in row] for layer in next(iter(members.values()))]
+        for name, members in witness.stored.get("values", {}).items()
+        if members
+    }
+    with suppress(CannotSimulate, OverflowError):
+        return regime_for(context, values, 2, "gaussian") if values else None
+    return None
 
 
 def _whole(symbol: Term, value: Any) -> int:

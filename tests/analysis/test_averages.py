@@ -62,6 +62,13 @@ def test_means_of_independent_draws(law, quantity):
     assert_agrees_with_sampling(context, mean, {names["n"]: 3}, {names["X"]: draws})
 
 
+@pytest.mark.parametrize("quantity", [r"X^2", r"(X - 1)^3 e^{-X/2}"])
+def test_means_of_a_poisson_draw(quantity):
+    context, names, mean = sides(r"random X \sim \mathrm{Poi}(5/2)", rf"\mathbb{{E}}[{quantity}] \le 0")
+    draws = 1.0 * np.random.default_rng(0).poisson(2.5, (RUNS, 1, 1))
+    assert_agrees_with_sampling(context, mean, {}, {names["X"]: draws})
+
+
 @pytest.mark.parametrize("quantity", OF_A_VECTOR)
 def test_means_of_a_gaussian_vector(quantity):
     lines = [r"let d \in \mathbb{N}", r"let u \in \mathbb{R}^d", r"let A \in \mathbb{R}^{d \times d}"]
@@ -81,6 +88,7 @@ def test_means_of_a_gaussian_vector(quantity):
         (r"\int_{-\infty}^\infty |x - 1| e^{-|x|} dx", 2 + 2 / np.e, 1e-12),
         (r"\sum_{k=1}^\infty 1/k^2", np.pi**2 / 6, 1e-3),
         (r"\sum_{k=0}^\infty k e^{-k}", np.e / (np.e - 1) ** 2, 1e-12),
+        (r"\sum_{k=1}^\infty k (0.95)^k", 380, 1e-9),
         (r"\max_{x \in [0, 3]} x e^{-x}", 1 / np.e, 1e-3),
     ],
 )

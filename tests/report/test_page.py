@@ -37,9 +37,25 @@ def with_verdicts(audit, *verdicts):
 
 def test_the_answer_comes_first_and_a_cause_before_its_consequences(page):
     text = words(page)
-    order = ["Theorem 1 is false as stated", "The left side is 9", "Repair:", "9 exceeds 7", "Euler", "We also have"]
+    answer = ["Theorem 1 is false as stated", "Counterexample. 9 exceeds 7", "What to fix"]
+    order = [*answer, "The left side is 9", "Repair:", "9 exceeds 6", "Euler", "We also have"]
     positions = [text.index(phrase) for phrase in order]
     assert positions == sorted(positions)
+
+
+def test_the_answer_gives_a_repair_only_if_it_mends_the_theorem(audit):
+    theorem, cause, *others = audit.findings
+    mending = replace(cause, repairs=(replace(cause.repairs[0], also=(theorem.id,)),))
+    assert answers.answers(audit)[0].repair is None
+    assert answers.answers(replace(audit, findings=(theorem, mending, *others)))[0].repair == mending.repairs[0]
+
+
+def test_the_law_of_the_noise_and_a_display_that_was_not_checked_are_listed():
+    context = r"random Z \sim \mathrm{Ber}(1/3)"
+    document = read_document("a.md", text="We have $Z \\le 1$. Look at $$q + 7.$$", context_text=context)
+    text = words(render(Audit("a.md", document, tuple(Finding(link, "tested") for link in document.links))))
+    assert re.search("Randomness.*Ber.*Cited", text)
+    assert re.search("these displays: line 1 \\S+ \\+ 7", text)
 
 
 @pytest.mark.parametrize(
@@ -47,6 +63,7 @@ def test_the_answer_comes_first_and_a_cause_before_its_consequences(page):
     [
         "by adding",
         "within 25%",
+        "a gap of 25% at the closest",
         "A bound on the exponential",
         "q is not declared",
         "Obvious",

@@ -8,12 +8,13 @@ import pytest
 from scipy import stats
 
 from audit.reading.meaning import read_claims
-from audit.simulating import estimate, pictures, trace
+from audit.simulating import estimate, pictures, pictures_after, trace
 from audit.simulating.noises import NOISES
 from audit.simulating.questions import question_of
 from audit.simulating.samplers import sampler_for
 from audit.simulating.settings import regime_for
 from audit.simulating.tallies import Tally, detectable
+from audit.stressing import stress
 
 WALK = {"n": 1, "N": 80, "W": 0}  # then w leaves the ellipsoid when the walk of the noise crosses a curve
 
@@ -140,3 +141,20 @@ def test_pictures_show_the_claim_below_the_diagonal_and_a_wrong_bound_above_it(b
     assert all(0 < low < allowed for allowed, low in zip(worst.x, worst.low, strict=True))
     assert all(low > allowed for allowed, low in zip(wrong.x, wrong.low, strict=True))
     assert [series.kind for series in paths.series] == ["measured", "bound", "wrong"]
+
+
+def test_a_counterexample_of_the_search_is_drawn_where_it_fails(bandit):
+    claim = bandit(r"w \in \mathcal{E}_k", (r"\sqrt{\gamma} W", r"\sqrt{\gamma} W / 2"))
+    found = pictures_after(claim, stress(claim, seed=0).witness, 0)
+    side, bound = next(picture for picture in found if picture.title.startswith("Where it fails")).series
+    assert side.y[0] > bound.y[0]
+
+
+def test_arms_do_not_all_get_the_same_mean():
+    lines = [
+        r"let K, T \in \mathbb{N}",
+        r"let \mu_i \in \mathbb{R} for i \in \{1,\dots,K\}",
+        r"random Z_t \sim \mathcal{N}(0, 1) for t \in \{1,\dots,T\}",
+    ]
+    [claim] = read_claims("\n".join(lines), r"\Pr(|\mu_1 - \mu_K| Z_T > 0) \le 1/2")
+    assert estimate(claim, runs=2000).rate == pytest.approx(0.5, abs=0.05)

@@ -5,17 +5,20 @@ from __future__ import annotations
 from base64 import b64encode
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
-from importlib.metadata import version
+from functools import cached_property, lru_cache
 from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment, FileSystemLoader, MemcachedBytecodeCache, StrictUndefined
 
+from audit import __version__
+from audit.cache import Cache
 from audit.claims import Claim
 from audit.claims.results.experiments import Picture
 from audit.lemmas import checkers
 from audit.output.html import answers, graph, plots, readings
-from audit.output.html.manuscript import Block, Part, excerpts, manuscript
+from audit.output.html.manuscript import Block, Part, excerpts, manuscript, unjudged
 from audit.output.html.typeset import mathml, rich, sentence, told
 from audit.proving.trusted import TRUSTED
 from audit.reading.documents import Heading
@@ -55,6 +58,10 @@ class Chapter:
     def excerpts(self) -> dict[str, list[Part]]:
         return excerpts(self.blocks)
 
+    @cached_property
+    def unjudged(self) -> list[Part]:
+        return list(unjudged(self.blocks))
+
     def named(self, ids: Sequence[str]) -> list[Finding]:
         return [finding for finding in self.audit.findings if finding.id in ids] if ids else []
 
@@ -69,23 +76,31 @@ def render_report(
     seed: int,
     pictures: Mapping[str, Sequence[Picture]] | None = None,
     evidence: Sequence[checkers.Evidence] = (),
+    store: Cache | None = None,
 ) -> str:
-    """The page for `audits`. `pictures` are keyed by a document's path; `evidence` is that of the lemma checkers."""
+    """The page for `audits`. `pictures` are keyed by a document's path; `evidence` is that of the lemma checkers.
+
+    `store` keeps the compiled templates, since compiling them takes longer than filling them.
+    """
     chapters = [Chapter(audit, f"d{n}", (pictures or {}).get(audit.path, ())) for n, audit in enumerate(audits, 1)]
-    template = _environment().get_template("report.html")
+    template = _environment(store).get_template("report.html")
     return template.render(chapters=chapters, command=command, seed=seed, evidence=evidence)
 
 
-@cache
-def _environment() -> Environment:
+@lru_cache(maxsize=1)
+def _environment(store: Cache | None) -> Environment:
+    compiled: Any = store and SimpleNamespace(get=store.load, set=store.store)
     environment = Environment(
         loader=FileSystemLoader(_HERE / "templates"),
+        bytecode_cache=compiled and MemcachedBytecodeCache(compiled, prefix="template-"),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(math=mathml, rich=rich, told=told, sentence=sentence, latex=latex)
+    environment.filters.update(
+        math=mathml, rich=rich, told=told, sentence=sentence, latex=latex, declared=readings.declared
+    )
     environment.tests["claim"] = lambda link: isinstance(link, Claim)
     environment.globals.update(
         answers=answers,
@@ -95,7 +110,7 @@ def _environment() -> Environment:
         verdicts=VERDICTS,
         trusted=TRUSTED,
         trusted_by_lemmas=checkers.TRUSTED,
-        version=version("proof-audit"),
+        version=__version__,
         font=b64encode((_HERE / "font" / "math.woff2").read_bytes()).decode(),
     )
     return environment

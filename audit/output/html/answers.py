@@ -11,7 +11,7 @@ from string import ascii_lowercase
 from audit.claims import Claim, Declaration, Hypothesis
 from audit.lemmas.library import axioms_behind, entries
 from audit.lemmas.statement import Entry
-from audit.verdicts import Audit, Finding, Verdict
+from audit.verdicts import Audit, Finding, Repair, Verdict
 
 # From worst to best. A theorem is as good as the worst link of its statement.
 _SAYINGS: dict[Verdict, str] = {
@@ -23,6 +23,8 @@ _SAYINGS: dict[Verdict, str] = {
     "cited": "is taken from a source, and survived every test",
     "proved": "is proved",
 }
+_WORDS = {"refuted": "false as stated", "tested": "tested but not proved", "unread": "not understood"}
+_LOOSE = 0.02, 0.99  # a wider gap means that a side is 0, or that the signs differ
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,13 @@ class Answer:
     sentence: str
     statement: list[Finding]
     faults: list[Finding]  # the failing steps of its proof, causes only
+
+    @property
+    def repair(self) -> Repair | None:
+        """A repair of one of those steps under which the statement passes too."""
+        false = {finding.id for finding in self.statement if finding.verdict == "refuted"}
+        repairs = (repair for fault in self.faults for repair in fault.repairs)
+        return next((repair for repair in repairs if false and false.issubset(repair.also)), None)
 
 
 @dataclass(frozen=True)
@@ -51,14 +60,21 @@ class Grounds:
     declarations: list[Declaration]
     cited: list[Finding]
     underived: list[Finding]  # used, but neither proved nor cited
-    lemmas: dict[str, str]  # the title of each, by the name of its file
+    lemmas: list[str]  # their titles
     axioms: list[Entry]  # the lemmas behind those that have a source in place of a derivation
     trusted: list[str]
 
+    @property
+    def guesses(self) -> int:
+        return sum(given.guessed for given in self.hypotheses) + sum(given.guessed for given in self.declarations)
+
 
 def worst(findings: Iterable[Finding]) -> Verdict:
-    verdicts = {finding.verdict for finding in findings}
-    return next((verdict for verdict in _SAYINGS if verdict in verdicts), "unread")
+    return _worst_of(finding.verdict for finding in findings)
+
+
+def _worst_of(verdicts: Iterable[Verdict]) -> Verdict:
+    return min(verdicts, key=list(_SAYINGS).index, default="unread")
 
 
 def answers(audit: Audit) -> list[Answer]:
@@ -87,21 +103,26 @@ def headline(audit: Audit) -> tuple[Verdict, str]:
     theorems, failing = answers(audit), [finding for finding in audit.problems if finding.fails]
     if len(theorems) == 1:
         verdict, sentence = theorems[0].verdict, theorems[0].sentence
+    elif theorems:
+        verdict, sentence = _counted([answer.verdict for answer in theorems], "results")
     else:
-        verdicts = [answer.verdict for answer in theorems] or [finding.verdict for finding in audit.findings]
-        verdict = min(verdicts, key=list(_SAYINGS).index, default="unread")
-        if verdict in ("cited", "skipped") and "proved" in verdicts and "tested" not in verdicts:
-            verdict = "proved"
-        count, noun = verdicts.count(verdict), "results" if theorems else "claims"
-        word = {"refuted": "false as stated", "tested": "tested but not proved"}.get(verdict, verdict)
-        share = f"{count} of {len(verdicts)}" if count < len(verdicts) else "Both" if count == 2 else f"All {count}"
-        sentence = f"{share} {noun} {'is' if count == 1 else 'are'} {word}."
-        if len(verdicts) == 1:
-            sentence = f"The one claim is {word}."
+        verdict, sentence = _counted([finding.verdict for finding in audit.findings], "claims")
     if failing and not any(finding.verdict == verdict for finding in failing):
         rest = "One other step needs" if len(failing) == 1 else f"{len(failing)} other steps need"
-        return min(verdict, worst(failing), key=list(_SAYINGS).index), f"{sentence} {rest} attention."
+        return _worst_of([verdict, worst(failing)]), f"{sentence} {rest} attention."
     return verdict, sentence
+
+
+def _counted(verdicts: list[Verdict], noun: str) -> tuple[Verdict, str]:
+    """The worst verdict, and how many have it. What is cited or skipped does not hide that the rest is proved."""
+    verdict = _worst_of(verdicts)
+    if verdict in ("cited", "skipped") and "proved" in verdicts and "tested" not in verdicts:
+        verdict = "proved"
+    count, word = verdicts.count(verdict), _WORDS.get(verdict, verdict)
+    if len(verdicts) == 1:
+        return verdict, f"The one claim is {word}."
+    share = f"{count} of {len(verdicts)}" if count < len(verdicts) else "Both" if count == 2 else f"All {count}"
+    return verdict, f"{share} {noun} {'is' if count == 1 else 'are'} {word}."
 
 
 def fixes(audit: Audit) -> list[Fix]:
@@ -132,10 +153,17 @@ def grounds(audit: Audit, links: Iterable[Finding]) -> Grounds:
         declarations=list(dict.fromkeys(declaration for context in contexts for declaration in context.declarations)),
         cited=[finding for finding in findings if finding.verdict == "cited"],
         underived=[f for f in findings if f.id in used and not f.proof and f.verdict != "cited"],
-        lemmas={lemma.partition(".")[0]: entries()[lemma].title for lemma in lemmas},
+        lemmas=list(dict.fromkeys(entries()[lemma].title for lemma in lemmas)),
         axioms=[entries()[axiom] for axiom in axioms],
         trusted=sorted({entry for proof in proofs for entry in proof.trusted}.difference(axioms)),
     )
+
+
+def loosest(audit: Audit) -> list[tuple[Finding, float]]:
+    """The few steps whose sides stayed furthest apart, each with its relative gap at the closest."""
+    steps = (finding for finding in audit.findings if not finding.witness and not finding.link.headline)
+    gaps = [(step, step.search.tightness.gap) for step in steps if step.search and step.search.tightness]
+    return sorted((pair for pair in gaps if _LOOSE[0] < pair[1] < _LOOSE[1]), key=lambda pair: -pair[1])[:5]
 
 
 def labels(audit: Audit) -> dict[str, str]:

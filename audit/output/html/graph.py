@@ -32,7 +32,10 @@ class Drawing:
 def drawings(audit: Audit) -> list[Drawing]:
     """The largest part first. Links that use no other and are used by none are left out."""
     index = {finding.id: number for number, finding in enumerate(audit.findings)}
-    uses = {index[f.id]: {index[name] for name in f.rests_on if name in index and name != f.id} for f in audit.findings}
+    uses = {
+        index[f.id]: {index[name] for name in (*f.rests_on, *f.causes) if name in index and name != f.id}
+        for f in audit.findings
+    }
     if sum(map(bool, uses.values())) > MAX_LINKS:
         return []
     edges = _without_shortcuts(uses)

@@ -82,6 +82,14 @@ def excerpts(blocks: Iterable[Block]) -> dict[str, list[Part]]:
     return found
 
 
+def unjudged(blocks: Iterable[Block]) -> Iterator[Part]:
+    """The rows of the displays in which nothing was checked, and nothing taken as given."""
+    for block in blocks:
+        yield from unjudged(block.blocks)
+        if block.kind == "display" and not any(part.findings or part.role for part in block.parts):
+            yield from block.parts
+
+
 class _Places:
     """Finds the part in which a link ends: for a chain over several rows, that is the row of its right side."""
 

@@ -5,9 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from audit.claims import Claim, Declaration, Variable, symbols_of
-from audit.terms import Term, describe, latex, ordered
+from audit.terms import Term, describe, latex, ops, ordered
 
 _SIGNS = {"free": r"\in", "defined": "=", "random": r"\sim"}
+_SETS = {
+    ops.NATURALS: r"\mathbb{N}",
+    ops.NATURALS_0: r"\mathbb{N}_0",
+    ops.INTEGERS: r"\mathbb{Z}",
+    ops.REALS: r"\mathbb{R}",
+}
 
 
 def reading(claim: Claim) -> list[tuple[str, str]]:
@@ -31,9 +37,24 @@ def shapes(claim: Claim) -> list[tuple[str, list[str]]]:
 
 
 def declared(declaration: Declaration) -> str:
-    text = f"{latex(_named(declaration))} {_SIGNS[declaration.kind]} {latex(declaration.body)}"
+    text = f"{latex(_named(declaration))} {_SIGNS[declaration.kind]} {_set(declaration.body)}"
     text += rf"\quad\text{{for }}{_ranges(declaration.parameters)}" if declaration.parameters else ""
     return text + r"\text{, given the past}" * (declaration.adaptive and declaration.kind == "random")
+
+
+def ranges(declarations: Iterable[Declaration]) -> list[str]:
+    """The free symbols, with those that run over the same set together."""
+    free = [declaration for declaration in declarations if declaration.kind == "free"]
+    names: dict[Term, list[str]] = {}
+    for declaration in free:
+        if not declaration.parameters:
+            names.setdefault(declaration.body, []).append(declaration.symbol.name)
+    together = [rf"{', '.join(symbols)} \in {_set(domain)}" for domain, symbols in names.items()]
+    return together + [declared(declaration) for declaration in free if declaration.parameters]
+
+
+def _set(term: Term) -> str:
+    return _SETS.get(term) or latex(term)
 
 
 def _named(declaration: Declaration) -> Term:
@@ -42,4 +63,4 @@ def _named(declaration: Declaration) -> Term:
 
 
 def _ranges(variables: Iterable[Variable]) -> str:
-    return r",\ ".join(rf"{latex(variable.symbol)} \in {latex(variable.domain)}" for variable in variables)
+    return r",\ ".join(rf"{latex(variable.symbol)} \in {_set(variable.domain)}" for variable in variables)

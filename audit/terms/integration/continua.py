@@ -44,16 +44,19 @@ def _encloser(scope: Scope, x: Term) -> Callable[[Term, Interval], Interval]:
 def _require_defined(scope: Scope, f: Term, x: Term, interval: Interval) -> None:
     """Enclosures hold only where a term is defined, so that must be everywhere but at an end."""
     enclose = _encloser(scope, x)
-    for condition in definedness(f):
+
+    def holds(condition: Term) -> bool:
         if x not in condition.free:
-            continue
-        gap = (
-            enclose(condition.args[1] - condition.args[0], interval)
-            if condition.op in (ops.le, ops.lt, ops.ne)
-            else None
-        )
-        if gap is None or not (gap.low >= 0 or (condition.op is ops.ne and gap.high <= 0)):
-            raise Unevaluable(f"{f} may be undefined somewhere")
+            return bool(scope.decide(condition))
+        if condition.op in (ops.conjunction, ops.disjunction):
+            return (all if condition.op is ops.conjunction else any)(map(holds, condition.args))
+        if condition.op not in (ops.le, ops.lt, ops.ne):
+            return False
+        gap = enclose(condition.args[1] - condition.args[0], interval)
+        return gap.low >= 0 or (condition.op is ops.ne and gap.high <= 0)
+
+    if not all(holds(condition) for condition in definedness(f) if x in condition.free):
+        raise Unevaluable(f"{f} may be undefined somewhere")
 
 
 def _beyond(scope: Scope, f: Term, x: Term, least: float) -> tuple[int, arb]:

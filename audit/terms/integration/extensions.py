@@ -8,7 +8,6 @@ from functools import cache, lru_cache, reduce
 from audit.terms import definedness, ops
 from audit.terms.core import INTEGER, Operator, Term, fresh, is_bound, number, ordered, rewrite, substitute
 from audit.terms.evaluation import Evaluator, Floats, Form, Scope, Undefined, Unevaluable, Value
-from audit.terms.integration import continua
 from audit.terms.integration.antiderivatives import integrated
 from audit.terms.integration.arithmetic import DIVERGENT, Cases, NoClosedForm, mentions
 from audit.terms.integration.derivatives import derivative
@@ -203,15 +202,21 @@ class _Extensions:
     def integral(self, scope: Scope, term: Term) -> Value:
         if (closed := _exact_integral(self.context, term)) is not None:
             return _value_of(scope, closed, term)
+        from audit.terms.integration import continua  # it loads Arb
+
         return continua.integral(scope, *self._opened(scope, term))
 
     def series(self, scope: Scope, term: Term) -> Value:
+        from audit.terms.integration import continua
+
         f, x, low, _ = self._opened(scope, term)
         if x.type != INTEGER or ops.is_infinite(low):
             raise Unevaluable(f"there is no way to compute {term}")
         return continua.series(scope, f, x, low)
 
     def extremum(self, scope: Scope, term: Term) -> Value:
+        from audit.terms.integration import continua
+
         f, x, low, high = self._opened(scope, term)
         if x.type == INTEGER:
             raise Unevaluable(f"there is no way to compute {term}")

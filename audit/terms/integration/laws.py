@@ -1,17 +1,20 @@
 """Laws by their densities and masses, and the laws of the usual statistics of independent draws."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from fractions import Fraction
 from math import comb, factorial
 from typing import NamedTuple
 
 from audit.terms import ops
 from audit.terms.core import INTEGER, ONE, REAL, ZERO, Term, fresh, number, substitute
-from audit.terms.integration.antiderivatives import integrated
+from audit.terms.integration.antiderivatives import Shape, expansion, integrated
 from audit.terms.integration.arithmetic import (
     HALF,
     Cases,
     NoClosedForm,
+    exponential,
+    is_natural,
     minus,
     negative,
     over,
@@ -37,6 +40,7 @@ class Law(NamedTuple):
     pieces: tuple[Piece, ...] = ()
     support: Term = ops.INTEGERS
     mass: Function = lambda k: ZERO
+    poisson_rate: Term | None = None  # if x has that law
 
     def mapped(self, function: Function) -> "Law":
         return self._replace(value=lambda x: function(self.value(x)))
@@ -132,7 +136,7 @@ def named(law: Term, cases: Cases) -> Law:
         case Term(ops.binomial, (n, p)):
             return binomial(n, p)
         case Term(ops.poisson, (rate,)):
-            return Law(lambda k: k, (), ops.NATURALS_0, lambda k: ops.exp(-rate) * rate**k / ops.factorial(k))
+            return Law(lambda k: k, (), ops.NATURALS_0, lambda k: ops.exp(-rate) * rate**k / ops.factorial(k), rate)
         case Term(ops.categorical, (p,)):
             return Law(lambda k: k, (), ops.positions(p.type.sizes[0]), lambda k: ops.entry(p, k, 1))
         case Term(ops.uniform_on, (Term(ops.integer_range, _) as indices,)):
@@ -184,7 +188,20 @@ def average(f: Function, law: Law, avoid: Term, cases: Cases, *, spelt_out: bool
         k = body.args[0].args[1]
         if k.type == INTEGER and x not in k.free:
             return cases.choose(ops.membership(k, law.support), law.mass(k), 0)
+    if law.poisson_rate is not None:
+        with suppress(NoClosedForm):
+            return plus(*(times(_poisson_mean(shape, law.poisson_rate), c) for shape, c in expansion(body, x).items()))
     return ops.total(x, law.support, times(law.mass(x), body))
+
+
+def _poisson_mean(shape: Shape, rate: Term) -> Term:
+    """E[Xᵏ exp(aX)], by Touchard's polynomial in the tilted rate."""
+    if shape.b is not ZERO or not is_natural(shape.k) or shape.k.rational > 8:
+        raise NoClosedForm
+    tilted, moments = times(rate, exponential(shape.a)), [ONE]
+    for k in range(int(shape.k.rational)):
+        moments.append(times(tilted, plus(*(times(comb(k, j), moment) for j, moment in enumerate(moments)))))
+    return times(exponential(minus(tilted, rate)), moments[-1])
 
 
 def integral(f: Term, x: Term, low: Term, high: Term, cases: Cases) -> Term:
