@@ -32,21 +32,23 @@ def _at_least(least: int) -> Callable[[str], int]:
     return whole_number
 
 
-def _assignment(text: str) -> tuple[str, list[list[float]]]:
+def _assignment(text: str) -> tuple[str, list[list[float]] | str]:
+    """A name with rows of numbers, or with a formula."""
+
     def number(entry: str) -> float:
         top, slash, bottom = entry.partition("/")
-        if not math.isfinite(value := float(top) / float(bottom if slash else 1)):
-            raise ValueError
-        return value
+        return float(top) / float(bottom if slash else 1)
 
-    name, _, value = text.rpartition("=")
+    name, _, value = (part.strip() for part in text.rpartition("="))
     try:
         rows = [[number(entry) for entry in row.strip("() ").split(",")] for row in value.split(";")]
-        if name.strip() and len({len(row) for row in rows}) == 1:
-            return name.strip(), rows
     except (ValueError, ZeroDivisionError):
-        pass
-    raise argparse.ArgumentTypeError(f"{text} is not NAME=VALUE, as in delta=0.05, delta=1/20 or theta=0.6,0.8")
+        if name and value:
+            return name, value
+    else:
+        if name and len({len(row) for row in rows}) == 1 and all(math.isfinite(x) for row in rows for x in row):
+            return name, rows
+    raise argparse.ArgumentTypeError(f"{text} is not NAME=VALUE, as in delta=0.05, delta=1/T or theta=0.6,0.8")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -54,7 +56,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("path", type=Path, metavar="FILE", help="the document")
     add("--context", type=Path, metavar="FILE", help="the context file (default: NAME.audit)")
     add("--event", metavar="LATEX", help="estimate how often this fails at some index, in place of the claims")
-    add("--set", type=_assignment, action="append", default=[], metavar="NAME=VALUE", help="fix a symbol's value")
+    add(
+        "--set",
+        type=_assignment,
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="such as delta=1/T",
+    )
     add("--size", type=_at_least(1), default=10, metavar="K", help="the points in a finite set (default: 10)")
     add(
         "--noise",

@@ -1,5 +1,6 @@
 """What `simulate` measures in a document: each claim about a probability, or one event of the user's."""
 
+import math
 from collections.abc import Iterator, Mapping
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
@@ -34,8 +35,9 @@ class Subject:
 
 
 def subjects(
-    document: Document, event: str | None, values: Mapping[str, Given], size: int, noise: str
+    document: Document, event: str | None, values: Mapping[str, Given | str], size: int, noise: str
 ) -> list[Subject]:
+    """A value may be a formula, as LaTeX, in other symbols."""
     asked = [(c.span, c.latex, question) for c in document.claims if (question := question_of(c.judgement))]
     contexts = [claim.judgement.context for claim in document.claims]
     if event is not None:
@@ -45,7 +47,31 @@ def subjects(
     names = {name for context in (*contexts, *(q.context for *_, q in asked)) for name in settable(context)}
     if unknown := [name for name in values if bare(name) not in names]:
         raise CannotSimulate(f"there is no free symbol {unknown[0]}", f"--set takes {', '.join(sorted(names))}.")
-    return [Subject(*each, regime_for(each[2].context, values, size, noise)) for each in asked]
+    given = {name: value for name, value in values.items() if not isinstance(value, str)}
+    for name, formula in values.items():
+        if isinstance(formula, str):
+            given |= _worked_out(name, formula, document, [question.context for *_, question in asked], given)
+    return [Subject(*each, regime_for(each[2].context, given, size, noise)) for each in asked]
+
+
+def _worked_out(
+    name: str, formula: str, document: Document, contexts: list[Context], given: Mapping[str, Given]
+) -> dict[str, Given]:
+    """The formula's value under the name, and the values of the numbers in it, which must then stay as they are."""
+    match document.judge(rf"0 \le {formula}"):
+        case [judgement] if judgement.conclusion.op is ops.le and not judgement.variables:
+            term = judgement.conclusion.args[1]
+        case _:
+            raise CannotSimulate(f"{formula} is not one number", "Give a value as in delta=0.05 or delta=1/T.")
+    context = next((c for c in contexts if term.free <= c.declared.keys()), judgement.context)
+    used = [d.symbol for d in context.declarations if d.kind != "defined" and d.symbol in context.reach(term.free)]
+    if context.is_random(term) or not all(x.type.is_scalar and bare(x.name) != bare(name) for x in used):
+        raise CannotSimulate(f"{name} cannot be set to {formula}", "Use only other numbers, and none that is random.")
+    built = regime_for(context, given, 1, "gaussian").instances()
+    if not math.isfinite(value := built.value(term).item()):
+        raise CannotSimulate(f"{formula} has no value here", "Choose other values with --set.")
+    unset = (x for x in used if bare(x.name) not in map(bare, given))
+    return {x.name: built.value(x).item() for x in unset} | {name: value}
 
 
 def _event(document: Document, latex: str, claimed: list[Question]) -> Question:

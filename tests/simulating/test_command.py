@@ -44,6 +44,14 @@ def test_vectors_and_sets_can_be_given(simulate):
     assert trace["rows"][1][trace["columns"].index("x_{t}")] == [0, 1, 0]
 
 
+@pytest.mark.parametrize(("horizon", "allowed"), [([], 0.01), (["--set", "N=8"], 0.125)])
+def test_a_value_may_be_a_formula_in_the_others(simulate, horizon, allowed):
+    [estimate] = simulate("--set", "alpha=1/N", "--set", r"R=\sqrt{4\alpha N}", *horizon, "--runs=64", "--json")[
+        "estimates"
+    ]
+    assert (estimate["allowed"], estimate["values"]["R"]) == (allowed, "2")
+
+
 def test_an_event_never_seen_is_not_given_rate_zero(simulate):
     assert "a rate below 0.0037" in simulate("--set", "α=1e-12", "--runs", "1000", "--method", "plain")
 
@@ -55,6 +63,10 @@ def test_an_event_never_seen_is_not_given_rate_zero(simulate):
         (["--set", "alpha=2"], "break the hypothesis"),
         (["--set", "W=1", "--set", "w=3,4"], "break the hypothesis"),
         (["--set", "N=2.5"], "whole number"),
+        (["--set", "alpha=1/q"], "q"),
+        (["--set", "alpha=1/0"], "no value"),
+        (["--set", r"alpha=\alpha/2"], "cannot be set"),
+        (["--set", r"alpha=\xi_1"], "cannot be set"),
         (["--set", "N=1e30"], "whole number"),
         (["--scheduler", "no port"], "Dask"),
         (["--set", "n=3", "--set", "w=1,0"], "needs"),

@@ -110,6 +110,14 @@ def test_a_ball_encloses_the_root_of_a_matrix():
     )
 
 
+@pytest.mark.parametrize("shift", [1e-6, -1.0])
+def test_a_large_batch_of_symmetric_matrices_is_inverted_whether_or_not_they_are_definite(shift):
+    roots = np.random.default_rng(0).normal(size=(500, 4, 3))
+    batch = roots @ roots.swapaxes(1, 2) + shift * np.eye(4)
+    batch[0] = np.eye(4)[::-1] if shift < 0 else np.eye(4)
+    assert Floats().inverse(batch) == pytest.approx(np.linalg.inv(batch), rel=1e-6)
+
+
 def test_rounding_never_decides_a_comparison():
     assert Evaluator(Balls(), {}).value(ops.lt(ops.sqrt(2) * ops.sqrt(2), 2)).item() == 0.5
     assert Evaluator(Balls(), {}).value(ops.lt(ops.sqrt(Fraction(9, 4)), Fraction(3, 2))).item() == 0

@@ -17,6 +17,7 @@ from audit.terms.evaluation.values import Array, TooLarge, Undecided, Undefined,
 Form = Callable[["Scope", Term], Value]
 # Operators that decide for themselves which operands to evaluate. A form returns None to decline a term.
 FORMS: dict[Operator, Callable[[Scope, Term], Value | None]] = {}
+_WHOLE = frozenset([int, bool])
 
 
 class Definition(NamedTuple):
@@ -79,10 +80,11 @@ def _domain(term: Term) -> tuple[Term, ...]:
 class Scope:
     """An evaluator with some variables bound. A term is computed in the outermost scope that binds all it mentions."""
 
-    __slots__ = ("evaluator", "known", "numbers", "own", "parent")
+    __slots__ = ("_bound", "evaluator", "known", "numbers", "own", "parent")
 
     def __init__(self, evaluator: Evaluator, parent: Scope | None, own: Mapping[Term, Value]) -> None:
         self.evaluator, self.numbers, self.parent, self.own = evaluator, evaluator.numbers, parent, own
+        self._bound = frozenset(own)  # two sets are compared without hashing their members again
         self.known: dict[Term, Any] = dict(own)
 
     def binding(self, values: Mapping[Term, Value]) -> Scope:
@@ -91,7 +93,7 @@ class Scope:
     def home(self, symbols: frozenset[Term]) -> Scope:
         """The innermost scope that binds one of the symbols, or the root."""
         scope = self
-        while scope.parent and symbols.isdisjoint(scope.own):
+        while scope.parent and symbols.isdisjoint(scope._bound):
             scope = scope.parent
         return scope
 
@@ -167,7 +169,7 @@ class Scope:
     def _compute(self, term: Term) -> Any:
         op, numbers = term.op, self.numbers
         if op is NUMBER:
-            return int(term.rational) if term.type == INTEGER else numbers.constant(term.rational)
+            return term.rational.numerator if term.type == INTEGER else numbers.constant(term.rational)
         if op is SYMBOL:
             return self._look_up(term)
         if op in FORMS and (found := FORMS[op](self, term)) is not None:
@@ -176,7 +178,7 @@ class Scope:
             self.require(term, _domain(term))
         if op.value or op.on_integers:
             operands = [self.value(operand) for operand in term.args]
-            if op.on_integers and all(isinstance(operand, int) for operand in operands):
+            if op.on_integers and _WHOLE.issuperset(map(type, operands)):
                 return op.on_integers(*operands)
             assert op.value
             return op.value(numbers, *map(self.lift, operands, term.args))

@@ -10,6 +10,7 @@ from audit.terms.evaluation.numbers import Numbers
 from audit.terms.evaluation.values import Array, Unevaluable
 
 _ROUNDING = 1e-9  # asymmetry, or a negative eigenvalue, below this relative size is put down to rounding
+_SMALL, _MANY = 8, 128  # rows, and matrices in a batch
 _FROM_SCIPY = {"gamma": "gamma", "lgamma": "gammaln", "erfc": "erfc"}
 
 
@@ -27,6 +28,24 @@ def _where_usable(function: Callable[[Array], Array], a: Array, usable: Array | 
     if np.all(usable):
         return function(a)
     return np.where(usable, function(np.where(usable, a, np.eye(*a.shape[-2:]))), np.nan)
+
+
+def _inverse_if_definite(a: Array) -> Array | None:
+    """Gauss–Jordan on the whole batch at once, for which LAPACK would be called matrix by matrix. It needs no pivoting
+    if all are symmetric and positive definite.
+    """
+    work = np.moveaxis(a, (-2, -1), (0, 1)).copy()
+    if not np.array_equal(work, work.swapaxes(0, 1)):
+        return None
+    for k in range(len(work)):
+        column = work[:, k].copy()
+        if not column[k].min() > 0:
+            return None
+        work[:, k], work[k, k] = 0, 1
+        work[k] /= column[k]
+        column[k] = 0
+        work -= column[:, None] * work[k]
+    return np.moveaxis(work, (0, 1), (-2, -1))
 
 
 class Floats(Numbers):
@@ -103,6 +122,8 @@ class Floats(Numbers):
     def inverse(self, a: Array) -> Array:
         if a.shape[-1] == 1:
             return self.divide(np.ones(1), a)
+        if a.shape[-1] <= _SMALL and a[..., 0, 0].size >= _MANY and (found := _inverse_if_definite(a)) is not None:
+            return found
         try:
             return np.linalg.inv(a)
         except np.linalg.LinAlgError:
