@@ -126,7 +126,11 @@ def _subjects(judgement: Judgement, term: Term) -> frozenset[Term]:
     found, stack = set[Term](), list(term.free)
     while stack:
         declared = judgement.context.declared.get(stack.pop())
-        if declared and declared.symbol not in found and (declared.kind != "free" or not declared.symbol.type.is_scalar):
+        if (
+            declared
+            and declared.symbol not in found
+            and (declared.kind != "free" or not declared.symbol.type.is_scalar)
+        ):
             found.add(declared.symbol)
             stack += declared.body.free if declared.kind == "defined" and declared.body.type.is_scalar else ()
     return frozenset(found)

@@ -132,7 +132,9 @@ class Inquiry:
         settled = [record for name, record in self.records.items() if name in before]
         gaps = {name for name, r in self.records.items() if name not in before and not (r.proof and r.stands)}
         retried = [r for r in self.records.values() if r.wants_proof and (not r.proof if stuck else gaps & {*r.needs})]
-        await asyncio.gather(*(self._deriver.derive(record, self._deriver.select(record, settled)) for record in retried))
+        await asyncio.gather(
+            *(self._deriver.derive(record, self._deriver.select(record, settled)) for record in retried)
+        )
         return self.settled() != before
 
 

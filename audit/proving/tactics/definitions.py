@@ -1,9 +1,18 @@
 """Which definitions may be unfolded freely, and which only one step of a recursion at a time."""
 
+from enum import IntEnum
 from functools import lru_cache
 
 from audit.claims import Context
 from audit.terms import Term, ops, rewrite
+
+
+class Unfold(IntEnum):
+    """Which definitions the normal form writes out."""
+
+    NOTHING = 0
+    SCALARS = 1
+    ALL = 2
 
 
 @lru_cache(maxsize=512)

@@ -20,11 +20,15 @@ from audit.proving.tactics.common import (
     maybe,
     noted,
     rearranged,
+    reviewed,
 )
+from audit.proving.tactics.definitions import Unfold, is_plain
 from audit.proving.tactics.linear import ABOVE, BELOW, Fact, Problem
 from audit.terms import Term, number, ops
 
-_COMPARISON_STEPS = 1_000
+_COMPARISON_STEPS, _UNFOLDED_STEPS = 1_000, 3_000
+_MOST_PAIRS = 30
+_MONOTONE = (ops.log, ops.exp, ops.power, ops.greater, ops.lesser, ops.floor, ops.ceiling, ops.factorial)
 
 
 def _sides(problem: Problem, term: Term) -> set[int]:
@@ -40,63 +44,63 @@ def _sides(problem: Problem, term: Term) -> set[int]:
 
 def from_monotonicity(problem: Problem) -> None:
     """f(a) ≤ f(b), where f(a) is to be bounded from above and f(b) from below."""
-    scope, effort = problem.scope, lower(problem.effort)
     groups: dict[object, dict[int, dict[Term, None]]] = {}
-
-    def note(term: Term, side: int) -> None:
-        kind = (term.op, term.args[1] if term.op is ops.power and term.args[1].is_number else None)
-        groups.setdefault(kind, {ABOVE: {}, BELOW: {}})[side][term] = None
-
     for each in (problem, problem.outer) if problem.outer else (problem,):
-        for atom, exponent, side in each.needs:
-            if atom.op in (
-                ops.log,
-                ops.exp,
-                ops.power,
-                ops.greater,
-                ops.lesser,
-                ops.floor,
-                ops.ceiling,
-                ops.factorial,
-            ) and not is_bracket(atom):
-                note(atom, side)
-            if problem.effort and exponent != 1 and atom.free and (is_bracket(atom) or exponent.denominator != 1):
-                note(atom**exponent, side if exponent > 0 else -side)
-        for term in each.pool.terms if problem.effort else ():
-            if (
-                term.op in (ops.log, ops.exp, ops.sqrt, ops.power)
-                and term not in each.atoms
-                and (term.op is not ops.power or not term.args[1].is_number or term.args[1].rational.denominator != 1)
-            ):
-                for side in sorted(_sides(each, term)):
-                    note(term, side)
+        for term, side in _applications(each, problem.effort):
+            fixed = term.args[0] if term.op is ops.apply else term.args[1] if _is_fixed_power(term) else None
+            groups.setdefault((term.op, fixed), {ABOVE: {}, BELOW: {}})[side][term] = None
     for group in groups.values():
-        for low, high in list(product(group[ABOVE], group[BELOW]))[:30]:
-            if (
-                low is not high
-                and (low.free or high.free)
-                and (
-                    low.op is not ops.power
-                    or bool(low.args[0].args) == bool(high.args[0].args)
-                    or problem.effort > LINEAR
-                )
-                and problem.once(low, high, effort)
-            ):
+        for low, high in list(product(group[ABOVE], group[BELOW]))[:_MOST_PAIRS]:
+            if _are_comparable(low, high, problem.effort) and problem.once(low, high, lower(problem.effort)):
                 problem.suggest(
                     ops.le(low, high),
-                    partial(_compared, scope, low, high, QUICK if problem.outer else problem.effort),
+                    partial(_compared, problem.scope, low, high, QUICK if problem.outer else problem.effort),
                     derived=low.op in (ops.power, ops.sqrt) and low.args[-1].is_number,
                 )
 
 
+def _is_fixed_power(term: Term) -> bool:
+    return term.op is ops.power and term.args[1].is_number
+
+
+def _applications(problem: Problem, effort: Effort) -> Iterator[tuple[Term, int]]:
+    """The terms that may be values of a monotone function, each with the side that it is to be bounded from."""
+    for atom, exponent, side in problem.needs:
+        is_sequence = effort and atom.op is ops.apply and _is_formula(problem.scope, atom)
+        if is_sequence or (atom.op in _MONOTONE and not is_bracket(atom)):
+            yield atom, side
+        if effort and exponent != 1 and atom.free and (is_bracket(atom) or exponent.denominator != 1):
+            yield atom**exponent, side if exponent > 0 else -side
+    for term in problem.pool.terms if effort else ():
+        is_polynomial = _is_fixed_power(term) and term.args[1].rational.denominator == 1
+        if term.op in (ops.log, ops.exp, ops.sqrt, ops.power) and term not in problem.atoms and not is_polynomial:
+            yield from ((term, side) for side in sorted(_sides(problem, term)))
+
+
+def _is_formula(scope: Scope, use: Term) -> bool:
+    return is_plain(scope.context, use) and not scope.context.is_random(use)
+
+
+def _are_comparable(low: Term, high: Term, effort: Effort) -> bool:
+    """A power of a symbol is compared with a power of a compound only in a hard search."""
+    alike = low.op is not ops.power or bool(low.args[0].args) == bool(high.args[0].args)
+    return low is not high and bool(low.free or high.free) and (alike or effort > LINEAR)
+
+
 def _compared(scope: Scope, low: Term, high: Term, effort: Effort) -> Theorem | None:
     """The operands may be compared by the premises, unless this comparison is itself part of one."""
+    if low.op is ops.apply:
+        return scope.ledger.within(_UNFOLDED_STEPS, _compared_unfolded, scope, low, high)
     if found := maybe(arithmetic.monotone, scope, low, high, QUICK):
         return found
     if not effort or at_work(scope, _compared) or not (low.args[0].args and high.args[0].args):
         return None
     with counting(scope, _compared):
         return scope.ledger.within(_COMPARISON_STEPS, maybe, arithmetic.monotone, scope, low, high, LINEAR)
+
+
+def _compared_unfolded(scope: Scope, low: Term, high: Term) -> Theorem | None:
+    return reviewed(scope, unfold=Unfold.SCALARS).attempt(ops.le(low, high), LINEAR)
 
 
 def from_logarithms(problem: Problem) -> None:

@@ -4,6 +4,7 @@ from functools import partial
 
 from flint import fmpq
 
+from audit.claims import Context
 from audit.proving import analysis
 from audit.proving.kernel import Effort, Scope, Theorem
 from audit.proving.polynomials import UNIT
@@ -70,11 +71,17 @@ def _widening(problem: Problem, goal: Term, sources: tuple[Source, ...], farthes
     return None
 
 
+def _sums_in(context: Context, term: Term) -> list[Term]:
+    return [part for part in subterms(unfolded(context, term)) if part.op in (ops.total, ops.product)]
+
+
 def linear_outside_sums(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
     """Most steps combine earlier ones as they stand, and looking under each sum would only be in the way."""
-    if not scope.ledger.premises or all(
-        part.op not in (ops.total, ops.product) for part in subterms(unfolded(scope.context, goal))
-    ):
+    premises = [premise.judgement for premise in scope.ledger.premises.values()]
+    if not premises or not _sums_in(scope.context, goal):
+        return None
+    is_summed = any(part.type.is_scalar for p in premises for part in _sums_in(p.context, p.conclusion))
+    if not is_summed and any(atom.op is ops.total for atom in gap(scope, goal).atoms):
         return None
     problem = Problem(scope, effort)
     problem.horizon = HORIZONS[0]

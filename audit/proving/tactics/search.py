@@ -147,7 +147,7 @@ def _plan(goal: Term, effort: Effort) -> Plan:
             *at(QUICK, _identity, _stated, *([arithmetic.antisymmetry] if goal.size < _SMALL else [])),
             *at(LINEAR, look_up, _congruence),
             *at(STRONG, summing.by_regrouping),
-            *(at(FULL, structure.by_induction) if ops.product in (side.op for side in goal.args) else []),
+            *(at(FULL, structure.by_induction) if _is_closed_form(goal) else []),
             *at(LINEAR, arithmetic.antisymmetry, nonlinear.by_images),
             *at(STRONG, by_library, *analysis.TACTICS),
             *structural,
@@ -183,6 +183,12 @@ def _plan(goal: Term, effort: Effort) -> Plan:
         *at(STRONG, nonlinear.by_factors, nonlinear.by_images),
         *at(FULL, summing.termwise),
     ]
+
+
+def _is_closed_form(equation: Term) -> bool:
+    """Whether it says what a product or a sum comes to."""
+    summed = [any(part.op is ops.total and part.type.is_scalar for part in closed_parts(x)) for x in equation.args]
+    return ops.product in (side.op for side in equation.args) or summed[0] != summed[1]
 
 
 def _definedness(scope: Scope, term: Term) -> list[Tactic]:

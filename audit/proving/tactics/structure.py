@@ -26,7 +26,7 @@ from audit.proving.tactics.common import (
     noted,
     reviewed,
 )
-from audit.proving.tactics.definitions import is_plain, is_stepwise, unfolded
+from audit.proving.tactics.definitions import Unfold, is_plain, is_stepwise, unfolded
 from audit.proving.tactics.knowledge import Entry, concluding, entries_of, general, instance
 from audit.proving.tactics.worlds import seems_false
 from audit.terms import INTEGER, Term, fresh, number, ops, rewrite, substitute, subterms
@@ -59,7 +59,9 @@ def by_induction(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
                         entry = entries_of(scope, theorem)[0]
                         found = instance(scope, entry, {entry.variables[0]: last}, QUICK)
                         return found and (
-                            found if found.formula is goal else logic.restated(reviewed(scope, unfold=2), goal, found)
+                            found
+                            if found.formula is goal
+                            else logic.restated(reviewed(scope, unfold=Unfold.ALL), goal, found)
                         )
     return None
 
@@ -91,7 +93,7 @@ def _by_steps(scope: Scope, claim: Term) -> Theorem | None:
     rises = (step.parent or step).need(ops.le(*(side.term() for side in increment.sides())), LINEAR)
     parts = (None, logic.assumed(step, step.assumption), rises)
     step.keep(combination(step, case, [(theorem, fmpq(1), UNIT) for theorem in parts]))
-    reviewed(first, unfold=1).need(base, LINEAR)  # which tells a recursion's first point from its name
+    reviewed(first, unfold=Unfold.SCALARS).need(base, LINEAR)  # which tells a recursion's first point from its name
     return logic.induction(scope, claim, LINEAR)
 
 
@@ -102,7 +104,7 @@ def by_potential(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
         return None
     family = uses[0].args[0]
     initial = family(scope.context.declared[family].parameters[0].domain.args[0])
-    starts = (initial, reviewed(scope, unfold=2).simplified(initial))
+    starts = (initial, reviewed(scope, unfold=Unfold.ALL).simplified(initial))
     for summand in _summands(goal.args[1]):
         for last in (family(counters[0]), family(counters[0] + 1)):
             potential = rewrite(summand, lambda term, last=last: last if term in starts and term.free else term)  # type: ignore[misc]
@@ -186,7 +188,7 @@ def invariant(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
 
 @noted
 def _invariant(scope: Scope, claim: Term, family: Term, relation: object) -> Theorem | None:
-    scope = reviewed(scope, unfold=2, floors=())
+    scope = reviewed(scope, unfold=Unfold.ALL, floors=())
     with counting(scope, (invariant, family, relation)):
         return _inducted(scope, claim, LINEAR)
 
@@ -196,7 +198,7 @@ def _is_being_defined(scope: Scope) -> bool:
 
 
 def recursion_is_defined(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
-    _context, symbol = scope.context, goal.args[0].args[0]
+    symbol = goal.args[0].args[0]
     if _is_being_defined(scope):  # only the first few members can be taken one by one
         index = goal.args[0].args[1]
         early = not index.free and scope.attempt(ops.le(index, _EARLY))

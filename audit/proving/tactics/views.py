@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from enum import IntEnum
 from typing import Self
 
 from audit.proving import analysis
@@ -11,19 +10,13 @@ from audit.proving.kernel import Scope, Theorem
 from audit.proving.polynomials import UNIT, Polynomial
 from audit.proving.rules import logic, matrices, sums
 from audit.proving.tactics.common import QUICK, closed_parts, gap, maybe, noted, reviewed
-from audit.proving.tactics.definitions import is_plain, is_stepwise, symbol_of, unfolded
+from audit.proving.tactics.definitions import Unfold, is_plain, is_stepwise, symbol_of, unfolded
 from audit.proving.tactics.knowledge import Entry, Pool, general, instances_at
 from audit.proving.tactics.matrices import rank_one_rewrite
 from audit.terms import INTEGER, ZERO, Term, ops, subterms
 
 _BY_ENTRIES = (ops.entry, ops.one_norm, ops.max_norm, ops.p_norm, ops.ones, ops.tabulate, ops.diagonal, ops.stack)
 _MOST_STEPS = 3  # of a recursion or a sum that are written out
-
-
-class Unfold(IntEnum):
-    NOTHING = 0
-    SCALARS = 1
-    ALL = 2
 
 
 def _level_of(use: Term) -> Unfold:
@@ -69,7 +62,9 @@ class View:
                 and not any(map(scope.attempt, (body.args[0], ops.negation(body.args[0]))))
             ):
                 return None
-        elif not is_plain(scope.context, atom) or (self.unfold < _level_of(atom) and symbol_of(atom) not in self.opened):
+        elif not is_plain(scope.context, atom) or (
+            self.unfold < _level_of(atom) and symbol_of(atom) not in self.opened
+        ):
             return None
         return logic.definition(scope, atom)
 
@@ -145,7 +140,9 @@ class View:
                 if offset < 0 and polynomial.value is None:
                     base = (polynomial - Polynomial.constant(offset)).term()
                     floors[base] = min(floors.get(base, 0), int(offset))
-        view = replace(self, opened=frozenset(), floors=tuple(floors.items()), start=min(starts, default=1), entries=False)
+        view = replace(
+            self, opened=frozenset(), floors=tuple(floors.items()), start=min(starts, default=1), entries=False
+        )
         defined = [
             context.declared[x]
             for x in context.reach(goal.free)
