@@ -117,9 +117,11 @@ def test_an_error_points_at_its_token(latex, culprit):
         r"\text{" * 5000 + "}" * 5000,
         r"\bf " * 5000 + "x",
         "x" + "^2" * 5000,
+        "x^(" * 5000,
+        r"\neg " * 5000 + "x",
         "x+" * 60_000 + "x",
     ],
-    ids=range(7),
+    ids=range(9),
 )
 def test_extreme_input_is_refused_with_the_limit(latex):
     with pytest.raises(FormulaError, match=r"64 levels|limit is 100,000"):

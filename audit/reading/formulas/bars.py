@@ -1,11 +1,20 @@
 """Decide which bars pair up, which separate, and which evaluate."""
 
+from typing import NamedTuple
+
 from audit.reading.formulas.tokens import BARS, ENDS_OPERAND, MAX_DEPTH, Token
 
 _STEPS = 20  # of the search, for each bar
 _MOST_SEPARATORS = 2
 
-Roles = tuple[str, ...]
+
+class _Choice(NamedTuple):
+    """The role of the last of the first `number` bars, the bars then open, and how many more may stay unpaired."""
+
+    number: int
+    role: str
+    opened: tuple[str, ...]
+    spare: int
 
 
 def paired(items: list[Token]) -> list[Token]:
@@ -29,7 +38,7 @@ def _lacks_left_side(items: list[Token], at: int) -> bool:
     return not at or items[at - 1].kind in ("REL", "SIGN", "COMMA", "FUNCTION")
 
 
-def _roles(items: list[Token], bars: list[int]) -> Roles:
+def _roles(items: list[Token], bars: list[int]) -> list[str]:
     """With as few unpaired as can be. `\\lvert` and `\\rvert` print alike, so authors mix them up."""
     for sided in (True, False):
         for lone in range(_MOST_SEPARATORS + 1):
@@ -39,27 +48,28 @@ def _roles(items: list[Token], bars: list[int]) -> Roles:
     raise token.error(f"the bar `{token.text}` has no partner; write `\\lvert … \\rvert` or `\\mid`")
 
 
-def _search(items: list[Token], bars: list[int], lone: int, sided: bool) -> Roles | None:
+def _search(items: list[Token], bars: list[int], lone: int, sided: bool) -> list[str] | None:
     """A role for each bar with at most `lone` unpaired, closing as early as possible; a bounded depth-first search."""
     unpaired = ("SEP",) if lone == _MOST_SEPARATORS else ("SEP", "POSTFIX")  # at last, any number may evaluate
-    pending: list[tuple[Roles, tuple[str, ...]]] = [((), ())]
+    roles: list[str] = []
+    pending = [_Choice(0, "", (), lone)]
     for _ in range(_STEPS * len(bars) + 200):
         if not pending:
             break
-        roles, opened = pending.pop()
-        if len(roles) == len(bars):
+        count, role, opened, spare = pending.pop()
+        roles[max(count - 1, 0) :] = [role] if count else []
+        if count == len(bars):
             if opened:
                 continue
             return roles
-        i = bars[len(roles)]
-        previous = bars[len(roles) - 1] if roles else -1
+        i, previous = bars[count], bars[count - 1] if count else -1
         if opened and any(item.kind in ("REL", "SEP") for item in items[previous + 1 : i]):
             continue
-        before = roles[-1] if roles and previous == i - 1 else items[i - 1].last.kind if i else ""
+        before = role if previous == i - 1 else items[i - 1].last.kind
         for role in reversed(_possible_roles(items, i, before, opened, sided)):
-            if role not in unpaired or sum(map(roles.count, unpaired)) < lone:
-                stack = {"OPEN": (*opened, items[i].text), "CLOSE": opened[:-1]}.get(role, opened)
-                pending.append(((*roles, role), stack))
+            if spare or role not in unpaired:
+                stack = (*opened, items[i].text) if role == "OPEN" else opened[:-1] if role == "CLOSE" else opened
+                pending.append(_Choice(count + 1, role, stack, spare - (role in unpaired)))
     return None
 
 

@@ -102,10 +102,13 @@ class _Typesetter:
     def parenthesised(self) -> list[Token]:
         """`x^(k+1)`, as plain text has it: the script runs to the matching parenthesis."""
         tokens: list[Token] = []
-        depth = 0
-        while self.pending and (depth or not tokens):
-            tokens += self.unit(self.take())
-            depth += {"(": 1, ")": -1}.get(tokens[-1].text, 0)
+        self.descend()
+        unclosed = 0
+        while self.pending and (unclosed or not tokens):
+            unit = self.unit(self.take())
+            unclosed += sum({"(": 1, ")": -1}.get(token.text, 0) for token in unit)
+            tokens += unit
+        self.depth -= 1
         return _enclosed(tokens, self.last)
 
     def optional(self) -> list[Token]:
