@@ -2,13 +2,21 @@
 
 from fractions import Fraction
 
-from audit.terms import ONE, ZERO, Term, fresh, ops, substitute, subterms
+from audit.terms import ONE, ZERO, Term, fresh, ops, rewrite, substitute, subterms
 
 _NORMS = (
     ops.absolute, ops.norm, ops.one_norm, ops.max_norm, ops.p_norm, ops.frobenius_norm, ops.spectral_norm,
     ops.nuclear_norm, ops.lambda_max, ops.lambda_min, ops.eigenvalue,
 )  # fmt: skip
 _LINEAR = (ops.neg, ops.transpose, ops.trace, ops.entry, ops.diagonal)
+_CONTINUOUS = (
+    *_LINEAR, ops.add, ops.mul, ops.matmul, ops.div, ops.power, ops.sqrt, ops.exp, ops.log, ops.greater, ops.lesser,
+    ops.sin, ops.cos, ops.arctan, ops.erfc, ops.gamma, ops.det, ops.inverse,
+)  # fmt: skip
+
+
+def swapped(term: Term, old: Term, new: Term) -> Term:
+    return rewrite(term, lambda part: new if part is old else part)
 
 
 def isolate(side: Term, other: Term, unknown: Term, branch: Term = ONE) -> tuple[Term, Term] | None:
@@ -82,6 +90,16 @@ def is_affine(term: Term, unknown: Term) -> bool:
         or (term.op is ops.total and holders == [term.args[2]])
     )
     return linear and all(is_affine(operand, unknown) for operand in holders)
+
+
+def is_continuous_in(term: Term, unknown: Term) -> bool:
+    """Wherever it is defined."""
+    if unknown not in term.free or term is unknown:
+        return True
+    if term.op in _CONTINUOUS or (term.op is ops.total and unknown not in term.args[1].free):
+        infinite = term.op is ops.total and not ops.is_plainly_finite(term.args[1])
+        return not infinite and all(is_continuous_in(operand, unknown) for operand in term.args)
+    return term.op.meaning is not None and is_continuous_in(term.op.meaning(*term.args), unknown)
 
 
 def slope_vector(term: Term, unknown: Term) -> Term:

@@ -4,18 +4,21 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from fractions import Fraction
 from typing import Any, NamedTuple
 
 import numpy as np
 from flint import arb
 
+from audit.stressing.atoms import Atom
 from audit.stressing.genes import Key
-from audit.stressing.instances import Instances, Valuation, shape_of
+from audit.stressing.instances import Instances, Valuation, last_root, shape_of
 from audit.stressing.laws import is_continuous
-from audit.stressing.limits import Atom, Limit
+from audit.stressing.limits import Limit
 from audit.stressing.plans import Recipe
 from audit.stressing.problems import Problem
+from audit.stressing.roots import enclosed_root
 from audit.stressing.tails import LAST, LOOKS_AHEAD, Tail, cut, endless, is_always_met, is_steady
 from audit.stressing.trials import work_of
 from audit.terms import INTEGER, Term, ops, subterms
@@ -87,9 +90,18 @@ class Replayed(Valuation):
         repeats = any(x in exact[:i] for i, x in enumerate(exact))
         if layers.shape[2:] != shape or repeats or (len(layers) > 1 and not recipe.is_set):
             raise Unevaluable(f"the stored value of {key.symbol} has another shape")
+        if root := last_root(limits):
+            return self._at_root(layers, key, scope, root)
         if recipe.declaration.kind == "random" and is_continuous(self.plan.context, recipe.declaration.body):
             return np.asarray(layers + arb(0, 2.0**-150))
         return layers
+
+    def _at_root(self, layers: Array, key: Key, scope: Scope, root: Limit) -> Array:
+        recipe = self.plan.recipes[key.symbol]
+        if len(layers) == 1 and recipe.declaration.kind == "free":
+            with suppress(Unevaluable, Undefined):
+                return enclosed_root(scope, recipe.slot, root.terms[0], layers[0], self.bits)[None]
+        raise Unevaluable(f"no root is near the stored value of {key.symbol}")
 
     def _listed_to(self, family: Term) -> int:
         return max((int(index) for index in self._stored[family] if index.isdecimal()), default=0)
@@ -134,7 +146,7 @@ class Replayed(Valuation):
     def _by_construction(self, atom: Atom) -> bool:
         """Balls cannot show two irrational numbers equal. An equation that was solved for a symbol needs no showing."""
         symbol, limit = self.plan.carriers.get(atom, (None, None))
-        return limit is not None and limit.kind == "exact" and (symbol, limit) not in self.overruled
+        return limit is not None and limit.is_equation and (symbol, limit) not in self.overruled
 
 
 def _rational(written: Any) -> Fraction:

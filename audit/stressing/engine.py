@@ -67,7 +67,9 @@ def explore(search: Search, steps: int, *, thorough: bool) -> Found | None:
     if not any(visit.row.layout for visit in search.visits.values()):
         return schedule.ladders(search, steps // 2, 1) or schedule.walk(search, steps // 3)
     if not search.problem.plan.integers:
-        return climbs.small(steps // 8) or schedule.edges(search) or climbs.small(steps // 3)
+        return (
+            climbs.small(steps // 8) or schedule.edges(search) or climbs.small(steps // 3) or schedule.far_out(search)
+        )
     return (
         schedule.ladders(search, steps // 16, 32)
         or schedule.survey(search, steps // 16, 512)
@@ -77,6 +79,7 @@ def explore(search: Search, steps: int, *, thorough: bool) -> Found | None:
         or climbs.promising(max(steps - search.work, steps // 4))
         or climbs.small(steps // 3)
         or climbs.promising(steps // 4)
+        or schedule.far_out(search)
     )
 
 

@@ -11,7 +11,7 @@ from audit.terms import Term
 from audit.terms.evaluation import Array
 
 _SPREADS = np.array([0, 0.3, 0.7, 1.5, 2, 3, 5])  # of the decimal logarithm of a row's scales
-_EXTREME = 8
+_EXTREME, _FARTHEST = 8, 140
 _ROUND_ROWS, _ECHOES = 0.3, 0.35
 # Where the boundary of a value's range lies in its genes: at size 1, at 0, or nowhere that is worth a visit.
 Edge = Literal["one", "zero", None]
@@ -37,6 +37,7 @@ class Genes:
     digits: Array | None = None  # per row: round what is built to so many significant digits
     widest: float | None = None  # no gene is further from 1 than this factor, unless it is 0
     corners: bool = False  # every third row has moderate scales, and most of its values on their boundaries
+    far: bool = False  # scales go as far as floats do
     founders: Genes | None = None  # of any sizes; they take the first rows
     _scales: dict[Term, Array] = field(default_factory=dict)
 
@@ -71,6 +72,8 @@ class Genes:
         if key.symbol not in self._scales:
             exponent = np.clip(self._spread * rng.standard_normal(self._spread.shape), -_EXTREME, _EXTREME)
             exponent = np.where((edge == "one") & self._full, 0, exponent)
+            if self.far:
+                exponent = exponent + _FARTHEST * rng.uniform(-1, 1, exponent.shape) ** 3
             self._scales[key.symbol] = 10.0 ** np.where(self._round, np.round(exponent), exponent)
         block = self._pattern(rng, shape) * self._scales[key.symbol]
         if edge and self.corners:

@@ -12,11 +12,13 @@ from typing import Any
 import numpy as np
 
 from audit.claims.instances import evaluator
+from audit.stressing.atoms import Atom
 from audit.stressing.genes import Edge, Genes, Key
 from audit.stressing.laws import spread
-from audit.stressing.limits import Atom, Limit
+from audit.stressing.limits import Limit
 from audit.stressing.margins import gap_and_scale, margin
 from audit.stressing.plans import Plan, Recipe, Sizes
+from audit.stressing.roots import near_root
 from audit.stressing.shaping import Shaper
 from audit.stressing.tails import LAST, cut, endless
 from audit.terms import ONE, ZERO, Operator, Term, ops
@@ -47,12 +49,16 @@ def _clearly(atom: Atom) -> Atom:
 
 def _undone(limits: list[Limit]) -> list[Limit]:
     """The equations that a later one may break. Stretching a vector keeps it in a subspace."""
-    equations = [limit for limit in limits if limit.kind == "exact"]
+    equations = sorted((limit for limit in limits if limit.is_equation), key=lambda limit: limit.kind == "exact")
     return [
         limit
         for position, limit in enumerate(equations)
         if any((limit.move, later.move) != ("subspace", "stretch") for later in equations[position + 1 :])
     ]
+
+
+def last_root(limits: list[Limit]) -> Limit | None:
+    return next((limit for limit in reversed(limits) if limit.kind == "root"), None)
 
 
 def _edge(limits: list[Limit]) -> Edge:
@@ -196,7 +202,7 @@ class Instances(Valuation):
         terms = [recipe.requirement, spread(recipe.declaration.body)]
         terms += [term for limit in recipe.limits for term in (*limit.terms, limit.when)]
         uniform = all(term.free.isdisjoint({*parameters, recipe.declaration.symbol}) for term in terms)
-        at_once = uniform and not recipe.is_set and all(limit.kind != "exact" for limit in recipe.limits)
+        at_once = uniform and not recipe.is_set and not any(limit.is_equation for limit in recipe.limits)
         if at_once and not self.genes.period and len(parameters) == 1 and (indices := self.ranges(recipe)[0]):
             return Table(indices.start, self._make(recipe, Key(recipe.declaration.symbol)))
         if period := self.genes.period:
@@ -219,7 +225,10 @@ class Instances(Valuation):
 
         with np.errstate(all="ignore"):
             shaper = Shaper(scope, recipe.slot, limits, draw, self.genes.digits, self.genes.boundary)
-            self.leaves[key] = np.broadcast_to(shaper.value(), (layers, self.genes.batch, rows, columns))
+            value = shaper.value()
+            if root := last_root(limits):
+                value = near_root(scope, recipe.slot, root.terms[0], value)
+            self.leaves[key] = np.broadcast_to(value, (layers, self.genes.batch, rows, columns))
         return self.leaves[key]
 
     def violation(self) -> Array:

@@ -5,13 +5,26 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Literal, NamedTuple
+from itertools import chain
+from typing import Literal
 
-from audit.claims import Context, Declaration, Variable, for_all
-from audit.stressing.algebra import degree, has_branches, is_affine, isolate, slope_vector, solve_affine
+from audit.claims import Context, Declaration
+from audit.stressing.algebra import (
+    degree,
+    has_branches,
+    is_affine,
+    is_continuous_in,
+    isolate,
+    slope_vector,
+    solve_affine,
+    swapped,
+)
+from audit.stressing.atoms import Atom
+from audit.stressing.entries import Entries, Slices
 from audit.terms import (
     INTEGER,
     ONE,
+    REAL,
     ZERO,
     ShapeError,
     Term,
@@ -23,20 +36,6 @@ from audit.terms import (
     substitute,
     subterms,
 )
-from audit.terms.evaluation.ellipsoids import as_ellipsoid, distance_from
-
-
-class Atom(NamedTuple):
-    """One relation of a hypothesis, for all values of the variables that meet the guards."""
-
-    relation: Term
-    variables: tuple[Variable, ...] = ()
-    guards: tuple[Term, ...] = ()
-
-    @property
-    def formula(self) -> Term:
-        guarded = ops.implies(ops.all_of(*self.guards), self.relation) if self.guards else self.relation
-        return for_all(self.variables, guarded)
 
 
 @dataclass(frozen=True)
@@ -45,9 +44,10 @@ class Limit:
 
     bound: (end, slope), an upper end where the slope is positive.  gauge: (size, radius, centre, degree, slope).
     above, below: (matrix,) in the Loewner order.  choice: (finite set,).  exact: (a value that meets an equation,).
+    root: (a continuous function that must vanish,), for an equation that cannot be solved.
     """
 
-    kind: Literal["bound", "gauge", "above", "below", "symmetric", "choice", "exact"]
+    kind: Literal["bound", "gauge", "above", "below", "symmetric", "choice", "exact", "root"]
     terms: tuple[Term, ...]
     strict: bool = False
     when: Term = ops.TRUE
@@ -55,80 +55,15 @@ class Limit:
     partial: bool = False  # it describes one branch of the atom, so only half the rows are built inside it
     cost: int = 0  # among the symbols that could carry an atom, the cheapest does
 
+    @property
+    def is_equation(self) -> bool:
+        return self.kind in ("exact", "root")
+
 
 def slot(declaration: Declaration) -> Term:
     """A symbol that stands for one value of the declared one, or for one member if that is a set."""
     type = declaration.symbol.type.element if declaration.parameters else declaration.symbol.type
     return fresh("x", type.element if type.kind == "set" else type, declaration.symbol)
-
-
-def atoms(context: Context, whole: Atom) -> Iterator[Atom]:
-    """The simplest relations that together say the same."""
-    parts: list[Atom]
-    formula = whole.relation
-    match formula:
-        case Term(ops.conjunction, both):
-            parts = [whole._replace(relation=part) for part in both]
-        case Term(ops.implies, (guard, inner)):
-            parts = [Atom(inner, whole.variables, (*whole.guards, guard))]
-        case Term(ops.forall, (bound, domain, _)):
-            variable = fresh("x", bound.type, formula)
-            parts = [Atom(formula.at(variable), (*whole.variables, Variable(variable, domain)), whole.guards)]
-        case _:
-            simpler = _simpler(context, formula)
-            if simpler is None:
-                yield from [] if formula is ops.TRUE else [_over_balls(context, whole)]
-                return
-            parts = [whole._replace(relation=simpler)]
-    for part in parts:
-        yield from atoms(context, part)
-
-
-def _over_balls(context: Context, atom: Atom) -> Atom:
-    """ "‖x - p‖ ≤ b for all x in a ball", said of the ball's centre and radius."""
-    for variable in reversed(atom.variables):
-        ball = as_ellipsoid(context.unfold(variable.domain) or variable.domain)
-        if ball is None or ball.weight is not None or atom.relation.op is not ops.le or atom.guards:
-            continue
-        distance, bound = atom.relation.args
-        if (point := distance_from(distance, variable.symbol)) and variable.symbol not in bound.free:
-            relation = ops.le(ZERO if point is ball.centre else ops.norm(point - ball.centre), bound - ball.radius)
-            atom = Atom(relation, tuple(other for other in atom.variables if other is not variable))
-    return atom
-
-
-def belongs(x: Term, collection: Term) -> Term:
-    """Membership, left folded for a finite set, from which a builder picks."""
-    if collection.op is ops.cube:
-        return ops.over_entries(ops.forall, x, lambda entry: belongs(entry, collection.args[0]))
-    if collection.op is ops.finite_subsets:
-        return ops.subset(x, collection.args[0])
-    return ops.member(x, collection) if collection.op is ops.finite_set else ops.membership(x, collection)
-
-
-def _simpler(context: Context, formula: Term) -> Term | None:
-    relate = formula.op
-    match formula:
-        case Term(ops.member, (x, collection)):
-            unfolded = belongs(x, context.unfold(collection) or collection)
-            return None if unfolded is formula else unfolded
-        case Term(ops.subset, sets):
-            return relate.meaning(*sets) if relate.meaning else None
-        case Term(ops.le | ops.lt, (Term(ops.greater, both), high)):
-            return ops.all_of(*(relate(low, high) for low in both))
-        case Term(ops.le | ops.lt, (low, Term(ops.lesser, both))):
-            return ops.all_of(*(relate(low, high) for high in both))
-        case Term(ops.le | ops.lt, (Term(ops.absolute, (x,)), high)):
-            return ops.all_of(relate(x, high), relate(-high, x))
-        case Term(ops.le | ops.lt, (Term(ops.max_norm, (x,)), high)):
-            return ops.over_entries(ops.forall, x, lambda entry: relate(ops.absolute(entry), high))
-        case Term(ops.le | ops.lt, (Term(ops.maximum, (bound, domain, _)) as extremum, high)):
-            variable = fresh("x", bound.type, formula)
-            return ops.forall(variable, domain, relate(extremum.at(variable), high))
-        case Term(ops.le | ops.lt, (low, Term(ops.minimum, (bound, domain, _)) as extremum)):
-            variable = fresh("x", bound.type, formula)
-            return ops.forall(variable, domain, relate(low, extremum.at(variable)))
-    return None
 
 
 def candidates(context: Context, atom: Atom) -> Iterator[tuple[Declaration, Limit]]:
@@ -158,39 +93,52 @@ def _spellings(context: Context, relation: Term) -> Iterator[Term]:
 
 def _carried_by(context: Context, use: Term, atom: Atom) -> Iterator[tuple[Declaration, Limit]]:
     """Limits that come from treating one subterm as the unknown: a symbol, x_t, an entry, or a member of a set."""
-    domains = dict(atom.variables)
-    owner = domains.get(use, use.args[0] if use.op is ops.entry else use)
-    owner = domains.get(owner, owner) if use.op is ops.entry else owner
+    whole = use.args[0] if use.op is ops.entry else use
+    owner = dict(atom.variables).get(whole, whole)
     declaration = context.declaration_of(owner)
     if declaration is None or declaration.kind == "defined" or use.type.kind not in ("integer", "real", "matrix"):
         return
-    unknown = fresh("x", use.type, use) if use.op is ops.entry else slot(declaration)
-    try:
-        relation = _swapped(atom.relation, use, unknown)
-    except ShapeError:  # it is a dimension
-        return
-    if unknown.type != use.type or unknown not in relation.free:
-        return
-    domains.pop(use.args[0] if use.op is ops.entry else use, None)
-    for limit in _limits(relation, unknown):
-        placed = _on_entries(limit, use, domains) if use.op is ops.entry else (limit, domains)
-        if placed and (indexed := _at_parameters(*placed, atom.guards, declaration, owner)):
+    atom = atom._replace(variables=tuple(variable for variable in atom.variables if variable.symbol is not whole))
+    if use.op is ops.entry:
+        found = _on_entries(atom, use, declaration)
+    else:
+        found = chain(_on_whole(atom, use, slot(declaration)), _on_slices(atom, use, slot(declaration)))
+    for limit, rest in found:
+        if indexed := _at_parameters(limit, dict(rest.variables), rest.guards, declaration, owner):
             yield declaration, indexed
 
 
-def _on_entries(limit: Limit, entry: Term, domains: dict[Term, Term]) -> tuple[Limit, dict[Term, Term]] | None:
-    """A limit on the entry at each position, as one on the whole vector or matrix."""
-    whole, *indices = entry.args
-    wanted = {i: ops.positions(size) for i, size in zip(indices, whole.type.sizes, strict=True) if size is not ONE}
-    if limit.kind not in ("bound", "choice") or any(domains.get(i) is not at for i, at in wanted.items()):
-        return None
-    if indices[0] is indices[1]:
-        return None
-    if any(term.free & wanted.keys() for term in limit.terms):
-        if not whole.type.is_vector or limit.kind == "choice":
-            return None
-        limit = replace(limit, terms=tuple(ops.tabulate(indices[0], wanted[indices[0]], t) for t in limit.terms))
-    return limit, {variable: domain for variable, domain in domains.items() if variable not in wanted}
+def _on_whole(atom: Atom, use: Term, unknown: Term) -> Iterator[tuple[Limit, Atom]]:
+    """Each limit, with the atom's variables and guards that it does not yet account for."""
+    try:
+        relation = swapped(atom.relation, use, unknown)
+    except ShapeError:  # it is a dimension
+        return
+    if unknown.type == use.type and unknown in relation.free:
+        yield from ((limit, atom) for limit in _limits(relation, unknown))
+
+
+def _on_entries(atom: Atom, entry: Term, declaration: Declaration) -> Iterator[tuple[Limit, Atom]]:
+    """A limit on some entries, as one on the whole vector or matrix."""
+    unknown, value = fresh("x", entry.type, entry), slot(declaration)
+    if (entries := Entries.of(atom, entry)) is None:
+        return
+    for limit, _ in _on_whole(atom, entry, unknown):
+        if limit.kind in ("bound", "choice") and entries.are_alike(limit.terms):
+            yield limit, entries.rest
+        elif limit.kind == "bound":
+            yield replace(limit, terms=tuple(entries.filled(term, ZERO) for term in limit.terms)), entries.rest
+        elif limit.kind == "exact" and unknown not in limit.terms[0].free:
+            imposed = entries.imposed(limit.terms[0], value, declaration.body)
+            yield replace(limit, terms=(imposed,), cost=limit.cost + 6), entries.rest
+
+
+def _on_slices(atom: Atom, use: Term, value: Term) -> Iterator[tuple[Limit, Atom]]:
+    """An equation on each row of a matrix, or on each column."""
+    for slices in Slices.of(atom, use) if atom.relation.op is ops.eq else ():
+        for limit in _limits(slices.relation, slices.vector):
+            if limit.kind == "exact":
+                yield Limit("exact", (slices.assembled(limit.terms[0], value),), cost=limit.cost + 4), slices.rest
 
 
 def _at_parameters(
@@ -266,10 +214,14 @@ def _equation(side: Term, other: Term, unknown: Term, _: int) -> Iterator[Limit]
     if solved := _solved(side, other, unknown, branch):
         if unknown.type.accepts(solved[0].type):
             yield Limit("exact", (solved[0],), cost=solved[2] - 2)
+    elif unknown.type == side.type == REAL and is_continuous_in(side - other, unknown):
+        yield Limit("root", (side - other,), cost=25)
     elif unknown.type.kind != "matrix" or unknown in other.free:
         return
     elif side is unknown.T * unknown and other.op is ops.identity:
         yield Limit("exact", (unknown * side ** Fraction(-1, 2),), cost=3)
+    elif side is unknown * unknown.T and other.op is ops.identity:
+        yield Limit("exact", (side ** Fraction(-1, 2) * unknown,), cost=3)
     elif side.type.is_scalar and other is not ZERO and (gauge := _gauge(side, unknown)):
         size, centre, power = gauge
         offset = unknown if centre.op is ops.zeros else unknown - centre
@@ -293,13 +245,9 @@ def _gauge(side: Term, unknown: Term) -> tuple[Term, Term, Term] | None:
         shifted = part.op is ops.add and part.type == unknown.type and not any(map(is_bound, part.free))
         if shifted and {unknown, -unknown} & set(part.args) and (root := isolate(part, centre, unknown)):
             centre, offset = root[0], unknown if unknown in part.args else -unknown
-            if unknown in _swapped(side, part, centre).free:
+            if unknown in swapped(side, part, centre).free:
                 return None
-            side = _swapped(side, part, offset)
+            side = swapped(side, part, offset)
             break
     power = degree(side, unknown)
     return (side, centre, number(power)) if power else None
-
-
-def _swapped(term: Term, old: Term, new: Term) -> Term:
-    return rewrite(term, lambda part: new if part is old else part)

@@ -10,8 +10,9 @@ import numpy as np
 
 from audit.claims import Context, Declaration
 from audit.claims.instances import evaluator
+from audit.stressing.atoms import Atom, atoms, belongs
 from audit.stressing.laws import in_support
-from audit.stressing.limits import Atom, Limit, atoms, belongs, candidates, slot
+from audit.stressing.limits import Limit, candidates, slot
 from audit.terms import INTEGER, Term, ops, substitute
 from audit.terms.evaluation import Floats, Unevaluable
 
@@ -89,7 +90,8 @@ class Plan:
     def _crowding(self, declaration: Declaration, limit: Limit) -> int:
         """A symbol that an equation fixes, or that is bounded on both sides, has little room for one more limit."""
         others = [other for other in self.recipes[declaration.symbol].limits if other.when is limit.when]
-        if any(other.kind == "exact" and slot(declaration) not in other.terms[0].free for other in others):
+        fixed = any(other.kind == "exact" and slot(declaration) not in other.terms[0].free for other in others)
+        if fixed or any(other.kind == "root" for other in others):
             return 30
         return 2 * (limit.cost > 2 and len(others) > 1) + 20 * (
             limit.kind == "exact" and any(o.kind == "exact" for o in others)
@@ -189,6 +191,6 @@ def _recipe(context: Context, declaration: Declaration) -> Recipe:
             recipe.limits.append(replace(limit, terms=tuple(substitute(term, inner) for term in limit.terms)))
         recipe.plain &= bool(own) and all(not t.free or t.op is ops.zeros for t in recipe.limits[-1].terms)
     recipe.plain &= not any(
-        limit.kind in ("exact", "gauge") or (limit.kind == "above" and limit.strict) for limit in recipe.limits
+        limit.kind in ("exact", "root", "gauge") or (limit.kind == "above" and limit.strict) for limit in recipe.limits
     )
     return recipe

@@ -9,11 +9,14 @@ from itertools import chain
 from typing import Literal
 
 from audit.claims import Context, Declaration, Hypothesis, Judgement, symbols_of
+from audit.stressing.continua import at_points, new_symbol, with_finite_hypotheses
+from audit.stressing.extrema import with_extrema
 from audit.stressing.functions import plainer, with_formulas
 from audit.stressing.laws import constant_member
 from audit.stressing.plans import Plan
-from audit.terms import INTEGER, ONE, REAL, Operator, Term, definedness, fresh, ops, subterms
+from audit.terms import ONE, REAL, Operator, Term, definedness, ops, subterms
 from audit.terms.evaluation import Form
+from audit.terms.integration import extensions, members
 
 _PROPERTIES = (ops.convex, ops.concave, ops.strongly_convex, ops.lipschitz, ops.smooth, ops.non_decreasing)
 _FACTORISED = (
@@ -74,9 +77,7 @@ class Problem:
 
     @cached_property
     def extensions(self) -> Mapping[Operator, Form]:
-        from audit.terms.integration import extensions
-
-        return extensions(self.context, self.member)
+        return with_extrema(self.context, extensions(self.context, self.member))
 
 
 @lru_cache(maxsize=64)
@@ -88,10 +89,29 @@ def problems(judgement: Judgement) -> tuple[Problem, ...]:
         context, (conclusion, *events), remarks = with_formulas(problem.context, (problem.conclusion, *problem.events))
         found.append(
             replace(
-                problem, context=context, conclusion=conclusion, events=tuple(events), remarks=problem.remarks + remarks
+                problem,
+                context=with_finite_hypotheses(context),
+                conclusion=conclusion,
+                events=tuple(events),
+                remarks=problem.remarks + remarks,
             )
         )
-    return tuple(found)
+    return (*found, *(other for problem in found for other in _at_points(problem)))
+
+
+def _at_points(problem: Problem) -> Iterator[Problem]:
+    context = problem.context
+    for number, (point, conclusion, check, remark) in enumerate(at_points(context, problem.conclusion)):
+        yield replace(
+            problem,
+            context=replace(
+                context, declarations=(*context.declarations, Declaration(point.symbol, "free", point.domain))
+            ),
+            conclusion=conclusion,
+            events=(*problem.events, check),
+            name=f"{problem.name} point {number}".strip(),
+            remarks=(*problem.remarks, (point.symbol.name, remark)),
+        )
 
 
 def poles(judgement: Judgement) -> Iterator[Problem]:
@@ -137,8 +157,6 @@ def _without_chance(judgement: Judgement) -> Iterator[Problem]:
 
 
 def _for_each_law(problem: Problem) -> Iterator[Problem]:
-    from audit.terms.integration import members
-
     for member, description in enumerate(members(problem.context)):
         remarks = ((r"\text{law}", description),) if description else ()
         yield replace(problem, name=f"law {member}", member=member, remarks=remarks)
@@ -150,9 +168,7 @@ def _opened(judgement: Judgement) -> Problem:
     declarations = [*context.declarations, *(Declaration(v, "free", domain) for v, domain in judgement.variables)]
     while conclusion.op in (ops.forall, ops.implies, ops.subset, ops.member, *_PROPERTIES):
         if conclusion.op is ops.forall:
-            type, taken = conclusion.args[0].type, {d.symbol.name for d in declarations}
-            letters = "tskij" if type == INTEGER else "xyzuv"
-            variable = fresh(next((x for x in letters if x not in taken), letters[0]), type, conclusion)
+            variable = new_symbol(Context(tuple(declarations)), conclusion.args[0].type, conclusion)
             declarations.append(Declaration(variable, "free", conclusion.args[1]))
             conclusion = conclusion.at(variable)
         elif conclusion.op is ops.implies:

@@ -8,6 +8,7 @@ import numpy as np
 
 from audit.stressing.climbing import Climb
 from audit.stressing.edges import edge_rows
+from audit.stressing.genes import Genes
 from audit.stressing.plans import Sizes
 from audit.stressing.search import Found, Search, Visit
 from audit.terms import Term
@@ -56,6 +57,15 @@ def survey(search: Search, steps: int, batch: int) -> Found | None:
             seen.add(sizes.key)
             if found := search.sample(sizes, _batch(search, sizes, batch)):
                 return found
+    return None
+
+
+def far_out(search: Search) -> Found | None:
+    """Scales that no author has in mind, where a power at last overtakes a logarithm."""
+    for visit in list(search.visits.values())[:2]:
+        tried = search.try_rows(visit.row.sizes, Genes(search.rng, _batch(search, visit.row.sizes, _BATCH), far=True))
+        if tried and tried.found:
+            return tried.found
     return None
 
 

@@ -8,7 +8,7 @@ from functools import cache
 from typing import Literal
 
 from audit.claims import Variable
-from audit.stressing.limits import Atom
+from audit.stressing.atoms import Atom
 from audit.stressing.plans import Plan
 from audit.terms import INTEGER, Term, ops, rewrite, symbol
 
@@ -40,7 +40,7 @@ def is_steady(plan: Plan, atom: Atom) -> bool:
 
     def hide(term: Term) -> Term:
         recipe = plan.recipes.get(term.args[0]) if term.op is ops.apply and len(term.args) == 2 else None
-        if recipe is None or recipe.declaration.kind != "free" or any(x.kind == "exact" for x in recipe.limits):
+        if recipe is None or recipe.declaration.kind != "free" or any(x.is_equation for x in recipe.limits):
             return term
         index, parameter = term.args[1], recipe.declaration.parameters[0].symbol
         if index.op is ops.add and index.args[1].is_number and abs(index.args[1].rational) <= LOOKS_AHEAD:

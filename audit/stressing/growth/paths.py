@@ -6,6 +6,7 @@ from itertools import combinations, islice, product
 
 from audit.claims import Claim, Context
 from audit.claims.results.searches import Stress, Witness
+from audit.stressing.growth.explicit import special_case
 from audit.stressing.growth.magnitudes import Regime
 from audit.stressing.growth.statements import Growth, tends
 from audit.terms import INTEGER, ShapeError, Term, fresh, latex, number, ops, ordered, substitute, subterms
@@ -108,12 +109,18 @@ def _failure(growth: Growth, regime: Regime, path: dict[Term, Term], clock: Term
 
 def stress_growth(claim: Claim) -> Stress:
     growth = Growth.of(claim.judgement)
-    conclusion = claim.judgement.conclusion
     if not growth.limits:
         return Stress(note="nothing says what tends where: add a line such as `assume T \\to \\infty`")
-    regime = growth.regime()
-    if not growth.is_explicit(conclusion) or claim.judgement.chance:
-        return Stress(note="the quantity has no formula to follow along a path")
+    special = Growth.of(special_case(claim.judgement))
+    if special.is_explicit(special.judgement.conclusion) and not claim.judgement.chance:
+        outcome = _along_paths(special)
+        if outcome.witness or special.judgement.context == claim.judgement.context:
+            return outcome
+    return Stress(note="the quantity has no formula to follow along a path")
+
+
+def _along_paths(growth: Growth) -> Stress:
+    conclusion, regime = growth.judgement.conclusion, growth.regime()
     if regime.entails(growth.written(conclusion)):
         return Stress(evaluations=1, admissible=1, note="the ratio is bounded along every path")
     first, limit = growth.limits[0]

@@ -91,6 +91,12 @@ def guesses(term: Term, t: Term, last: Term, regime: Regime) -> list[Rate]:
             return [Rate().times(rate, atom.args[1].rational) for rate in of_sum(atom.args[0])]
         if atom.op in (ops.add, ops.greater, ops.lesser, ops.floor, ops.ceiling, ops.absolute):
             return [rate for operand in atom.args for rate in of_sum(operand)]
+        if atom.op is ops.total:  # about the integral of its terms
+            inner = of_sum(atom.at(t))
+            return [
+                x._replace(b=x.b + 1, a=Fraction(0)) if x.a == -1 else x._replace(a=max(x.a + 1, Fraction(0)))
+                for x in inner
+            ]
         return [Rate(), Rate(a=Fraction(-2)), Rate(ops.absolute(substitute(atom, {t: last})))]
 
     def of_sum(part: Term) -> Iterator[Rate]:
