@@ -5,7 +5,8 @@ from typing import Any
 
 from audit.claims import Claim, Span
 from audit.claims.results.experiments import Experiment
-from audit.output.terminal import plain
+from audit.output.records import SCHEMA
+from audit.output.terminal import plain, values
 from audit.simulating.estimating import Estimate
 from audit.simulating.subjects import Subject
 from audit.simulating.tracing import Trace
@@ -22,8 +23,7 @@ def spelt(estimate: Estimate) -> str:
 
 
 def _heading(span: Span, latex: str, shown: Sequence[tuple[str, str]]) -> list[str]:
-    values = ", ".join(f"{name} = {value}" for name, value in shown)
-    return [plain(f"{span}: {latex}"), *([f"    with {plain(values)}"] if shown else [])]
+    return [plain(f"{span}: {latex}"), *([f"    with {plain(values(shown))}"] if shown else [])]
 
 
 def _identity(span: Span, latex: str, shown: Sequence[tuple[str, str]]) -> dict[str, Any]:
@@ -45,7 +45,7 @@ def hunt_record(found: Sequence[tuple[Claim, Experiment]]) -> dict[str, Any]:
         | {name: getattr(result, name) for name in ("summary", "runs", "rate", "allowed")}
         for claim, result in found
     ]
-    return {"schema": 1, "hunts": hunts}
+    return {"schema": SCHEMA, "hunts": hunts}
 
 
 def report_estimates(found: Mapping[Subject, Estimate]) -> str:
@@ -64,13 +64,13 @@ def report_estimates(found: Mapping[Subject, Estimate]) -> str:
 
 def estimate_record(found: Mapping[Subject, Estimate]) -> dict[str, Any]:
     return {
-        "schema": 1,
+        "schema": SCHEMA,
         "estimates": [_identity(*subject.heading) | vars(estimate) for subject, estimate in found.items()],
     }
 
 
 def trace_record(traces: Sequence[tuple[Subject, Trace]]) -> dict[str, Any]:
-    return {"schema": 1, "traces": [_identity(*subject.heading) | vars(trace) for subject, trace in traces]}
+    return {"schema": SCHEMA, "traces": [_identity(*subject.heading) | vars(trace) for subject, trace in traces]}
 
 
 def report_traces(traces: Sequence[tuple[Subject, Trace]]) -> str:

@@ -23,6 +23,10 @@ def row(span: Span, label: str, text: str, colour: bool = False) -> str:
     return f"{plain(str(span))}: {shown}: {plain(text)}"
 
 
+def values(shown: Iterable[tuple[str, str]]) -> str:
+    return ", ".join(f"{name} = {value}" for name, value in shown)
+
+
 def details(finding: Finding, audit: Audit, *, verbose: bool = False) -> list[str]:
     """What a reader needs beside the verdict, one fact a line."""
 
@@ -35,7 +39,7 @@ def details(finding: Finding, audit: Audit, *, verbose: bool = False) -> list[st
     elif finding.fails and finding.verdict == "tested":
         found.insert(0, "a proof is required")
     if (witness := finding.witness) and witness.shown:
-        found.append("witness: " + ", ".join(f"{name} = {value}" for name, value in witness.shown))
+        found.append(f"witness: {values(witness.shown)}")
     if witness and witness.certificate:
         found.append(f"certified: {witness.certificate}")
     if finding.causes:
@@ -53,8 +57,8 @@ def details(finding: Finding, audit: Audit, *, verbose: bool = False) -> list[st
     if verbose and finding.experiment and finding.experiment.summary not in finding.message:
         found.append(finding.experiment.summary)
     if verbose and finding.search and (tightness := finding.search.tightness):
-        where = ", ".join(f"{name} = {value}" for name, value in tightness.shown)
-        found.append(f"closest to equality: a relative gap of {tightness.gap:.2g}" + f" at {where}" * bool(where))
+        where = f" at {values(tightness.shown)}" if tightness.shown else ""
+        found.append(f"closest to equality: a relative gap of {tightness.gap:.2g}{where}")
     return [plain(line) for line in found if line]
 
 

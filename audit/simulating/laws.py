@@ -4,12 +4,18 @@ from collections.abc import Callable
 
 import numpy as np
 
+from audit.claims import Context
 from audit.simulating.noises import Floats, Noise, to_normal, to_uniform
 from audit.terms import Term, ops
 from audit.terms.evaluation import Scope, Unevaluable, members
 from audit.terms.evaluation.values import stacked, take
 
 CLASSES = ops.sub_gaussian, ops.bounded  # a claim must hold for each of their members
+# Which of the members that have exact means (`integration.laws.MEMBERS`) is drawn under a noise.
+_SAME_MEMBER = {
+    ops.sub_gaussian: {"rademacher": 0, "gaussian": 1},
+    ops.bounded: {"rademacher": 0, "gaussian": 0},
+}
 _RESOLVED = 1e-8  # floats cannot hold draws whose spread is a smaller share of their size
 
 
@@ -31,6 +37,12 @@ def draw(scope: Scope, law: Term, normal: Floats, noise: Noise) -> Floats:
     if law.op.name not in _NAMED:
         raise Unevaluable(f"there is no way to draw from {law}")
     return np.asarray(_NAMED[law.op.name](normal, *parameters), dtype=float)
+
+
+def exact_member(context: Context, noise: Noise) -> int | None:
+    """The member of the classes of laws whose exact means are those of the draws, if there is one."""
+    found = {_SAME_MEMBER[d.body.op].get(noise.name) for d in context.declarations if d.body.op in CLASSES}
+    return found.pop() if len(found) == 1 else None
 
 
 def _around(centre: Floats, spread: Floats, unit: Floats) -> Floats:

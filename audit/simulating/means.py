@@ -3,8 +3,6 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import product
-from typing import NamedTuple
 
 import numpy as np
 
@@ -23,17 +21,13 @@ from audit.simulating.search import Search
 from audit.simulating.tallies import CERTIFICATE, ERROR_BUDGET
 from audit.terms import Term, ops
 from audit.terms.evaluation import Undefined, Unevaluable
+from audit.terms.integration.enclosures import Interval, enclosure
 
 _SEARCH, _CONFIRMATION, _PURSUIT = 450e6, 150e6, 2000e6  # in steps
 _PILOT = 1000  # runs
 _ORDERS = (8, 24)  # of the moments that bound the tails
 _SHORT = 40  # a larger term is not spelt out in a message
 _ROUNDING = 1e-9
-
-
-class Interval(NamedTuple):
-    low: float
-    high: float
 
 
 @dataclass(frozen=True)
@@ -95,7 +89,7 @@ class _Hunt:
     def _mean(self, run: Run, average: Term) -> _Mean:
         values, integrand = self._samples(run, average), average.args[0]
         if average.op is ops.probability:
-            return _Mean(Interval(0, 1), Interval(0, 0), values.mean(), values.var())
+            return _Mean(Interval(0, 1), Interval(0, 0), float(values.mean()), float(values.var()))
         tails = []  # each: a size, and the most that values beyond it add to the mean
         for order in (None, *_ORDERS) if average.op is ops.expectation else ():
             if (bound := moment_bound(self._context, integrand, order)) and math.isfinite(
@@ -105,7 +99,7 @@ class _Hunt:
         size, tail = min(tails, key=lambda pair: pair[0] + 1e3 * pair[1], default=(2 * abs(values).max(), math.inf))
         positive = is_nonnegative(run, integrand)
         window = Interval(0 if positive else -size, size)
-        return _Mean(window, Interval(0 if positive else tail, tail), values.mean(), values.var())
+        return _Mean(window, Interval(0 if positive else tail, tail), float(values.mean()), float(values.var()))
 
     def _margin(self, run: Run, bounds: Mapping[Term, Interval]) -> tuple[float, Interval, Interval]:
         """By how much the relation is sure to fail, relatively, and where its sides lie."""
@@ -197,27 +191,15 @@ def _outermost(term: Term) -> list[Term]:
     return [part for part in _parts(term) if averages(part)]
 
 
-def _enclosure(run: Run, term: Term, bounds: Mapping[Term, Interval]) -> Interval:
-    """Interval arithmetic, for operators whose extremes lie at the ends of their operands' intervals or at 0."""
-    if term in bounds:
-        return bounds[term]
-    if not averages(term):
-        values = run.per_run(term)
-        if not np.all(values == values[0]):
-            raise Unevaluable(f"{term} differs between runs")
-        return Interval(values[0], values[0])
-    op = term.op
-    if not (op.value and (op in (ops.mul, ops.div, ops.power, ops.absolute) or (op.monotone and all(op.monotone)))):
-        raise Unevaluable(f"there is no way to bound {term}")
-    if not all(part.type.is_scalar for part in term.args):
-        raise Unevaluable(f"there is no way to bound {term}")
-    intervals = [_enclosure(run, part, bounds) for part in term.args]
-    points = [{low, high, min(max(0, low), high)} for low, high in intervals]
-    with run.evaluator.numbers.active():
-        corners = [
-            op.value(run.evaluator.numbers, *(np.full((1, 1, 1), x) for x in xs)).item() for xs in product(*points)
-        ]
-    return Interval(-math.inf, math.inf) if np.isnan(corners).any() else Interval(min(corners), max(corners))
+def _enclosure(run: Run, side: Term, bounds: Mapping[Term, Interval]) -> Interval:
+    """Where a side of the relation lies, while each mean in it stays within its bounds."""
+    box = dict(bounds)
+    for part in _parts(side):
+        if part not in bounds and part.type.is_scalar:
+            if not np.all((values := run.per_run(part)) == values[0]):
+                raise Unevaluable(f"{part} differs between runs")
+            box[part] = Interval(float(values[0]), float(values[0]))
+    return enclosure(side, box)
 
 
 def hunt_means(context: Context, relation: Term, seed: Seed) -> Experiment | None:

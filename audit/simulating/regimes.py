@@ -44,6 +44,11 @@ class Regime:
         """Whether the free symbols differ from run to run."""
         return self.geometry is None or _limited_by_draws(self._plan)
 
+    @property
+    def reacts(self) -> bool:
+        """Whether a free symbol depends on the draws."""
+        return self.adversary or _limited_by_draws(self._plan)
+
     def building(self, generator: np.random.Generator | None = None, runs: int = 1) -> tuple[Plan, Sizes, Genes]:
         """What the instance builder takes."""
         batch = max([runs if self.varies else 1, *map(np.size, self.raw.values())])

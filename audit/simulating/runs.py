@@ -8,7 +8,7 @@ import numpy as np
 
 from audit.claims import Declaration
 from audit.claims.instances import evaluator
-from audit.simulating.laws import CLASSES, draw
+from audit.simulating.laws import draw, exact_member
 from audit.simulating.noises import NOISES, Floats
 from audit.simulating.questions import has_draws, has_jumps
 from audit.simulating.regimes import Regime, numbers
@@ -42,9 +42,9 @@ class Run(Instances):
         hidden_after: int | None = None,
         stops: Floats | None = None,
     ) -> None:
-        forms = dict(extensions(regime.context))
-        if any(d.body.op in CLASSES for d in regime.context.declarations):  # these would take another member
-            del forms[ops.expectation], forms[ops.probability]
+        forms = extensions(regime.context, exact_member(regime.context, regime.noise))
+        if regime.reacts:  # an exact mean takes the free symbols as fixed in advance
+            forms = {op: form for op, form in forms.items() if op not in ops.AVERAGES}
         built = {} if regime.varies else {d.symbol: regime.instances()[d.symbol] for d in numbers(regime.context)}
         super().__init__(*regime.building(generator, runs), {**regime.pinned, **built}, forms)
         self.evaluator.batch = runs
@@ -128,7 +128,9 @@ class Run(Instances):
         values = {d.symbol: converted(self[d.symbol]) for d in reached if d.kind != "defined"}
         for choice in (d.symbol for d in reached if d.parameters and d.body.op in (ops.argmax, ops.argmin)):
             values[choice] = converted(lambda *at, choice=choice: self.evaluator.root.value(choice(*at)))
-        precise = evaluator(context, system, values, extensions=self.evaluator.extensions)
+        # A series, an integral or an extremum would be cut short by the same rule as in floats, which shows nothing.
+        exact = {op: form for op, form in self.evaluator.extensions.items() if not op.binds}
+        precise = evaluator(context, system, values, extensions=exact)
         return float(precise.value(term, bound).item())
 
     def is_accurate(self, term: Term, bound: Mapping[Term, int] = {}, replays: int = 1) -> bool:

@@ -47,12 +47,9 @@ def race_of(question: Question) -> Race | None:
         formula = formula.args[1]
     if formula.op is ops.member:
         formula = ops.membership(formula.args[0], context.unfold(formula.args[1]) or formula.args[1])
-    if (
-        formula.op not in (ops.le, ops.lt)
-        or NOW not in formula.free
-        or rounds is None
-        or rounds.op is not ops.integer_range
-    ):
+    if rounds is None or rounds.op is not ops.integer_range:
+        return None
+    if formula.op not in (ops.le, ops.lt) or NOW not in formula.free:
         return None
     low, high = formula.args[:: -1 if question.holds else 1]
     return Race(low, high, rounds, throughout)

@@ -30,9 +30,8 @@ def latex(term: Term, *, bracketed: bool = False) -> str:
         texts = [operand(a, needs[min(i, len(needs) - 1)] if needs else 0) for i, a in enumerate(args)]
         if node.op.name == "mul" and texts[1][0].isdigit():
             template = r"#1 \cdot #2"
-        return _PLACEHOLDER.sub(
-            lambda m: ", ".join(texts) if m[1] == "*" else texts[int(m[1]) - 1], template
-        ), precedence
+        filled = _PLACEHOLDER.sub(lambda m: ", ".join(texts) if m[1] == "*" else texts[int(m[1]) - 1], template)
+        return filled, precedence
 
     return show(term)[0]
 
@@ -44,12 +43,8 @@ def _spelling(term: Term) -> tuple[str, tuple[Term, ...]]:
         variable, domain = _readable_variable(term), args[1]
         args = (variable, domain, substitute(args[2], {args[0]: variable}))
         if domain.op.name == "integer_range" and "_{#1 \\in #2}" in template:
-            return template.replace("_{#1 \\in #2}", "_{#1=#2}^{#4}"), (
-                variable,
-                domain.args[0],
-                args[2],
-                domain.args[1],
-            )
+            low, high = domain.args
+            return template.replace("_{#1 \\in #2}", "_{#1=#2}^{#4}"), (variable, low, args[2], high)
     elif name == "add" and (args[1].op.name == "neg" or (args[1].is_number and args[1].rational < 0)):
         return "#1 - #2", (args[0], args[1].args[0] if args[1].args else -args[1])
     elif name == "apply":

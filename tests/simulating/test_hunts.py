@@ -63,6 +63,7 @@ def test_an_overstated_level_is_refuted_the_same_way_each_time(bandit):
             RARE,
             r"\Pr(\max_{1 \le i \le m} Y_i \ge \sqrt{1.7 \log(m/\alpha)}) \le \alpha",
         ),
+        (SUB_GAUSSIAN, r"\Pr(|Y_1 - \mathbb{E}[Y_1]| \ge \sqrt{\log(1/\alpha)}) \le \alpha"),
         (GAUSSIAN, r"\mathbb{E}[\max_{1 \le i \le m} Y_i] \ge \sqrt{\log m}"),
         (GAUSSIAN, rf"\frac{{1}}{{m}} \mathbb{{E}}[({SUM})^2] = \mathbb{{E}}[|Y_1|]"),
         (WEIGHTED, r"\mathbb{E}[\exp(c_m Y_m - c_m^2/4) \mid \mathcal{F}_{m-1}] \le 1"),
@@ -87,6 +88,12 @@ def test_false_claims_are_refuted(context, latex):
 )
 def test_true_claims_survive(context, latex):
     assert hunted(context, latex).witness is None
+
+
+@pytest.mark.parametrize("noise", ["gaussian", "rademacher"])
+def test_a_mean_inside_an_event_is_that_of_the_law_that_is_drawn(noise):
+    [claim] = read_claims(WEIGHTED, r"\Pr(\mathbb{E}[|Y_2| \mid \mathcal{F}_1] + Y_1^2 / 10^6 < 0.9) \le 1/2")
+    assert estimate(claim, values={"m": 2}, noise=noise, runs=50).rate == (noise == "gaussian")
 
 
 def test_a_case_that_a_draw_of_zero_selects_is_taken():

@@ -118,6 +118,12 @@ def test_a_large_batch_of_symmetric_matrices_is_inverted_whether_or_not_they_are
     assert Floats().inverse(batch) == pytest.approx(np.linalg.inv(batch), rel=1e-6)
 
 
+def test_a_rational_eigenvalue_is_exact():
+    run = Evaluator(Balls(), {d: 3, M: Balls().array([[[1, 1, 2], [1, 1, 2], [2, 2, 5]]])})
+    assert run.value(ops.lt(0, ops.lambda_min(M))).item() == 0
+    assert floats(run.value(ops.lambda_max(M))).item() == pytest.approx((7 + 41**0.5) / 2)
+
+
 def test_rounding_never_decides_a_comparison():
     assert Evaluator(Balls(), {}).value(ops.lt(ops.sqrt(2) * ops.sqrt(2), 2)).item() == 0.5
     assert Evaluator(Balls(), {}).value(ops.lt(ops.sqrt(Fraction(9, 4)), Fraction(3, 2))).item() == 0

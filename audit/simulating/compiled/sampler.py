@@ -21,6 +21,7 @@ from audit.terms.evaluation import Evaluator, Unevaluable, members
 
 _DRAWS = 1 << 17  # held at once
 _SEGMENT = 1 << 15  # rounds tabulated at once
+_POOLED = 1 << 18  # coordinates of actions in a block; more are slow to set up
 _DEVIATIONS = 5
 _BLOCK_STEPS = 40_000_000
 
@@ -81,10 +82,15 @@ class CompiledSampler:
         return 1 if self.regime.adversary or not self.plan.roles.action else self.regime.period or 1
 
     @cached_property
-    def _round_cost(self) -> float:
+    def _pool_shape(self) -> tuple[int, int]:
+        """How many actions there are, and their dimension."""
         action = self.plan.roles.action
         dimension = self._constants.root.integer(action.symbol.type.element.sizes[0]) if action else 1
-        pool = (self.regime.period or 1) * (self.regime.sizes.members if self.plan.offered else 1)
+        return (self.regime.period or 1) * (self.regime.sizes.members if self.plan.offered else 1), dimension
+
+    @cached_property
+    def _round_cost(self) -> float:
+        pool, dimension = self._pool_shape
         regression = 2 + dimension / 4 + (pool + 2) * (0.3 + dimension / 12)
         drawing = 1 if self.law.name == "gaussian" else 5 if self.law.top_chance else 12
         return len(self.plan.code) / 6 + drawing + regression * (1 if self.tilt is None else 2)
@@ -100,7 +106,8 @@ class CompiledSampler:
 
     @property
     def block(self) -> int:
-        return WIDTH * min(max(round(_BLOCK_STEPS / self.cost / WIDTH), 1 if self.tilt is None else 8), 128)
+        wanted = min(_BLOCK_STEPS / self.cost, _POOLED / math.prod(self._pool_shape))
+        return WIDTH * min(max(round(wanted / WIDTH), 1 if self.tilt is None else 8), 128)
 
     def _tables(self, start: int) -> Floats:
         rounds = np.arange(start, min(start + _SEGMENT, self.last + 1), dtype=float).reshape(-1, 1, 1, 1)
@@ -161,7 +168,8 @@ class CompiledSampler:
         actions, theta = np.ascontiguousarray(_as_lanes(pool)), _as_lanes(theta)
         vectors = aligned(groups, loop.POOL + pool.shape[1] + 1, loop.COORDINATES + len(prior), WIDTH)
         vectors[:, : loop.POOL] = vectors[:, -1] = vectors[:, :, : loop.COORDINATES] = 0
-        vectors[:, loop.POOL : -1, loop.COORDINATES :] = np.linalg.inv(root) @ actions
+        pooled = vectors[:, loop.POOL : -1, loop.COORDINATES :]
+        np.matmul(np.linalg.inv(root), np.broadcast_to(actions, pooled.shape), out=pooled)
         guides = np.zeros((groups, 1, 1, WIDTH)) if self.tilt is None else vectors * self._guiding(vectors, self.tilt)
         vectors[:, loop.POOL : -1, loop.MEAN] = np.einsum("gkdl,gdl->gkl", actions, theta)
         vectors[:, loop.ERROR_VECTOR, loop.COORDINATES :] = -root.T @ theta

@@ -160,7 +160,12 @@ class Balls(Numbers):
         if (diagonal := self._exact_diagonal(a)) is not None:
             return boxed([[x] for x in sorted(diagonal.flat, reverse=True)])
         values, _, error = self._diagonalise(a)
-        return np.asarray(values + arb(0, error))
+        enclosed: Array = values + arb(0, error)
+        for root, multiplicity in _matrix(a).charpoly().roots() if _is_exact(a) else ():  # a tie needs exact values
+            near = each(arb(root).overlaps, values + arb(0, error)).astype(bool)
+            if near.sum() == multiplicity:
+                enclosed[near] = root
+        return enclosed
 
     def spectral(self, a: Array, function: Callable[[Array], Array]) -> Array:
         """With ‖A - UDUᵀ‖ ≤ ε, a column u of U has at most ε/η of its length on eigenvalues further than η from its d.

@@ -1,12 +1,11 @@
 """Sums, products, quantifiers and extrema over finite sets. In floats a bound variable is one more axis."""
 
 from collections.abc import Callable, Iterator
-from functools import reduce
 
 import numpy as np
 
 from audit.terms import ops
-from audit.terms.core import Term, fresh
+from audit.terms.core import ONE, Term, fresh
 from audit.terms.evaluation.ellipsoids import MINIMISING, closed_form
 from audit.terms.evaluation.evaluator import Scope, form
 from audit.terms.evaluation.families import is_pointwise
@@ -59,9 +58,8 @@ def _range(scope: Scope, low: Term, high: Term) -> Finite:
 def _filtered(scope: Scope, whole: Finite, keep: list[Array]) -> Finite:
     truths = stacked(keep)
     if not scope.numbers.strict:
-        return Finite(
-            whole.elements, (truths == 1) & (True if whole.present is None else align(whole.present, truths.ndim - 1))
-        )
+        before = True if whole.present is None else align(whole.present, truths.ndim - 1)
+        return Finite(whole.elements, (truths == 1) & before)
     if np.any(truths == 0.5):
         raise Undecided("which elements a set has")
     return Finite([x for x, kept in zip(whole.elements, truths.flat, strict=True) if kept])
@@ -71,9 +69,8 @@ def _chunks(scope: Scope, term: Term, listed: Finite) -> Iterator[tuple[Array, A
     """Stacks of elements, of the body's values there, and of whether each element is present."""
     variable, _, body = term.args
     numbers, evaluator = scope.numbers, scope.evaluator
-    outer = [
-        x for s in body.free if (home := scope.home(frozenset([s]))).parent and isinstance(x := home.own[s], np.ndarray)
-    ]
+    bound = (scope.home(frozenset([symbol])).own.get(symbol) for symbol in body.free)
+    outer = [value for value in bound if isinstance(value, np.ndarray)]  # enclosing binders, each with its own axis
     dimensions = max([3, *(x.ndim for x in outer), 3 if listed.present is None else listed.present.ndim - 1])
     width = max([evaluator.batch, *(x[..., 0, 0].size for x in outer)])
     vectorised = not numbers.strict and is_pointwise(body, variable)
@@ -91,11 +88,8 @@ def _chunks(scope: Scope, term: Term, listed: Finite) -> Iterator[tuple[Array, A
             values = np.broadcast_to(values, np.broadcast_shapes(values.shape, (len(part),) + (1,) * dimensions))
         else:
             values = align(stacked([scope.binding({variable: x}).lenient(body) for x in part]), dimensions)
-        yield (
-            elements,
-            values,
-            None if listed.present is None else align(listed.present[start : start + step], dimensions),
-        )
+        present = None if listed.present is None else align(listed.present[start : start + step], dimensions)
+        yield elements, values, present
 
 
 def _fold(scope: Scope, term: Term, listed: Finite, combine: Callable[[Array], Array], neutral: float) -> Array | None:
@@ -123,9 +117,7 @@ def _accumulate(scope: Scope, term: Term) -> Value:
             )
     if len(indices) not in known:
         found = _fold(scope, term, listed, operation.reduce, neutral)
-        known[len(indices)] = (
-            found if found is not None else scope.numbers.constant(1) if neutral else scope.array(ops.zero_like(body))
-        )
+        known[len(indices)] = scope.array(ONE if neutral else ops.zero_like(body)) if found is None else found
     return known[len(indices)]
 
 
@@ -140,12 +132,8 @@ def _quantify(scope: Scope, term: Term) -> Value:
 
 @form(ops.tabulate)
 def _tabulate(scope: Scope, term: Term) -> Value:
-    rows = [
-        row
-        for _, values, _ in _chunks(scope, term, Finite(range(1, scope.integer(term.args[1].args[1]) + 1)))
-        for row in values
-    ]
-    return scope.numbers.rows(rows)
+    positions = Finite(range(1, scope.integer(term.args[1].args[1]) + 1))
+    return scope.numbers.rows([row for _, values, _ in _chunks(scope, term, positions) for row in values])
 
 
 @form(ops.maximum, ops.minimum, ops.supremum, ops.infimum, ops.argmax, ops.argmin)
@@ -159,13 +147,11 @@ def _extremum(scope: Scope, term: Term) -> Value:
         raise Undefined(term)
     sign, numbers = -1 if term.op in MINIMISING else 1, scope.numbers
     if term.op in (ops.argmax, ops.argmin):
-        return reduce(
-            lambda a, b: _best(scope, *(stacked(pair) for pair in zip(a, b, strict=True))),
-            (
-                _best(scope, elements, sign * values if present is None else np.where(present, sign * values, -np.inf))
-                for elements, values, present in _chunks(scope, term, listed)
-            ),
-        )[0]
+        winners = [
+            _best(scope, elements, sign * values if present is None else np.where(present, sign * values, -np.inf))
+            for elements, values, present in _chunks(scope, term, listed)
+        ]
+        return winners[0][0] if len(winners) == 1 else _best(scope, *map(stacked, zip(*winners, strict=True)))[0]
     found = _fold(scope, term, listed, lambda values: sign * numbers.largest(sign * values), -sign * np.inf)
     assert found is not None
     return found if listed.present is None else np.where(listed.present.any(axis=0), found, np.nan)

@@ -99,9 +99,9 @@ def _member(scope: Scope, term: Term, definition: Definition | None, index: tupl
         evaluator.spend(1)
         if definition.first is not None and term.type.kind != "set":
             # Running upwards keeps the Python stack shallow however long the horizon.
-            while (earlier := evaluator.reached.setdefault(family, evaluator.root.integer(definition.first))) < index[
-                0
-            ]:
+            if family not in evaluator.reached:
+                evaluator.reached[family] = evaluator.root.integer(definition.first)
+            while (earlier := evaluator.reached[family]) < index[0]:
                 evaluator.reached[family] = earlier + 1
                 with suppress(Undefined):
                     _member(scope, term, definition, (earlier,))
@@ -112,14 +112,12 @@ def _member(scope: Scope, term: Term, definition: Definition | None, index: tupl
 def _gather(scope: Scope, term: Term, definition: Definition | None, indices: list[Array]) -> Any:
     """Each row's own member, in floats."""
     table = scope.evaluator.values.get(term.args[0])
-    if isinstance(table, Table) and np.all(
-        (indices[0] >= table.first) & (indices[0] < table.first + len(table.values))
-    ):
-        return take(table.values, indices[0] - table.first)
-    rows = stacked(indices)
-    distinct, positions = np.unique(
-        np.nan_to_num(rows, nan=-(2.0**53)).reshape(len(rows), -1), axis=1, return_inverse=True
-    )
+    if isinstance(table, Table):
+        offsets = indices[0] - table.first
+        if np.all((offsets >= 0) & (offsets < len(table.values))):
+            return take(table.values, offsets)
+    rows = np.nan_to_num(stacked(indices), nan=-(2.0**53))  # an undefined index is outside every range
+    distinct, positions = np.unique(rows.reshape(len(rows), -1), axis=1, return_inverse=True)
     if distinct.shape[1] == 1:
         return _member(scope, term, definition, tuple(map(int, distinct[:, 0])))
     layers = []

@@ -71,12 +71,10 @@ def _is_defined(scope: Scope, term: Term) -> Value:
 
 @form(ops.eq)
 def _symmetry(scope: Scope, term: Term) -> Value | None:
-    a = term.args[1]
-    return (
-        scope.numbers.symmetric(scope.array(a))
-        if a.type.kind == "matrix" and term.args[0].args == (a,) and term.args[0].op is ops.transpose
-        else None
-    )
+    left, right = term.args
+    if left.op is not ops.transpose or left.args[0] is not right:
+        return None
+    return scope.numbers.symmetric(scope.array(right))
 
 
 @form(ops.log)

@@ -62,9 +62,8 @@ def expansion(term: Term, x: Term, *, positive: bool = False) -> Expansion:
             if base.op.meaning and (written := base.op.meaning(*base.args)).op is ops.sqrt:
                 return power(written.args[0], times(HALF, exponent))
             return reduce(_multiplied, [expand(base)] * int(exponent.rational), {Shape(): ONE})
-        (shape, coefficient), *others = [pair for pair in expand(base).items() if pair[1] is not ZERO] or [
-            (Shape(), ZERO)
-        ]
+        terms = [pair for pair in expand(base).items() if pair[1] is not ZERO]
+        (shape, coefficient), *others = terms or [(Shape(), ZERO)]
         if others or not (positive or shape.k is ZERO):
             raise NoClosedForm
         return {Shape(*(times(exponent, part) for part in shape)): raised(coefficient, exponent)}
@@ -282,11 +281,9 @@ def _area(shape: Shape, low: Term, high: Term, cases: Cases) -> Term:
         return value
     if b is not ZERO and a is not ZERO and not ops.is_infinite(low):
         return cases.choose(ops.lt(0, b), DIVERGENT, value)
-    return (
-        DIVERGENT
-        if b is ZERO and ops.is_infinite(low)
-        else cases.choose(ops.lt(a if b is ZERO else b, 0), value, DIVERGENT)
-    )
+    if b is ZERO and ops.is_infinite(low):
+        return DIVERGENT
+    return cases.choose(ops.lt(a if b is ZERO else b, 0), value, DIVERGENT)
 
 
 def _under_power(k: Term, low: Term, high: Term, cases: Cases) -> Term:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import product
+from itertools import chain, product
 from typing import Any, Protocol
 
 from audit.terms import ops
@@ -121,9 +121,8 @@ class Draws:
         found: list[list[Term]] = []
         for term in terms:
             joined = [group for group in found if not all(self.independent(term, other) for other in group)]
-            found = [group for group in found if group not in joined] + [
-                [x for group in joined for x in group] + [term]
-            ]
+            found = [group for group in found if group not in joined]
+            found.append([*chain.from_iterable(joined), term])
         return found
 
     def is_local(self, term: Term, index: Term) -> bool:

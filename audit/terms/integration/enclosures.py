@@ -219,11 +219,8 @@ def lower_bound(term: Term, box: Mapping[Term, Interval]) -> float:
     if plain > 0 or len(box) != 1:
         return plain
     ((x, whole),) = box.items()
-    if (
-        not whole.is_bounded
-        or (formula := _slope(term, x)) is None
-        or not (slope := enclosure(formula, box)).is_bounded
-    ):
+    formula = _slope(term, x) if whole.is_bounded else None
+    if formula is None or not (slope := enclosure(formula, box)).is_bounded:
         return plain
     start = whole.low if slope.low >= 0 else whole.high if slope.high <= 0 else whole.middle
     change = multiply(slope, add(whole, Interval(-start, -start)))

@@ -165,12 +165,9 @@ class Expectations(Statistics):
 
     def _through_statistic(self, y: Term) -> Term:
         """Average over a part with a known law, on which the rest does not depend. Best is one that leaves no rest."""
-        if (
-            y.op is ops.indicator
-            and (event := y.args[0]).op in (ops.le, ops.lt)
-            and all(map(self.draws.of, event.args))
-        ):
-            y = ops.indicator(event.op(minus(*event.args), 0))
+        match y:
+            case Term(ops.indicator, (Term(ops.le | ops.lt as relation, sides),)) if all(map(self.draws.of, sides)):
+                y = ops.indicator(relation(minus(*sides), 0))
         if y.size > _LARGEST:
             raise NoClosedForm
         options = []
@@ -214,9 +211,8 @@ class Expectations(Statistics):
             case Term(ops.power, (base, exponent)) if is_natural(exponent) and exponent.rational <= _HIGHEST_MOMENT:
                 pairs, odd = divmod(int(exponent.rational), 2)
                 square = gaussians.squared(base)
-                return (self._repeated(square) if pairs == 1 or square.op is ops.mul else [square]) * pairs + [
-                    base
-                ] * odd
+                pair = self._repeated(square) if pairs == 1 or square.op is ops.mul else [square]
+                return pair * pairs + [base] * odd
             case Term(ops.mul, (a, b)) if y.type.is_scalar:
                 return self._repeated(a) + self._repeated(b)
             case Term(ops.matmul, operands) if (

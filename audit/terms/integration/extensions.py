@@ -1,12 +1,10 @@
 """What the evaluator asks for when it meets P, E, an integral, a series, a gradient or an extremum over an interval."""
 
-from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import cache, lru_cache, reduce
+from functools import lru_cache
 
 from audit.terms import definedness, ops
-from audit.terms.core import INTEGER, Operator, Term, fresh, is_bound, number, ordered, rewrite, substitute
+from audit.terms.core import INTEGER, Operator, Term, fresh, is_bound, ordered, rewrite, substitute
 from audit.terms.evaluation import Evaluator, Floats, Form, Scope, Undefined, Unevaluable, Value
 from audit.terms.integration.antiderivatives import integrated
 from audit.terms.integration.arithmetic import DIVERGENT, Cases, NoClosedForm, mentions
@@ -15,12 +13,7 @@ from audit.terms.integration.draws import Declarations, Draws, head
 from audit.terms.integration.expectations import Expectations
 from audit.terms.integration.gaussians import basis_vector, gaussian_integral
 from audit.terms.integration.laws import MEMBERS
-
-_MOST_DRAWS = 10  # that are averaged over one by one
-_UNROLLED: dict[Operator, Callable[[Term, Term], Term]] = {
-    ops.total: ops.add, ops.product: ops.mul, ops.maximum: ops.greater, ops.minimum: ops.lesser,
-    ops.forall: ops.conjunction, ops.exists: ops.disjunction,
-}  # fmt: skip
+from audit.terms.integration.unrolling import LaterDraws, unrolled
 
 
 def members(context: Declarations) -> tuple[str, ...]:
@@ -41,58 +34,9 @@ def inlined(context: Declarations, term: Term, x: Term | None = None) -> Term:
     return rewrite(term, rule)
 
 
-def _unrolled(term: Term, draws: Draws, cases: Cases) -> Term:
-    """With its random sums and recursions written out term by term, so that every draw has a number for its index."""
-
-    def whole(index: Term) -> int:
-        if (found := cases.integer(index)) is None:
-            raise NoClosedForm
-        return found
-
-    @cache
-    def visit(node: Term) -> Term:
-        if not draws.of(node) and not mentions(node, *ops.AVERAGES):
-            return node
-        if node.op in _UNROLLED and node.args[1].op is ops.integer_range:
-            indices = range(whole(node.args[1].args[0]), whole(node.args[1].args[1]) + 1)
-            if len(indices) > _MOST_DRAWS or (not indices and node.op is not ops.total):
-                raise NoClosedForm
-            return reduce(_UNROLLED[node.op], [visit(node.at(number(i))) for i in indices] or [ops.zero_like(node)])
-        if node.op is ops.if_else and (holds := cases.integer(node.args[0])) is not None:
-            return visit(node.args[1 if holds else 2])
-        if node.op is ops.apply or node.is_symbol:
-            use = node.with_args(
-                number(whole(a)) if a.type == INTEGER else visit(a) if i else a for i, a in enumerate(node.args)
-            )
-            found = draws.context.declaration_of(use)
-            if found and cases.integer(found.in_range(*use.args[1:])) == 0:
-                raise NoClosedForm
-            return use if (written := draws.context.unfold(use)) is None else visit(written)
-        if node.op.binds:
-            x = fresh("x", node.args[0].type, node)
-            return node.op(x, node.args[1], visit(node.at(x)))
-        return node.with_args(map(visit, node.args))
-
-    return visit(term)
-
-
-@dataclass
-class _Later(Draws):
-    """For unrolled terms. The draws up to a time keep the values that the instance gives them."""
-
-    time: int = 0
-
-    def _is_random_use(self, term: Term) -> bool:
-        if term.type.kind == "function" or not super()._is_random_use(term):
-            return False
-        if len(term.args) != 2 or not term.args[1].is_number:
-            raise NoClosedForm
-        return term.args[1].rational > self.time
-
-
 @lru_cache(maxsize=4096)
 def exact_form(
-    context: Declarations, member: int, term: Term, sizes: tuple[tuple[Term, int], ...] | None
+    context: Declarations, member: int | None, term: Term, sizes: tuple[tuple[Term, int], ...] | None
 ) -> Term | None:
     """For all sizes, or for these."""
     known = Evaluator(Floats(), dict(sizes or ()))
@@ -103,19 +47,16 @@ def exact_form(
         return None
 
     draws, cases = Draws(context, in_advance=True), Cases(integer=integer)
-    if term.op is ops.expectation_given:
-        with suppress(NoClosedForm, RecursionError):
-            if (time := integer(term.args[1])) is not None:
-                later = Expectations(_Later(context, True, time=time), cases, member)
-                return (
-                    None if mentions(mean := later.mean(_unrolled(term.args[0], draws, cases)), *ops.AVERAGES) else mean
-                )
-        return None
-    found = [Expectations(draws, cases, member).closed(term)]
-    if sizes is not None and mentions(found[0], *ops.AVERAGES):
-        with suppress(NoClosedForm, RecursionError):
-            found.append(Expectations(draws, cases, member).closed(_unrolled(term, draws, cases)))
-    return next((form for form in found if not mentions(form, *ops.AVERAGES)), None)
+    form = term
+    with suppress(NoClosedForm, RecursionError):
+        if term.op is not ops.expectation_given:
+            form = Expectations(draws, cases, member).closed(term)
+            if sizes is not None and mentions(form, *ops.AVERAGES):
+                form = Expectations(draws, cases, member).closed(unrolled(term, draws, cases))
+        elif (time := integer(term.args[1])) is not None:
+            later = LaterDraws(context, in_advance=True, time=time)
+            form = Expectations(later, cases, member).mean(unrolled(term.args[0], draws, cases))
+    return None if mentions(form, *ops.AVERAGES) else form
 
 
 @lru_cache(maxsize=1024)
@@ -167,7 +108,7 @@ def _diverges(scope: Scope, closed: Term) -> bool:
 
 
 class _Extensions:
-    def __init__(self, context: Declarations, member: int) -> None:
+    def __init__(self, context: Declarations, member: int | None) -> None:
         self.context, self.member, self.draws = context, member, Draws(context, in_advance=True)
 
     def average(self, scope: Scope, term: Term) -> Value:
@@ -243,8 +184,11 @@ class _Extensions:
 
 
 @lru_cache(maxsize=256)
-def extensions(context: Declarations, member: int = 0) -> dict[Operator, Form]:
-    """For the evaluator. `member` picks one law from each class of laws, as `members` describes."""
+def extensions(context: Declarations, member: int | None = 0) -> dict[Operator, Form]:
+    """For the evaluator. `member` picks one law from each class of laws, as `members` describes.
+
+    With None, only what is the same for every member has a value.
+    """
     forms = _Extensions(context, member)
     return {
         **dict.fromkeys(ops.AVERAGES, forms.average),

@@ -44,14 +44,10 @@ class Statistics:
     def standardised(self, term: Term) -> tuple[Term, Term]:
         """A term in one Gaussian vector, written in a standard one; and that one."""
         vectors = {draw.args[0] if draw.op is ops.entry else draw for draw in self.draws.of(term)}
-        if not vectors:
+        if len(vectors) != 1:
             raise NoClosedForm
-        vector = vectors.pop()
-        if (
-            vectors
-            or self.draws.is_tangled(vector)
-            or (law := self.draws.law(vector)).op is not ops.multivariate_normal
-        ):
+        (vector,) = vectors
+        if self.draws.is_tangled(vector) or (law := self.draws.law(vector)).op is not ops.multivariate_normal:
             raise NoClosedForm
         z, variance = fresh("z", vector.type, term), isotropic_variance(law)
         scale = self.cases.root(variance) if variance else law.args[1] ** HALF

@@ -27,11 +27,9 @@ def _quotient(a: Term, b: Term) -> Type:
 
 
 def _power_type(base: Term, exponent: Term) -> Type:
-    return (
-        scalars(base, exponent)
-        if exponent.is_number and exponent.rational >= 0
-        else takes(REAL, REAL, gives=REAL)(base, exponent)
-    )
+    if exponent.is_number and exponent.rational >= 0:
+        return scalars(base, exponent)
+    return takes(REAL, REAL, gives=REAL)(base, exponent)
 
 
 def _power_domain(base: Term, exponent: Term) -> list[Term]:
@@ -41,11 +39,9 @@ def _power_domain(base: Term, exponent: Term) -> list[Term]:
         if exponent.rational < 0:
             return [ne(base, 0) if whole else lt(0, base)]
         return [] if whole else [le(0, base)]
-    return [
-        any_of(ne(base, 0), le(0, exponent))
-        if whole
-        else any_of(lt(0, base), conjunction(le(0, base), le(0, exponent)))
-    ]
+    if whole:
+        return [any_of(ne(base, 0), le(0, exponent))]
+    return [any_of(lt(0, base), conjunction(le(0, base), le(0, exponent)))]
 
 
 def _is_odd_root(exponent: Term) -> bool:
