@@ -8,7 +8,7 @@ from functools import cache, cached_property
 from typing import Literal, NamedTuple
 
 from audit.claims.positions import NOWHERE, Span
-from audit.terms import Term, definedness, ops, substitute, subterms
+from audit.terms import INTEGER, Term, definedness, ops, substitute, subterms
 
 
 class Variable(NamedTuple):
@@ -40,6 +40,15 @@ def _outside_averages(term: Term) -> Iterator[Term]:
         yield term
         for operand in term.args:
             yield from _outside_averages(operand)
+
+
+def _symbols_outside_averages(term: Term) -> frozenset[Term]:
+    return frozenset(part for part in _outside_averages(term) if part.is_symbol)
+
+
+@cache
+def _mentions_the_past(term: Term) -> bool:
+    return any(part.op is ops.expectation_given for part in subterms(term))
 
 
 @dataclass(frozen=True)
@@ -167,19 +176,27 @@ class Context:
         found = {d.symbol for d in self.declarations if d.kind == "random" or d.adaptive}
         sources = [(d.symbol, d.mentions) for d in self.declarations]
         equations = (part for h in self.hypotheses for part in _outside_averages(h.formula) if part.op is ops.eq)
-        for side, other in (sides for equation in equations for sides in (equation.args, equation.args[::-1])):
-            if (head := side.args[0] if side.op is ops.apply else side) in self.declared:
-                sources.append((head, frozenset(part for part in _outside_averages(other) if part.is_symbol)))
+        sources += [tie for equation in equations for tie in self._ties(equation)]
         while more := {symbol for symbol, mentions in sources if symbol not in found and mentions & found}:
             found |= more
         return found
 
+    def _ties(self, equation: Term) -> Iterator[tuple[Term, frozenset[Term]]]:
+        """Each symbol that an equation may determine, with those that it then depends on."""
+        heads = [side.args[0] if side.op is ops.apply else side for side in equation.args]
+        for head, other in zip(heads, equation.args[::-1], strict=True):
+            if head in self.declared:
+                yield head, _symbols_outside_averages(other)
+        free = {d.symbol for d in self.declarations if d.kind == "free"}
+        if free.isdisjoint(heads):  # as in Y - X = 0, where any of them may be the one that follows the draw
+            symbols = _symbols_outside_averages(equation)
+            drawn = frozenset(x for x in symbols if x in self.declared and self.declared[x].kind == "random")
+            yield from ((symbol, drawn) for symbol in symbols & free if symbol.type != INTEGER)
+
     def about(self, *terms: Term) -> Context:
         """Only what bears on the terms, so that an edit elsewhere leaves it the same."""
-        needed = self.reach(symbols_of(*terms))
-        if any(part.op is ops.expectation_given for term in terms for part in subterms(term)):  # the past is every draw
-            needed |= self.reach(d.symbol for d in self.declarations if d.kind == "random")
-        waiting = {h: self.reach(symbols_of(h.formula)) for h in self.hypotheses}
+        needed = self._needed_by(*terms)
+        waiting = {h: self._needed_by(h.formula) for h in self.hypotheses}
         while joined := [h for h, symbols in waiting.items() if not symbols or symbols & needed]:
             needed = needed.union(*(waiting.pop(h) for h in joined))
         return replace(
@@ -188,3 +205,10 @@ class Context:
             hypotheses=tuple(h for h in self.hypotheses if h not in waiting),
             limits=tuple(limit for limit in self.limits if limit[0] in needed),
         )
+
+    def _needed_by(self, *terms: Term) -> set[Term]:
+        needed = self.reach(symbols_of(*terms))
+        bodies = (self.declared[x].body for x in needed if x in self.declared)
+        if any(map(_mentions_the_past, (*terms, *bodies))):  # the past is every draw
+            needed |= self.reach(d.symbol for d in self.declarations if d.kind == "random")
+        return needed
