@@ -21,6 +21,7 @@ from audit.verdicts.baselines import write_baseline
 from audit.verdicts.history import Changes, changes, read_at
 
 _POLL_SECONDS = 0.05
+_CLEAR_LINE = "\x1b[K"
 
 
 def check(options: argparse.Namespace) -> int:
@@ -34,13 +35,8 @@ def check(options: argparse.Namespace) -> int:
         return max(audit.exit_status for audit in _check_once(options, settings, workers))
 
 
-def _progress(done: int, started: int) -> None:
-    print(
-        f"\r\x1b[Kchecking: {done} of {started} jobs\r" if done < started else "\r\x1b[K",
-        end="",
-        file=sys.stderr,
-        flush=True,
-    )
+def _progress(done: int) -> None:
+    print(_CLEAR_LINE + (f"checking: {done} jobs done" if done else ""), end="\r", file=sys.stderr, flush=True)
 
 
 def _check_once(options: argparse.Namespace, settings: Settings, workers: Workers) -> list[Audit]:

@@ -1,6 +1,5 @@
 """Choosing the few settled claims that may matter to a claim. It runs on every re-check, so it imports no engine."""
 
-from collections import Counter
 from collections.abc import Container, Iterator, Sequence
 from functools import lru_cache
 from itertools import islice, pairwise
@@ -56,24 +55,34 @@ def _features(judgement: Judgement) -> dict[object, float]:
 def nearest_first(claim: Claim, others: Sequence[Claim]) -> Iterator[Claim]:
     """Those that share the rarest features with the claim or with one before them. Later ones win close calls."""
     features = [_features(other.judgement) for other in others]
-    count = Counter(feature for found in features for feature in found)
-    wanted = dict(_features(claim.judgement))
+    holders: dict[object, list[int]] = {}
+    for place, found in enumerate(features):
+        for feature in found:
+            holders.setdefault(feature, []).append(place)
+    wanted: dict[object, float] = {}
+    shared = dict.fromkeys(range(len(others)), 0.0)
+    scale = [(1 + (len(others) - place) ** -0.5) / (4 + len(found)) ** 0.5 for place, found in enumerate(features)]
 
-    def score(place: int) -> float:
-        shared = sum(min(wanted.get(f, 0), weight) / count[f] ** 0.5 for f, weight in features[place].items())
-        return float(shared / (4 + len(features[place])) ** 0.5 * (1 + 1 / (len(others) - place) ** 0.5))
+    def want(feature: object, weight: float) -> None:
+        before, wanted[feature] = wanted.get(feature, 0), weight
+        for place in shared.keys() & holders.get(feature, ()):
+            own = features[place][feature]
+            shared[place] += (min(weight, own) - min(before, own)) / len(holders[feature]) ** 0.5
 
-    waiting = list(range(len(others)))
-    while waiting and score(best := max(waiting, key=score)):
-        waiting.remove(best)
+    for feature, weight in _features(claim.judgement).items():
+        want(feature, weight)
+    while shared and shared[best := max(shared, key=lambda place: shared[place] * scale[place])] > 0:
+        del shared[best]
         yield others[best]
         for feature, weight in features[best].items():
-            wanted[feature] = max(0.7 * wanted.get(feature, 0), weight / 4)
+            want(feature, max(0.7 * wanted.get(feature, 0), weight / 4))
 
 
 def select_premises(claim: Claim, settled: Sequence[Claim], most: int = _MOST) -> tuple[Claim, ...]:
     """The nearest few, in their given order; for a claim with a chance, also all whose events it may spend."""
     others = [other for other in settled if other.id != claim.id]
+    if claim.judgement.conclusion.op in ops.ORDERS:
+        return tuple(other for other in others if _may_bound(other.judgement, claim.judgement.conclusion.args[0]))
     chosen = {other.id for other in islice(nearest_first(claim, others), most)}
     for pairs in (pairwise(others), pairwise(reversed(others))):  # a chain is offered whole
         for link, neighbour in pairs:
@@ -95,6 +104,13 @@ def select_premises(claim: Claim, settled: Sequence[Claim], most: int = _MOST) -
     ]
     chosen.update(other.id for other in short[-most:])
     return tuple(other for other in others if other.id in chosen or (claim.judgement.chance and other.judgement.chance))
+
+
+def _may_bound(premise: Judgement, quantity: Term) -> bool:
+    """Whether a side of an inequality may be part of the quantity."""
+    known = quantity.free | {variable.symbol for variable in premise.variables}
+    sides = premise.conclusion.args if premise.conclusion.op in (ops.le, ops.lt) else ()
+    return any(side.free and side.free <= known for side in sides)
 
 
 def loose_ends(claim: Claim, offered: Sequence[Claim], used: Container[str]) -> tuple[Claim, ...]:

@@ -15,12 +15,12 @@ from audit.proving.derivations import describe, what_is_missing
 from audit.proving.kernel import Effort, Failure, OutOfSteps, Scope, Theorem
 from audit.proving.ledger import Ledger
 from audit.proving.premises import nearest_first
-from audit.proving.rules.instances import statement
+from audit.proving.rules.instances import is_about_an_outcome, statement
 from audit.proving.tactics.common import maybe
 from audit.proving.tactics.events import by_events
 from audit.proving.tactics.search import Strategy
 from audit.proving.tactics.worlds import keep_to
-from audit.terms import Term, latex, ops, rewrite
+from audit.terms import Term, latex, ops
 
 _TO_EXPLAIN, _DIRECT_STEPS = 100, 20_000
 _DEEPEST_CALLS = 20_000
@@ -29,11 +29,13 @@ _DEEPEST_CALLS = 20_000
 def prove(claim: Claim, premises: Sequence[Claim] = (), *, steps: int = STEPS) -> Proof | Stuck:
     judgement = claim.judgement
     if judgement.conclusion.op in ops.ORDERS:
-        return analysis.prove_growth(claim, premises)
+        from audit.proving.rules.growth import prove_growth
+
+        return prove_growth(claim, premises)
     sys.setrecursionlimit(max(sys.getrecursionlimit(), _DEEPEST_CALLS))
     premises = [p for p in premises if p.id != claim.id and p.judgement.conclusion.op not in ops.ORDERS]
     context = _extended(judgement.context, premises)
-    supposed = [h for h in context.hypotheses if _is_about_an_outcome(context, h.formula)]
+    supposed = [h for h in context.hypotheses if is_about_an_outcome(context, h.formula)]
     context = replace(context, hypotheses=tuple(h for h in context.hypotheses if h not in supposed))
     scope = Scope(context, Strategy(), Ledger(steps, premises))
     scope.shared["ranks"] = _ranks(claim, premises)
@@ -43,21 +45,6 @@ def prove(claim: Claim, premises: Sequence[Claim] = (), *, steps: int = STEPS) -
     except OutOfSteps:
         return Stuck(f"It was not shown within {steps:,} steps that both sides are defined.")
     return describe(outcome) if isinstance(outcome, Theorem) else outcome
-
-
-def _is_about_an_outcome(context: Context, formula: Term) -> bool:
-    """ "Suppose |X| ≤ 1" cannot change a law that is named in full, so it must not be used under P or E.
-
-    An equation that ties a free symbol to the draws describes the process, and holds on every outcome.
-    """
-    outside = rewrite(formula, lambda term: ops.zero_like(term) if term.op in ops.AVERAGES else term)
-    reached = [context.declared[x] for x in context.reach(outside.free) if x in context.declared]
-    while formula.op is ops.forall:
-        formula = formula.args[2]
-    tied = [context.declared[x] for x in formula.free if x in context.declared] if formula.op is ops.eq else []
-    if any(d.kind == "free" and context.is_random(d.symbol) for d in tied):
-        return False
-    return any(d.kind == "random" and d.body.op not in (ops.sub_gaussian, ops.bounded) for d in reached)
 
 
 def _ranks(claim: Claim, premises: Sequence[Claim]) -> dict[str, int]:

@@ -7,6 +7,7 @@ one derives is left alone by edits to everything else, and its verdict is still 
 import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from audit.claims import Claim, Event
 from audit.claims.results.proofs import Proof, Stuck
@@ -14,9 +15,16 @@ from audit.proving import STEPS, loose_ends, select_premises
 from audit.terms import INTEGER, ops
 from audit.verdicts import engines
 from audit.verdicts.records import Record, names_behind, on_events
-from audit.verdicts.workers import EngineFault, Workers
+from audit.verdicts.workers import EngineFault, Workers, meanwhile
 
-_STEPS_ALONE, _STEPS_FROM_FEW = 6_000, 25_000
+
+class Offer(NamedTuple):
+    premises: tuple[Claim, ...]
+    steps: int
+
+
+_ALONE = Offer((), 6_000)
+_STEPS_FROM_FEW = 25_000
 
 
 class Deriver:
@@ -25,58 +33,66 @@ class Deriver:
         self._place = {name: place for place, name in enumerate(records)}
 
     async def in_order(self, records: Sequence[Record]) -> None:
-        """Each claim from those before it: first from none, then from a few, then from all that may bear on it."""
+        """Each claim by itself, or else from those before it."""
         attempts: dict[Record, asyncio.Task[None]] = {}
 
-        async def attempt(record: Record, earlier: Sequence[Record]) -> None:
-            if not record.wants_proof or (earlier and await self._briefly(record, [], _STEPS_ALONE)):
-                return
-            premises = self.select(record, earlier)
-            await asyncio.gather(*(attempts[premise] for premise in premises))
-            few = self._loose_ends(record, premises)
-            if few == premises or not await self._briefly(record, few, _STEPS_FROM_FEW):
-                await self.derive(record, premises)
+        async def premises_of(place: int) -> list[Record]:
+            premises = self.select(records[place], records[:place])
+            await asyncio.shield(asyncio.gather(*(attempts[premise] for premise in premises)))
+            return premises
 
-        for place, record in enumerate(records):
-            attempts[record] = asyncio.create_task(attempt(record, records[:place]))
+        async def look_ahead(place: int) -> None:
+            await self._attempt(records[place], self._offers(records[place], await premises_of(place))[0], turn=None)
+
+        async def attempt(place: int, record: Record) -> None:
+            if place and record.wants_proof:
+                with meanwhile(look_ahead(place)):
+                    await self._try(record, _ALONE)
+            if record.wants_proof and not record.proof:
+                await self.derive(record, await premises_of(place))
+
+        attempts.update({record: asyncio.create_task(attempt(place, record)) for place, record in enumerate(records)})
         await asyncio.gather(*attempts.values())
 
+    async def look_ahead(self, record: Record) -> None:
+        """Make a claim's first attempt, if a worker is idle."""
+        if record.wants_proof and self._place[record.claim.id]:
+            await self._attempt(record, _ALONE, turn=None)
+
     def select(self, record: Record, candidates: Sequence[Record]) -> list[Record]:
-        chosen = select_premises(record.claim, [candidate.claim for candidate in candidates])
-        return [self.records[claim.id] for claim in chosen]
+        return [self.records[claim.id] for claim in select_premises(record.claim, [c.claim for c in candidates])]
 
-    async def derive(self, record: Record, records: Sequence[Record]) -> None:
-        """With the full budget. The record keeps the derivation, or the most telling reason why there is none."""
+    async def derive(self, record: Record, premises: Sequence[Record]) -> None:
+        """The record keeps the derivation, or the most telling reason why there is none."""
+        offered = {premise.as_premise() for premise in premises}
+        if not any(offered <= earlier for earlier in record.tried):
+            for offer in self._offers(record, premises):
+                if await self._try(record, offer):
+                    return
+            record.tried.append(offered)
+
+    def _offers(self, record: Record, records: Sequence[Record]) -> list[Offer]:
         premises = tuple(other.as_premise() for other in records)
-        if any(earlier.issuperset(premises) for earlier in record.tried):
-            return
-        is_rate = record.claim.judgement.conclusion.op in ops.ORDERS  # it follows from one bound or from none
-        for offered in [(premise,) for premise in premises] if is_rate and premises else [premises]:
-            outcome = await self._attempt(record.claim, offered, STEPS)
-            if isinstance(outcome, Proof):
-                record.proof = outcome
-                return
-            record.stuck = record.stuck if record.stuck and record.stuck.unsupported else outcome
-        record.tried.append(set(premises))
+        if premises and record.claim.judgement.conclusion.op in ops.ORDERS:  # a rate follows from one bound
+            return [Offer((premise,), STEPS) for premise in premises]
+        few = loose_ends(record.claim, premises, names_behind(records, self.records))
+        return [*([Offer(few, _STEPS_FROM_FEW)] if few != premises else []), Offer(premises, STEPS)]
 
-    def _loose_ends(self, record: Record, premises: list[Record]) -> list[Record]:
-        if record.claim.judgement.conclusion.op in ops.ORDERS:
-            return premises
-        chosen = loose_ends(record.claim, [p.claim for p in premises], names_behind(premises, self.records))
-        return [self.records[claim.id] for claim in chosen]
+    async def _try(self, record: Record, offer: Offer) -> bool:
+        outcome = await self._attempt(record, offer, turn=self._place[record.claim.id])
+        if isinstance(outcome, Proof):
+            record.proof = outcome
+        elif not (record.stuck and record.stuck.unsupported):
+            record.stuck = outcome
+        return isinstance(outcome, Proof)
 
-    async def _briefly(self, record: Record, premises: Sequence[Record], steps: int) -> bool:
-        outcome = await self._attempt(record.claim, tuple(premise.as_premise() for premise in premises), steps)
-        record.proof = outcome if isinstance(outcome, Proof) else None
-        return record.proof is not None
-
-    async def _attempt(self, claim: Claim, premises: tuple[Claim, ...], steps: int) -> Proof | Stuck:
+    async def _attempt(self, record: Record, offer: Offer, *, turn: int | None) -> Proof | Stuck:
         """Ids follow the spelling of a formula, so the prover gets numbers in their place."""
-        place, claims = self._place[claim.id], (on_events(claim, _can_be_joined), *premises)
+        claims = (on_events(record.claim, _can_be_joined), *offer.premises)
         names = list(dict.fromkeys(name for c in claims for name in (c.id, *(e.claim for e in c.judgement.events))))
-        goal, *offered = (each.renamed(lambda name: f"{names.index(name):03}") for each in claims)
+        goal, *premises = (claim.renamed(lambda name: f"{names.index(name):03}") for claim in claims)
         try:
-            outcome = await self.workers.call(engines.derive, goal, tuple(offered), steps, turn=place)
+            outcome = await self.workers.call(engines.derive, goal, tuple(premises), offer.steps, turn=turn)
         except EngineFault as fault:
             return Stuck(str(fault))
         return _named(outcome, names)

@@ -6,13 +6,22 @@ import json
 from typing import TYPE_CHECKING, Literal
 
 from audit.claims import Claim
-from audit.claims.results.experiments import Experiment, Picture
+from audit.claims.results.experiments import Experiment
 from audit.claims.results.proofs import Proof, Stuck
 from audit.claims.results.searches import Stress
 from audit.terms import Term
 
 if TYPE_CHECKING:
     from audit.lemmas.checkers import Evidence
+
+
+def load() -> None:
+    """Load what nearly every call needs, so that workers which are forked afterwards share it."""
+    import audit.lemmas
+    import audit.proving.prover
+    import audit.stressing.engine
+
+    audit.lemmas.statements()
 
 
 def search(claim: Claim, seed: int, effort: Literal["quick", "full"], saved: str | None = None) -> Stress:
@@ -38,12 +47,6 @@ def propose_repairs(claim: Claim, seed: int) -> list[tuple[str, Claim, Term | No
     from audit.stressing import repairs
 
     return [(repair.description, repair.claim, repair.hypothesis) for repair in repairs(claim, seed=seed)]
-
-
-def plots(claims: tuple[Claim, ...], seed: int) -> list[Picture]:
-    from audit.simulating import pictures
-
-    return pictures(claims, seed=seed)
 
 
 def lemma_evidence(name: str) -> Evidence:

@@ -12,7 +12,7 @@ from audit.verdicts import engines
 from audit.verdicts.deriving import Deriver
 from audit.verdicts.records import Record, names_behind
 from audit.verdicts.witnesses import SavedWitnesses
-from audit.verdicts.workers import FIRST, EngineFault, Workers
+from audit.verdicts.workers import FIRST, EngineFault, Workers, meanwhile
 
 
 def logical_order(claims: Sequence[Claim]) -> list[Claim]:
@@ -43,7 +43,7 @@ class Inquiry:
 
     async def run(self, *, thorough: bool = False) -> None:
         records = [record for record in self.records.values() if not record.closed]
-        await asyncio.gather(*(self._search(record, "quick") for record in records))
+        await asyncio.gather(*map(self._search_quickly, records))
         await asyncio.gather(*(self._look_for_absurdity(r) for r in records if r.found_no_instance))
         standing = [record for record in records if record.stands]
         # Nothing waits for the simulations and the searches of citations, so they fill the idle moments.
@@ -92,9 +92,10 @@ class Inquiry:
         seen = names_behind([record], self.records)
         return [other for name, other in self.records.items() if name in seen and other is not record]
 
-    async def _search(self, record: Record, effort: Literal["quick", "full"]) -> None:
-        saved = self.saved.recall(record.claim) if self.saved and effort == "quick" else None
-        record.search = await self._searched(record.claim, effort, saved)
+    async def _search_quickly(self, record: Record) -> None:
+        saved = self.saved.recall(record.claim) if self.saved else None
+        with meanwhile(self._deriver.look_ahead(record)):
+            record.search = await self._searched(record.claim, "quick", saved)
 
     async def _searched(self, claim: Claim, effort: Literal["quick", "full"], saved: str | None = None) -> Stress:
         turn = FIRST if effort == "quick" else None
@@ -111,13 +112,13 @@ class Inquiry:
             record.search = replace(record.search, unsatisfiable=absurdity.proof is not None)
 
     async def _search_fully(self, record: Record) -> None:
-        await self._search(record, "full")
+        record.search = await self._searched(record.claim, "full")
         if record.stands and any(part.op in ops.AVERAGES for part in subterms(record.claim.judgement.conclusion)):
             await self._simulate(record)
 
     async def _search_rivals(self, record: Record) -> None:
         for judgement in record.claim.rivals:
-            await self._search(rival := Record(replace(record.claim, judgement=judgement)), "full")
+            rival = await self._searched(replace(record.claim, judgement=judgement), "full")
             record.rivals_refuted.append(rival.witness is not None)
 
     async def _simulate(self, record: Record) -> None:

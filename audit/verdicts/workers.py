@@ -8,17 +8,19 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import AsyncIterator, Callable, Coroutine
+from collections.abc import Callable, Coroutine, Iterator
 from concurrent.futures import BrokenExecutor, Executor, ThreadPoolExecutor
-from contextlib import asynccontextmanager, suppress
+from contextlib import contextmanager, suppress
 from itertools import count
 from typing import Any, Self, TypeVar, cast
 
 from audit.cache import Cache, default_folder, fingerprint
+from audit.memory import without_collection
+from audit.verdicts import engines
 
 T = TypeVar("T")
 FIRST = -1
-_FOLLOW_UP_SECONDS = 0.001  # the call that a result unblocks gets to queue before its place is given away
+_SETTLING_SECONDS = 0.001  # calls that are about to be made get to queue before a place is given away
 
 
 class EngineFault(Exception):
@@ -42,8 +44,14 @@ def _start_worker() -> None:
     threading.Thread(target=leave_with_parent, daemon=True).start()
 
 
-def _succeeded(task: asyncio.Task[Any]) -> bool:
-    return task.done() and not task.cancelled() and not task.exception()
+@contextmanager
+def meanwhile(work: Coroutine[Any, Any, object]) -> Iterator[None]:
+    """If the block has to wait, make calls that will probably be made next. That changes only the time taken."""
+    task = asyncio.create_task(work)
+    try:
+        yield
+    finally:
+        task.cancel()
 
 
 class _Turns:
@@ -53,17 +61,20 @@ class _Turns:
         self._free, self._arrivals = places, count()
         self._waiting: list[tuple[float, int, asyncio.Future[None]]] = []
 
-    @asynccontextmanager
-    async def taken(self, turn: float) -> AsyncIterator[None]:
+    async def take(self, turn: float) -> None:
         loop = asyncio.get_running_loop()
         heapq.heappush(self._waiting, (turn, next(self._arrivals), admitted := loop.create_future()))
-        loop.call_soon(self._admit)
-        await admitted
+        loop.call_later(_SETTLING_SECONDS, self._admit)
         try:
-            yield
-        finally:
-            self._free += 1
-            loop.call_later(_FOLLOW_UP_SECONDS, self._admit)
+            await admitted
+        except asyncio.CancelledError:
+            if not admitted.cancelled():
+                self.give_back()
+            raise
+
+    def give_back(self, *_: object) -> None:
+        self._free += 1
+        asyncio.get_running_loop().call_later(_SETTLING_SECONDS, self._admit)
 
     def _admit(self) -> None:
         while self._free and self._waiting:
@@ -73,15 +84,15 @@ class _Turns:
 
 
 class Workers:
-    """One job runs calls in this process, and 0 is one per core. `progress` hears how many are done, of how many."""
+    """One job runs calls in this process, and 0 is one per core. `progress` hears how many are done, and then 0."""
 
-    def __init__(self, jobs: int, *, cache: bool, progress: Callable[[int, int], None] | None = None) -> None:
+    def __init__(self, jobs: int, *, cache: bool, progress: Callable[[int], None] | None = None) -> None:
         self.jobs, self.progress = jobs or cores(), progress
         self.cache = Cache(default_folder()) if cache else None
         self._pool: Executor | None = None
-        self._calls: dict[str, asyncio.Task[Any]] = {}
-        self._turns = _Turns(self.jobs)
-        self._done = self._started_calls = 0
+        self._results: dict[str, object] = {}
+        self._running: dict[str, asyncio.Task[None]] = {}
+        self._turns, self._done = _Turns(self.jobs), 0
 
     def __enter__(self) -> Self:
         return self
@@ -91,12 +102,14 @@ class Workers:
 
     def run(self, work: Coroutine[Any, Any, T]) -> T:
         """Run a coroutine that makes calls."""
-        self._calls = {key: task for key, task in self._calls.items() if not self.cache and _succeeded(task)}
-        self._turns, self._done, self._started_calls = _Turns(self.jobs), 0, 0
+        self._results = {} if self.cache else self._results
+        self._running, self._turns, self._done = {}, _Turns(self.jobs), 0
         results: list[T] = []
 
         async def main() -> None:  # returns nothing, because `asyncio.run` would spell out the result in a repr
             results.append(await work)
+            if self.progress:
+                self.progress(0)
 
         try:
             asyncio.get_running_loop()
@@ -108,26 +121,32 @@ class Workers:
         return results[0]
 
     async def call(self, function: Callable[..., T], *arguments: object, turn: int | None = None) -> T:
-        """Calls with a lower turn get a worker sooner, and those with none last."""
+        """Calls with a lower turn get a worker sooner, and those with none last. One that waits may be cancelled."""
         key = fingerprint((function.__name__, *arguments))
-        if key not in self._calls:
-            self._calls[key] = asyncio.create_task(self._recall(key, function, arguments, turn))
-        result: T = await self._calls[key]
-        return result
-
-    async def _recall(self, key: str, function: Callable[..., T], arguments: tuple[object, ...], turn: int | None) -> T:
-        if self.cache:
+        if key not in self._results and self.cache:
             with suppress(KeyError):
-                return cast(T, self.cache.load(key))
-        self._started_calls += 1
-        async with self._turns.taken(math.inf if turn is None else turn):
-            result = await self._compute(function, arguments)
-        if self.cache:
-            self.cache.store(key, result)
-        self._done += 1
-        if self.progress:
-            self.progress(self._done, self._started_calls)
-        return result
+                self._results[key] = self.cache.load(key)
+        if key not in self._results:
+            if key not in self._running:
+                await self._start(key, function, arguments, math.inf if turn is None else turn)
+            await asyncio.shield(self._running[key])
+        return cast(T, self._results[key])
+
+    async def _start(self, key: str, function: Callable[..., T], arguments: tuple[object, ...], turn: float) -> None:
+        async def work() -> None:
+            self._results[key] = await self._compute(function, arguments)
+            if self.cache:
+                self.cache.store(key, self._results[key])
+            self._done += 1
+            if self.progress:
+                self.progress(self._done)
+
+        await self._turns.take(turn)
+        if key in self._running:
+            self._turns.give_back()
+        else:
+            self._running[key] = asyncio.create_task(work())
+            self._running[key].add_done_callback(self._turns.give_back)
 
     async def _compute(self, function: Callable[..., T], arguments: tuple[object, ...]) -> T:
         try:
@@ -146,7 +165,10 @@ class Workers:
             from concurrent.futures import ProcessPoolExecutor
             from multiprocessing import get_context
 
-            context = get_context("fork" if sys.platform == "linux" else "spawn")
+            if forks := sys.platform == "linux":
+                with without_collection():
+                    engines.load()
+            context = get_context("fork" if forks else "spawn")
             self._pool = ProcessPoolExecutor(self.jobs, context, _start_worker)
         return self._pool
 

@@ -11,7 +11,7 @@ A, B, C, FALSE = r"x \le 1", r"x \le 2", r"x \le 3", r"x \le 1/2"
 @pytest.fixture
 def audit_with(project, monkeypatch):
     def run(follows, *formulas, options=()):
-        def derive(claim, premises):
+        def derive(claim, premises, steps):
             known = {premise.latex: premise.id for premise in premises}
             needed = follows.get(claim.latex)
             return (
@@ -71,7 +71,7 @@ def test_require_proved_fails_a_tested_claim(project, audit_with):
 
 
 def test_an_engines_error_weakens_the_verdict_and_stops_nothing(project, monkeypatch):
-    def derive(claim, premises):
+    def derive(claim, premises, steps):
         raise ZeroDivisionError
 
     monkeypatch.delenv("PROOF_AUDIT_DEBUG")

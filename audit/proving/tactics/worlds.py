@@ -178,7 +178,8 @@ def values_of(scope: Scope, key: Monomial) -> Array:
 
 
 def as_float(value: fmpq) -> float:
-    return float(value) if abs(value) < 10**300 else np.nan
+    numerator, denominator = int(value.p), int(value.q)
+    return numerator / denominator if numerator.bit_length() < denominator.bit_length() + 1000 else np.nan
 
 
 def slack(scope: Scope, polynomial: Polynomial, *, at_most: bool = False) -> Array:
