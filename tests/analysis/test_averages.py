@@ -4,12 +4,13 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+from scipy import stats
 
 from audit.claims.instances import evaluator
 from audit.reading.meaning import read_claims
 from audit.stressing import stress
 from audit.terms import ops
-from audit.terms.evaluation import Balls, Floats, Table, Undefined, Unevaluable
+from audit.terms.evaluation import Balls, Floats, Precise, Table, Undefined, Unevaluable
 from audit.terms.integration import extensions
 
 RUNS = 100_000
@@ -67,6 +68,21 @@ def test_means_of_a_poisson_draw(quantity):
     context, names, mean = sides(r"random X \sim \mathrm{Poi}(5/2)", rf"\mathbb{{E}}[{quantity}] \le 0")
     draws = 1.0 * np.random.default_rng(0).poisson(2.5, (RUNS, 1, 1))
     assert_agrees_with_sampling(context, mean, {}, {names["X"]: draws})
+
+
+@pytest.mark.parametrize(
+    ("law", "event", "expected"),
+    [
+        (r"\mathrm{Exp}(2)", r"\sum_{i=1}^n X_i \ge n/2", stats.gamma(400).sf(400)),
+        (r"\mathcal{N}(0, 1)", r"|\sum_{i=1}^n X_i^2 - n| < 20", np.diff(stats.chi2(400).cdf([380, 420])).item()),
+    ],
+)
+def test_tails_of_many_draws(law, event, expected):
+    lines = rf"let n \in \mathbb{{N}}{chr(10)}random X_i \sim {law} for i \in \{{1,\dots,n\}}"
+    context, names, chance = sides(lines, rf"\Pr({event}) \le 0")
+    for numbers in Floats(), Precise(30), Balls():
+        found = evaluator(context, numbers, {names["n"]: 400}, extensions=extensions(context)).value(chance)
+        assert float(found.item()) == pytest.approx(expected, rel=1e-12)
 
 
 @pytest.mark.parametrize("quantity", OF_A_VECTOR)

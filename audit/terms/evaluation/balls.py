@@ -139,6 +139,9 @@ class Balls(Numbers):
     def elementary(self, name: str, x: Array) -> Array:
         return each(lambda entry: _elementary(name, entry), x)
 
+    def gamma_tail(self, shape: Array, x: Array) -> Array:
+        return each(lambda a, y: fmpq(1) if y == 0 else arb(y).gamma_upper(arb(a), regularized=1), shape, x)
+
     def det(self, a: Array) -> Array:
         return boxed([[_matrix(a).det()]])
 

@@ -111,6 +111,11 @@ class Floats(Numbers):
             return np.asarray(getattr(special, _FROM_SCIPY[name])(x))
         return np.asarray(getattr(np, name)(x))
 
+    def gamma_tail(self, shape: Array, x: Array) -> Array:
+        from scipy.special import gammaincc
+
+        return np.asarray(gammaincc(np.where(shape > 0, shape, np.nan), x))
+
     def matmul(self, a: Array, b: Array) -> Array:
         if a.shape[-1] == 1:
             return np.asarray(a * b)

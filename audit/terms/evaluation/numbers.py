@@ -56,6 +56,10 @@ class Numbers(ABC):
         """One of sqrt, exp, log, floor, gamma, lgamma, sin, cos, atan and erfc, entry by entry."""
 
     @abstractmethod
+    def gamma_tail(self, shape: Array, x: Array) -> Array:
+        """The upper incomplete gamma function, over Γ(shape)."""
+
+    @abstractmethod
     def det(self, a: Array) -> Array: ...
 
     @abstractmethod

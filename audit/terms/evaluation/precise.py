@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from fractions import Fraction
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -99,6 +99,9 @@ class Precise(Numbers):
 
     def elementary(self, name: str, x: Array) -> Array:
         return each(getattr(self.mp, "loggamma" if name == "lgamma" else name), x)
+
+    def gamma_tail(self, shape: Array, x: Array) -> Array:
+        return each(partial(self.mp.gammainc, regularized=True), shape, x)
 
     def det(self, a: Array) -> Array:
         pivots, sign, _ = eliminate(a[0])

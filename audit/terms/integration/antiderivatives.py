@@ -240,16 +240,26 @@ def _plain(f: Term, x: Term) -> Term:
     return rewrite(f, rule)
 
 
-def integrated(f: Term, x: Term, low: Term, high: Term, cases: Cases) -> Term:
-    """The integral from low to high ≥ low, wherever the result is defined. It is DIVERGENT only if the integral is."""
-    f, parts = _plain(f, x), []
+def smooth_pieces(f: Term, x: Term, low: Term, high: Term, cases: Cases) -> Iterator[tuple[Term, Term, Term]]:
+    """The formula that f has on each cell, with the ends of that cell."""
+    f = _plain(f, x)
     for start, end in _cells(f, x, low, high, cases):
-        is_bounded = not ops.is_infinite(start) and not ops.is_infinite(end)
-        piece = _smoothed(f, x, _inside(start, end), cases.given(ops.lt(start, end)) if is_bounded else cases)
+        known = cases.given(ops.lt(start, end)) if _is_bounded(start, end) else cases
+        yield _smoothed(f, x, _inside(start, end), known), start, end
+
+
+def _is_bounded(low: Term, high: Term) -> bool:
+    return not ops.is_infinite(low) and not ops.is_infinite(high)
+
+
+def integrated(f: Term, x: Term, low: Term, high: Term, cases: Cases) -> Term:
+    """The integral from low to high ≥ low, wherever the result is defined. A part that diverges is DIVERGENT."""
+    parts = []
+    for piece, start, end in smooth_pieces(f, x, low, high, cases):
         if ops.is_infinite(start) and not ops.is_infinite(end):  # a far left tail would cancel, but not its image
             piece, start, end = substitute(piece, {x: -x}), negative(end), ops.INFINITY
         value = _of_smooth(piece, x, start, end, cases)
-        may_be_undefined = is_bounded and mentions(value, ops.indicator, ops.log, ops.if_else)
+        may_be_undefined = _is_bounded(start, end) and mentions(value, ops.indicator, ops.log, ops.if_else)
         parts.append(cases.choose(ops.le(end, start), ops.zero_like(value), value) if may_be_undefined else value)
     return plus(*parts)
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from audit.terms import ops
 from audit.terms.core import INTEGER, ONE, REAL, ZERO, Term, fresh, number, substitute
-from audit.terms.integration.antiderivatives import Shape, expansion, integrated
+from audit.terms.integration.antiderivatives import Shape, expansion, integrated, smooth_pieces
 from audit.terms.integration.arithmetic import (
     HALF,
     Cases,
@@ -31,6 +31,7 @@ class Piece(NamedTuple):
     low: Term
     high: Term
     density: Function
+    tail: Function | None = None  # the chance of what lies beyond a point, where that has a name
 
 
 class Law(NamedTuple):
@@ -46,8 +47,8 @@ class Law(NamedTuple):
         return self._replace(value=lambda x: function(self.value(x)))
 
 
-def _continuous(low: Term, high: Term, density: Function) -> Law:
-    return Law(lambda x: x, (Piece(low, high, density),))
+def _continuous(low: Term, high: Term, density: Function, tail: Function | None = None) -> Law:
+    return Law(lambda x: x, (Piece(low, high, density, tail),))
 
 
 def _bell(x: Term) -> Term:
@@ -74,7 +75,12 @@ def binomial(n: Term, p: Term) -> Law:
 def erlang(n: Term) -> Law:
     """Of the sum of n exponential draws of rate 1."""
     scale = ONE if n is ONE else ops.gamma(n)
-    return _continuous(ZERO, ops.INFINITY, lambda x: over(times(raised(x, minus(n, 1)), ops.exp(-x)), scale))
+    return _continuous(
+        ZERO,
+        ops.INFINITY,
+        lambda x: over(times(raised(x, minus(n, 1)), ops.exp(-x)), scale),
+        lambda x: ops.gamma_tail(n, x),
+    )
 
 
 EXPONENTIAL = erlang(ONE)
@@ -83,7 +89,12 @@ EXPONENTIAL = erlang(ONE)
 def chi(n: Term) -> Law:
     """Of the length of a standard Gaussian vector with n entries."""
     scale = ops.sqrt(2) ** n * ops.gamma(times(HALF, n)) / 2
-    return _continuous(ZERO, ops.INFINITY, lambda x: over(times(raised(x, minus(n, 1)), _bell(x)), scale))
+    return _continuous(
+        ZERO,
+        ops.INFINITY,
+        lambda x: over(times(raised(x, minus(n, 1)), _bell(x)), scale),
+        lambda x: ops.gamma_tail(times(HALF, n), times(HALF, raised(x, 2))),
+    )
 
 
 def irwin_hall(n: Term) -> Law:
@@ -106,7 +117,7 @@ def extreme(law: Law, n: Term, cases: Cases, *, largest: bool) -> Law:
     """Of the largest or the smallest of n draws, where `law.value` does not decrease."""
     if len(law.pieces) != 1:
         raise NoClosedForm
-    ((low, high, density),) = law.pieces
+    ((low, high, density, _),) = law.pieces
 
     def extreme_density(x: Term) -> Term:
         y = fresh("y", REAL, x)
@@ -181,7 +192,7 @@ def average(f: Function, law: Law, avoid: Term, cases: Cases, *, spelt_out: bool
     if x not in body.free:
         return body
     if law.pieces:
-        return plus(*(integral(times(density(x), body), x, low, high, cases) for low, high, density in law.pieces))
+        return plus(*(_over_piece(body, x, piece, cases) for piece in law.pieces))
     if spelt_out and law.support is ops.integer_range(0, 1):
         return plus(*(tidy(substitute(times(law.mass(x), body), {x: k})) for k in (ZERO, ONE)))
     if body.op is ops.indicator and body.args[0].op is ops.eq and tidy(body.args[0].args[0]) is x:
@@ -204,10 +215,16 @@ def _poisson_mean(shape: Shape, rate: Term) -> Term:
     return times(exponential(minus(tilted, rate)), moments[-1])
 
 
-def integral(f: Term, x: Term, low: Term, high: Term, cases: Cases) -> Term:
-    try:
-        return integrated(f, x, low, high, cases)
-    except NoClosedForm:
-        if not f.type.is_scalar:
-            raise
-        return ops.integral(x, ops.open_interval(low, high), f)
+def _over_piece(body: Term, x: Term, piece: Piece, cases: Cases) -> Term:
+    weighted = times(piece.density(x), body)
+    with suppress(NoClosedForm):
+        return integrated(weighted, x, piece.low, piece.high, cases)
+    if tail := piece.tail:
+        with suppress(NoClosedForm):
+            steps = list(smooth_pieces(body, x, piece.low, piece.high, cases))
+            if not any(x in height.free for height, _, _ in steps):
+                chances = (minus(tail(start), ZERO if ops.is_infinite(end) else tail(end)) for _, start, end in steps)
+                return plus(*(times(chance, height) for chance, (height, _, _) in zip(chances, steps, strict=True)))
+    if not body.type.is_scalar:
+        raise NoClosedForm
+    return ops.integral(x, ops.open_interval(piece.low, piece.high), weighted)

@@ -159,6 +159,16 @@ tanh = Operator("tanh", real_function, r"\tanh(#1)", meaning=lambda x: 1 - 2 / (
 erfc = Operator(
     "erfc", real_function, r"\operatorname{erfc}(#1)", value=_elementary("erfc"), sign="positive", monotone=(-1,)
 )
+# The chance that a Gamma variable of that shape and scale 1 exceeds x.
+gamma_tail = Operator(
+    "gamma_tail",
+    takes(REAL, REAL, gives=REAL),
+    r"\operatorname{Q}(#1, #2)",
+    value=lambda n, shape, x: n.gamma_tail(shape, x),
+    domain=lambda shape, x: [lt(0, shape), le(0, x)],
+    sign="positive",
+    monotone=(1, -1),
+)
 
 E = exp(1)
 PI = Operator("pi", takes(gives=REAL), r"\pi", meaning=lambda: 4 * arctan(1), sign="positive")()
