@@ -95,7 +95,10 @@ class Hypothesis:
     span: Span = field(default=NOWHERE, compare=False)
 
 
-@dataclass(frozen=True)
+_TOKENS: dict[object, object] = {}
+
+
+@dataclass(frozen=True, eq=False)
 class Context:
     """Declarations, hypotheses, and the limits in which orders of growth are meant."""
 
@@ -103,15 +106,19 @@ class Context:
     hypotheses: tuple[Hypothesis, ...] = ()
     limits: tuple[tuple[Term, Term], ...] = ()  # a symbol, and ops.INFINITY or the number that it tends to
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Context) and self._token is other._token
+
     def __hash__(self) -> int:
-        return self._hash
+        return hash(self._token)
 
     def __reduce__(self) -> tuple[object, ...]:
-        return Context, (self.declarations, self.hypotheses, self.limits)  # a hash holds in one process only
+        return Context, (self.declarations, self.hypotheses, self.limits)  # a token holds in one process only
 
     @cached_property
-    def _hash(self) -> int:
-        return hash((self.declarations, self.hypotheses, self.limits))
+    def _token(self) -> object:
+        """One object for all equal contexts, since the engines look much up by context."""
+        return _TOKENS.setdefault((self.declarations, self.hypotheses, self.limits), object())
 
     @cached_property
     def declared(self) -> dict[Term, Declaration]:

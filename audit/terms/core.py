@@ -91,6 +91,8 @@ class Operator:
         OPERATORS[self.name] = self
 
     def __call__(self, *operands: Operand) -> Term:
+        if found := _INTERNED.get((self, operands)):
+            return found
         arguments = tuple([x if isinstance(x, Term) else number(x) for x in operands])
         if self.binds:
             arguments = _canonical_binding(*arguments)
@@ -114,14 +116,15 @@ class Term:
     A binder's variable is named after the depth of the binders below it, so renaming it gives the same term.
     """
 
-    __slots__ = ("_hash", "args", "data", "digest", "free", "height", "op", "size", "type")
+    __slots__ = ("__hash__", "args", "data", "digest", "free", "height", "op", "size", "type")
     __match_args__ = ("op", "args")
 
     def __init__(self, op: Operator, args: tuple[Term, ...], data: Any, type: Type) -> None:
         self.op, self.args, self.data, self.type = op, args, data, type
         own = op.name if args else f"{op.name} {_spell(data)} {_fingerprint(type)}"
         self.digest: bytes = blake2b(b"".join([own.encode(), *(a.digest for a in args)]), digest_size=16).digest()
-        self._hash = int.from_bytes(self.digest[:7])
+        # A built-in method in a slot, because a hash written in Python took a twelfth of the prover's time.
+        self.__hash__ = int.from_bytes(self.digest[:7]).__index__  # type: ignore[method-assign]
         self.size: int = 1 + sum([a.size for a in args])
         self.height: int = max([a.height for a in args], default=0)
         self.free: frozenset[Term]  # the symbols that occur unbound, not counting those that only size a symbol
@@ -131,9 +134,6 @@ class Term:
             self.free = domain.free | (body.free - {variable})
         else:
             self.free = frozenset([self]) if op is SYMBOL else _NOTHING.union(*[a.free for a in args])
-
-    def __hash__(self) -> int:
-        return self._hash
 
     def __reduce__(self) -> tuple[Any, ...]:
         return (self.op, self.args) if self.data is None else (_leaf, (self.op, self.data, self.type))

@@ -112,11 +112,11 @@ def _world(scope: Scope, number: int) -> World | None:
             elif outer := _world(scope.parent, number):
                 scope.shared[key] = _inner(outer, scope, number)
     world: World | None = scope.shared[key]
-    return world if world and world.alive.any() else None
+    return world if world and np.count_nonzero(world.alive) else None
 
 
 def _size(a: Array) -> Array:
-    return np.asarray(abs(a).max(axis=(-2, -1)))
+    return abs(a[..., 0, 0]) if a.shape[-2:] == (1, 1) else np.asarray(abs(a).max(axis=(-2, -1)))
 
 
 def _fails(values: evaluation.Scope, goal: Term) -> Array | bool:
@@ -130,8 +130,8 @@ def _fails(values: evaluation.Scope, goal: Term) -> Array | bool:
         return np.asarray(_size(gap) > allowed)
     if goal.op in (ops.loewner_le, ops.loewner_lt):
         return np.asarray(np.linalg.eigvalsh(np.nan_to_num(gap + gap.swapaxes(-1, -2)))[..., 0] < -allowed)
-    vanishes = (_size(gap) == 0) & (goal.op is not ops.le and _cannot_underflow(goal))
-    return np.asarray(vanishes if goal.op is ops.ne else vanishes | (gap[..., 0, 0] < -allowed))
+    reversed_ = goal.op is not ops.ne and gap[..., 0, 0] < -allowed
+    return reversed_ | (_size(gap) == 0) if goal.op is not ops.le and _cannot_underflow(goal) else reversed_
 
 
 @lru_cache(maxsize=4096)
@@ -141,14 +141,17 @@ def _cannot_underflow(term: Term) -> bool:
 
 def seems_false(scope: Scope, goal: Term) -> bool:
     """Whether a relation fails in two rows of some world. One could be a tie that rounding broke."""
-    if averages_in(goal):
-        return False
-    for number in range(len(_STEPS)):
-        if world := _world(scope, number):
-            scope.spend(1)
-            with suppress(*_NO_VALUE):
-                if np.count_nonzero(world.alive & _fails(world.values, goal)) >= 2:
-                    return True
+    known: dict[Term, bool] = scope.shared.setdefault(seems_false, {})
+    scope.spend(len(_STEPS))
+    if goal not in known:
+        known[goal] = not averages_in(goal) and any(_fails_twice(scope, goal, n) for n in range(len(_STEPS)))
+    return known[goal]
+
+
+def _fails_twice(scope: Scope, goal: Term, number: int) -> bool:
+    if world := _world(scope, number):
+        with suppress(*_NO_VALUE):
+            return (fails := _fails(world.values, goal)) is not False and np.count_nonzero(world.alive & fails) >= 2
     return False
 
 
@@ -194,6 +197,7 @@ def slack(scope: Scope, polynomial: Polynomial, *, at_most: bool = False) -> Arr
 def keep_to(scope: Scope, goal: Term, premises: Sequence[Term]) -> None:
     """A false goal may follow from false premises. Then only the rows in which those hold may steer the search."""
     if goal.op in RELATIONS and premises and seems_false(scope, goal):
+        del scope.shared[seems_false]
         for number in range(len(_STEPS)):
             for premise in premises:
                 if (world := _world(scope, number)) and not averages_in(premise):
