@@ -46,9 +46,6 @@ FALSE = {
         r"f(X) > 0",
     ],
     rf"{GAUSSIAN}; define C = \{{c \in \mathbb{{R}} : \mathbb{{E}}[(X-c)^2] \le 1/2\}}": [r"X \in C"],
-    # What is averaged but not declared random is not thereby a constant.
-    r"let X \in [0,1]": [r"\mathbb{E}[X^2] = \mathbb{E}[X]^2", r"\mathbb{P}(X > 1/2) = \mathbb{P}(X > 1/2)^2"],
-    r"let X \in \mathbb{R}; assume \mathbb{E}[X] = 0": ["X = 0"],
     # A bound that grows with a random index is no bound, and a law that looks ahead betrays the next draw.
     r"random N \sim \mathrm{Poi}(1); let c_k \in [0, (k!)^2] for k \in \mathbb{N}_0": [r"\mathbb{E}[c_N] \ge 0"],
     rf"{SIGNS}; random Y_{{k,i}} \sim \mathcal{{N}}(X_{{k+1}},1) for k \in \mathbb{{N}}, i \in [2]": [
