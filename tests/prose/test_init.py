@@ -20,7 +20,7 @@ def test_the_draft_guesses_shapes_from_use_and_unlocks_every_step(project):
     draft = Path("a.audit").read_text()
     assert set(lines_of(draft)) == {
         r"let d \in \mathbb{N}",
-        r"let x_{0} \in \mathbb{R}^d",
+        r"let x_{1} \in \mathbb{R}^d",
         r"let z \in \mathbb{R}^d",
         r"let f : \mathbb{R}^d \to \mathbb{R}",
         r"let \eta \in (0,\infty)",

@@ -2,27 +2,21 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from audit.claims import InputError, Span, Unread
 from audit.reading import Document, read_document
+from audit.reading.drafting.draws import drawn_symbols
 from audit.reading.drafting.guesses import Guess, Guesser
-from audit.reading.drafting.usage import Survey, Usage, indices_of
-from audit.reading.formulas import Node, stem
+from audit.reading.drafting.parts import parts_of
 from audit.reading.meaning.clauses import Key
 from audit.reading.prose.lines import GUESS
-from audit.reading.prose.passages import Scope
 from audit.reading.prose.steps import Step
-from audit.reading.prose.worded import is_order
 
-_KNOWN = re.compile(
-    r"[eIEPOo]|\\(?:pi|Omega|Theta|top|mathbb.*|mathbf\{[1EPI]\}|mathcal\{[ONF]\}|tilde\{(?:O|\\Omega|\\Theta|\\mathcal\{O\})\}"
-    r"|mathrm\{(?:KL|kl|Var|Cov|Unif|Ber|Exp|Rad|subG|T|F|op|d|e)\})"
-)
+_ROUNDS = 4  # mending one definition may show that another is not understood
 _SHOWN = 12  # open questions listed at the end of a draft
 _HEADER = f"""\
 # A draft. Each line that ends in "{GUESS}" is a question: correct it if it is wrong, then delete the remark.
@@ -31,8 +25,7 @@ _HEADER = f"""\
 """
 
 
-@dataclass(frozen=True)
-class Draft:
+class Draft(NamedTuple):
     text: str
     guesses: int
     steps: int
@@ -40,19 +33,7 @@ class Draft:
     read_after: int
 
 
-@dataclass
-class _Part:
-    """A theorem with its proof, or a section's own text: where a letter is expected to keep one meaning."""
-
-    trees: list[Node] = field(default_factory=list)
-    steps: dict[str, list[Step]] = field(default_factory=dict)  # by each name that they need declared
-    traits: dict[str, set[str]] = field(default_factory=dict)
-    is_noisy: bool = False
-
-
-@dataclass
-class _Question:
-    name: str
+class _Question(NamedTuple):
     guess: Guess
     steps: list[Step]
     place: str = ""
@@ -65,23 +46,32 @@ class _Question:
 
 def draft_context(path: Path, given: str = "", lines: tuple[int, int] | None = None) -> Draft:
     """The lines to add to the context `given`, for the whole document or for a range of its lines."""
-    before = read_document(path, context_text=given)
-    questions = sorted(_questions(before, lines), key=lambda question: -len(question.steps))
-    after = _read_with(path, given, questions)
-    unread = [link for link in after.links if isinstance(link, Unread) and _is_within(link.span, lines)]
+
+    def is_wanted(span: Span) -> bool:
+        return lines is None or lines[0] <= span.line <= lines[1]
+
+    first = document = read_document(path, context_text=given)
+    amendments: list[_Question] = []
+    for rounds_left in reversed(range(_ROUNDS)):
+        questions = [*_declarations(document, is_wanted), *amendments]
+        after = _read_with(path, given, questions)
+        known = {amendment.guess.key for amendment in amendments}
+        more = [amendment for amendment in _amendments(after, is_wanted) if amendment.guess.key not in known]
+        if not more or not rounds_left:
+            break
+        amendments += more
+        document = _read_with(path, given, [a for a in amendments if not a.guess.line.startswith("assume")])
+    links = [link for link in after.links if is_wanted(link.span) and link.skipped is None]
+    unread = [link for link in links if isinstance(link, Unread)]
     text = "".join([_HEADER, *(f"{question.line}\n" for question in questions), *_left_over(unread)])
-    steps = sum(_is_within(link.span, lines) for link in after.links)
-    read_before = sum(_is_within(claim.span, lines) for claim in before.claims)
-    return Draft(text, len(questions), steps, read_before, steps - len(unread))
-
-
-def _is_within(span: Span, lines: tuple[int, int] | None) -> bool:
-    return lines is None or lines[0] <= span.line <= lines[1]
+    read_before = sum(is_wanted(claim.span) and claim.skipped is None for claim in first.claims)
+    return Draft(text, len(questions), len(links), read_before, len(links) - len(unread))
 
 
 def _read_with(path: Path, given: str, questions: list[_Question]) -> Document:
     """The document under the draft, after dropping from `questions` any line that is itself not understood."""
     first = given.count("\n") + 1
+    questions.sort(key=lambda question: -len(question.steps))
     while True:
         try:
             document = read_document(path, context_text=given + "".join(f"{q.line}\n" for q in questions))
@@ -96,84 +86,60 @@ def _read_with(path: Path, given: str, questions: list[_Question]) -> Document:
         questions[:] = [question for index, question in enumerate(questions) if index not in bad]
 
 
-def _parts(document: Document, lines: tuple[int, int] | None) -> dict[Scope, _Part]:
-    parts: dict[Scope, _Part] = {}
-    for reading in document.readings:
-        scope = reading.sentence.scope
-        written = [w for w in reading.formulas.values() if w.tree and _is_within(w.piece.span, lines)]
-        part = parts.setdefault(scope.theorem or scope.holder, _Part())
-        part.trees += [statement.tree for w in written if w.tree for statement in w.tree.statements]
-        part.is_noisy |= bool(written) and "noise" in reading.shape
-        for description in reading.descriptions:
-            part.traits.setdefault(description.name, set()).update(description.traits)
-        for step in reading.steps:
-            if step not in document.frame_of or not _is_within(step.span, lines):
-                continue
-            ranged = {
-                condition.bounded
-                for condition in step.conditions
-                if condition.link and condition.link.relation == r"\in"
-            }
-            for name in dict.fromkeys(
-                [*step.names, *(name for condition in step.conditions for name in condition.names)]
-            ):
-                if name not in ranged and name not in step.parameters:
-                    part.steps.setdefault(name, []).append(step)
-    return parts
-
-
-def _questions(document: Document, lines: tuple[int, int] | None) -> Iterator[_Question]:
-    parts = _parts(document, lines)
-    whole = Survey([tree for part in parts.values() for tree in part.trees])
-    dimension = next((name for name in "dnm" if not whole.names.get(name, Usage()).shape), "D")
+def _declarations(document: Document, is_wanted: Callable[[Span], bool]) -> Iterator[_Question]:
+    parts, spellings = parts_of(document, is_wanted)
+    arrays = {s.key.name for part in parts for s in part.uses if part.shape(s) != "number" or s.arguments}
+    dimension = next((name for name in "dnm" if name not in arrays), "D")
+    drawn = drawn_symbols(parts)
+    guessers = {part.scope: Guesser(part, spellings, drawn, dimension) for part in parts}
+    reserved = {(outer, key) for scope, own in guessers.items() for key in own.reserved for outer in scope.outwards()}
     found: dict[Key, list[_Question]] = {}
-    indices = set[Key]()
-    for part in parts.values():
-        survey = Survey(part.trees, whole)
-        guesser = Guesser(survey, dimension, is_noisy=part.is_noisy)
-        indices |= {Key(name) for name in part.steps if guesser.is_free_index(name)}
-        for name, steps in part.steps.items():
-            if not _KNOWN.fullmatch(name) or (len(name) == 1 and "set" in survey.names.get(name, Usage()).marks):
-                for guess in guesser.guesses(name, part.traits.get(name, ()), document.frame_of[steps[-1]]):
-                    found.setdefault(guess.key, []).append(_Question(name, guess, _using(guess.key, name, steps)))
-    questions = [q for key, same in found.items() for q in _merged(same, document, is_index=key in indices)]
-    yield from questions
-    sized = [step for question in questions if question.guess.is_sized for step in question.steps]
-    if sized and Key(dimension) not in found and not document.root.origin(dimension):
-        yield _Question(
-            dimension,
-            Guess(rf"let {dimension} \in \mathbb{{N}}", "the dimension", Key(dimension)),
-            list(dict.fromkeys(sized)),
-        )
-    rates = [s for s in document.frame_of if s.link and is_order(s.link.right) and _is_within(s.span, lines)]
-    growing = Counter(name for step in rates for name in step.names if name in "TnNtk")
-    if growing and not document.root.context.context().limits:
-        name = growing.most_common(1)[0][0]
-        yield _Question(name, Guess(rf"assume {name} \to \infty", "the limit for orders of growth", Key(name)), rates)
+    for scope, guesser in guessers.items():
+        for guess, steps in guesser.guesses():
+            if (scope, guess.key) not in reserved and not (guess.is_needed and document.root.origin(guess.key.name)):
+                found.setdefault(guess.key, []).append(_Question(guess, steps))
+    for key, same in found.items():
+        yield from _merged(same, document, is_reserved=(document.root.scope, key) in reserved)
 
 
-def _using(key: Key, name: str, steps: list[Step]) -> list[Step]:
-    """The steps in which the name has as many indices as the key."""
-    count = key.lower + bool(key.upper)
-    uses = ((step, node) for step in steps if step.link for node in step.link.tree.walk() if stem(node) == name)
-    return list(dict.fromkeys(step for step, node in uses if count and len(indices_of(node)) == count)) or steps
-
-
-def _merged(same: Sequence[_Question], document: Document, *, is_index: bool) -> Iterator[_Question]:
-    """The commonest guess for a symbol holds everywhere; another is placed where the symbol has another shape."""
-    weights = Counter[str]()
+def _merged(same: Sequence[_Question], document: Document, *, is_reserved: bool) -> Iterator[_Question]:
+    """The commonest guess for a symbol holds everywhere; another is placed where the symbol is of another kind."""
+    weights = Counter[Guess]()
     for question in same:
-        weights[question.guess.line] += len(question.steps)
-    common = next(question for question in same if question.guess.line == weights.most_common(1)[0][0])
-    steps = []
+        weights[question.guess] += len(question.steps)
+    common = max(weights, key=lambda guess: (guess.is_needed, weights[guess]))
+    steps: list[Step] = []
     for question in same:
-        differs = is_index or question.guess.kind != common.guess.kind
+        guess = question.guess
+        differs = (is_reserved or guess.is_local or guess.kind != common.kind) and not guess.is_needed
         if differs and (words := _unique_words(question.steps[0].span, document)):
-            yield _Question(question.name, question.guess, question.steps, f'at "{words}" ')
+            yield question._replace(place=f'at "{words}" ')
         else:
             steps += question.steps
-    if steps and not is_index:
-        yield _Question(common.name, common.guess, steps)
+    if steps and not is_reserved:
+        yield _Question(common, sorted(dict.fromkeys(steps), key=lambda step: step.position))
+
+
+def _amendments(document: Document, is_wanted: Callable[[Span], bool]) -> Iterator[_Question]:
+    """The lines that the reader proposes for notation and limits, and those that set aside what blocks other steps."""
+    proposed: dict[str, list[Step]] = {}
+    blocked: dict[Span, list[Step]] = {}
+    for step in document.frame_of:
+        if step.question and is_wanted(step.span) and step.skipped is None:
+            if step.question.suggestion:
+                proposed.setdefault(step.question.suggestion, []).append(step)
+            elif not step.question.symbol and step.question.span and step.question.span != step.span:
+                blocked.setdefault(step.question.span, []).append(step)
+    for line, steps in sorted(proposed.items(), key=lambda item: len(item[1]), reverse=True):
+        is_limit = line.startswith("assume")
+        if not is_limit or line == max((x for x in proposed if x.startswith("assume")), key=lambda x: len(proposed[x])):
+            why = "the limit for orders of growth" if is_limit else "the likeliest meaning"
+            yield _Question(Guess(Key("assume" if is_limit else line.partition(" as ")[0]), line, why), steps)
+    for step in document.frame_of:
+        steps = blocked.get(step.span, [])
+        if step.role != "claim" and len(steps) > 1 and (words := _unique_words(step.span, document)):
+            why = "the steps that use it are checked for any value instead"
+            yield _Question(Guess(Key(words), f"skip this {step.role} is not understood", why), steps, f'at "{words}" ')
 
 
 def _unique_words(span: Span, document: Document) -> str | None:

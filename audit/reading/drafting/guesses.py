@@ -4,165 +4,215 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
+from typing import NamedTuple
 
-from audit.reading.drafting.usage import Shape, Survey, Usage, indices_of
-from audit.reading.formulas import Node, mentioned
+from audit.reading.drafting.draws import law_of
+from audit.reading.drafting.parts import Part, stem_of
+from audit.reading.drafting.spellings import Spellings, letter_of
+from audit.reading.drafting.survey import Symbol
+from audit.reading.formulas import mentioned, stem
 from audit.reading.meaning.clauses import Entry, Key
-from audit.reading.prose.frames import Frame
+from audit.reading.prose.steps import Step
 
-_INDEX = re.compile("[aijklmnstuv]|\\\\(?:ell|tau)|[KNT]")
+_KNOWN = re.compile(
+    r"[eIOo]?|\\(?:pi|Pi|Omega|Theta|mathbb.*|mathbf\{[01I]\}|mathcal\{[ONF]\}|tilde\{(?:O|\\Omega|\\Theta|\\mathcal\{O\})\}"
+    r"|(?:lambda|sigma)_\{\\m(?:in|ax)\}|mathrm\{(?:KL|kl|Unif|Ber|Exp|Rad|subG|[Pp]roj|[Tde]|.*[^!-~].*)\})"
+)
+_RUNNING = frozenset("aijkst")  # letters that need no line where they are indices
 _COUNT = re.compile("[dkmnKNT]")
-_POSITIVE = re.compile(r"[L]|\\(?:eta|lambda|sigma|epsilon|varepsilon)")
-_KNOWN_HEADS = (r"\lambda_{\min}", r"\lambda_{\max}", r"\sigma_{\min}", r"\sigma_{\max}")
+_POSITIVE = re.compile(r"[BCDGLMR]|\\(?:eta|lambda|sigma|(?:var)?epsilon|alpha|beta|gamma|rho|kappa)")
 _SIGNS = {"positive": r"(0,\infty)", "non-negative": r"[0,\infty)", "negative": r"(-\infty,0)"}
-_CONES = {"definite": r"\mathbb{S}_{++}^@", "semidefinite": r"\mathbb{S}_+^@", "symmetric": r"\mathbb{S}^@"}
+_CONES = {"definite": r"\mathbb{S}_{++}", "semidefinite": r"\mathbb{S}_+", "symmetric": r"\mathbb{S}"}
+_UPPER = {"": "", "bare": "^{@}", "( )": "^{(@)}"}
+_REALS, _NATURALS = r"\mathbb{R}", r"\mathbb{N}"
 
 
-@dataclass(frozen=True)
-class Guess:
-    """`why` is the evidence, in a few words."""
+class Guess(NamedTuple):
+    """Guesses of one `kind` differ only in the range of a number."""
 
+    key: Key
     line: str
     why: str
-    key: Key
-    is_sized: bool = False  # it mentions the dimension
-
-    @property
-    def kind(self) -> tuple[bool, ...]:
-        """Two guesses of one kind differ only in the range of a number."""
-        return self.is_sized, *(sign in self.line for sign in (r"\to", r"\times", r"\mathbb{S}", r"\subset"))
+    kind: object = None
+    is_needed: bool = False  # by other lines, so that it must hold everywhere
+    is_local: bool = False  # the text gives the name another meaning elsewhere
 
 
 class Guesser:
-    """Guesses for one part of a document. `is_noisy` says that the text speaks of noise."""
+    """Guesses for one part of a document. A size that nothing gives is `dimension`."""
 
-    def __init__(self, survey: Survey, dimension: str, *, is_noisy: bool) -> None:
-        self._survey, self._dimension, self._is_noisy = survey, dimension, is_noisy
+    def __init__(self, part: Part, spellings: Spellings, drawn: set[Symbol], dimension: str) -> None:
+        self._part, self._spellings, self._drawn = part, spellings, drawn
+        self._symbols, self._sizes = part.survey.symbols, part.survey.shapes.sizes()
+        written = Counter(size for size in self._sizes.values() if size.isalpha())
+        self._dimension = written.most_common(1)[0][0] if written else dimension
+        self._needed: list[Guess] = []  # by the line that is being written
+        indices = (key for key, symbol in self._symbols.items() if "index" in symbol.marks and not key.lower)
+        self.reserved = {key for key in indices if key.name in _RUNNING} | part.survey.operators  # must stay undeclared
 
-    def guesses(self, name: str, traits: Collection[str], frame: Frame) -> Iterator[Guess]:
-        """One for each way of indexing the name that the frame does not know. `traits` are what the prose says."""
-        usage = self._survey.names.get(name, Usage())
-        declared = frame.context.visible(name)
-        heads = {self._head(name, node, frame): node for node in usage.spellings}
-        is_whole = usage.shape in ("vector", "matrix") and not usage.indexed_shape
-        for (head, letters), node in heads.items():
-            key = Key(name, len(letters) - ("^{(" in head), "( )" * ("^{(" in head)) if letters else Key(head)
-            if head in _KNOWN_HEADS:
+    def guesses(self) -> Iterator[tuple[Guess, list[Step]]]:
+        """Each with the steps that wait for it."""
+        for symbol, steps in self._part.uses.items():
+            if self._needs_no_line(symbol):
                 continue
-            if first := _missing_start(declared.get(key), usage):
-                head, letters = first, ()
-            elif (
-                (key in declared and not (usage.is_function and _is_plain_definition(declared[key])))
-                or (head != name and is_whole and (name, ()) in heads)
-                or (head == name and self.is_free_index(name))
-                or (head != name and not letters and any(known.lower == len(indices_of(node)) for known in declared))
-            ):
-                continue
-            region, why = self._region(name, usage, traits, bool(letters))
-            tail = (
-                " for " + ", ".join(self._range(letter, place, usage) for place, letter in enumerate(letters))
-                if letters
-                else ""
+            waiting = [step for step in steps if not self._is_settled(symbol, self._part.entry(symbol, step))]
+            misled = [step for step in steps if self._part.is_misled(symbol, step)]
+            waiting = waiting or misled
+            if wanted := symbol if waiting else self._missing_start(symbol, steps[-1]):
+                self._needed = []
+                for guess in (self._guess(wanted)._replace(is_local=bool(misled)), *dict.fromkeys(self._needed)):
+                    yield guess, waiting or steps
+
+    def _needs_no_line(self, symbol: Symbol) -> bool:
+        name = stem_of(symbol.key)
+        is_own = symbol.marks & {"set", "index"} or (name in ("e", r"\pi") and (symbol.key.lower or symbol.arguments))
+        underived = symbol.key._replace(name=symbol.key.name.rstrip("'"))
+        is_derivative = symbol.arguments and underived != symbol.key and underived in self._symbols
+        is_understood = (_KNOWN.fullmatch(name) and not is_own) or is_derivative or self._is_entry(symbol)
+        return bool(is_understood) or symbol.marks == {"event"} or symbol.key in self.reserved
+
+    def _is_entry(self, symbol: Symbol) -> bool:
+        """Whether it is the x_i or the x_1 of a vector x, or the like."""
+        if self._part.shape(symbol) != "number" or symbol.arguments:
+            return False
+        name = stem_of(symbol.key)
+        count = symbol.key.lower + bool(re.fullmatch(r"_\{[1-9]\}", symbol.key.name.removeprefix(name)))
+        wholes = (self._symbols.get(Key(name, count - used, symbol.key.upper)) for used in (1, 2))
+        return any(w and self._part.shape(w) == shape for w, shape in zip(wholes, ("vector", "matrix"), strict=True))
+
+    def _is_settled(self, symbol: Symbol, entry: Entry | None) -> bool:
+        """A mere bound, such as `n > 1`, declares a real number, which may be too little."""
+        if entry is None or not entry.main.implied:
+            return entry is not None
+        is_real = self._part.shape(symbol) == "number" and not self._is_whole(symbol) and not symbol.arguments
+        return symbol not in self._drawn and (is_real or not entry.main.weak)
+
+    def _missing_start(self, symbol: Symbol, step: Step) -> Symbol | None:
+        """The first term of a sequence that the text defines by a recursion alone."""
+        entry, key = self._part.entry(symbol, step), symbol.key
+        if entry is None or entry.key != key or len(entry.clauses) > 1 or len(entry.main.head.indices) != 1:
+            return None
+        first = self._spellings.first_index(key, 0)
+        start = Key(key.name + (_UPPER[key.upper] or "_{@}").replace("@", first))
+        is_recursion = entry.main.kind == "defined" and key.name in mentioned(entry.main.body)
+        is_missing = is_recursion and start not in self._part.frames[step].context.visible(key.name)
+        return Symbol(start, symbol.quantity, marks=symbol.marks) if is_missing else None
+
+    def _guess(self, symbol: Symbol) -> Guess:
+        head, ranges = self._head(symbol)
+        if symbol in self._drawn:
+            is_adaptive = ranges and self._part.speaks_of("martingale|conditional|filtration|noise|history")
+            line, why = f"random {head} {self._law(symbol)}{ranges}", "it is random; which law?"
+            return Guess(symbol.key, line + " given the past" * bool(is_adaptive), why, "random")
+        region, why = self._region(symbol)
+        is_number = self._part.shape(symbol) == "number" and region.startswith(r"\in")
+        return Guess(symbol.key, f"let {head} {region}{ranges}", why, self._is_whole(symbol) if is_number else region)
+
+    def _count(self, name: str) -> str:
+        """Note that the line mentions a size or a horizon."""
+        if name.isalpha():
+            self._needed.append(Guess(Key(name), rf"let {name} \in {_NATURALS}", "a size or a horizon", True, True))
+        return name
+
+    def _head(self, symbol: Symbol) -> tuple[str, str]:
+        """The left side of its declaration, and the `for` at the end."""
+        key, letters, ranges = symbol.key, list[str](), []
+        for place in range(key.lower + bool(key.upper)):
+            used = Counter(
+                x for index in self._spellings.indices(key, place) for x in mentioned(index) if x in _RUNNING
             )
-            line = f"{head} {region.replace('@', self._dimension)}{tail}"
-            is_random = region.startswith(r"\sim")
-            yield Guess(
-                f"random {line}{' given the past' * bool(letters)}" if is_random else f"let {line}",
-                why,
-                key,
-                "@" in region,
+            likely = (*(letter for letter, _ in used.most_common()), *"tijskl")
+            letters.append(next(letter for letter in likely if letter not in (*letters, key.name)))
+            ranges.append(rf"{letters[-1]} \in {self._range(key, place) or _NATURALS + '_0'}")
+        lower = f"_{{{','.join(letters[: key.lower])}}}" * bool(key.lower)
+        upper = _UPPER[key.upper].replace("@", "".join(letters[-1:]))
+        return key.name + lower + upper, f" for {', '.join(ranges)}" * bool(ranges)
+
+    def _range(self, key: Key, place: int) -> str | None:
+        ends = self._spellings.range_of(key, place)
+        return ends and rf"\{{{ends[0]},\dots,{self._count(ends[1])}\}}"
+
+    def _size(self, symbol: Symbol, axis: int) -> str:
+        entries = symbol.key._replace(lower=symbol.key.lower + 1)
+        is_listed = entries in self._symbols and self._is_entry(self._symbols[entries])
+        ends = self._spellings.range_of(entries, symbol.key.lower) if is_listed else None
+        return self._count(self._sizes.get((symbol.quantity, axis), ends[1] if ends else self._dimension))
+
+    def _space(self, symbol: Symbol) -> str:
+        """All the values of its shape."""
+        if self._part.shape(symbol) == "number":
+            return _NATURALS if "whole" in symbol.marks else _REALS
+        rows, said = self._size(symbol, 0), self._part.traits(symbol) | symbol.marks
+        if self._part.shape(symbol) == "vector":
+            return (r"\Delta_" if "distribution" in said else f"{_REALS}^") + _braced(rows)
+        columns = self._size(symbol, 1)
+        cone = next((cone for trait, cone in _CONES.items() if trait in said and rows == columns), None)
+        return f"{cone}^{_braced(rows)}" if cone else rf"{_REALS}^{{{rows} \times {columns}}}"
+
+    def _is_whole(self, symbol: Symbol) -> bool:
+        looks_whole = _COUNT.fullmatch(symbol.key.name) and not symbol.key.lower and "fraction" not in symbol.marks
+        is_said = "whole" in symbol.marks or {"integer", "natural"} & self._part.traits(symbol)
+        return bool(is_said or looks_whole) and self._part.shape(symbol) == "number" and not symbol.arguments
+
+    def _region(self, symbol: Symbol) -> tuple[str, str]:
+        """What follows the name in its line, and why."""
+        shape = self._part.shape(symbol)
+        if symbol.arguments:
+            sources = r" \times ".join(map(self._domain, symbol.arguments))
+            is_positive = shape == "number" and "positive" in symbol.marks
+            return (
+                rf": {sources} \to {_SIGNS['positive'] if is_positive else self._space(symbol)}",
+                "it takes arguments",
             )
+        if "set" in symbol.marks or symbol.key.name.startswith(r"\mathcal"):
+            is_convex = shape == "vector" and self._part.speaks_of(r"convex (?:\w+ )?(?:set|domain|body)|projection")
+            return rf"\subset {self._members(symbol)}{' be convex' * is_convex}", "it has members"
+        if shape != "number":
+            return rf"\in {self._space(symbol)}", f"it is used as a {shape}"
+        if self._is_whole(symbol):
+            picks = symbol.picks if letter_of(symbol.key.name).lower() in "aij" else ()
+            ranges = (self._range(family.key, place) for family, place in picks)
+            return rf"\in {next(filter(None, ranges), _NATURALS)}", "it counts or indexes something"
+        return self._interval(symbol)
 
-    def is_free_index(self, name: str) -> bool:
-        usage = self._survey.names.get(name, Usage())
-        is_label = usage.uses_in_scripts == len(usage.spellings) and not self._counts(name)  # as p is in Σ_p
-        return "index" in usage.marks and (name in "aijkst" or is_label) and not usage.shape
-
-    def _head(self, name: str, node: Node, frame: Frame) -> tuple[str, tuple[str, ...]]:
-        """The left side of its declaration, and the index letters in it."""
-        lower, upper = node.scripts()
-        indices = indices_of(node)
-        siblings = [
-            other for other in self._survey.widest.names[name].spellings if len(indices_of(other)) == len(indices)
-        ]
-        scripts = [[letter for index in indices_of(other) for letter in mentioned(index)] for other in siblings]
-        is_family = any(letters and all(map(self._counts, letters)) for letters in scripts)
-        if not is_family:
-            return name + (f"_{{{lower}}}" if lower else ""), ()
-        letters: list[str] = []
-        for place in range(len(indices)):
-            used = Counter(letter for other in siblings for letter in mentioned(indices_of(other)[place]))
-            likely = [*(letter for letter in used if letter in self._survey.summed), *used, *"tisj"]
-            free = (c for c in likely if c not in letters and not frame.origin(c) and c.islower() and len(c) == 1)
-            letters.append(next(free, "l"))
-        below, above = (letters[:-1], letters[-1]) if upper and upper.inside("( )") else (letters, "")
-        scripts_written = f"_{{{','.join(below)}}}" * bool(below) + f"^{{({above})}}" * bool(above)
-        return name + scripts_written, tuple(letters)
-
-    def _range(self, letter: str, place: int, usage: Usage) -> str:
-        """Up to the horizon that the text sums to or names, if it does not go beyond."""
-        indices = [found[place] for node in usage.spellings if len(found := indices_of(node)) > place]
-        limits = [*indices, *filter(None, (self._survey.summed.get(index.text) for index in indices))]
-        horizon = next(
-            (node.text for node in limits if _COUNT.fullmatch(node.text) and node.text not in ("k", letter)), None
-        )
-        starts_at_zero = any(index.text == "0" or str(index).endswith("- 1") for index in indices)
-        if horizon and not any(index.kind == "sum" and horizon in mentioned(index) for index in indices):
-            return rf"{letter} \in \{{{int(not starts_at_zero)},\dots,{horizon}\}}"
-        return rf"{letter} \in \mathbb{{N}}_0"
-
-    def _counts(self, letter: str) -> bool:
-        return letter in self._survey.summed or (bool(_INDEX.fullmatch(letter)) and letter not in "uv")
-
-    def _region(self, name: str, usage: Usage, traits: Collection[str], is_family: bool) -> tuple[str, str]:
-        """What follows the name in its line, with @ for the dimension, and why."""
-        shape: Shape | None = "matrix" if "matrix" in traits else "vector" if "vector" in traits else usage.shape
-        if usage.is_function:
-            count = Counter(map(len, usage.calls)).most_common(1)[0][0]
-            sources = (_space(usage.argument_shapes.get(place)) for place in range(count))
-            target = _space(None if "gradient" in usage.marks else shape)
-            return ": " + r" \times ".join(sources) + rf" \to {target}", "it takes arguments"
-        if "set" in usage.marks or (name.startswith(r"\mathcal") and not shape):
-            return rf"\subset {_space(usage.member_shape)}", "it has members"
-        if shape == "matrix":
-            cone = next((region for trait, region in _CONES.items() if trait in traits or trait in usage.marks), None)
-            return rf"\in {cone or _space(shape)}", "it is used as a matrix"
-        if shape == "vector":
-            return rf"\in {_space(shape)}", "it is used as a vector"
-        scale = r"\sigma" if r"\sigma" in self._survey.names else "1"
-        if is_family and self._is_noisy and name in (r"\eta", r"\xi", r"\epsilon", r"\varepsilon"):
-            return rf"\sim \mathrm{{subG}}({scale})", "the text speaks of noise"
-        if "random" in traits or ("averaged" in usage.marks and re.fullmatch("[XYZ]|\\\\xi", name)):
-            return rf"\sim \mathrm{{subG}}({scale})", "it is random; which law?"
-        if not is_family and ("count" in usage.marks or ("index" in usage.marks and self._counts(name))):
-            return r"\in \mathbb{N}", "it counts or indexes something"
-        if {"integer", "natural"} & set(traits) or (_COUNT.fullmatch(name) and not is_family):
-            return r"\in \mathbb{N}", "it looks like a whole number"
-        if name == r"\delta" and not is_family:
-            return r"\in (0,1)", "this letter is usually a failure probability"
+    def _interval(self, symbol: Symbol) -> tuple[str, str]:
+        name, traits = symbol.key.name, self._part.traits(symbol)
         if sign := next((sign for sign in _SIGNS if sign in traits), None):
             return rf"\in {_SIGNS[sign]}", f"the text calls it {sign}"
-        if "positive" in usage.marks or _POSITIVE.fullmatch(name):
-            return r"\in (0,\infty)", "it is used as a positive number"
-        return r"\in \mathbb{R}", "nothing says more"
+        if "fraction" in symbol.marks or symbol.key == Key(r"\delta"):
+            return r"\in (0,1)", "it looks like a probability or a weight"
+        if (
+            symbol.marks & {"positive", "definite"}
+            or name == r"\eta"
+            or (_POSITIVE.fullmatch(name) and not symbol.key.lower)
+        ):
+            return rf"\in {_SIGNS['positive']}", "it looks like a positive number"
+        return rf"\in {_REALS}", "nothing says more"
+
+    def _domain(self, argument: Symbol) -> str:
+        """A function of counters, such as N(t), takes whole numbers."""
+        parts = [part for (given,) in argument.indices for part in given.walk()]
+        letters = [self._symbols.get(Key(part.text)) for part in parts if part.kind == "name"]
+        is_plain = all(part.kind in ("name", "number", "sum", "sign") for part in parts)
+        is_counted = letters and is_plain and all(letter and self._is_whole(letter) for letter in letters)
+        return f"{_NATURALS}_0" if is_counted else self._space(argument)
+
+    def _members(self, collection: Symbol) -> str:
+        """A set of numbers holds whole ones if a member of it is an index."""
+        nodes = (node for step in self._part.frames if step.link for node in step.link.tree.walk())
+        chains = (node for node in nodes if node.kind == "chain" and stem(node.children[-1]) == collection.key.name)
+        members = (self._symbols.get(self._spellings.use(chain.children[0]).key) for chain in chains)
+        return _NATURALS if any(member and "index" in member.marks for member in members) else self._space(collection)
+
+    def _law(self, symbol: Symbol) -> str:
+        if self._part.shape(symbol) == "vector":
+            return rf"\sim \mathcal{{N}}(0, I_{_braced(self._size(symbol, 0))})"
+        law, mean = law_of(symbol, self._part)
+        if mean:
+            self._needed.append(Guess(Key(mean.split()[0]), f"let {mean}", f"the mean of {symbol.key.name}", mean))
+        return law
 
 
-def _missing_start(entry: Entry | None, usage: Usage) -> str | None:
-    """The first term of a sequence that the text defines by a recursion alone."""
-    if entry is None or entry.main.kind != "defined" or len(entry.clauses) > 1 or len(entry.main.head.indices) != 1:
-        return None
-    if entry.key.name not in mentioned(entry.main.body):
-        return None
-    starts = [index.text for node in usage.spellings for index in indices_of(node) if index.kind == "number"]
-    first = min(starts, default="0")
-    return f"{entry.key.name}^{{({first})}}" if entry.key.upper else f"{entry.key.name}_{{{first}}}"
-
-
-def _is_plain_definition(entry: Entry) -> bool:
-    return entry.main.kind == "defined" and not entry.main.head.arguments
-
-
-def _space(shape: Shape | None) -> str:
-    return {"vector": r"\mathbb{R}^@", "matrix": r"\mathbb{R}^{@ \times @}"}.get(shape or "", r"\mathbb{R}")
+def _braced(script: str) -> str:
+    return script if len(script) == 1 else f"{{{script}}}"

@@ -152,10 +152,10 @@ def _check_unwritten(typer: Typer, operator: Node, variable: Term, domain: Term,
     over_entries = domain.op is ops.integer_range and domain.args[1] in typer.scope.sizes()
     endless = domain.op is ops.integer_range and not ops.is_plainly_finite(domain)
     if (endless and operator.base.text in (r"\sum", r"\prod")) or (others - inside and not over_entries):
-        example = f"{operator.base}_{{{variable}=1}}^{{{min(others - inside, default='n')}}}"
-        raise Question(
-            f"`{operator}` does not say how far `{variable}` runs", f"Say it, as in `read {operator} as {example}`."
-        )
+        last = min(others - inside, default="T" if variable.name in "st" else "n")
+        example = f"read {operator} as {operator.base}_{{{variable}=1}}^{{{last}}}"
+        question = Question(f"`{operator}` does not say how far `{variable}` runs", "give it another range.")
+        raise question.suggesting(example)
 
 
 def nested(binder: Operator, ranges: Sequence[Variable], body: Term) -> Term:

@@ -83,9 +83,8 @@ def _label(script: Node) -> str:
 def _modulus(x: Term) -> Term:
     if x.type.kind == "matrix":
         meant = rf"\|{x}\|" if x.type.is_vector else rf"\det({x})"
-        raise Question(
-            f"`|{x}|` has several meanings for a vector or a matrix", f"Say which, as in `read |{x}| as {meant}`."
-        )
+        question = Question(f"`|{x}|` has several meanings for a vector or a matrix", "say what else it means.")
+        raise question.suggesting(f"read |{x}| as {meant}")
     return ops.cardinality(x) if x.type.kind == "set" else ops.absolute(x)
 
 

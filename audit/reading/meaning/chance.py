@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from audit.reading.formulas import Node, stem
-from audit.reading.meaning import ellipses, scripts, shapes
-from audit.reading.meaning.clauses import ARGUMENT_BRACKETS, Script, arguments_in, peel, spelled
+from audit.reading.formulas import Node, mentioned, stem
+from audit.reading.meaning import conditioning, ellipses, scripts, shapes
+from audit.reading.meaning.clauses import ARGUMENT_BRACKETS, INDEX_LETTERS, Script, arguments_in, peel, spelled
 from audit.reading.meaning.questions import Question
 from audit.terms import BOOL, INTEGER, ONE, ZERO, Term, ops, substitute
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 _PROBABILITY = {r"\mathbb{P}", r"\mathbf{P}", r"\mathrm{P}", "P"}
 _EXPECTATION = {r"\mathbb{E}", r"\mathbf{E}", r"\mathrm{E}", "E"}
-_FILTRATIONS = {rf"\{font}{{{letter}}}" for font in ("mathcal", "mathscr", "mathfrak") for letter in "FGH"}
+_FILTRATIONS = {rf"\{font}{{{letter}}}" for font in ("mathcal", "mathscr", "mathfrak") for letter in "FGH"} | {"F", "H"}
 
 
 def is_statement(node: Node) -> bool:
@@ -40,6 +40,8 @@ def operator(factors: Factors, name: str, attached: list[Script]) -> Term | None
     if later and rounded and name in _EXPECTATION and typer.prefers_first(f"what is averaged in `{factors.written()}`"):
         content, later = factors.nodes[factors.at - 1], []
     content, given = _conditioned(content)
+    if below and given is None and below.kind == "sub" and below.base.text in _FILTRATIONS:
+        below, given, attached = None, below, attached[1:]
     if below and given is None and (drawn := _local_draw(typer, below)):
         i, weights = drawn
         body = _integrand(typer.binding({i.name: i}), name, content)
@@ -67,23 +69,36 @@ def _conditioned(content: Node) -> tuple[Node, Node | None]:
 
 
 def _integrand(typer: Typer, name: str, content: Node) -> Term:
-    return ops.indicator(typer.formula(content)) if name in _PROBABILITY else typer.term(content)
+    if name not in _PROBABILITY:
+        return typer.term(content)
+    if content.kind == "sub" and not typer.attempt.sketch and typer.term(content).type.is_scalar:
+        question = Question(f"`{content}` is a number, and has no probability", "write an event in its place.")
+        raise question.suggesting(rf"read {name}[{content}] as \mathbb{{E}}[{content}]")
+    return ops.indicator(typer.formula(content))
 
 
 def _mean(typer: Typer, body: Term, given: Node | None) -> Term:
     if given is None:
-        return ops.probability(body.args[0]) if body.op is ops.indicator else ops.expectation(body)
+        return conditioning.mean(body)
     base, attached = peel(given)
     if base.text in _FILTRATIONS and len(attached) == 1 and not typer.is_family(base.text):
         return ops.expectation_given(body, typer.index(attached[0][1]))
     if time := _history(typer, given, body):
         return ops.expectation_given(body, time)
-    if not is_statement(given) and (given.kind == "list" or typer.term(given).type != BOOL):
-        fix = rf"If it is the past up to round t, type `read {given} as \mathcal{{F}}_t`."
-        raise Question(f"conditioning on `{given}` is not understood: only an event or the past can be given", fix)
-    event = typer.formula(given)
-    joint = ops.indicator(ops.conjunction(event, body.args[0])) if body.op is ops.indicator else None
-    return _mean(typer, joint or ops.indicator(event) * body, None) / ops.probability(event)
+    if is_statement(given) or (given.kind != "list" and typer.term(given).type == BOOL):
+        return conditioning.on_event(body, typer.formula(given))
+    if given.kind != "list" and (found := conditioning.on_variable(typer.scope.symbols, body, typer.term(given))):
+        return found
+    question = Question(f"conditioning on `{given}` is not understood here", "`skip` the step.")
+    raise question.suggesting(rf"read \mid {given} as \mid \mathcal{{F}}_{{{_last_round(typer, given)}}}")
+
+
+def _last_round(typer: Typer, given: Node) -> str:
+    """The round up to which the past is most likely known: an iterate x_t is computed before the draw of round t."""
+    last = given.items[-1]
+    index = last.scripts()[0] or Node("name", "t")
+    is_draw = any(entry.main.kind == "random" for entry in typer.scope.visible(stem(last) or "").values())
+    return str(index) if is_draw or index.kind == "sum" else f"{index}-1"
 
 
 def has_normal_law(typer: Typer) -> bool:
@@ -124,8 +139,13 @@ def _check_subscript(typer: Typer, name: str, below: Node, mean: Term) -> None:
     single = not any(entry.is_family for entry in typer.scope.symbols.reached(mean.free) if entry.main.kind == "random")
     if not (drawn and drawn <= named and single) and not typer.attempt.sketch:
         written = spelled(name, [("sub", below)])
-        fix = rf"Type `read {written} as {name}`, or `read {written}[#1] as {name}[#1 \mid \mathcal{{F}}_{{t-1}}]`."
-        raise Question(f"it is unclear what `{written}` averages over", fix, symbol=written)
+        is_round = not INDEX_LETTERS.isdisjoint(mentioned(below)) and below.text not in ("i", "j")
+        past = str(below) if below.kind == "sum" else f"{below}-1" if is_round else "t-1"
+        lines = [f"read {written} as {name}", rf"read {written} as {name}_{{\mathcal{{F}}_{{{past}}}}}"]
+        question = Question(
+            f"it is unclear what `{written}` averages over", f"`{lines[not is_round]}`.", symbol=written
+        )
+        raise question.suggesting(lines[is_round])
 
 
 def moment(factors: Factors, attached: list[Script]) -> Term:

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from audit.claims import Span
-from audit.reading.formulas import Link, Node, bound_by, mentioned, stem
+from audit.reading.formulas import Link, Node, bound_by, defined_name, mentioned, stem
 
 if TYPE_CHECKING:
     from audit.reading.meaning.scopes import Scope
@@ -30,16 +30,34 @@ def peel(node: Node) -> tuple[Node, list[Script]]:
 
 
 def split_indices(script: Node) -> tuple[Node, ...]:
-    """The indices of `i,j`, and of `ij` too."""
+    """The indices of `i,j`, and of `ij` and `s:t` too."""
     if script.kind == "product" and all(factor.base.kind == "name" for factor in script.children):
         return script.children
-    return script.items
+    return script.children[::2] if script.kind == "given" and script.children[1].text == ":" else script.items
 
 
 def arguments_in(content: Node) -> tuple[Node, ...]:
     """The arguments of `f(x, y; z)`."""
     groups = content.children[::2] if content.kind == "given" else (content,)
     return tuple(item for group in groups for item in group.items)
+
+
+def subject_of(link: Link) -> str | None:
+    """The name that a link would define. A bare superscript is an index in `M^z := …` and in `x^{k+1} = x^k - g`."""
+    head, *arguments = link.left.factors
+    upper = head.scripts()[1]
+    if upper and mentioned(upper) and (link.relation == ":=" or _steps_on(head, link.right)):
+        link = replace(link, left=Node.over("product", head.children[0], *arguments) if arguments else head.children[0])
+    return defined_name(link)
+
+
+def _steps_on(left: Node, right: Node) -> bool:
+    """Whether `x^{k+1} = …` has `x^k` among the terms of a sum or in an argument, as no power would."""
+    base, upper = left.children
+    if upper.kind != "sum" or [part.text for part in upper.children[1:]] != ["+", "1"] or not stem(base):
+        return False
+    before = Node.over("sup", base, upper.children[0])
+    return any(part.kind == "sum" and before in part.children for part in right.walk())
 
 
 class Key(NamedTuple):
@@ -81,11 +99,10 @@ class Head(NamedTuple):
 
     def covers(self, other: Head) -> bool:
         """Whether, of two heads with one key, this one already gives the symbol at the other's indices."""
-        if self.spelling == other.spelling:
-            return True
-        general = [any(map(mentioned, head.indices)) for head in (self, other)]
-        starts_later = any(index.kind == "sum" for index in self.indices)
-        return general[0] and (general[1] or not starts_later)
+        return all(
+            mine == theirs or (mentioned(mine) and (mentioned(theirs) or mine.kind != "sum"))
+            for mine, theirs in zip(self.indices, other.indices, strict=True)
+        )
 
 
 def spelled(name: str, scripts: list[Script]) -> str:
@@ -110,6 +127,17 @@ class Clause:
     weak: bool = False  # implied by a mere bound
     is_start: bool = False  # its declared letters are not variables: `V_{H+1}`
     timing: str = ""  # "given the past" or "fixed in advance"
+
+    @property
+    def is_draft(self) -> bool:
+        """Whether it is a guess of `init`, which counts only where the text does not say what the name is."""
+        return self.guessed and not self.implied and self.kind != "defined"
+
+    def yields_to(self, other: Clause) -> bool:
+        """Of an implied clause or a draft, and an earlier one for the same symbol."""
+        if self.is_draft:
+            return not other.is_draft
+        return not other.is_draft or self.weak or other.kind == "random" or other.body == self.body
 
     @property
     def ranged(self) -> set[str]:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from audit.claims import Variable, for_all
 from audit.reading.formulas import Node, stem
 from audit.reading.meaning import scripts, uses
-from audit.reading.meaning.clauses import Script, arguments_in, peel, spelled
+from audit.reading.meaning.clauses import Key, Script, arguments_in, peel, spelled
 from audit.reading.meaning.questions import Question, undeclared, unknown_notation
 from audit.terms import INTEGER, REAL, Operator, Term, ops
 
@@ -25,7 +25,11 @@ def function_named(typer: Typer, node: Node) -> uses.Resolved | None:
     return None
 
 
-def not_a_function(name: object) -> Question:
+def not_a_function(typer: Typer, name: Node) -> Question:
+    if (entry := typer.scope.find(Key(stem(name) or ""))) and entry.main.kind == "defined":
+        question = Question(f"`{name}` is used as a function, but defined as a value", "`skip` that definition.")
+        question.span = entry.main.span
+        return question
     question = undeclared(str(name), rf"let {name} : \mathbb{{R}}^d \to \mathbb{{R}}")
     return Question(f"`{name}` is not declared as a function", question.fix, symbol=question.symbol)
 
@@ -43,7 +47,7 @@ def gradient(factors: Factors, sign: str, attached: list[Script]) -> Term:
         name, variable = factors.take(), attached[0][1] if attached else None
     found = function_named(typer, name)
     if found is None:
-        raise undeclared(sign) if sign.endswith("'") else not_a_function(name)
+        raise undeclared(sign) if sign.endswith("'") else not_a_function(typer, name)
     content, later = factors.enclosed("( )") or (None, [])
     if content is None:
         raise Question(f"the derivative of `{name}` has no argument in parentheses", "Write its argument.")
@@ -85,7 +89,7 @@ def domain(factors: Factors) -> Term:
     found = function_named(factors.typer, name.inside("( )") or name)
     region = factors.typer.scope.symbols.domain_of(found.entry) if found and found.entry else None
     if region is None:
-        raise not_a_function(name.inside("( )") or name)
+        raise not_a_function(factors.typer, name.inside("( )") or name)
     return region
 
 

@@ -11,11 +11,12 @@ from audit.reading.meaning import relations, variables
 from audit.reading.meaning.attempts import readings
 from audit.reading.meaning.questions import Question
 from audit.reading.meaning.typer import Attempt, Typer
-from audit.terms import Term, ops
+from audit.terms import Term, ops, ordered, subterms
 
 if TYPE_CHECKING:
     from audit.reading.meaning.scopes import Scope
 
+_DRAW_LETTERS = ("X", "Y", "Z")
 Odds = tuple[Node, Literal["at least", "at most"]]
 
 
@@ -57,6 +58,8 @@ def _readings(scope: Scope, link: Link, read: Callable[[Typer], Judgement]) -> t
 def hypothesis(scope: Scope, link: Link) -> list[Term]:
     """Each reading of it, the likeliest first."""
     found, _ = _readings(scope, link, lambda typer: _closed(typer, link, lambda t: t.formula(link.tree), rebinds=True))
+    if _has_average(found[0].conclusion):
+        _check_randomness(scope, found[0].formula)
     return [judgement.formula for judgement in found]
 
 
@@ -64,7 +67,7 @@ def judge(scope: Scope, link: Link, odds: Odds | None) -> Reading:
     try:
         found, attempt = _readings(scope, link, lambda typer: _judgement(typer, link, odds))
     except Question as question:
-        if question.ill_shaped and (question.span or _shapes_are_unsure(scope, link)):
+        if question.ill_shaped and (question.span or link.relation == r"\equiv" or _shapes_are_unsure(scope, link)):
             raise question.softened() from None
         raise
     judgement, *rivals = found
@@ -85,10 +88,33 @@ def _judgement(typer: Typer, link: Link, odds: Odds | None) -> Judgement:
 
     bare, scope = _closed(typer, link, read, rebinds=False), typer.scope
     if bare.conclusion.op in ops.ORDERS and not scope.settings.limits(scope):
-        raise Question("an order of growth needs a limit", r"Name it, as in `assume T \to \infty`.")
+        raise _lacks_limit(bare.conclusion)
     terms = [bare.formula, *(chance.bound for chance in chances)]
     context = scope.settings.about(scope, terms, [variable.symbol for variable in bare.variables])
+    if _has_average(bare.conclusion) and not context.is_random(terms[0]):
+        _check_randomness(scope, terms[0])
     return Judgement(context, bare.conclusion, bare.variables, bare.conditions, chances[0] if chances else None)
+
+
+def _lacks_limit(order: Term) -> Question:
+    names = {symbol.name for symbol in order.free}
+    question = Question("an order of growth needs a limit", "name another limit.")
+    return question.suggesting(rf"assume {next((name for name in 'TnNtkm' if name in names), 'T')} \to \infty")
+
+
+def _check_randomness(scope: Scope, formula: Term) -> None:
+    """In "let X ∈ [0,1]; then E[X²] ≤ E[X]²", to take X for a constant would prove what is false."""
+    reached = scope.symbols.reached(ordered(formula.free))
+    free = (entry.main for entry in reached if entry.main.kind == "free")
+    names = [main.head.spelling for main in free if main.implied or main.guessed or main.head.stem in _DRAW_LETTERS]
+    if names and not any(entry.main.kind == "random" or scope.symbols.is_adaptive(entry) for entry in reached):
+        name = min(names, key=lambda name: (name[0] not in _DRAW_LETTERS, name))
+        fix = rf"Say what is, as in `random {name} \sim \mathcal{{N}}(0, 1)`."
+        raise Question("this speaks of chance, but nothing in it is declared random", fix)
+
+
+def _has_average(formula: Term) -> bool:
+    return any(part.op in ops.AVERAGES for part in subterms(formula))
 
 
 def _shapes_are_unsure(scope: Scope, link: Link) -> bool:

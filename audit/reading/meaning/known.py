@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from audit.reading.formulas import Node, mentioned
-from audit.reading.meaning import chance, derivatives, functions, relations, scripts, sets, shapes, usage
+from audit.reading.meaning import chance, derivatives, functions, orders, scripts, sets, shapes, usage
 from audit.reading.meaning.clauses import ARGUMENT_BRACKETS, Script, arguments_in, spelled
 from audit.reading.meaning.questions import Question, undeclared
 from audit.terms import BOOL, INTEGER, ONE, Term, number, ops, symbol
@@ -131,8 +131,8 @@ def _free_index(factors: Factors, text: str, attached: list[Script]) -> Term:
     """An undeclared letter is taken for an index; whoever closes the formula checks that it is one."""
     typer = factors.typer
     below = attached[0][1] if attached and attached[0][0] == "sub" else None
-    if below is None and text in relations.ORDERS and factors.enclosed("( )"):
-        raise Question(f"the order of growth `{factors.written()}` stands inside an expression", "Move it outside.")
+    if below is None and text in orders.ORDERS and factors.enclosed("( )"):
+        raise Question(f"the order of growth `{factors.written()}` stands outside a comparison", "`skip` the step.")
     if below is None and text in typer.attempt.index_letters:
         index = typer.attempt.free.setdefault(text, symbol(text, INTEGER, "index"))
         return scripts.attach(typer, index, attached)

@@ -14,6 +14,12 @@ class Question(Exception):
         super().__init__(cause)
         self.cause, self.fix, self.symbol, self.ill_shaped = cause, fix, symbol, ill_shaped
         self.span: Span | None = None
+        self.suggestion: str | None = None
+
+    def suggesting(self, line: str) -> "Question":
+        """With the context line that most likely settles it, which `init` may draft. `fix` becomes the other way."""
+        self.fix, self.suggestion = f"Type `{line}`, or {self.fix}" if self.fix else f"Type `{line}`.", line
+        return self
 
     def softened(self) -> "Question":
         """The same question, no longer as a refutation."""

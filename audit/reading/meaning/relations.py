@@ -1,12 +1,11 @@
-"""Relations, connectives and quantifiers; orders of growth; properties stated in words."""
+"""Relations, connectives and quantifiers; properties stated in words."""
 
 from __future__ import annotations
 
-from functools import reduce
 from typing import TYPE_CHECKING
 
 from audit.reading.formulas import Node
-from audit.reading.meaning import binders, derivatives, indices, sets, shapes
+from audit.reading.meaning import binders, derivatives, indices, orders, sets, shapes
 from audit.reading.meaning.clauses import arguments_in
 from audit.reading.meaning.questions import Question, unknown_notation
 from audit.terms import BOOL, INTEGER, ONE, ZERO, Operator, Term, fresh, ops
@@ -14,24 +13,10 @@ from audit.terms import BOOL, INTEGER, ONE, ZERO, Operator, Term, fresh, ops
 if TYPE_CHECKING:
     from audit.reading.meaning.typer import Typer
 
-_BLANK, _PLUS = Node("blank"), Node("sign", "+")
 KINDS = {"chain", "logic", "quantifier", "list", "given"}
 MIRRORED = {r"\ge": r"\le", ">": "<", r"\succeq": r"\preceq", r"\succ": r"\prec", r"\supset": r"\subset"}
 MIRRORED |= {r"\ni": r"\in", r"\gtrsim": r"\lesssim"}
 _CONNECTIVES = {r"\iff": ops.iff, r"\implies": ops.implies, r"\vee": ops.disjunction, r"\wedge": ops.conjunction}
-ORDERS = {
-    spelling: order
-    for letters, plain, soft in [
-        (("O", r"\mathcal{O}", r"\mathrm{O}", r"\mathscr{O}", r"\mathbf{O}"), ops.big_o, ops.soft_o),
-        ((r"\Omega",), ops.big_omega, ops.soft_omega),
-        ((r"\Theta",), ops.big_theta, ops.soft_theta),
-    ]
-    for letter in letters
-    for spelling, order in [(letter, plain), (rf"\tilde{{{letter}}}", soft)]
-} | {"o": ops.little_o, r"\mathrm{o}": ops.little_o, r"\omega": ops.little_omega}
-_ORDER_SIGNS = {r"\lesssim": ops.big_o, r"\gtrsim": ops.big_omega, r"\asymp": ops.big_theta}
-_UPPER_ORDERS = (ops.big_o, ops.soft_o, ops.little_o)
-_LOWER_ORDERS = (ops.big_omega, ops.soft_omega, ops.little_omega)
 OF_FUNCTIONS = {
     "convex": ops.convex,
     "concave": ops.concave,
@@ -99,7 +84,7 @@ def relation(typer: Typer, left: Node, sign: str, right: Node) -> Term:
         return typer.formula(left)
     if sign == "is":
         return _property(typer, left, right)
-    if (growth := _growth(typer, left, sign, right)) is not None:
+    if (growth := orders.relation(typer, left, sign, right)) is not None:
         return growth
     if sign in MIRRORED:
         left, sign, right = right, MIRRORED[sign], left
@@ -171,65 +156,6 @@ def _membership(typer: Typer, left: Node, right: Node) -> Term:
     return ops.conjunction(ops.member(member, region), ops.eq(best.at(member), extreme))
 
 
-def _growth(typer: Typer, left: Node, sign: str, right: Node) -> Term | None:
-    """A relation with O, Ω, Θ, o or Õ on a side, or written with a sign such as ≲."""
-    if sign in _ORDER_SIGNS:
-        return _ORDER_SIGNS[sign](typer.term(left), typer.term(right))
-    (a, own, own_rate), (b, order, rate) = _split_orders(typer, left), _split_orders(typer, right)
-    if order is None or rate is None:
-        if own:
-            raise Question(
-                f"`{left}` is only an order of growth, so it cannot be compared with `{right}`", "`skip` it."
-            )
-        return None
-    a = a if own else typer.term(left)
-    gap = None if a is None and b is None else a if b is None else -b if a is None else a - b
-    if own and own_rate:
-        if own is not order and not _is_included(own, order):
-            raise Question(f"it is unclear what `{left} {sign} {right}` claims", "`skip` it.")
-        order = {ops.little_o: ops.big_o, ops.little_omega: ops.big_omega}.get(order, order) if own is order else order
-        return order(own_rate if gap is None else ops.absolute(gap) + own_rate, rate)
-    assert gap is not None
-    if sign in ("=", r"\in", ":=") or (sign in (r"\ge", ">") and order in _LOWER_ORDERS and b is None):
-        return order(gap, rate)
-    if sign in (r"\le", "<") and order in _UPPER_ORDERS:
-        return order(ops.greater(gap, 0), rate)
-    if sign in (r"\ge", ">") and order in _UPPER_ORDERS and b is not None:
-        return order(ops.greater(-gap, 0), rate)
-    raise Question(f"it is unclear what `{sign} {right}` claims", "Write `=`, or `skip` it.")
-
-
-def _is_included(own: Operator, order: Operator) -> bool:
-    """Whether "every own(f) is order(g)" comes down to "f is order(g)"."""
-    upper, lower = (ops.big_o, ops.big_theta), (ops.big_omega, ops.big_theta)
-    soft = (own is ops.soft_theta and order in (ops.soft_o, ops.soft_omega)) or own is ops.big_theta
-    return soft or (own in upper and order in _UPPER_ORDERS) or (own in lower and order in _LOWER_ORDERS)
-
-
-def _split_orders(typer: Typer, side: Node) -> tuple[Term | None, Operator | None, Term | None]:
-    """The exact part of a side, and the order and the rate of the rest; all None if it has no such rest."""
-    parts = list(side.children) if side.kind == "sum" else [side]
-    exact: list[Node] = []
-    found: list[tuple[Operator, Term]] = []
-    for sign, part in zip([_PLUS, *parts[1::2]], parts[::2], strict=True):
-        *scale, name, bracket = [_BLANK, *part.factors]
-        content = bracket.inside("( )", "[ ]", r"\{ \}") if name.text in ORDERS else None
-        if content and name.kind == "name" and not typer.knows(name.text):
-            scale = [node for node in scale[1:] if node.kind != "sign" or node is not scale[-1]]
-            rate = typer.term(content)
-            found.append((ORDERS[name.text], typer.term(Node.over("product", *scale)) * rate if scale else rate))
-        else:
-            exact += [sign, part]
-    if not found:
-        return None, None, None
-    if len({order for order, _ in found}) > 1:
-        raise Question(f"`{side}` mixes kinds of orders", "Write one order for the whole, or `skip` it.")
-    if exact and exact[0].text == "-":
-        exact[1] = Node.over("signed", exact[1], text="-")
-    known = typer.term(Node.over("sum", *exact[1:])) if exact else None
-    return known, found[0][0], reduce(ops.add, [rate for _, rate in found])
-
-
 def _is_bare(subject: Node) -> bool:
     """`f`, `f(x)` and `f(\\cdot)` name the function; `f(x_t)` is a sequence."""
     rest = subject.factors[1:]
@@ -248,7 +174,7 @@ def _property(typer: Typer, subject: Node, words: Node) -> Term:
         constants = [] if constant.kind == "blank" else [typer.term(constant)]
         return derivatives.having(typer, found, OF_FUNCTIONS[words.text], where, constants)
     if words.text not in OF_SEQUENCES:
-        raise derivatives.not_a_function(subject)
+        raise derivatives.not_a_function(typer, subject)
     now = typer.term(subject)
     times = [index for index in (*typer.attempt.free.values(), *typer.bound.values()) if index in now.free]
     if len(times) != 1 or times[0].type != INTEGER:

@@ -7,10 +7,10 @@ from dataclasses import replace
 from functools import partial
 
 from audit.claims import Context, Declaration, Span
-from audit.reading.formulas import Formula, Link, Node, Rule, defined_name, parse
+from audit.reading.formulas import Formula, Link, Node, Rule, parse
 from audit.reading.meaning import judging, lines
 from audit.reading.meaning.attempts import asking, attempted
-from audit.reading.meaning.clauses import Clause, Entry, Head, Key, grouped
+from audit.reading.meaning.clauses import Clause, Entry, Head, Key, grouped, subject_of
 from audit.reading.meaning.judging import Reading
 from audit.reading.meaning.noticeboard import Noticeboard
 from audit.reading.meaning.questions import Circular, Question
@@ -129,9 +129,10 @@ class Scope:
     def would_define(self, link: Link) -> bool:
         """Whether the left side is a name that nothing declares yet. `x_{t+1}` may follow `x_0`, and `c_2` `c_1`."""
         head = Head.of(link.left)
-        if head is None or defined_name(link) is None:
+        if head is None or subject_of(link) is None:
             return False
-        heads = [clause.head for scope in self._declaring(head.stem) for clause in scope.clauses[head.stem]]
+        clauses = (clause for scope in self._declaring(head.stem) for clause in scope.clauses[head.stem])
+        heads = [clause.head for clause in clauses if not clause.is_draft]
         return not any(other.key == head.key and other.covers(head) for other in heads)
 
     def judge(self, link: Link, conditions: Sequence[Link] = (), *, chance: judging.Odds | None = None) -> Reading:
@@ -176,29 +177,36 @@ class Scope:
         memory = self.tree.visible
         if (found := memory.get((self, stem))) is not None:
             return found
-        owner = self._lender(stem) if self._lender and not self.knows(stem) else None
-        found = {key: entry for scope in (owner or self)._declaring(stem) for key, entry in scope.entries(stem).items()}
+        found = self._inherited(stem)
+        if self._lender and not self._is_written(stem):
+            lent = owner._inherited(stem) if (owner := self._lender(stem)) else {}
+            found |= {key: entry for key, entry in lent.items() if key not in found or _overrules(entry, found[key])}
         if stem not in self.tree.grouping:
             memory[self, stem] = found
         return found
 
+    def _inherited(self, stem: str) -> dict[Key, Entry]:
+        return {key: entry for scope in self._declaring(stem) for key, entry in scope.entries(stem).items()}
+
+    def _is_written(self, stem: str) -> bool:
+        return not all(clause.is_draft for scope in self._declaring(stem) for clause in scope.clauses[stem])
+
     def entries(self, stem: str) -> dict[Key, Entry]:
-        """This scope's own symbols of a stem. An implied declaration yields to any other."""
+        """This scope's own symbols of a stem. Implied declarations and drafts count only in place of others."""
         memory = self.tree.entries
         if stem not in self.clauses or (self, stem) in memory:
             return memory.get((self, stem), {})
         memory[self, stem] = {}
         self.tree.grouping.append(stem)
-        found = grouped([clause for clause in self.clauses[stem] if not clause.implied], self, self._kind_of)
-        outer = {key for scope in self._declaring(stem)[:-1] for key in scope.entries(stem)}
-        for clause in sorted((c for c in self.clauses[stem] if c.implied), key=lambda clause: clause.weak):
+        spare = [clause for clause in self.clauses[stem] if clause.implied or clause.is_draft]
+        found = grouped([clause for clause in self.clauses[stem] if clause not in spare], self, self._kind_of)
+        outer = {key: entry for scope in self._declaring(stem)[:-1] for key, entry in scope.entries(stem).items()}
+        for clause in sorted(spare, key=lambda clause: (clause.implied, clause.weak)):
+            taken = found if clause.is_draft else outer | found
+            whole = taken.get(Key(stem)) if clause.head.indices and clause.implied else None  # then these are entries
             for key, entry in grouped([clause], self, self._kind_of).items():
-                taken = {*found, *outer}
-                if (
-                    key not in taken
-                    and clause.head.key not in taken
-                    and not (clause.head.indices and Key(stem) in taken)
-                ):
+                rivals = [taken[other] for other in (key, *[clause.head.key] * clause.implied) if other in taken]
+                if not any(clause.yields_to(rival.main) for rival in rivals) and (not whole or whole.main.is_draft):
                     found[key] = entry
         memory[self, self.tree.grouping.pop()] = found
         return found
@@ -232,6 +240,12 @@ class Scope:
             if is_final:
                 known[scope] = found
         return found
+
+
+def _overrules(lent: Entry, draft: Entry) -> bool:
+    """What the text says elsewhere counts for more than a draft, unless the draft was placed here."""
+    is_weaker = lent.main.is_draft or (lent.main.implied and lent.main.yields_to(draft.main))
+    return not is_weaker and len(draft.scope.chain) == 1
 
 
 def _under(link: Link, conditions: Sequence[Link]) -> Link:

@@ -132,5 +132,5 @@ def sized(term: Term, declared: Callable[[], Iterable[Term]]) -> Term:
     sizes = (squares or {size for shape in shapes for size in shape} or known & term.free or known) - {ONE}
     if len(sizes) != 1:
         example = ordered(sizes)[0] if sizes else "d"
-        raise Question("nothing gives the size of `I` (or of the vector 1)", f"Say it, as in `read I as I_{example}`.")
+        raise Question("nothing gives the size of `I` (or of the vector 1)").suggesting(f"read I as I_{example}")
     return substitute(term, dict.fromkeys(open_sizes, sizes.pop()))

@@ -10,7 +10,7 @@ from audit.claims import Declaration, Variable
 from audit.reading.formulas import Node, bound_by, mentioned
 from audit.reading.meaning import chance, recursions, sets, variables
 from audit.reading.meaning.attempts import asking, attempted, readings
-from audit.reading.meaning.clauses import Clause, Entry
+from audit.reading.meaning.clauses import INDEX_LETTERS, Clause, Entry, Key
 from audit.reading.meaning.questions import Circular, Question, undeclared
 from audit.reading.meaning.recursions import Case
 from audit.reading.meaning.typer import Attempt, Typer
@@ -148,7 +148,7 @@ class Symbols:
         if _is_curried(main, [variable.symbol for variable in ranges]):
             ranges, body = ranges[:-1], ops.mapsto(*ranges[-1], body)
         unsure = any(clause.guessed or self.read(entry, clause).is_unsure for clause in entry.ruling)
-        return Declaration(own, main.kind, body, tuple(ranges), self._is_adaptive(entry), unsure, main.span)
+        return Declaration(own, main.kind, body, tuple(ranges), self.is_adaptive(entry), unsure, main.span)
 
     def case(self, entry: Entry, clause: Clause) -> Case:
         """A clause with the range of its variables: as written, or else where its terms are declared."""
@@ -166,7 +166,7 @@ class Symbols:
         anywhere = ops.integer_range(min([0, *recursions.starts(entry)]), ops.INFINITY)
         return [Variable(symbol("i", part, i), anywhere) for i, part in enumerate(function.type.parts[:-1])]
 
-    def _is_adaptive(self, entry: Entry) -> bool:
+    def is_adaptive(self, entry: Entry) -> bool:
         main = entry.main
         if main.timing or main.kind == "defined" or not entry.is_family:
             return main.timing == "given the past"
@@ -249,7 +249,8 @@ def _read(typer: Typer, clause: Clause) -> Read:
         if condition.relation != r"\in" and all(map(typer.knows, bound_by(condition.tree))):
             fix = r"Give all its values with `\begin{cases}`, or make the condition a hypothesis."
             raise Question(f"`{head.spelling}` is declared only if `{condition}`", fix)
-    counters = [*head.indices, *(argument for argument in head.arguments if argument.kind != "name")]
+    counters = [index for index in head.indices if clause.kind != "defined" or not _is_parameter(typer, index)]
+    counters += [argument for argument in head.arguments if argument.kind != "name"]
     nodes = (*typer.attempt.nodes, *(Node.over("sub", Node("name", "#"), index) for index in counters))
     inner, drafts, facts = variables.introduce(typer, names, conditions, nodes)
     read = {"free": sets.region, "random": chance.law, "defined": sets.value}[clause.kind]
@@ -258,6 +259,12 @@ def _read(typer: Typer, clause: Clause) -> Read:
         name = next(iter(typer.attempt.free))
         raise undeclared(name, rf"let {name} \in \mathbb{{N}}")
     return Read(inner, drafts, facts, tuple(map(inner.term, places)), inner.finished(body))
+
+
+def _is_parameter(typer: Typer, index: Node) -> bool:
+    """Whether a script is a declared number or vector that does not count, as the λ of `G_{n,λ}` is."""
+    entry = typer.scope.find(Key(index.text)) if index.kind == "name" else None
+    return entry is not None and index.text not in INDEX_LETTERS and typer.symbol(entry).type != INTEGER
 
 
 def _value_type(clause: Clause, body: Term) -> Type:

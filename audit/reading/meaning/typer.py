@@ -84,6 +84,10 @@ class Typer:
         """Whether the name, without scripts, stands for something of the author's."""
         return name in self.bound or self.scope.find(Key(name)) is not None
 
+    def is_drafted(self, name: str) -> bool:
+        entry = self.scope.find(Key(name))
+        return entry is not None and entry.main.is_draft and entry.main.kind == "free"
+
     def is_family(self, name: str) -> bool:
         return any(key != Key(name) for key in self.scope.visible(name))
 

@@ -95,7 +95,7 @@ def argument(typer: Typer, node: Node, wanted: Type) -> Term:
 
 def _called(factors: Factors, function: Term, indices: list[Node], attached: list[Script], entry: Entry | None) -> Term:
     typer = factors.typer
-    found = factors.enclosed("( )", "[ ]")
+    found = factors.enclosed("( )", "[ ]", r"\{ \}")
     if found:
         given, later = list(arguments_in(found[0])), found[1]
         takes_vector = [part.is_vector for part in function.type.parts] == [True, False]

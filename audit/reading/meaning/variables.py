@@ -82,9 +82,10 @@ def introduce(
     while waiting:
         name = next((n for n in waiting if needs.get(n, set()).isdisjoint(waiting)), waiting[0])
         waiting.remove(name)
-        domain = (
-            sets.region(typer, written[name].children[2]) if name in written else usage.domain_of(typer, name, nodes)
-        )
+        if name in written:
+            domain: Term | None = sets.region(typer, written[name].children[2])
+        else:
+            domain = None if purpose == "count" else usage.domain_of(typer, name, nodes)
         if domain or purpose == "count":
             type = domain.type.element if domain else INTEGER
         else:
@@ -199,7 +200,8 @@ def close(
     """
     members = [name for condition in conditions if _is_membership(condition) for name in bound_by(condition)]
     names = [*(name for condition in conditions if condition.kind == "chain" for name in bound_by(condition)), *bare]
-    names = [name for name in dict.fromkeys(names) if not typer.knows(name) or (rebinds and name in (*members, *bare))]
+    rebound = {*members, *bare} if rebinds else {name for name in members if typer.is_drafted(name)}
+    names = [name for name in dict.fromkeys(names) if not typer.knows(name) or name in rebound]
     equations = [c for c in conditions if c.kind == "chain" and c.children[1].text in ("=", ":=")]
     aliases = {equation.children[0].text: equation for equation in equations if equation.children[0].text in names}
     names = [name for name in names if name not in aliases]

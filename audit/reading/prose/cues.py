@@ -22,8 +22,8 @@ _KINDS = {
     r"|applying|the fact",
     "iff": r"if and only if|iff|(?:is )?equivalent to|exactly when",
     "only_if": r"only (?:if|when)",
-    "if": r"if|whenever|when|provided|(?:as|so) long as|assuming|supposing|given that|once|in (?:the )?case|subject to"
-    r"|under the (?:\w+ )?(?:assumptions?|conditions?|hypothesis|constraint)"
+    "if": r"if|whenever|when|provided|(?:as|so) (?:long|soon) as|assuming|supposing|given that|once|in (?:the )?case"
+    r"|subject to|under the (?:\w+ )?(?:assumptions?|conditions?|hypothesis|constraint)"
     r"|(?:on the event|condition(?:al|ally|ed) on)(?= (?:that )?[■□])",
     "so_that": r"so that",
     "then": r"then|hence|thus|so|therefore|consequently|whence|accordingly|it follows|gives?|giving|yields?|yielding"
@@ -79,6 +79,11 @@ ALTERNATIVES = re.compile(r"■,? +or +■")
 NOT_ALWAYS = _words(r"sufficiently|(?:large|small) enough|infinitely|(?:even|odd)(?= [□■])|eventually")
 ONE_INDEX = _words(r"for some|there (?:exists?|is an?)|□ be such that")
 SURELY = _words(r"almost surely|a\.s\.|probability (?:one|1)|deterministically|complement|(?:outside|off) \w+ event")
+FOR_CONTRADICTION = _words(
+    r"(?:for|towards?|by|of|seeking|derive|reach) (?:an? )?contradiction|(?:to|on) the contrary"
+    r"|(?:suppose|assume) (?:not|otherwise|the (?:contrary|opposite))"
+)
+CONTRADICTION = _words(r"contradict\w*|absurd|impossible")
 INDUCTION = _words(r"induct\w+")
 SAME_EVENT = _words("event")
 NEW_CASE = re.compile(r" ?Case\b")
@@ -112,12 +117,16 @@ EXISTS = _words(r"for some|there (?:exists?|is an?|are some)|(?:universal|absolu
 HEDGE = _words(
     r"(?:large|small) enough|sufficiently|eventually|asymptotically|in the limit|up to (?!time|round|step)\w+"
     r"|approximately|roughly|on average|in expectation|w\.h\.p\.|(?:with|of) (?:\w+ )?probability(?! one| 1\b)"
-    r"|otherwise|unless|either|or(?= ■)"
+    r"|otherwise|unless|either|or(?= ■)|all but|except|to (?:first|second|leading) order|ignoring|neglecting"
+    r"|(?:for|with) (?:large|small)|neighbou?rhood"
     r"|(?:(?<=■ )|(?<=^)|(?<=^ )|(?<=valid )|(?<=holds )|(?<=true ))(?:on|over|near|outside|inside)(?: the \w+)?(?= □)"
 )
 # Words that may speak of a relation without claiming it.
 MENTION = _words(
     r"would|suppose not|contradict\w+|whether|cannot|not(?= ■)|solv(?:e|es|ing)|suffices|in order (?:to|that)|requires?"
+    r"|(?:we|one) needs?|enough to|tempting|may happen|(?:derivative|gradient) (?:equal )?to zero"
+    r"|balancing|optimi[sz]ing|find all|from now on"
+    r"|at the (?:optimum|minimum|maximum)|in the (?:first|second|other|former|latter) case|regime|restrict\w*"
     r"|(?:want|wish|need|like|has|have) to (?:find|ensure|choose|make|satisfy)|until"
     r"|(?<!on )(?:the|an?) (?:\w+ )?(?:event|condition|constraint|case|equation|problem)s?(?: that)?(?= *■)"
 )

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from audit.reading.formulas import Link, mentioned
+from audit.reading.meaning.clauses import Head
 from audit.reading.prose.frames import Frame, Origin
 from audit.reading.prose.passages import Scope
 from audit.reading.prose.steps import Reading, Step
@@ -39,11 +40,21 @@ class Definitions:
         subject = frame.origin(step.bounded) if step.cue == "listed" and step.bounded else None
         if subject and subject.kind != "let":  # in "for t ≥ 1, r_t ≤ 2, w_t ≤ 1" only t can be given a range
             step.role, step.cue = "claim", "then"
-        if step.role == "definition" and name is None and step.link:
+        if (
+            step.role == "definition"
+            and name is None
+            and step.link
+            and step.link.relation == ":="
+            and step.cue != "line"
+        ):
+            step.role = "hypothesis"  # `r^2 := …` says what r is without giving it
+        elif step.role == "definition" and name is None and step.link:
             step.problem = (
                 "the left side of a definition must be a name",
                 "Write NAME = …, or place `assume` or `claim`",
             )
+        if _introduces_draw(step, frame):
+            step.role, step.doubt = "hypothesis", "is this draw independent of the others? Say so in a `random` line"
         if name is None or step.link is None or step.cue in ("line", "asserted"):
             return
         origin = frame.origin(name)
@@ -58,6 +69,8 @@ class Definitions:
             step.role = "definition"
             if any(name in self._stated.get(theorem, ()) for theorem in reading.sentence.scope.proves):
                 step.role = "claim"
+                if frame.context.knows(name):  # by a guess
+                    return
                 step.problem = (
                     f"does this equation define `{name}`, a name of the theorem's own statement, or is it a claim?",
                     f"Place `define` before it, or say what it is with `define {name} = …` or `let {name} \\in …`",
@@ -77,7 +90,8 @@ class Definitions:
         is_announced = any((place, name) in self._announced for place in (reading.sentence, reading.sentence.scope))
         borrowed = frame.borrowed(name)
         is_circular = name in mentioned(link.right) and link.left.kind not in ("sub", "sup")
-        return not (is_ranged or is_announced or is_circular or (borrowed and borrowed.is_public))
+        is_taken = borrowed and borrowed.is_public and any(_has_same_indices(link, other) for other in borrowed.clauses)
+        return not (is_ranged or is_announced or is_circular or is_taken)
 
     def _restate(self, step: Step, link: Link, origin: Origin, frame: Frame) -> None:
         """An equation that reads as a definition, of a name that already has a meaning."""
@@ -93,6 +107,19 @@ class Definitions:
             step.role, step.cue = "claim", "then"
             if not origin.line and not proves:
                 step.doubt = f"does this replace the definition of line {origin.span.line}? Then place `define` here"
+
+
+def _has_same_indices(one: Link, other: Link) -> bool:
+    """Whether their left sides may be one symbol, unlike `w_t` and `w_{t,i}`; `x_i` may be an entry of `x`."""
+    counts = [len(head.indices) if (head := Head.of(link.left)) else 0 for link in (one, other)]
+    return counts[0] == counts[1] or 0 in counts
+
+
+def _introduces_draw(step: Step, frame: Frame) -> bool:
+    """Like a first equation, `X \\sim …` says what a name is that nothing else declares."""
+    is_draw = step.link is not None and step.link.relation == r"\sim" and step.bounded is not None
+    is_marked = step.cited or step.skipped or step.expected or step.cue in ("line", "then", "have", "reason")
+    return is_draw and step.role == "claim" and not is_marked and frame.is_new(step.bounded)
 
 
 def _promote_parameters(reading: Reading) -> None:

@@ -107,6 +107,8 @@ def _symbols(reading: Reading, at: int) -> Iterator[tuple[str, str, bool]]:
     if any(part.kind == "dots" for node in nodes for part in node.factors):  # x_1, …, x_n is one family
         yield from ((name, written.latex, False) for name in [bare_name(nodes[0])] if name)
         return
+    if len(nodes) == 1 and nodes[0].children and (term := nodes[0].base.inside("( )", r"\{ \}")) and term.kind == "sub":
+        nodes = [term]  # the sequence (a_t)
     for step in written.steps:
         if step.link and step.statement and step.bounded:
             nodes.append(step.link.left if bare_name(step.link.left) == step.bounded else step.link.right)

@@ -2,22 +2,29 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 from audit.claims import Context, Judgement
+from audit.reading.meaning.noticeboard import Noticeboard
 from audit.reading.prose import cues
 from audit.reading.prose.events import is_about_outcomes
 from audit.reading.prose.frames import Frame, Frames, Origin
-from audit.reading.prose.lines import GUESS
+from audit.reading.prose.lines import about_guess
 from audit.reading.prose.steps import Reading, Step
+from audit.reading.prose.wording import sets_terms, unread_words
 from audit.terms import ops
+
+_CONFIRM = "If it is meant as it stands, place `claim` before it"
+_SAY = "If so, add an `assume` line; if not, place `claim` before the step"
 
 
 class Doubts:
     def __init__(self, frames: Frames) -> None:
         self._frames = frames
         self._assumed_already: set[Step] = set()
+        self._passed_over = Noticeboard[str]()  # questions about the sentences so far, by each name in them
         self._assumed_in_sections: dict[str, list[tuple[Frame, Step]]] = {}
         for frame in frames.all:
             if frame.scope.kind == "section" and not cues.NEW_CASE.match(frame.scope.name):
@@ -38,8 +45,36 @@ class Doubts:
             self._of_descriptions(step, reading, frame, names, context),
             self.of_names(step, frame, names),
             self._of_hypotheses(step, frame, names),
+            self.of_words(step, reading, frame, names),
         )
         return next(filter(None, questions), None)
+
+    def of_words(self, step: Step, reading: Reading, frame: Frame, names: Sequence[str]) -> Iterator[str]:
+        """Where no context line vouches for any of its symbols, any word that was not read may be a hypothesis."""
+        if step.cue == "line" or any(origin.line for origin in filter(None, map(frame.origin, names))):
+            return
+        if words := unread_words(reading):
+            yield f'do the words "{words}" limit this claim? {_CONFIRM}'
+        if step.link and step.link.relation == "=" and re.search(r"\d\.\d\d", step.latex):
+            yield f"are the decimals exact? {_CONFIRM}"
+        for name in (None, *names):
+            yield from self._passed_over.seen_from(frame.context, name)
+
+    def note(self, reading: Reading, frame: Frame) -> None:
+        """Keep what a sentence may say of its symbols beyond its own claims. Sentences must come in reading order."""
+        line, steps = reading.sentence.span.line, reading.steps
+        if sets_terms(reading) and (words := unread_words(reading)):
+            names = {name for step in steps for name in step.names}
+            for name in names or (None,):
+                self._passed_over.post(
+                    frame.context, f'do the words "{words}" on line {line} assume something? {_SAY}', name
+                )
+        runs = [] if any(step.role == "definition" for step in steps) else [run for run in reading.runs if run.leads]
+        for condition in (step for run in runs for step in run.steps if step.role == "condition"):
+            for name in condition.names:
+                self._passed_over.post(
+                    frame.context, f"does `{condition.latex}` of line {line} hold here? {_SAY}", name
+                )
 
     def of_names(self, step: Step, frame: Frame, names: Iterable[str]) -> Iterator[str]:
         """Whether a name still means what the text made it mean elsewhere."""
@@ -68,6 +103,8 @@ class Doubts:
                 yield f"does line {hypothesis.span.line} still hold here? If so, add `assume {hypothesis.latex}`"
 
     def _of_events(self, judgement: Judgement, frame: Frame) -> Iterator[str]:
+        if judgement.chance and not judgement.context.is_random(judgement.formula):
+            yield "what is random in this claim? Declare it in a `random` line"
         is_unconditional = not (judgement.events or judgement.chance or judgement.conditions)
         if (
             is_unconditional
@@ -88,8 +125,7 @@ class Doubts:
 
 def _of_guesses(context: Context) -> Iterator[str]:
     guesses = [d.span for d in context.declarations if d.guessed] + [h.span for h in context.hypotheses if h.guessed]
-    for span in guesses:
-        yield f"it rests on a guess ({span}). Confirm or correct that in a context line without `{GUESS}`"
+    return map(about_guess, guesses)
 
 
 def _may_have_lapsed(origin: Origin, step: Step, frame: Frame) -> bool:

@@ -10,7 +10,7 @@ from audit.reading import meaning
 from audit.reading.formulas import Link, Rule, mentioned
 from audit.reading.meaning.noticeboard import Noticeboard
 from audit.reading.prose.lines import Line
-from audit.reading.prose.passages import Position, Scope
+from audit.reading.prose.passages import Position, Scope, Sentence
 from audit.reading.prose.steps import Description, Step
 
 _OPEN_BLOCKS = ("document", "section", "definition", "algorithm", "assumption")
@@ -46,7 +46,7 @@ class Frame:
         self.scope, self.parent, self.position = scope, parent, position
         self.names: dict[str, Origin] = {}
         self.hypotheses: list[Step] = []
-        self.has_suppositions = self.has_claims = self.speaks_of_event = False
+        self.has_lines = self.has_suppositions = self.has_claims = self.speaks_of_event = False
         self._frames = frames
         self.context: meaning.Scope = meaning.Scope(parent.context if parent else None, self._lender)
 
@@ -74,7 +74,7 @@ class Frame:
         inner = [origin for origin in origins if self.scope in origin.frame.scope.outwards()]
         defined = [origin for origin in inner if origin.kind == "define"]
         fitting = [o for o in origins if o.is_public or (o.kind == "define" and not (len(name) == 1 and _is_bare(o)))]
-        for_lines = [*defined, *inner] if any(origin.line for origin in self.names.values()) else []
+        for_lines = [*defined, *inner] if self.has_lines else []
         preferred = (
             *(origin for origin in defined if self.scope in (origin.frame.scope, *origin.frame.scope.proves)),
             *(origin for origin in reversed(fitting) if origin.position <= self.position),
@@ -82,6 +82,9 @@ class Frame:
             *(origin for origin in defined if origin in fitting),
         )
         return preferred[0] if preferred else None
+
+    def is_new(self, name: str | None) -> bool:
+        return name is not None and not self.origin(name) and not self.borrowed(name)
 
     def _lender(self, name: str) -> meaning.Scope | None:
         origin = self.borrowed(name)
@@ -109,7 +112,9 @@ class Frames:
         self.suppositions = Noticeboard[tuple[Step, set[str]]]()  # with the indices that a claim must share
         self.doubts = Noticeboard[tuple[Step, str]]()  # a question for the claims that use a name, by that name
         self.descriptions = Noticeboard[Description]()  # of free symbols, in words that were not understood; by name
+        self.absurd = Noticeboard[Frame]()  # whose supposition ends in a contradiction
         self.speaking_of_event = Noticeboard[Frame]()
+        self.after: dict[Sentence, Frame] = {}  # the one in which each sentence ends
         self.declared_by: dict[Line, tuple[str, ...]] = {}
         self._rules_of = rules_of
         self._current: dict[Scope, Frame] = {}
@@ -163,7 +168,10 @@ class Frames:
             self.declared_by[line] = frame.context.add_line(text, line.span, line.guessed, self._rules_of(line))
         except meaning.Question as question:
             raise line.error(question.cause, question.fix) from None
-        for name in self.declared_by[line]:
+        frame.has_lines |= bool(self.declared_by[line])
+        for name in (
+            () if line.guessed and line.keyword != "define" else self.declared_by[line]
+        ):  # a guess sways no role
             if line.keyword != "assume" or not frame.origin(name):
                 kind = "let" if line.keyword == "assume" else line.keyword
                 frame.introduce(name, Origin(frame, kind, line.span, line))

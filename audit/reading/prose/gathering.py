@@ -10,10 +10,11 @@ from audit.reading.formulas import Rule
 from audit.reading.prose import cues
 from audit.reading.prose.descriptions import keep_claimed_descriptions, read_descriptions
 from audit.reading.prose.directions import add_claim, direct
-from audit.reading.prose.lines import Line
+from audit.reading.prose.lines import Line, about_guess
 from audit.reading.prose.odds import read_odds
 from audit.reading.prose.passages import Passages, Position, Scope, Sentence
 from audit.reading.prose.roles import assign_roles
+from audit.reading.prose.signs import read_signs
 from audit.reading.prose.steps import Reading, Step, Written, steps_of
 from audit.reading.prose.worded import last_statement, read_worded
 
@@ -25,6 +26,7 @@ class Notation:
 
     def __init__(self, lines: Sequence[Line]) -> None:
         self._lines = [line for line in lines if line.keyword == "read"]
+        self.guesses = [line for line in self._lines if line.guessed]
 
     def at(self, scope: Scope, position: Position | None) -> list[Rule]:
         around = {*scope.outwards(), *(scope.written_in.outwards() if scope.written_in else ())} if self._lines else ()
@@ -51,6 +53,7 @@ def gather(source: Source, outline: Passages, lines: Sequence[Line], notation: N
         (line for line in lines if line.gives_role), key=lambda line: line.keyword in ("cite", "expect")
     ):
         direct(line, steps, notation.of_line(line))
+    read_signs(readings)
     return readings
 
 
@@ -82,6 +85,9 @@ class _Gatherer:
         self._modes[sentence] = reading.mode
         keep_claimed_descriptions(reading)
         self._deny(reading)
+        for step in reading.steps:
+            if step.written and step.written.guess:
+                step.doubt = step.doubt or about_guess(step.written.guess)
         self._last = last_statement(reading) or (self._last if not formulas else None)
         return reading
 
@@ -92,13 +98,21 @@ class _Gatherer:
         rules = self._notation.at(scope, (index, piece.span.start))
         errata = [line for line in self._errata if line.start and line.rule and _corrects(line, position)]
         if not errata:
-            return Written(piece, index, rules)
+            return self._with_guesses(Written(piece, index, rules))
         corrections = {line: replace(line.rule, used=False) for line in errata if line.rule}
         written = Written(piece, index, [*rules, *corrections.values()])
         for line, rule in corrections.items():
             if rule.used:
                 line.took_effect, line.place = True, piece.span
                 written.uncorrected = Written(piece, index, rules)
+        return written
+
+    def _with_guesses(self, written: Written) -> Written:
+        """Note whether its reading owes anything to a `read` line that is only a guess."""
+        guesses = {id(line.rule): line for line in self._notation.guesses}
+        if used := [guesses[id(rule)] for rule in written.rules if id(rule) in guesses]:
+            plain = Written(written.piece, written.index, [r for r in written.rules if id(r) not in guesses])
+            written.guess = used[0].span if plain.tree != written.tree else None
         return written
 
     def _deny(self, reading: Reading) -> None:

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from hashlib import blake2b
 from typing import Any
 
 from audit.claims import Claim, Judgement, Span, Unread
 from audit.reading import meaning
-from audit.reading.formulas import Link
+from audit.reading.formulas import Link, Node
+from audit.reading.meaning.clauses import INDEX_LETTERS
 from audit.reading.prose import cues
 from audit.reading.prose.doubts import Doubts
 from audit.reading.prose.events import Events
@@ -50,6 +51,7 @@ class Judge:
                 self._record(step, typed[step], reading)
             elif step.role != "claim" and (question := _problem(step) or self._problems.get(step.span)):
                 self._record(step, question, reading)
+        self._doubts.note(reading, self._frames.after[reading.sentence])
 
     def problem_at(self, span: Span) -> meaning.Question | None:
         return self._problems.get(span)
@@ -86,7 +88,32 @@ class Judge:
             )
             return _each_reading(typed, lambda judgement: _as_worded(judgement, step))
         except meaning.Question as question:
-            return question
+            return self._typed(step) if self._takes_counter(step, question) else question
+
+    def _takes_counter(self, step: Step, question: meaning.Question) -> bool:
+        """In a proof about x_t, the t of `1/t ≤ 1` counts too, though it is no index there."""
+        name = question.symbol
+        if (
+            question.span
+            or name not in INDEX_LETTERS
+            or any(condition.bounded == name for condition in step.conditions)
+        ):
+            return False
+        scope = self._frame_of[step].scope
+        if (scope.theorem or scope, name) not in self._counters:
+            return False
+        step.conditions.append(Step.given(Link.of(Node("name", name), r"\in", Node("name", r"\mathbb{N}")), step))
+        step.doubt = step.doubt or f"is this claimed for every {name} ≥ 1? Place `claim for {name} \\in …` before it"
+        return True
+
+    @cached_property
+    def _counters(self) -> set[tuple[Scope, str]]:
+        """The letters that stand in subscripts, in each theorem with its proof and in each other scope."""
+        return {
+            (frame.scope.theorem or frame.scope, letter)
+            for step, frame in self._frame_of.items()
+            for letter in step.indices
+        }
 
     def _join_events(self, typed: dict[Step, meaning.Reading | meaning.Question]) -> None:
         """Links that one probability governs, with no "so" between them, are one claim about one event."""
@@ -118,10 +145,15 @@ class Judge:
         common = self._fields(step, scope)
         link: Claim | Unread
         if isinstance(typed, meaning.Question):
+            step.question = typed
             cause = typed.cause if typed.span in (None, step.span) else f"{typed.cause} ({typed.span})"
             is_own = step.role != "hypothesis" and typed.span in (None, step.span) and step in self._frame_of
-            is_certain = is_own and not any(self._doubts.of_names(step, self._frame_of[step], step.names))
-            link = Unread(cause=cause, fix=typed.fix, ill_shaped=typed.ill_shaped and is_certain, **common)
+            link = Unread(
+                cause=cause,
+                fix=typed.fix,
+                ill_shaped=typed.ill_shaped and is_own and self._is_sure(step, reading),
+                **common,
+            )
         else:
             judgement = self._on_events(typed.judgement, step, reading)
             rivals = tuple(self._on_events(rival, step, reading) for rival in typed.rivals)
@@ -131,6 +163,12 @@ class Judge:
             )
             self._events.establish(link, scope.holder)
         self.found.append((step.position, scope, link))
+
+    def _is_sure(self, step: Step, reading: Reading) -> bool:
+        """Whether its names mean here what they were declared to."""
+        frame, doubts = self._frame_of[step], self._doubts
+        questions = doubts.of_names(step, frame, step.names), doubts.of_words(step, reading, frame, step.names)
+        return not step.doubt and not any(map(any, questions))
 
     def _on_events(self, judgement: Judgement, step: Step, reading: Reading) -> Judgement:
         """The judgement on the events in force, in only the part of the context that then bears on it."""

@@ -75,6 +75,10 @@ class Line:
         return InputError(self.span, cause, fix)
 
 
+def about_guess(span: Span) -> str:
+    return f"it rests on a guess ({span}). Confirm or correct that in a context line without `{GUESS}`"
+
+
 def lines_of(file: File) -> list[Line]:
     whole = file.whole()
     texts = (whole.slice(*match.span()) for match in re.finditer(r"[^\n]+", file.content))

@@ -24,13 +24,7 @@ _SIGNS = ("positive", "non-negative", "negative", "non-positive")
 def objections(reading: Reading, frame: Frame) -> Iterator[Step]:
     for description in reading.descriptions:
         origin = frame.origin(description.name)
-        if (
-            origin is None
-            or origin.line is None
-            or origin.line.guessed
-            or origin.kind != "let"
-            or description.is_claimed
-        ):
+        if origin is None or origin.line is None or origin.kind != "let" or description.is_claimed:
             continue
         declared = frame.context.declarations(description.name)
         is_limited = description.has_formula or any(

@@ -49,7 +49,7 @@ def _add_odds(reading: Reading, bound: Node, at_most: bool, of_failure: bool, at
 def attach_odds(step: Step, reading: Reading, governing: Sequence[Run]) -> None:
     """A quantifier is inside the probability if it is on the event's side of the words, or says "simultaneously"."""
     odds = _odds_of(step, reading)
-    if odds is None or step.role == "definition":
+    if odds is None or step.role == "definition" or (step.link and step.link.relation == ":="):
         return
     if step.role == "hypothesis":
         step.problem = "a hypothesis about a probability is not read from words", r"Write `assume \mathbb{P}(…) \ge …`"

@@ -56,6 +56,7 @@ class _Settler:
             r.sentence.scope for r in readings if r.sentence.scope.kind == "proof" and cues.INDUCTION.search(r.shape)
         }
         self._before_cases: dict[Scope, Frame] = {}
+        self._to_be_refuted: dict[Scope, Frame] = {}  # the stretch that a supposition for a contradiction opened
         self._premises: dict[Scope, list[list[Step]]] = {}  # the conditions of each claim of a theorem
 
     def take(self, reading: Reading, previous: Reading | None) -> None:
@@ -86,6 +87,23 @@ class _Settler:
                 self._share_premises(step, sentence.scope, frame)
                 self._share_suppositions(step, reading, frame)
                 self._place_claim(step, frame)
+        self.frames.after[sentence] = frame
+        self._follow_contradiction(reading, frame)
+
+    def _follow_contradiction(self, reading: Reading, frame: Frame) -> None:
+        """What is supposed for a contradiction holds until that is reached, and no longer."""
+        scope, position = reading.sentence.scope, reading.sentence.start
+        if cues.FOR_CONTRADICTION.search(reading.shape) and scope.kind != "theorem":
+            if not any(step.role == "hypothesis" for step in reading.steps):
+                frame = self.frames.start_stretch(frame, scope, position)
+                opening = Step(None, "", reading.sentence.span, position)
+                self.frames.doubt(frame, opening, (), "what is supposed for a contradiction? Say it with `assume`")
+            self._to_be_refuted[scope] = frame
+        elif cues.CONTRADICTION.search(reading.shape):
+            supposing = self._to_be_refuted.pop(scope, None) or _last_supposing(frame)
+            if supposing and supposing.parent and supposing.parent.scope is supposing.scope:
+                self.frames.absurd.post(supposing.context, supposing)
+                self.frames.start_stretch(supposing.parent, scope, position)
 
     def _stretch_for(self, reading: Reading, frame: Frame) -> Frame:
         """A hypothesis does not reach back to earlier claims, and a new case drops the case before it."""
@@ -95,8 +113,7 @@ class _Settler:
                 self._before_cases[scope] = frame
             return self.frames.start_stretch(self._before_cases[scope], scope, position)
         if cues.IN_GENERAL.match(reading.shape):
-            own = [f for f in frame.outwards() if f.scope is frame.scope and f.parent and f.parent.scope is f.scope]
-            supposing = next((f for f in own if f.hypotheses or f.has_suppositions), None)
+            supposing = _last_supposing(frame, cue=None)
             frame = (
                 self.frames.start_stretch(supposing.parent, scope, position)
                 if supposing and supposing.parent
@@ -175,7 +192,7 @@ class _Settler:
         ranged.update(letter for run in reading.runs if run.cue == "every" for letter in run.letters)
         if cues.ONE_INDEX.search(reading.shape) and not is_argument:  # the other letters are meant for all values
             letters &= {*(w.latex for w in reading.formulas.values()), *(other.bounded for other in reading.steps)}
-        return {letter for letter in letters - ranged if _is_new(letter, frame)}
+        return {letter for letter in letters - ranged if frame.is_new(letter)}
 
     def _share_suppositions(self, step: Step, reading: Reading, frame: Frame) -> None:
         """One about a single index serves only the claims at its index, and not the conclusion "for all t"."""
@@ -232,11 +249,12 @@ class _Settler:
                 if condition.defines and not condition.is_general:
                     own.context.define(condition.link, condition.span)
                 else:
+                    _declare_limit_variable(condition, own)
                     own.context.assume(condition.link, condition.span, conditions_of(condition, own), declares=True)
             step.conditions = [condition for condition in step.conditions if condition not in local]
         self.frame_of[step] = own
         for condition in step.conditions:
-            if condition.bounded in step.names and _is_new(condition.bounded, own) and condition.cue:
+            if condition.bounded in step.names and own.is_new(condition.bounded) and condition.cue:
                 step.doubt = step.doubt or _whole_number_question(condition, step)
         name = step.bounded or step.defines
         origin = (own.origin(name) or own.borrowed(name)) if name else None
@@ -245,6 +263,19 @@ class _Settler:
             step.doubt = IS_IT_ASSUMED  # a bare free symbol against a bound, in words that give no cue
         if step.doubt == IS_IT_ASSUMED and not (step.cited or step.skipped or step.expected):
             self.frames.doubt(frame, step, [name] if name else step.names, step.doubt)
+
+
+def _last_supposing(frame: Frame, cue: str | None = "suppose") -> Frame | None:
+    """The innermost stretch of this scope that began with a hypothesis, given by that kind of cue or by any."""
+    own = (f for f in frame.outwards() if f.scope is frame.scope and f.parent and f.parent.scope is f.scope)
+    return next((f for f in own if f.has_suppositions or any(cue in (None, h.cue) for h in f.hypotheses)), None)
+
+
+def _declare_limit_variable(condition: Step, frame: Frame) -> None:
+    name, link = condition.bounded, condition.link
+    if name and link and link.relation == r"\to" and not frame.context.knows(name):
+        numbers = "N" if link.right.text == r"\infty" and re.fullmatch("[ijkmnstNKTd]", name) else "R"
+        frame.context.add_line(rf"let {name} \in \mathbb{{{numbers}}}", condition.span)
 
 
 def _is_case(link: Link, origin: Origin) -> bool:
@@ -279,14 +310,9 @@ def _is_local(condition: Step, claim: Step, frame: Frame) -> bool:
     return bool(condition.defines or (claim.odds and name in mentioned(claim.odds.bound)))
 
 
-def _is_new(name: str | None, frame: Frame) -> bool:
-    return name is not None and not frame.origin(name) and not frame.borrowed(name)
-
-
 def _whole_number_question(bound: Step, claim: Step | None = None) -> str | None:
     name = bound.bounded
-    if name and _COUNTERS.fullmatch(name) and bound.link and bound.link.relation != r"\in":
-        nodes = claim.link.tree.walk() if claim and claim.link else ()
-        if not any(node.kind == "sub" and name in mentioned(node.children[1]) for node in nodes):
-            return rf"is `{name}` a whole number? Say `let {name} \in \mathbb{{N}}` or `let {name} \in \mathbb{{R}}`"
+    is_open = name and bound.link and bound.link.relation != r"\in" and not (claim and name in claim.indices)
+    if name and is_open and _COUNTERS.fullmatch(name):
+        return rf"is `{name}` a whole number? Say `let {name} \in \mathbb{{N}}` or `let {name} \in \mathbb{{R}}`"
     return None

@@ -18,11 +18,12 @@ from audit.reading.formulas import (
     Node,
     Rule,
     Statement,
-    defined_name,
     mentioned,
     parse,
     stem,
 )
+from audit.reading.meaning import Question
+from audit.reading.meaning.clauses import subject_of
 from audit.reading.prose.passages import Position, Sentence
 
 Role = Literal["claim", "hypothesis", "definition", "condition"]
@@ -44,6 +45,7 @@ class Written:
     error: tuple[Span, str] | None = None
     steps: list[Step] = field(default_factory=list)
     uncorrected: Written | None = None  # as the author wrote it, if an `erratum` changed it
+    guess: Span | None = None  # the first of the guessed `read` lines, if they changed it
 
     def __post_init__(self) -> None:
         if self.piece.problem:
@@ -137,6 +139,7 @@ class Step:
     trend: tuple[str, str] | None = None  # "is increasing in t": the letter, and the relation of earlier to later
     doubt: str | None = None
     problem: tuple[str, str] | None = None  # why it is unread, and what to type
+    question: Question | None = None  # what stood in the way of typing it
     cited: str | None = None
     skipped: str | None = None
     expected: str | None = None
@@ -157,10 +160,17 @@ class Step:
     def names(self) -> tuple[str, ...]:
         return mentioned(self.link) if self.link else ()
 
+    @cached_property
+    def indices(self) -> set[str]:
+        """The names in its subscripts, and in the superscripts that are in parentheses."""
+        scripted = (node for node in self.link.tree.walk() if node.kind in ("sub", "sup")) if self.link else ()
+        scripts = (node.children[1] for node in scripted if node.kind == "sub" or node.children[1].inside("( )"))
+        return {name for script in scripts for name in mentioned(script)}
+
     @property
     def defines(self) -> str | None:
         """The name that it would define, were it a definition."""
-        return defined_name(self.link) if self.link else None
+        return subject_of(self.link) if self.link else None
 
     @property
     def parameters(self) -> tuple[str, ...]:

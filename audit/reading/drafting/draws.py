@@ -1,0 +1,97 @@
+"""Guesses which symbols are random, and their laws."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from audit.reading.drafting.parts import Part
+from audit.reading.drafting.spellings import letter_of
+from audit.reading.drafting.survey import Symbol
+from audit.reading.formulas import Node, mentioned, stem
+from audit.reading.meaning.clauses import Key
+
+_SURELY = ("X", "Y", "Z", r"\xi")
+_NOISE = (r"\epsilon", r"\varepsilon", r"\zeta", r"\eta")
+_LIKELY = (*_SURELY, "W", "U", *_NOISE[:-1], "r", "y", "x", "z", "g", r"\eta")  # the likeliest first
+
+
+def drawn_symbols(parts: Sequence[Part]) -> set[Symbol]:
+    """Something must be random under each expectation: what the words say is, or else the likeliest letter."""
+    written_in: dict[Key, list[Symbol]] = {}  # the symbols in each definition
+    for part in parts:
+        for symbol, steps in part.uses.items():
+            for step in (step for step in steps if step.role == "definition"):
+                defined = (other for other in part.uses if other.key.name == step.defines and step in part.uses[other])
+                for other in defined:
+                    written_in.setdefault(other.key, []).append(symbol)
+    candidates = {symbol for part in parts for symbol in part.uses if _may_be_drawn(symbol, part)}
+    drawn = {symbol for part in parts for symbol in part.uses if symbol in candidates and _is_said(symbol, part)}
+    for part in parts:
+        for averaged in part.survey.averaged:
+            reached = _reached(averaged, written_in)
+            likely = sorted((s for s in reached if s in candidates and _rank(s) <= len(_LIKELY)), key=_rank)
+            drawn.update(symbol for symbol in likely if _rank(symbol) < len(_SURELY))
+            drawn.update(likely[:1] if drawn.isdisjoint(reached) else ())
+    keys = {symbol.key for symbol in drawn if symbol.key.lower}
+    return drawn | {symbol for symbol in candidates if symbol.key in keys and _rank(symbol) < len(_SURELY)}
+
+
+def _may_be_drawn(symbol: Symbol, part: Part) -> bool:
+    entry = part.entry(symbol, part.uses[symbol][-1])
+    is_open = entry is None or (entry.main.implied and entry.main.kind == "free")
+    return (
+        is_open
+        and not symbol.arguments
+        and not symbol.marks & {"whole", "set", "event"}
+        and part.shape(symbol) != "matrix"
+    )
+
+
+def _is_said(symbol: Symbol, part: Part) -> bool:
+    is_weight = "positive" in symbol.marks or any(symbol is factor for factor, _ in part.survey.multiplying)
+    is_noise = symbol.key.lower and symbol.key.name in _NOISE and not is_weight
+    return "random" in part.traits(symbol) or bool(is_noise and part.speaks_of(r"\bnoise"))
+
+
+def _rank(symbol: Symbol) -> int:
+    """Its place among the likely letters. After those come estimates and capitals with an index, and then the rest."""
+    letter = letter_of(symbol.key.name)
+    is_plain = symbol.key.name.replace(r"\mathbf", "").strip("{}'") == letter
+    is_likely = is_plain and letter in _LIKELY and (symbol.key.lower or letter in _LIKELY[:6])
+    is_possible = letter in _SURELY or symbol.key.name.startswith(r"\hat") or (letter.isupper() and symbol.key.lower)
+    return _LIKELY.index(letter) if is_likely else len(_LIKELY) + (not is_possible)
+
+
+def _reached(symbols: Iterable[Symbol], written_in: dict[Key, list[Symbol]]) -> list[Symbol]:
+    found = list(dict.fromkeys(symbols))
+    for symbol in found:
+        found += [other for other in dict.fromkeys(written_in.get(symbol.key, ())) if other not in found]
+    return found
+
+
+def law_of(symbol: Symbol, part: Part) -> tuple[str, str | None]:
+    """What follows a random number's name in its line, and a name for its mean if that needs one."""
+    relations = [step.link for step in part.uses[symbol] if step.link]
+    ranges = (link.right for link in relations if link.relation == r"\in" and stem(link.left) == symbol.key.name)
+    bounds = next((region for region in ranges if region.inside("[ ]") and _is_fixed(region)), None)
+    equations = ((link.left, link.right) for link in relations if link.relation == "=")
+    mean = next(
+        (b for sides in equations for a, b in (sides, sides[::-1]) if _is_mean(a, symbol) and _is_fixed(b)), None
+    )
+    is_centred = str(mean) == "0" or symbol.key.name in _NOISE or part.speaks_of("sub-?gaussian|zero.mean|mean.zero")
+    if bounds is None and is_centred:
+        scale = r"\sigma" if Key(r"\sigma") in part.survey.symbols else "1"
+        return rf"\sim \mathrm{{subG}}({scale})", None
+    own = None if mean else rf"\mathrm{{mean-{letter_of(symbol.key.name).lstrip(chr(92))}}}"
+    return rf"\in {bounds or '[0,1]'} with mean {mean or own}", own and rf"{own} \in {bounds or '[0,1]'}"
+
+
+def _is_fixed(node: Node) -> bool:
+    """Whether it is made of numbers and plain letters."""
+    return len(mentioned(node)) < 3 and all(part.kind not in ("sub", "product", "operator") for part in node.walk())
+
+
+def _is_mean(node: Node, symbol: Symbol) -> bool:
+    operand = node.factors[-1].inside("[ ]", "( )") or node.factors[-1]
+    is_averaged = len(node.factors) == 2 and letter_of(node.factors[0].text) == "E"
+    return is_averaged and stem(operand) == symbol.key.name and operand.kind != "sup"

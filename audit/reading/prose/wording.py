@@ -1,0 +1,48 @@
+"""Finds words that the reader passed over, and that may say something of a symbol which only the text declares."""
+
+from __future__ import annotations
+
+import re
+
+from audit.reading.prose.steps import Reading
+
+# Words of grammar and of routine argument. With only these around it, a relation is claimed just as it stands.
+_PLAIN = frozenset(
+    """
+    a an the this that these those its it their both all any each every and also again but is are be being was been
+    we us one our let lets s to of for in on over from by with into as at if when whenever where here provided such
+    then hence thus so therefore consequently whence now next first finally moreover furthermore similarly likewise
+    indeed clearly obviously trivially immediately directly simply easily easy simple direct straightforward always
+    have has holds hold get gets obtain obtains see find conclude deduce derive arrive follows following follow
+    give gives giving yield yields yielding imply implies implying show shows showing prove proves claim means leads
+    note notice observe recall remark know known well fact since because using use uses used due apply applying applied
+    suppose assume fix given define denote write writing set put consider satisfy satisfies satisfying which can will
+    expanding expand rearranging rearrange simplifying simplify summing sum adding subtracting multiplying dividing
+    squaring combining combine together plugging substituting inserting taking take telescoping completing rewriting
+    computation calculation algebra side sides term terms square squares root roots logarithm logarithms bound bounds
+    inequality inequalities identity equality equation triangle elementary standard basic last above previous particular
+    other hand two three real reals number numbers integer integers natural positive negative nonnegative non vector
+    vectors matrix matrices scalar scalars arbitrary fixed symmetric definite semidefinite semi invertible unit zero
+    function functions convex concave smooth strongly differentiable
+    i e desired claimed result proof theorem lemma proposition corollary ref am gm cauchy schwarz jensen young
+    """.split()  # noqa: SIM905
+)
+_WORD = re.compile(r"[^\W\d_]+")
+_SETS_TERMS = re.compile(r"\b(?:assum\w+|suppos\w+|convention|throughout|ignor\w+|simplicity|w\.?l\.?o\.?g)\b", re.I)
+
+
+def unread_words(reading: Reading) -> str:
+    """The stretch of the sentence from its first word that is not plain, for a question to quote."""
+    shape = reading.shape
+    first = next((word for word in _WORD.finditer(shape) if word[0].lower() not in _PLAIN), None)
+    if first is None:
+        return "?" * shape.rstrip().endswith("?")
+    return " ".join(re.split("[■□%,.;:()]", shape[first.start() :])[0].split()[:6])
+
+
+def sets_terms(reading: Reading) -> bool:
+    """Whether the sentence may assume something in words alone, or a relation that was taken for a claim."""
+    is_open = any(step.role == "claim" and step.cue in ("none", "next") and step.is_inline for step in reading.steps)
+    return (
+        is_open or any(step.role == "hypothesis" for step in reading.steps) or bool(_SETS_TERMS.search(reading.shape))
+    )
