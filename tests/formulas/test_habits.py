@@ -31,7 +31,19 @@ CASES = r"f = \begin{cases} 1 & x > 0 \\ 0 & \text{otherwise} \end{cases}"
         (r"y = ln(x) + arg\,max_a f", r"y = \log(x) + \arg\max_a f"),
         (r"\unknown{a < b}{c} = 1", r"\unknown(a < b, c) = 1"),
         (r"\alpha{x} = \set{y \given y > 0}", r"\alpha x = \{y \mid y > 0\}"),
-        (r"\sum_{i=1 \atop i \ne j} a_i", r"\sum_{i=1, i \ne j} a_i"),
+        (r"\sum_{i=1 \atop i \ne j} a_i", r"\sum_{i=1 : i \ne j} a_i"),
+        (r"a = 1 ~~~~ b = 2 \hspace{5mm} c = 3", r"a = 1 \quad b = 2 \quad c = 3"),
+        (r"a = \max_i \quad f_i \le 3", r"a = \max_i f_i \le 3"),
+        (r"a_t \le b \ (t \ge 1)", r"a_t \le b \text{ for } t \ge 1"),
+        (r"a = b \; (2)", "a = b"),
+        (r"a = b \quad Jensen", "a = b"),
+        (r"a = b \quad (Eq. 3)", "a = b"),
+        (r"a &\le b && y \ge 0 \\ &\le c", r"a \le b \le c, \quad y \ge 0"),
+        (r"a = b \quad \to \quad c = d", r"a = b \implies c = d"),
+        (r"x^-1 + x^10 != 10 000 + 1{,}5", r"x^{-1} + x^{10} \ne 10000 + 1.5"),
+        (r"1\!\!1_A + |\!|x|\!| \in {\rm I\!R}", r"\mathbb{1}_A + \|x\| \in \mathbb{R}"),
+        (r"(0 \: 1) = (a \quad b)", r"(\begin{matrix} 0 & 1 \end{matrix}) = (\begin{matrix} a & b \end{matrix})"),
+        (r"f = \left( \begin{aligned} &a \\ &+ b \end{aligned} \right)", "f = (a + b)"),
         (r"a \le b \quad for \ all \ x > 0", r"a \le b \text{ for all } x > 0"),
         (r"a \le b \quad \mathrm{for\ all}\ x > 0", r"a \le b \text{ for all } x > 0"),
         (r"a = b \quad {\rm and} \quad c = d", r"a = b \text{ and } c = d"),
@@ -84,8 +96,19 @@ def test_a_sign_may_hold_a_place(latex):
 
 
 @pytest.mark.parametrize(
-    "latex", [r"a \le \frac{+}{=}", r"a \le (b + c +)^2 \cdot", r"a = \cup B", "a = < b", r"\frac{a \cdot}{b}"]
+    "latex",
+    [r"a \le \frac{+}{=}", r"a \le (b + c +)^2 \cdot", r"a = \cup B", "a = < b", r"a = 2 \, 3", r"\frac{a \cdot}{b}"],
 )
 def test_a_missing_operand_is_still_an_error(latex):
     with pytest.raises(FormulaError):
         parse(latex)
+
+
+def test_a_column_of_signed_entries_stays_a_table():
+    (link,) = parse(r"v = \left( \begin{array}{c} a \\ -b \end{array} \right)").links
+    assert link.right.inside("( )").kind == "table"
+
+
+def test_a_reference_may_be_the_left_side():
+    (link,) = parse(r"(\ref{one}) &\le 1").links
+    assert link.left.kind == "bracket"

@@ -177,7 +177,9 @@ def _announcement(paragraph: list[Piece | Closing]) -> list[_Item] | None:
 
 def _is_announced(match: re.Match[str], rest: str, is_heading: bool) -> bool:
     """Whether the words name a block, unlike "Theorem 2 shows" or "Proof techniques"."""
-    if match["word"][0].islower() or (match["plural"] and match["word"] in ("Proof", "Theorem", "Lemma")):
+    if (match["word"][0].islower() and (rest or not is_heading)) or (
+        match["plural"] and match["word"] in ("Proof", "Theorem", "Lemma")
+    ):
         return False
     if match["stop"] or not rest.strip(_OTHER + " "):
         return True

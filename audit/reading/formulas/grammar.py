@@ -82,10 +82,20 @@ class _Parser:
         while self.next.kind in _IN_PRODUCT:
             if self.next.kind == "MUL":
                 factors.append(self.leaf("sign"))
+            elif self.next.kind == "NUMBER" and factors[-1].kind == "number":
+                factors.append(self.second_number())
+                continue
             negative = self.next.kind == "SIGN"
             factors.append(_prefixed("signed", self.take(), self.factor()) if negative else self.factor())
         product = Node.over("product", *factors) if len(factors) > 1 else factors[0]
         return _prefixed("signed", sign, product) if sign else product
+
+    def second_number(self) -> Node:
+        """`2\\,3^n` is a product, but `2\\,3` may be a list, or one number."""
+        number, factor = self.next, self.factor()
+        if not factor.children:
+            raise number.error(f"`{number.text}` follows another number; put a sign or a comma between them")
+        return factor
 
     def factor(self) -> Node:
         base = self.atom()

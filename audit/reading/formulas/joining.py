@@ -12,6 +12,8 @@ _DIGRAPHS = {pair: ("REL", pair) for pair in (":=", "=:", "+=", "-=")} | {
     "::=": ("REL", ":="),
     "<<": ("REL", r"\ll"),
     ">>": ("REL", r"\gg"),
+    "./": ("MUL", r"\oslash"),
+    ".*": ("MUL", r"\odot"),
     r"\perp\perp": ("REL", r"\perp"),
     r"\mid\mid": ("BAR", r"\|"),
     r":\iff": ("LOGIC", r"\iff"),
@@ -99,6 +101,8 @@ def _joint(before: Token, token: Token) -> tuple[str, str] | None:
         if token.text in (r"\ge", ">") and _WITH_PROBABILITY.search(before.text):
             return "TEXT", f"{before.text.rstrip()} at least "
         return ("TEXT", before.text) if token.text == "." and before.text.endswith(". ") else None
+    if before.kind == token.kind == "NUMBER" and len(token.text) == 3 and token.text.startswith("00"):
+        return "NUMBER", before.text + token.text
     if before.text in (r"\arg", r"\lim", r"\mathrm{ess}") and token.text in (r"\max", r"\min", r"\sup", r"\inf"):
         return "OPERATOR", named(before.text.strip("\\}").removeprefix("mathrm{") + token.text[1:], token).text
     return _DIGRAPHS.get(before.text + token.text) if before.text and token.text and token.kind != "TEXT" else None

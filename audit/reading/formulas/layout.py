@@ -42,7 +42,7 @@ def lay_out(latex: str, tokens: list[Token]) -> Layout:
     if runs and runs[0][0].kind not in BREAKS:
         runs.insert(0, [])
     for i in range(0, len(runs) - 1, 2):
-        _place(runs[i], runs[i + 1], _row_has_relation(runs, i + 1), layout)
+        _place(latex, runs[i], runs[i + 1], _row_has_relation(runs, i + 1), layout)
     if len(runs) % 2:
         _trail(runs[-1], layout)
     return layout
@@ -71,7 +71,7 @@ def _flattened(items: list[Token]) -> list[Token]:
 
 
 def _only_arranges(table: Group, alone: bool) -> bool:
-    if table.text in symbols.LAYOUTS or (alone and table.text == "array" and has_relation(table.inner)):
+    if table.text in symbols.LAYOUTS or (alone and table.text in ("array", "matrix") and has_relation(table.inner)):
         return bool(table.inner) or not alone
     cell = list(takewhile(lambda item: item.kind != "AMP", table.inner))
     return alone and table.text == "cases" and has_relation(table.inner[: len(cell) + 2])
@@ -103,16 +103,14 @@ def _row_has_relation(runs: list[list[Token]], at: int) -> bool:
     return False
 
 
-def _place(breaks: list[Token], chunk: list[Token], relation_ahead: bool, layout: Layout) -> None:
+def _place(latex: str, breaks: list[Token], chunk: list[Token], relation_ahead: bool, layout: Layout) -> None:
     """Add `chunk` to the piece that it continues, or start a new one."""
     chunk = [item.become("QUANT") if item.kind == "NOT" else item for item in chunk]
     pieces = layout.pieces
     kinds = {token.kind for token in breaks}
     if pieces and "ROW" in kinds and chunk[0].kind == "REL" and not kinds & {"LOGIC"}:
         _trail(breaks, layout)
-        main = next((p for p in reversed(pieces) if p.joint == "row" and p.cue not in ("for", "if")), pieces[-1])
-        later = [p for p in pieces[pieces.index(main) :] if has_relation(p.items) and p.cue in ("", "implies", "iff")]
-        (later[-1] if later else main).items.extend(chunk)
+        _continued(latex, pieces).items.extend(chunk)
     elif pieces and _continues(pieces[-1], breaks, chunk, relation_ahead):
         pieces[-1].items.extend(chunk)
     else:
@@ -121,6 +119,17 @@ def _place(breaks: list[Token], chunk: list[Token], relation_ahead: bool, layout
         _trail(ended, layout)
         words = [t.text for t in breaks if t.kind in ("WORDS", "LOGIC", "QUANT") and t not in ended]
         pieces.append(Piece(chunk, _combined_cue(words), _joint(breaks) if pieces else "row"))
+
+
+def _continued(latex: str, pieces: list[Piece]) -> Piece:
+    """The piece that a row goes on with, if it starts with a relation. A condition in a later column is passed over."""
+    starts = (
+        i for i in reversed(range(len(pieces))) if pieces[i].joint == "row" and pieces[i].cue not in ("for", "if")
+    )
+    row = pieces[next(starts, -1) :]
+    chains = [piece for piece in row if piece.cue in ("", "implies", "iff") and has_relation(piece.items)] or row[:1]
+    aligned = (p for p in reversed(chains) if p.cue or latex.find("&", p.items[0].start, p.items[-1].end) >= 0)
+    return next(aligned, chains[-1])
 
 
 def _combined_cue(words: list[str]) -> str:
@@ -150,12 +159,21 @@ def _continues(piece: Piece, breaks: list[Token], chunk: list[Token], relation_a
         return False
     if piece.items[-1].last.kind in NEEDS_OPERAND or start in ("REL", "ADD", "MUL", "SCRIPT"):
         return True
+    if _ends_in_operator(piece.items):
+        return True
     if start == "SIGN":
         indented = "ROW" in kinds and (breaks[-1].kind != "ROW" or has_relation(chunk))
         return not (complete and relation_ahead) or (indented and not kinds & {"COMMA", "STOP"})
     if kinds & {"COMMA", "STOP"} or piece.cue in ("for", "exists"):
         return False
     return not complete or not relation_ahead
+
+
+def _ends_in_operator(items: list[Token]) -> bool:
+    at = len(items) - 1
+    while at > 1 and items[at - 1].kind == "SCRIPT":
+        at -= 2
+    return items[at].kind == "OPERATOR"
 
 
 def _trail(breaks: list[Token], layout: Layout) -> None:

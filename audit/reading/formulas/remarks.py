@@ -27,6 +27,7 @@ QUALIFYING = re.compile(
 )
 REASON_SIGNS = {r"\because", r"\triangleright", r"\rhd", r"\blacktriangleright"}
 _POINTERS = {r"\gets", r"\to", "/", r"\#", r"\%", r"\dots"}  # between a gap and words, these start a reason too
+_LEADING_REFERENCE = re.compile(r"[\s&]*\(\\ref\{[^{}]*\}\)")
 _LOOKAHEAD = 100
 
 
@@ -50,12 +51,34 @@ def with_words(row: list[Token]) -> list[Token]:
             if cue_of(token.text) or not (operand or (token.text.replace("-", "").isalnum() and not apart)):
                 token = token.become("WORDS")
                 quantifying |= cue_of(token.text) in ("for", "exists")
+        elif token.text == r"\to" and _is_set_apart(row, i) and _is_gap(row, i + 1):
+            token = token.become("LOGIC", r"\implies") if has_relation(row[i + 1 : i + _LOOKAHEAD]) else token
+        elif _is_word(token) and _is_set_apart(row, i) and all(map(_is_wordlike, row[i + 1 : i + _LOOKAHEAD])):
+            token = token.become("WORDS", token.text.removeprefix(r"\mathrm{")[:-1])
         elif token.text == ";" or (token.text == ":" and (quantifying or i == len(row) - 1)):
             token = token.become("STOP")
         elif token.text == r"\neg":
             token = token.become("NOT")
         result.append(token)
     return result
+
+
+def _is_gap(row: list[Token], at: int) -> bool:
+    return 0 <= at < len(row) and row[at].kind == "GAP"
+
+
+def _is_set_apart(row: list[Token], at: int) -> bool:
+    """Whether a gap, and before that a whole relation, precede the item."""
+    before = row[max(at - _LOOKAHEAD, 0) : at]
+    return _is_gap(row, at - 1) and has_relation(before) and _ends_operand(before)
+
+
+def _is_word(item: Token) -> bool:
+    return item.kind == "NAME" and item.text.startswith(r"\mathrm{") and len(item.text) > len(r"\mathrm{abc}")
+
+
+def _is_wordlike(item: Token) -> bool:
+    return item.kind in ("NAME", "MARK", "TEXT", "STOP", "COMMA", "TAG")
 
 
 def _ends_in_gap(items: list[Token]) -> bool:
@@ -78,7 +101,7 @@ def without_remarks(latex: str, row: list[Token], remarks: list[Token]) -> list[
             apart, rest = seen and _ends_in_gap(kept) and _ends_operand(kept), row[i + 1 : i + _LOOKAHEAD]
             if apart and isinstance(item, Group) and _is_range(item):
                 return [*kept, item.become("WORDS", "for"), *with_words(item.inner), *row[i + 1 :]]
-            if (seen or item.kind == "OPEN") and _starts_reason(item, rest, apart):
+            if (seen or (item.kind == "OPEN" and not _is_left_side(latex, item))) and _starts_reason(item, rest, apart):
                 goes_on = _is_complete(item, rest)
                 words = latex[item.start : (item if goes_on else row[-1]).end]
                 remarks.append(Token("REASON", _plain(words), start, item.end if goes_on else end))
@@ -89,6 +112,12 @@ def without_remarks(latex: str, row: list[Token], remarks: list[Token]) -> list[
         kept.append(item)
         seen |= item.kind not in BREAKS
     return kept
+
+
+def _is_left_side(latex: str, item: Token) -> bool:
+    """Whether the display starts with a reference that stands for a formula, as in `(\\ref{x}) \\le 1`."""
+    reference = _LEADING_REFERENCE.match(latex)
+    return reference is not None and item.end == reference.end()
 
 
 def _without_labels(row: list[Token]) -> list[Token]:
@@ -147,7 +176,13 @@ def _starts_reason(item: Token, rest: list[Token], apart: bool) -> bool:
     words = [part for part in item.inner if part.kind == "TEXT"]
     if not apart or any(other.kind not in BREAKS for other in rest):
         return bool(words) and words[0] is item.inner[0] and bool(_REASON.match(words[0].text.strip()))
+    if any(part.kind == "STOP" or _is_word(part) for part in item.inner) and all(map(_is_citing, item.inner)):
+        return True
     return bool(words) or _is_label(item) or has_relation(item.inner) or item.inner[0].text == r"\because"
+
+
+def _is_citing(item: Token) -> bool:
+    return _is_wordlike(item) or item.kind == "NUMBER"
 
 
 def _is_limit(items: list[Token]) -> bool:

@@ -4,9 +4,9 @@ import re
 
 from audit.reading.formulas.bars import paired
 from audit.reading.formulas.brackets import Group
-from audit.reading.formulas.tokens import ENDS_OPERAND, NEEDS_OPERAND, NOTHING, Token, has_relation
+from audit.reading.formulas.tables import on_one_line, spaced_entries, table_cells
+from audit.reading.formulas.tokens import ENDS_OPERAND, NEEDS_OPERAND, NOTHING, SEPARATORS, Token, has_relation
 
-_SEPARATORS = {"COMMA", "SEP", "LOGIC", "QUANT", "AMP", "ROW"}
 _PLAIN = {"NAME", "NUMBER", "FUNCTION", "OPERATOR", "FRACTION", "ACCENT"}  # the same wherever they stand
 _PLACEHOLDERS = {r"\cdot", r"\bullet", "*"}
 _ITERATED = {rf"\{name}": rf"\big{name}" for name in ("cup", "cap", "oplus", "otimes", "wedge", "vee", "sqcup")}
@@ -22,14 +22,15 @@ _CONNECTIVES = [
         ("given", "SEP", r"\mid"),
     ]
 ]
-_CASE_WORDS = re.compile(r"[,;]? ?(if|when|whenever|for)", re.IGNORECASE)
 
 
 def resolved(items: list[Token], within: str = "") -> list[Token]:
     """The tokens that the grammar takes. `within` is the kind of what encloses them: SCRIPT, or an opening bracket."""
     if len(items) == 1 and items[0].kind in _PLAIN:
         return items
-    items = _table_cells(items) if within == "BEGIN" else [item for item in items if item.kind not in ("AMP", "ROW")]
+    if within == "OPEN" and (entries := spaced_entries(items)):
+        items = [Group(items[0].become("BEGIN", "matrix"), entries, items[-1].last.become("END", "matrix"))]
+    items = table_cells(items) if within == "BEGIN" else on_one_line(items)
     if len(items) > 1 and all(item.text == "*" or item.kind == "MARK" for item in items):
         return [items[0].become("TEXT", "".join(item.text for item in items))]
     if within and len(items) > 1 and items[-1].kind == "STOP":
@@ -50,8 +51,8 @@ def resolved(items: list[Token], within: str = "") -> list[Token]:
 
 def _in_place(token: Token, before: Token, after: Token, within: str) -> list[Token]:
     """What a sign stands for between its neighbours. A BLANK takes the place of an operand that is not written."""
-    at_start = before is NOTHING or before.kind in _SEPARATORS or before.kind == "OPEN"
-    at_end = after is NOTHING or after.kind in _SEPARATORS or after.kind == "CLOSE"
+    at_start = before is NOTHING or before.kind in SEPARATORS or before.kind == "OPEN"
+    at_end = after is NOTHING or after.kind in SEPARATORS or after.kind == "CLOSE"
     wants_operand = at_start or before.kind in NEEDS_OPERAND
     in_script = within == "SCRIPT"
     match token.kind:
@@ -114,37 +115,6 @@ def _is_mark(item: Token) -> bool:
     return item.kind == "MARK" or item.text in ("*", r"\perp", r"\circ", r"\bullet")
 
 
-def _table_cells(items: list[Token]) -> list[Token]:
-    """Drop the punctuation and the "if" of each cell, and put a blank in an empty one."""
-    result: list[Token] = []
-    for token in [*items, Token("ROW", r"\\", items[-1].end, items[-1].end)] if items else []:
-        if token.kind == "GAP" and result and result[-1].kind == "AMP":
-            continue
-        if token.kind == "TEXT" and _CASE_WORDS.fullmatch(token.text.strip()):
-            if result and result[-1].kind == "AMP":
-                continue
-            token = token.become("AMP", "&")
-        if token.kind in ("AMP", "ROW"):
-            while result and result[-1].kind in ("COMMA", "STOP", "SEP", "GAP", "TAG"):
-                result.pop()
-            if _is_drawn(result[-2:]):
-                result[-1] = result[-1].become("BLANK")
-            empty = not result or result[-1].kind in ("AMP", "ROW")
-            if empty and token.kind == "ROW" and (not result or result[-1].kind == "ROW"):
-                continue
-            result += [token.become("BLANK", "")] * empty
-        elif token.kind == "REL" and result and result[-1].kind == "AMP":
-            result.pop()
-        result.append(token)
-    return result[:-1]
-
-
-def _is_drawn(cell_end: list[Token]) -> bool:
-    """Whether the cell is one stroke or star, as in a sketch of a matrix."""
-    *before, last = cell_end or [NOTHING]
-    return last.kind in ("BAR", "SIGN", "MUL") and all(token.kind in ("AMP", "ROW") for token in before)
-
-
 def _with_connectives(items: list[Token]) -> list[Token]:
     """Words inside brackets that join relations; a gap ends the range of a quantifier and is otherwise nothing."""
     result: list[Token] = []
@@ -160,7 +130,7 @@ def _with_connectives(items: list[Token]) -> list[Token]:
                 result.pop()
         if token.kind == "GAP" and quantifying and result[-1].last.kind in ENDS_OPERAND:
             token = token.become("COMMA", ",")
-        if token.kind in _SEPARATORS:
+        if token.kind in SEPARATORS:
             quantifying = token.kind == "QUANT"
             if token.kind == "COMMA" and result and result[-1].kind == "COMMA":
                 result.pop()
@@ -176,10 +146,10 @@ def logical_wedges(items: list[Token]) -> list[Token]:
     result = list(items)
     since = 0
     for i, item in enumerate(items):
-        if item.kind in _SEPARATORS:
+        if item.kind in SEPARATORS:
             since = i + 1
         elif item.kind == "ADD" and item.text in (r"\wedge", r"\vee") and has_relation(items[since:i]):
-            until = next((j for j in range(i, len(items)) if items[j].kind in _SEPARATORS), len(items))
+            until = next((j for j in range(i, len(items)) if items[j].kind in SEPARATORS), len(items))
             if has_relation(items[i:until]):
                 result[i], since = item.become("LOGIC"), i + 1
     return result

@@ -15,7 +15,7 @@ def _synonyms(table: str) -> dict[str, str]:
 
 SYNONYMS = _synonyms(r"""
     \le \leq \leqslant \leqq ≤ ⩽ ≦ <= ;; \ge \geq \geqslant \geqq ≥ ⩾ ≧ >= ;; < \lt \lneq ;; > \gt \gneq
-    \ne \neq ≠ ;; := \coloneqq \coloneq \triangleq \defeq \eqdef \doteq \colonequals ≔ ≜ ≝ ;; =: \eqqcolon ≕
+    \ne \neq ≠ != ;; := \coloneqq \coloneq \triangleq \defeq \eqdef \doteq \colonequals ≔ ≜ ≝ ;; =: \eqqcolon ≕
     \in ∈ ;; \notin ∉ ;; \ni ∋ ;; \subset \subseteq ⊂ ⊆ ;; \supset \supseteq ⊃ ⊇ ;; \equiv ≡ ;; \sim \thicksim ∼
     \preceq \preccurlyeq ⪯ ≼ ;; \succeq \succcurlyeq ⪰ ≽ ;; \prec ≺ ;; \succ ≻ ;; \approx \simeq \cong \thickapprox ≈
     \lesssim \lessapprox ≲ ;; \gtrsim \gtrapprox ≳ ;; \asymp ≍ ;; \ll ≪ ;; \gg ≫ ;; \propto ∝ ;; \perp \bot ⊥
@@ -158,7 +158,7 @@ HIDDEN = _words(r"""
 TRANSPARENT = _words(r"""
     \mathop \mathrel \mathbin \mathord \mathopen \mathclose \mathinner \mathpunct \boxed \smash \ensuremath \mathclap
     \mathllap \mathrlap \lefteqn \shoveleft \shoveright \cancel \bcancel \xcancel \fbox \bbox \Aboxed \vcenter \cramped
-    \eqalign \eqalignno \displaylines
+    \splitfrac \splitdfrac \eqalign \eqalignno \displaylines
 """)
 LAYOUTS = _words("""
     equation align aligned alignat alignedat flalign eqnarray IEEEeqnarray gather gathered multline multlined split

@@ -13,6 +13,7 @@ MAX_DEPTH = 64
 BARS = {"BAR", "OPEN_BAR", "CLOSE_BAR"}
 ENDS_OPERAND = {"CLOSE", "RBRACE", "END", "NAME", "NUMBER", "TEXT", "DOTS", "MARK", "POSTFIX", "BLANK"}
 NEEDS_OPERAND = {"REL", "SIGN", "ADD", "MUL", "LOGIC", "QUANT"}
+SEPARATORS = {"COMMA", "SEP", "LOGIC", "QUANT", "AMP", "ROW"}
 BREAKS = {"ROW", "AMP", "GAP", "COMMA", "STOP", "WORDS", "LOGIC", "QUANT"}  # where a display may be cut
 
 Spelling = list[tuple[str, str]]  # the kind and text of each of some tokens
@@ -60,23 +61,32 @@ def too_deep(start: int, end: int) -> FormulaError:
 
 
 _LENGTH = r"\s*-?[\d.]+\s*(?:pt|em|ex|mu|mm|cm|in)"
+_POINTS = {"pt": 1, "em": 10, "ex": 4.3, "mu": 0.55, "mm": 2.8, "cm": 28, "in": 72}
+_LEAST_GAP = 8  # points
 _SPACE = r"~|\\[ ,;:]|\\q?quad"
+_ASIDE = r"\((?:[\d.*]{1,5}|(?:\\forall|[a-z]\s*(?:[=<>]|\\(?:in|[lg]eq?)\b))[^()]{1,80})\)[\s.,]*(?:\Z|\\\\)"
 _BARE_WORDS = "for|if|when|and|or|where|with|then|else|since"  # typed as if they were products
 _TOKEN = re.compile(
-    rf"""\s*+(?:(?P<skip>[\u200b\u2061-\u2063\ufeff]|%[^\n]*|\\(?:m?kern|[hm]skip){_LENGTH}|\\rule(?:\{{[^{{}}]*\}}){{2}})
+    rf"""\s*+(?:(?P<skip>[\u200b\u2061-\u2063\ufeff]|%[^\n]*|\\rule(?:\{{[^{{}}]*\}}){{2}})
+    |(?P<length>\\(?:m?kern|[hm]skip){_LENGTH})
+    |(?P<gap>(?:(?:~|\\[\ ,;:])\s*){{3,}}|(?:~|\\[\ ;])(?=\s*{_ASIDE}))
     |(?P<row>\\\\\*?(?:\[{_LENGTH}\s*\])?)
     |(?P<edge>\\(?P<side>begin|end)\s*\{{(?P<environment>[A-Za-z]+)\*?\}})
-    |(?P<thousands>(?<=\d)(?:\\,|\{{,\}})\d(?=\d\d(?!\d)))
+    |(?P<thousands>(?<=\d)(?:\\,|\{{,\}})\d(?=\d\d(?!\d)))|(?P<decimal>(?<=\d)\{{,\}}(?=\d))
     |(?P<command>\\[A-Za-z]+)
+    |(?P<overlaid>I(?:\\!\ ?)+[A-Z]|1(?:\\!\ ?)+[1lI]|\|\\!\|)
     |(?P<words>\b(?:s\.\ ?t\.|(?:w\.p|w\.h\.p|a\.s|a\.e|i\.e|o\.w|w\.r\.t)\b\.?)
-        |(?:for|such|subject)(?:{_SPACE}|\s)+(?:all|any|every|each|some|that|to)\b|(?:{_BARE_WORDS})(?=\s*(?:{_SPACE}|\$)))
+        |(?:for|such|subject)(?:{_SPACE}|\s)+(?:all|any|every|each|some|that|to)\b
+        |(?:{_BARE_WORDS}|(?<=quad\ )by)(?=\s*(?:{_SPACE}|\$)))
     |(?P<word>[A-Za-z]+(?:\\_[A-Za-z]+)+|(?=[A-Za-z]{{1,4}}?[aeiou])(?:[A-Z][a-z]{{3,}}|[a-z]{{5,}})
-        |(?:log|exp|max|min|sup|inf|det|sin|cos|tan|Var|Cov|arg|ln(?=\s*[(\\]))(?![A-Za-z]))
+        |(?:log|exp|max|min|sup|inf|det|sin|cos|tan|Var|Cov|arg)(?![A-Za-z])
+        |(?:ln|Pr|Tr|diag|sign|sgn|rank)(?=\s*(?:[(\[]|\\(?:left|frac|[bB]ig))))
     |(?P<letters>[A-Za-z]+)
     |(?P<parameter>\#[1-9])
     |(?P<raised>[⁰¹²³⁴-⁹⁺⁻ⁿⁱᵀᵗᵈᵏ]+)|(?P<lowered>[₀-₉₊₋ₐ-ₜᵢⱼ]+)
+    |(?P<unbraced>\^(?:-\d+|[1-9]0\d*))
     |(?P<accented>.[{"".join(symbols.COMBINING)}])
-    |(?P<sign>\\.|:=|=:|<=|>=|\.\.\.|.))""",
+    |(?P<sign>\\.|:=|=:|<=|>=|(?<=\s)!=|\.\.\.|.))""",
     re.VERBOSE | re.DOTALL,
 )
 _STARRED = {r"\operatorname", r"\tag", r"\hspace", r"\vspace", r"\norm", r"\abs", r"\ceil", r"\floor"}
@@ -125,6 +135,14 @@ def _meaning(form: str, text: str) -> Spelling:
     match form:
         case "skip":
             return []
+        case "length" | "gap":
+            return [("GAP", r"\quad")] if form == "gap" or _is_wide(text) else []
+        case "decimal":
+            return [("STOP", ".")]
+        case "overlaid":  # how double strokes were drawn before there were fonts for them
+            return _spelled({"I": rf"\mathbb{{{text[-1]}}}", "1": r"\mathbb{1}", "|": r"\|"}[text[0]])
+        case "unbraced":  # `x^-1` and `x^10` can mean nothing else
+            return _spelled(f"^{{{text[1:]}}}")
         case "row":
             return [("ROW", r"\\")]
         case "thousands":
@@ -141,6 +159,11 @@ def _meaning(form: str, text: str) -> Spelling:
         case "accented":
             return _spelled(f"{symbols.COMBINING[text[1]]}{{{text[0]}}}")
     return _sign("\\ " if text[1:].isspace() or text == "\\" else symbols.SYNONYMS.get(text, text))
+
+
+def _is_wide(space: str) -> bool:
+    length = re.search(r"(-?\d*\.?\d+)\s*([a-z]{2})", space)
+    return length is not None and float(length[1]) * _POINTS.get(length[2], 0) >= _LEAST_GAP
 
 
 def _spelled(latex: str) -> Spelling:
@@ -194,7 +217,7 @@ def _raw(kind: str, latex: str, first: int, last: int, whole: Token) -> Iterator
     elif kind == "INTERTEXT":
         yield from (whole.become("ROW", r"\\"), whole.become("TAG", ""))
     elif kind == "GAP":
-        if re.match(r"\s*(?:[1-9][\d.]*\s*(?:em|cm|in)|[1-9]\d[\d.]*\s*(?:pt|mm)|0?\.[3-9]\d*\s*(?:cm|in))", content):
+        if _is_wide(content):
             yield whole.become("GAP", r"\quad")
     elif kind == "TAG":
         yield whole.become(kind, content)

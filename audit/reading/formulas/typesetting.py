@@ -179,7 +179,8 @@ class _Typesetter:
         if text in (r"\pmatrix", r"\matrix", r"\cases"):
             return [token.become("BEGIN", text[1:]), *self.argument(token), self.last.become("END", text[1:])]
         if text in symbols.TRANSPARENT:
-            self.optional()
+            if text in (r"\smash", r"\bbox"):
+                self.optional()
             return self.argument(token)
         if text in (r"\underbrace", r"\overbrace", r"\underbracket", r"\overbracket"):
             body = self.argument(token)
@@ -200,7 +201,7 @@ class _Typesetter:
         if text == r"\pmod":
             return [token.become("ADD", r"\bmod"), *self.argument(token)]
         if text == r"\atop":
-            return [token.become("COMMA", ",")]
+            return [token.become("SEP", ":")]
         return [token.become("NAME"), *([] if text in symbols.LETTERS else self.groups(token))]
 
     def rest_of_row(self) -> list[Token]:
