@@ -24,7 +24,7 @@ def hunt(claim: Claim, *, seed: int) -> Experiment | None:
     judgement, remarks = with_chosen_functions(claim.judgement)
     if question := question_of(judgement):
         test = hunt_rate(question, (seed,))
-        found = test and test.experiment()
+        found = test.experiment() if test else None
     else:
         found = None if judgement.chance else hunt_means(*opened(judgement), (seed,))
     if found is None:

@@ -7,7 +7,8 @@ from functools import cache
 from audit.claims import Context, Declaration, Hypothesis, Judgement
 from audit.stressing.functions import plainer, with_formulas
 from audit.stressing.margins import INEQUALITIES, gap_and_scale
-from audit.terms import INTEGER, Term, fresh, ops, subterms, symbol
+from audit.terms import INTEGER, Operator, Term, fresh, ops, subterms, symbol
+from audit.terms.integration.expectations import quantified
 
 HORIZON = symbol(r"\text{horizon}", INTEGER, "of a simulation")  # stands in for ∞ in "for all t"
 _TIE = Fraction(1, 10**9)  # sides nearer than this, relatively, may be equal but for rounding
@@ -96,11 +97,29 @@ def ask(context: Context, formula: Term, holds: bool, allowed: Term | None) -> Q
     """The question in only the part of the context that it needs, and with a horizon if it had none."""
     while formula.op is ops.negation:
         formula, holds = formula.args[0], not holds
-    if formula.op is (ops.exists if holds else ops.forall) and formula.args[1].args[1:] == (ops.INFINITY,):
-        variable, domain, body = formula.args  # what happens by some round happens
-        formula = formula.op(variable, domain.op(domain.args[0], HORIZON), body)
+    formula = quantified(_up_to_horizon(formula, holds))
+    if HORIZON in formula.free:
         context = replace(context, declarations=(*context.declarations, Declaration(HORIZON, "free", ops.NATURALS)))
     return Question(context.about(formula, *filter(None, [allowed])), formula, holds, allowed)
+
+
+def _up_to_horizon(formula: Term, holds: bool) -> Term:
+    """What happens by some round happens, so an event "at some t" may be cut short. So may one about a supremum."""
+
+    def cut(binder: Term, op: Operator) -> Term:
+        variable, domain, body = binder.args
+        if domain.op is not ops.integer_range or domain.args[1] is not ops.INFINITY:
+            return op(*binder.args) if ops.is_plainly_finite(domain) else binder
+        return op(variable, ops.integer_range(domain.args[0], HORIZON), body)
+
+    if formula.op is (ops.exists if holds else ops.forall):
+        return cut(formula, formula.op)
+    if formula.op not in (ops.le, ops.lt):
+        return formula
+    falling, rising = formula.args if holds else formula.args[::-1]
+    falling = cut(falling, ops.minimum) if falling.op in (ops.minimum, ops.infimum) else falling
+    rising = cut(rising, ops.maximum) if rising.op in (ops.maximum, ops.supremum) else rising
+    return formula.op(falling, rising) if holds else formula.op(rising, falling)
 
 
 def _complement(probability: Term) -> Term:
@@ -134,6 +153,8 @@ def _margin(context: Context, formula: Term, holds: bool, cautious: bool) -> Ter
         case Term(ops.member, (x, collection)):
             if (spelt := ops.membership(x, context.unfold(collection) or collection)) is not formula:
                 return inner(spelt)
+        case _ if (spelt := quantified(formula)) is not formula:
+            return inner(spelt)
         case Term(op, sides) if op is ops.eq or op in INEQUALITIES:
             gap, scale = gap_and_scale(formula)
             exact = not cautious or all(side.type == INTEGER for side in sides)

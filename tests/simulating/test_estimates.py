@@ -74,13 +74,12 @@ def test_tails_of_sums(law, threshold, truth):
     assert estimate(claim, runs=8000 if truth > 0.01 else None).rate == pytest.approx(truth, rel=0.1, abs=0)
 
 
-def largest_of(count):
-    context = rf"random Z_i \sim \mathcal{{N}}(0, 1) for i \in \{{1,\dots,{count}\}}"
-    return read_claims(context, rf"\Pr(\max_{{1 \le i \le {count}}} Z_i > 5) \le 10^{{-6}}")[0]
+def larger_of_two():
+    return read_claims(r"random Y, Z \sim \mathcal{N}(0, 1)", r"\Pr(\max\{Y, Z\} > 5) \le 10^{-6}")[0]
 
 
 def test_splitting_intervals_cover():
-    found = [estimate(largest_of(2), runs=1, method="rare", seed=seed) for seed in range(20)]
+    found = [estimate(larger_of_two(), runs=1, method="rare", seed=seed) for seed in range(20)]
     truth = -math.expm1(2 * stats.norm.logcdf(5))
     assert {each.method for each in found} == {"splitting"}
     assert sum(each.low <= truth <= each.high for each in found) >= 17
@@ -88,7 +87,7 @@ def test_splitting_intervals_cover():
 
 
 def test_no_misses_give_an_exact_upper_bound():
-    found = estimate(largest_of(2), runs=1000, method="plain")
+    found = estimate(larger_of_two(), runs=1000, method="plain")
     assert (found.rate, found.low, found.high) == (0, 0, pytest.approx(1 - 0.025 ** (1 / 1000)))
 
 

@@ -15,6 +15,7 @@ SIZES = "let m \\in \\mathbb{N}\nlet \\alpha \\in (0,1)\n"
 SUB_GAUSSIAN = SIZES + r"random Y_i \sim \mathrm{subG}(1)" + EACH
 GAUSSIAN = SIZES + r"random Y_i \sim \mathcal{N}(0, 1)" + EACH
 COINS = SIZES + r"random X_i \sim \mathrm{Ber}(1/2)" + EACH
+ENDLESS = SIZES + r"random Y_i \sim \mathcal{N}(0, 1) for i \in \mathbb{N}"
 WEIGHTS = r"let c_i \in [0,1]" + EACH
 WEIGHTED = SUB_GAUSSIAN + " given the past\n" + WEIGHTS
 RARE = GAUSSIAN + "\nassume \\alpha \\le 10^{-9}"
@@ -64,6 +65,11 @@ def test_an_overstated_level_is_refuted_the_same_way_each_time(bandit):
             r"\Pr(\max_{1 \le i \le m} Y_i \ge \sqrt{1.7 \log(m/\alpha)}) \le \alpha",
         ),
         (SUB_GAUSSIAN, r"\Pr(|Y_1 - \mathbb{E}[Y_1]| \ge \sqrt{\log(1/\alpha)}) \le \alpha"),
+        (ENDLESS, r"\Pr(\sup_{t \ge 1} \exp(\sum_{i=1}^t Y_i - t/3) \ge 1/\alpha) \le \alpha"),
+        (  # the lost union bound shows only after a hundred rounds
+            SUB_GAUSSIAN + "\nassume \\alpha \\le 0.01",
+            r"\Pr(\max_{1 \le t \le m} \sum_{i=1}^t Y_i / \sqrt{t} \ge \sqrt{2 \log(2/\alpha)}) \le \alpha",
+        ),
         (GAUSSIAN, r"\mathbb{E}[\max_{1 \le i \le m} Y_i] \ge \sqrt{\log m}"),
         (GAUSSIAN, rf"\frac{{1}}{{m}} \mathbb{{E}}[({SUM})^2] = \mathbb{{E}}[|Y_1|]"),
         (WEIGHTED, r"\mathbb{E}[\exp(c_m Y_m - c_m^2/4) \mid \mathcal{F}_{m-1}] \le 1"),
@@ -88,6 +94,10 @@ def test_false_claims_are_refuted(context, latex):
 )
 def test_true_claims_survive(context, latex):
     assert hunted(context, latex).witness is None
+
+
+def test_no_finite_run_shows_that_something_never_happens():
+    assert hunted(ENDLESS, r"\Pr(\sup_{t \ge 1} \sum_{i=1}^t Y_i \ge 3) \ge 0.99") is None
 
 
 @pytest.mark.parametrize("noise", ["gaussian", "rademacher"])

@@ -46,6 +46,7 @@ def played(sampler, draws):
         (r"\sum_{j=1}^k (\max_{x \in \mathcal{X}_j} x^\top w - w^\top x_j) \le 9 + k", []),
         (r"\sum_{j=1}^k \min\{1, \|x_j\|_{G_{j-1}^{-1}}^2\} + |\xi_k| \le \exp(3)", []),
         (INSIDE, [(CHOICE, r"(m_{k-1}^\top x + \|x\|_{G_{k-1}^{-1}} r_{k-1} / 3)")]),
+        (r"\sum_{j=1}^k (\xi_j + 1) / \sqrt{k + 1} + \|w - m_k\|_{G_k} \le 9", []),
         (INSIDE, [(CHOICE, r"x^\top m_{k-1}")]),
         (INSIDE, [(r"n \log(1 + k B^2 / (n \gamma))", r"\log(\det G_k / \gamma^n)")]),
         (INSIDE, [(DESIGN, RECURSION)]),

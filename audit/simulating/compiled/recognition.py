@@ -157,6 +157,9 @@ class _Translator:
             case Term(ops.total | ops.product, (_, Term(ops.integer_range, (low, high)), body)):
                 if ROUND not in body.free and self._expander.same(low, ONE) and self._expander.same(high, now):
                     return self._emit(term.op.name, self._translate(term.at(ROUND), ROUND))
+                expanded = self._expander.canonical(term)  # a factor may come out, as from Σ (X_s / √t)
+                if _changes_with_round(term) and not any(map(_changes_with_round, subterms(expanded))):
+                    return self._translate(expanded, now)
             case Term(ops.if_else, (Term(ops.lt, (zero, test)), then, otherwise)) if zero is ZERO:
                 if test.type == INTEGER or test in (then, otherwise):  # else rounding could decide a jump
                     return self._if_positive(*(self._translate(part, now) for part in (test, then, otherwise)))
@@ -213,6 +216,11 @@ class _Translator:
         raise NotCovered
 
 
+def _changes_with_round(term: Term) -> bool:
+    """Whether it is a sum or a product whose earlier terms differ from one round to the next."""
+    return term.op in (ops.total, ops.product) and ROUND in term.args[2].free
+
+
 def _is_free_set(context: Context, offered: Term) -> bool:
     declaration = context.declaration_of(offered)
     at_this_round = offered.args[1:] in ((), (Expander(context, frozenset()).canonical(ROUND),))
@@ -260,12 +268,14 @@ def _priors(context: Context, expander: Expander, action: Declaration, margin: T
 
 def _timings(context: Context, expander: Expander, margin: Term) -> Iterator[tuple[Term, Term, Term, Term]]:
     """The margin in one round, that round, and the first and last rounds: over a range, or at a single time."""
+    if any(part.op is ops.integer_range and not ops.is_plainly_finite(part) for part in subterms(margin)):
+        return
     if margin.op is ops.maximum and margin.args[1].op is ops.integer_range:
         for shift in 0, 1, -1:
             yield margin.at(ROUND + shift), ROUND, margin.args[1].args[0] - shift, margin.args[1].args[1] - shift
         return
     ends = (part.args[1] for part in subterms(expander.canonical(margin)) if part.op is ops.integer_range)
-    for end in ordered({end for end in ends if end.free <= set(context.declared)}):
+    for end in ordered({end for end in ends if end.type == INTEGER and end.free <= set(context.declared)}):
         yield margin, end, end, end
 
 
