@@ -25,7 +25,7 @@ from hypothesis import strategies as st
 from audit.claims import Judgement
 from audit.reading.meaning import read_claims
 from audit.stressing.certificates import certify, store
-from audit.stressing.engine import BUDGETS, hunt
+from audit.stressing.engine import hunt
 from audit.stressing.genes import Edge, Genes, Key
 from audit.stressing.problems import Problem, problems
 from audit.stressing.trials import run
@@ -89,7 +89,7 @@ def plain_hypothesis(judgement: Judgement, evaluations: int, seed: int) -> int |
 
 
 def search(judgement: Judgement, _: int, seed: int) -> int | None:
-    searches, found = hunt(judgement, seed, BUDGETS["full"], thorough=True)
+    searches, found = hunt(judgement, seed, "full")
     return sum(one.evaluations for one in searches) if found else None
 
 

@@ -135,13 +135,25 @@ class Replayed(Valuation):
 
     def _holds(self, atom: Atom) -> bool:
         last = self.last_index
-        if endless(atom) and is_steady(self.plan, atom):
+        if endless(atom) and not self._can_go_on(atom, last):
+            if not is_steady(self.plan, atom):
+                return False
             last = max(map(self._listed_to, self._stored)) + LOOKS_AHEAD + 1
             last += max(abs(self.evaluator.root.integer(d.args[0])) for v, d in atom.variables if v in endless(atom))
-        elif endless(atom) and not is_always_met(self.plan, atom):
-            return False
         truth = self.evaluator.root.binding({LAST: last}).array(cut(atom)).item()
         return bool(truth == 1 or (truth > 0 and self._by_construction(atom)))
+
+    def _can_go_on(self, atom: Atom, last: int) -> bool:
+        """Whether the listed members are within the atom's limit, and later ones can always be."""
+        if not is_always_met(self.plan, atom, self.evaluator.root.binding({LAST: last})):
+            return False
+        family, limit = self.plan.carriers[atom]
+        if limit.kind != "bound":
+            return True
+        value, (end, slope) = self.plan.recipes[family].slot, limit.terms
+        within = ops.implies(limit.when, (ops.lt if limit.strict else ops.le)(slope * (value - end), 0))
+        listed = [(key, x) for key, layers in self.made.items() if key.symbol is family for x in layers]
+        return all(self.scope_at(key).binding({value: x}).array(within).item() == 1 for key, x in listed)
 
     def _by_construction(self, atom: Atom) -> bool:
         """Balls cannot show two irrational numbers equal. An equation that was solved for a symbol needs no showing."""

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from audit.claims import Judgement, symbols_of
 from audit.stressing.margins import INEQUALITIES
-from audit.terms import INTEGER, ShapeError, Term, definedness, fresh, number, ops, subterms
+from audit.terms import INTEGER, ONE, ShapeError, Term, definedness, fresh, number, ops, subterms
 
 _MOST_SYMBOLS = 8
 
@@ -72,7 +72,8 @@ def edits(judgement: Judgement, *, mirrored: bool) -> Iterator[Change]:
     named = [s for s in subterms(conclusion) if s.is_symbol and s in context.declared]
     seen = {conclusion}
     for old, new, whole, cost in _everywhere(conclusion, sizes, named):
-        if whole not in seen and not whole.free < conclusion.free:  # dropping a symbol tends to leave a triviality
+        is_trivial = whole.free < conclusion.free or (len(whole.args) == 2 and whole.args[0] is whole.args[1])
+        if whole not in seen and not is_trivial:
             seen.add(whole)
             words = _as_written(new, mirrored) if old.type.kind == "bool" else f"{new} for {old}"
             # Later steps use an inequality as it stands, so an edit to one ranks below a hypothesis.
@@ -100,6 +101,8 @@ def _everywhere(term: Term, sizes: list[Term], named: list[Term]) -> Iterator[tu
                 whole = term.op(*args[:position], operand, *args[position + 1 :])
             except ShapeError:
                 continue
+            if term.op is ops.power and whole.args[1] is ONE:
+                whole = whole.args[0]
             yield (term, whole, whole, cost) if old.size < 3 and term.type.kind != "set" else (old, new, whole, cost)
 
 
@@ -160,8 +163,8 @@ def _relations(relation: Term, sizes: list[Term]) -> Iterator[tuple[Term, float]
         yield from ((ops.eq(a, factor * b), 0.5) for factor in (*map(number, (2, Fraction(1, 2), -1)), *sizes))
         return
     weak = ops.le if a.type.is_scalar else ops.loewner_le
-    yield from ((weak(a, b), -0.3), (relation.op(b, a), 0.5))
-    factors = {number(2): -0.2, number(3): 0.2, number(4): 0.3, number(8): 0.6}
+    yield from ((weak(a, b), -0.3), (relation.op(b, a), 0.35))
+    factors = {number(2): 0.05, number(3): 0.25, number(4): 0.3, number(8): 0.6}
     factors |= {ops.sqrt(size): 0.6 for size in sizes} | dict.fromkeys(sizes, 0.65)
     has_constant = b.op is ops.mul and any(part.is_number for part in (*b.args, *b.args[0].args))  # to edit instead
     yield from ((relation.op(a, x * b), cost) for x, cost in factors.items() if not (x.is_number and has_constant))

@@ -17,12 +17,11 @@ from audit.terms.integration import inlined
 from audit.terms.integration.arithmetic import NoClosedForm
 
 
-def _continuum(context: Context, collection: Term) -> Term | None:
-    """The set written out, unless it is finite or holds integers."""
+def _infinite(context: Context, collection: Term) -> Term | None:
+    """The set written out, unless it is finite."""
     region = context.unfold(collection) or collection
     whole = region.args[1] if region.op is ops.set_builder else region
-    finite = whole.type.element == INTEGER or ops.is_plainly_finite(whole) or context.declaration_of(whole)
-    return None if finite else region
+    return None if ops.is_plainly_finite(whole) or context.declaration_of(whole) else region
 
 
 def with_finite_hypotheses(context: Context) -> Context:
@@ -40,7 +39,7 @@ def _settled(context: Context, atom: Atom) -> Atom:
     if not atom.variables or atom.relation.op not in (ops.le, ops.lt):
         return atom
     *others, (x, collection) = atom.variables
-    if (region := _continuum(context, collection)) is None:
+    if x.type == INTEGER or (region := _infinite(context, collection)) is None:
         return atom
     with suppress(NoClosedForm):
         relation = _everywhere(inlined(context, atom.relation, x), x, region)
@@ -91,7 +90,7 @@ def at_points(context: Context, conclusion: Term) -> Iterator[AtPoint]:
     for position, side in enumerate(conclusion.args):
         other = conclusion.args[1 - position]
         for binder, rise, rest in _summands(context, side):
-            region = _continuum(context, binder.args[1])
+            region = _infinite(context, binder.args[1])
             x = new_symbol(context, binder.args[0].type, conclusion)
             if region is None or closed_form(binder.op(x, region, binder.at(x))):
                 continue

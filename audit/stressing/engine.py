@@ -13,14 +13,15 @@ from audit.stressing import schedule
 from audit.stressing.certificates import VERSION, Stored, certify, store
 from audit.stressing.margins import INEQUALITIES
 from audit.stressing.problems import Problem, poles, problem_named, problems
+from audit.stressing.schedule import Climbs
 from audit.stressing.search import Found, Search
 from audit.stressing.shrinking import shrink
 from audit.stressing.trials import INADMISSIBLE
 from audit.stressing.witnesses import shown, witness
 from audit.terms import ops
 
-Effort = Literal["quick", "full"]
-BUDGETS = {"quick": 5_000, "full": 360_000}  # steps, each about one operation on a small array
+Effort = Literal["quick", "brief", "full"]
+BUDGETS = {"quick": 5_000, "brief": 30_000, "full": 360_000}  # steps, each about one operation on a small array
 
 
 def stress(claim: Claim, *, seed: int, effort: Effort = "full", replay: Iterable[Stored] = ()) -> Stress:
@@ -31,7 +32,7 @@ def stress(claim: Claim, *, seed: int, effort: Effort = "full", replay: Iterable
         return stress_growth(claim)
     if replayed := _replayed(claim, replay):
         return Stress(replayed, 1, 1, note="a stored witness")
-    searches, outcome = hunt(claim.judgement, seed, BUDGETS[effort], thorough=effort == "full")
+    searches, outcome = hunt(claim.judgement, seed, effort)
     if outcome is None:
         empty = _unsatisfiable(claim.judgement, searches)
         return Stress(None, *_counts(searches), empty, _tightness(searches), _note(searches))
@@ -40,47 +41,65 @@ def stress(claim: Claim, *, seed: int, effort: Effort = "full", replay: Iterable
     return Stress(refutation, *_counts(searches), note=_note(searches))
 
 
-def hunt(
-    judgement: Judgement, seed: int, steps: int, *, thorough: bool
-) -> tuple[list[Search], tuple[Search, Found] | None]:
+def hunt(judgement: Judgement, seed: int, effort: Effort) -> tuple[list[Search], tuple[Search, Found] | None]:
     """Every search that was made, and the one that found a counterexample."""
-    searches = [Search(problem, seed) for problem in problems(judgement)]
+    stated = problems(judgement)
+    searches = [Search(problem, seed, BUDGETS[effort] // len(stated)) for problem in stated]
     for search in searches:
-        if found := explore(search, steps // len(searches), thorough=thorough):
+        if found := _STAGES[effort](search):
             return searches, (search, found)
-    for problem in poles(judgement) if thorough else ():
+    for problem in poles(judgement) if effort != "quick" else ():
         if found := schedule.survey(search := Search(problem, seed), 0, 64):
             return [*searches, search], (search, found)
     return searches, None
 
 
-def explore(search: Search, steps: int, *, thorough: bool) -> Found | None:
-    search.steps, climbs = steps, schedule.Climbs(search)
-    if not thorough:
-        found = schedule.survey(search, steps, 256)
-        if found or search.admissible or not search.visits:
-            return found
-        return schedule.ladders(search, 3 * steps, 64) or climbs.small(6 * steps)
+def _quick(search: Search) -> Found | None:
+    """Random batches, and more only while no instance has been admissible."""
+    found = schedule.survey(search, search.steps, 256)
+    if found or search.admissible or not search.visits:
+        return found
+    return schedule.ladders(search, 3 * search.steps, 64) or Climbs(search).small(6 * search.steps)
+
+
+def _brief(search: Search) -> Found | None:
+    steps = search.steps
+    return (
+        schedule.survey(search, steps // 8, 256)
+        or schedule.ladders(search, steps // 4, 32)
+        or Climbs(search).small(steps // 2)
+    )
+
+
+def _full(search: Search) -> Found | None:
+    steps, climbs = search.steps, Climbs(search)
     found = schedule.survey(search, steps // 40, 96)
     if found or not search.visits:
         return found
-    if not any(visit.row.layout for visit in search.visits.values()):
+    if not any(visit.row.layout for visit in search.visits.values()):  # nothing varies but integers
         return schedule.ladders(search, steps // 2, 1) or schedule.walk(search, steps // 3)
     if not search.problem.plan.integers:
         return (
-            climbs.small(steps // 8) or schedule.edges(search) or climbs.small(steps // 3) or schedule.far_out(search)
+            climbs.small(steps // 8) or schedule.far_out(search) or climbs.small(steps // 3) or schedule.edges(search)
         )
     return (
         schedule.ladders(search, steps // 16, 32)
         or schedule.survey(search, steps // 16, 512)
         or climbs.small(steps // 3)
-        or schedule.edges(search)
         or schedule.ladders(search, steps // 5, 256)
         or climbs.promising(max(steps - search.work, steps // 4))
-        or climbs.small(steps // 3)
-        or climbs.promising(steps // 4)
+        or schedule.edges(search)
         or schedule.far_out(search)
+        or (_came_close(search) and (climbs.small(steps // 3) or climbs.promising(steps // 4)))
+        or None
     )
+
+
+def _came_close(search: Search) -> bool:
+    return search.closest is None or search.closest[0] > -0.2
+
+
+_STAGES = {"quick": _quick, "brief": _brief, "full": _full}
 
 
 def _replayed(claim: Claim, replay: Iterable[Stored]) -> Witness | None:
@@ -135,9 +154,9 @@ def _unsatisfiable(judgement: Judgement, searches: list[Search]) -> bool:
     problem = Problem(judgement.trimmed().context, ops.TRUE)
     if any(term.is_number and term.rational and not 1e-5 < abs(term.rational) < 1e5 for term in problem.terms):
         return False
-    search = Search(problem, 0)
-    explore(search, BUDGETS["quick"], thorough=False)
-    if search.admissible or explore(search, BUDGETS["full"] // 2, thorough=True) or search.admissible:
+    _quick(search := Search(problem, 0, BUDGETS["quick"]))
+    search.steps = BUDGETS["full"] // 2
+    if search.admissible or _full(search) or search.admissible:
         return False
     if search.obstacle or not search.visits:
         return not search.obstacle

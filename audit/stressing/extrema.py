@@ -12,7 +12,7 @@ import numpy as np
 
 from audit.claims import Context
 from audit.stressing.algebra import degree, is_affine, slope_vector
-from audit.terms import ONE, ZERO, Operator, Term, fresh, number, ops, rewrite, substitute
+from audit.terms import ONE, REAL, ZERO, Operator, Term, fresh, number, ops, rewrite, substitute
 from audit.terms.evaluation import Form, Scope, Undefined, Unevaluable, Value
 from audit.terms.evaluation.ellipsoids import MINIMISING, Ellipsoid, as_ellipsoid
 from audit.terms.integration import inlined
@@ -23,6 +23,7 @@ from audit.terms.integration.gaussians import basis_vector
 PICKS = (ops.argmax, ops.argmin)
 EXTREMA = (ops.maximum, ops.minimum, ops.supremum, ops.infimum, *PICKS)
 _TWO = number(2)
+_BISECTING = 8_000  # the steps that enclosing an extremum over an interval is worth
 
 
 class Known(NamedTuple):
@@ -191,14 +192,23 @@ def _of_quadratic(f: Term, x: Term, region: Term) -> Known:
         return quadratic.peak._replace(value=substitute(f, {x: quadratic.peak.value}))
     if not x.type.is_vector or (ball := _ellipsoid(region, x)) is None:
         raise NoClosedForm
-    h, b, c = Quadratic.of(substitute(f, {x: x + ball.centre}), x)
+    around_centre = Quadratic.of(substitute(f, {x: x + ball.centre}), x)
+    found = _over_ball(around_centre, ball, hollow=_sphere_as_ball(region, x) is not region)
+    return found._replace(condition=ops.conjunction(_is_proper(ball), found.condition))
+
+
+def _over_ball(quadratic: Quadratic, ball: Ellipsoid, *, hollow: bool) -> Known:
+    """Along one ray from the centre, if there is no linear part, or if the curvature is the same in all directions."""
+    h, b, c = quadratic
     if ball.weight is not None:
-        h = ball.weight ** Fraction(-1, 2) * h * ball.weight ** Fraction(-1, 2)
-    rise = ball.radius**2 / 2 * ops.lambda_max((h + h.T) / 2)
-    hollow = _sphere_as_ball(region, x) is not region
-    return Known(
-        c + (rise if hollow else ops.greater(rise, 0)), ops.all_of(_is_proper(ball), ops.eq(b, ops.zero_like(b)))
-    )
+        root = ball.weight ** Fraction(-1, 2)
+        h, b = root * h * root, root * b
+    curvature, t = ops.lambda_max((h + h.T) / 2), fresh("t", REAL, h, b)
+    ray = Quadratic(curvature, ops.norm(b), c)
+    along = c + ray.slope * t + curvature * t**2 / 2
+    value = _over_interval(along, t, ray, ball.radius if hollow else ZERO, ball.radius).value
+    is_round = ops.eq(h, ops.entry(h, 1, 1) * ops.identity(h.type.sizes[0]))
+    return Known(value, ops.any_of(ops.eq(b, ops.zero_like(b)), is_round))
 
 
 def _over_interval(f: Term, x: Term, quadratic: Quadratic, low: Term, high: Term) -> Known:
@@ -233,6 +243,7 @@ def with_extrema(context: Context, forms: Mapping[Operator, Form]) -> dict[Opera
     def otherwise(scope: Scope, term: Term) -> Value:
         if term.op not in forms:
             raise Unevaluable(f"there is no way to compute {term}")
+        scope.evaluator.computed += _BISECTING * scope.numbers.strict
         return forms[term.op](scope, term)
 
     def evaluate(scope: Scope, term: Term) -> Value:

@@ -150,6 +150,13 @@ def _geometric(x: Array, rng: np.random.Generator) -> Array:
     return np.asarray(x.take([0], axis) * np.exp(rate * places))
 
 
+def _power_law(x: Array, rng: np.random.Generator) -> Array:
+    """Such as 1/√t, at which Hardy's and Hilbert's inequalities come closest to equality."""
+    axis = 1 if x.shape[1] > 1 else 2
+    places = np.arange(1, x.shape[axis] + 1).reshape((-1,) + (1,) * (3 - axis))
+    return np.asarray(x.take([0], axis) * places ** rng.normal(-0.5, 0.4, (len(x), 1, 1, 1)))
+
+
 _STYLES = (
     lambda x, rng: np.sign(x),
     lambda x, rng: np.sign(x[:, :1, :1, :1]) + 0 * x,
@@ -163,5 +170,6 @@ _STYLES = (
     lambda x, rng: x[:, :, :1] * (np.arange(x.shape[2]) == 0)[:, None],  # every vector on one line
     lambda x, rng: np.sign(x[:, :, :1, :1]) * (np.arange(x.shape[2]) == 0)[:, None] * rng.uniform(0.9, 1.1, x.shape),
     _geometric,
+    _power_law,
 )
 _KINDS = len(_STYLES) + 3  # the rest stay generic

@@ -36,6 +36,7 @@ from audit.terms import (
     substitute,
     subterms,
 )
+from audit.terms.integration.arithmetic import tidy
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,18 @@ def candidates(context: Context, atom: Atom) -> Iterator[tuple[Declaration, Limi
         for use in subterms(relation):
             if not any(map(is_bound, use.free)):
                 for declaration, limit in _carried_by(context, use, atom._replace(relation=relation)):
-                    yield declaration, replace(limit, cost=limit.cost + 10 * penalty)
+                    yield declaration, replace(limit, cost=limit.cost + 10 * penalty + 8 * _looks_ahead(use, relation))
+
+
+def _looks_ahead(use: Term, relation: Term) -> bool:
+    """Whether the relation has a later member of the same family, which had better be built from this one."""
+
+    def offset(member: Term) -> Fraction:
+        index = member.args[-1]
+        return index.args[1].rational if index.op is ops.add and index.args[1].is_number else Fraction(0)
+
+    members = (part for part in subterms(relation) if part.op is use.op is ops.apply and part.args[0] is use.args[0])
+    return any(offset(member) > offset(use) for member in members)
 
 
 def _spellings(context: Context, relation: Term) -> Iterator[Term]:
@@ -196,7 +208,9 @@ def _inequality(side: Term, other: Term, unknown: Term, sign: int) -> Iterator[L
     if unknown.type.is_scalar:
         if solved and side.type.is_scalar:
             root, slope, cost = solved
-            yield Limit("bound", (root, slope if sign > 0 else -slope), cost=cost, partial=has_branches(side, unknown))
+            yield Limit(
+                "bound", (root, tidy(slope if sign > 0 else -slope)), cost=cost, partial=has_branches(side, unknown)
+            )
     elif not side.type.is_scalar:
         if solved and (solved[1].is_number or side.op is ops.mul):
             rises = sign * (solved[1].rational if solved[1].is_number else 1) > 0

@@ -53,7 +53,10 @@ class Problem:
 
     @cached_property
     def has_matrices(self) -> bool:
-        return any(term.type.kind == "matrix" and ONE not in term.type.sizes for term in self.terms)
+        """Other than the covariance of a standard Gaussian vector."""
+        laws = {term.args[1] for term in self.terms if term.op is ops.multivariate_normal}
+        unused = {part for law in laws for part in subterms(law) if not any(s.type.sizes for s in part.free)}
+        return any(term.type.kind == "matrix" and ONE not in term.type.sizes for term in set(self.terms) - unused)
 
     @cached_property
     def factorisations(self) -> int:

@@ -11,13 +11,14 @@ import numpy as np
 from audit.claims import Claim, Hypothesis, symbols_of
 from audit.stressing.breeding import jumps
 from audit.stressing.changes import Change, edits, hypotheses
-from audit.stressing.engine import BUDGETS, hunt
+from audit.stressing.engine import Effort, hunt
 from audit.stressing.margins import margin
 from audit.stressing.trials import Trial
 from audit.terms import Term, ops
 from audit.terms.evaluation import Array, Undefined, Unevaluable
 
 _OFFERED, _SEARCHED = 3, 12
+_LARGE = 10  # a dimension or a horizon at which a constant no longer passes for it
 _CLEARLY = 1e-7  # a margin that rounding does not explain, on a row with little noise
 _SOFTER = {ops.big_o: ops.soft_o, ops.big_omega: ops.soft_omega, ops.big_theta: ops.soft_theta}
 
@@ -56,24 +57,27 @@ def repairs(claim: Claim, *, seed: int) -> list[Repair]:
     found: list[Repair] = []
     for repair in _ranked(claim, _evidence(claim, seed))[:_SEARCHED]:
         alike = repair.hypothesis and any(r.hypothesis and r.hypothesis.free == repair.hypothesis.free for r in found)
-        if len(found) < _OFFERED and not alike and _survives(repair.claim, seed):
+        if len(found) < _OFFERED and not alike and _survives(repair.claim, seed, "quick" if found else "brief"):
             found.append(repair)
     return found
 
 
-def _survives(claim: Claim, seed: int) -> bool:
-    searches, refuted = hunt(claim.judgement, seed, BUDGETS["full"] // 10, thorough=True)
+def _survives(claim: Claim, seed: int, effort: Effort) -> bool:
+    searches, refuted = hunt(claim.judgement, seed, effort)
     return not refuted and any(search.admissible for search in searches)
 
 
 def _evidence(claim: Claim, seed: int) -> list[_Batch]:
-    """Random batches at small sizes, and one around a certified counterexample; those with most failures first."""
-    if (refuted := hunt(claim.judgement, seed, BUDGETS["full"], thorough=True)[1]) is None:
+    """Random batches, and some around a certified counterexample; those with most failures first."""
+    if (refuted := hunt(claim.judgement, seed, "quick")[1] or hunt(claim.judgement, seed, "full")[1]) is None:
         return []
     search, found = refuted
     problem = search.problem
     small = (problem.plan.sizes_at(dict.fromkeys(problem.plan.integers, step), 2) for step in range(3))
     trials = [search.evaluate(sizes, search.random_genes(512)) for sizes in (*small, found.row.sizes) if sizes]
+    for large in problem.plan.integers:
+        if sizes := problem.plan.sizes_at({s: _LARGE * (s is large) for s in problem.plan.integers}, 2):
+            trials.append(search.evaluate(sizes, search.random_genes(48)))
     around = found.row
     for _ in range(3):  # a walk among counterexamples, which spreads them over the whole region where the claim fails
         rows = around.rows[search.rng.integers(len(around.rows), size=search.batch_for(around, 512))]

@@ -25,6 +25,7 @@ _SPELLINGS = {
     ops.power: "power({}, {})", ops.sqrt: "sqrt({})", ops.exp: "exp({})", ops.log: "log({})", ops.absolute: "abs({})",
     ops.greater: "max({}, {})", ops.lesser: "min({}, {})", ops.floor: "int(floor({}))", ops.gamma: "gamma({})",
     ops.sin: "sin({})", ops.cos: "cos({})", ops.arctan: "atan({})", ops.erfc: "erfc({})", ops.PI.op: "pi",
+    ops.gamma_tail: "gammainc({}, {}, regularized=True)",
     ops.INFINITY.op: "inf", ops.TRUE.op: "True", ops.FALSE.op: "False", ops.le: "({} <= {})", ops.lt: "({} < {})",
     ops.eq: "({} == {})", ops.negation: "(not {})", ops.conjunction: "({} and {})", ops.disjunction: "({} or {})",
     ops.if_else: "({1} if {0} else {2})", ops.identity: "eye({})", ops.zeros: "zeros({}, {})", ops.ones: "ones({}, {})",

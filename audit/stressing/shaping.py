@@ -155,6 +155,6 @@ class Shaper:
         else:
             stretch, inwards = np.minimum(stretch * (0.99 if gauge.strict else 1), 1), np.floor
         stretch = np.where(np.isfinite(stretch), stretch, 1)
-        if self._of("above"):  # rounding its entries could make a singular matrix indefinite
+        if self._of("above") or self.digits is None:  # rounding its entries could make a singular matrix indefinite
             return np.asarray(middle + self._rounded(stretch, inwards) * offset)
         return np.asarray(middle + np.sign(offset) * self._rounded(np.abs(stretch * offset), inwards))

@@ -19,6 +19,7 @@ from audit.terms import Term, ops
 from audit.terms.evaluation import Array, Undefined, Unevaluable
 
 _LISTED = 8  # members of a family that are shown; the stored witness has them all
+_READING_STEPS = 2_000  # to learn which members the conclusion reads
 
 
 def written(x: Any, digits: int = 6, *, exactly: bool = False) -> str:
@@ -54,7 +55,10 @@ def shown(problem: Problem, stored: Stored) -> tuple[tuple[str, str], ...]:
     with instance.evaluator.numbers.active():
         with suppress(Unevaluable, Undefined):
             instance.complete()
+            instance.evaluator.steps_left = _READING_STEPS
             instance.value(problem.conclusion)
+        if instance.evaluator.steps_left < 0:  # what was read so far says nothing of the rest
+            instance.evaluator.members.clear()
         listed = [pair for s, name in names(problem).items() if s in wanted for pair in _values(instance, s, name)]
     return (*listed, *problem.remarks)
 

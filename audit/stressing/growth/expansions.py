@@ -74,13 +74,23 @@ def expanded(term: Term, regime: Regime) -> tuple[Term, list[Term]]:
                         return c * integral + bounded(node) * n ** max(p, Fraction(0))
         return node
 
+    def apart(node: Term) -> Term:
+        """The logarithm of a quotient as a difference, whose parts have short series."""
+        match node:
+            case Term(ops.log, (Term(ops.div, (a, b)),)) if regime.shows(ops.all_of(ops.lt(0, a), ops.lt(0, b))):
+                return ops.log(a) - ops.log(b)
+            case Term(ops.log, (Term(ops.choose, (m, k)),)) if regime.shows(ops.all_of(ops.le(0, k), ops.le(k, m))):
+                return ops.log(ops.factorial(m)) - ops.log(ops.factorial(k)) - ops.log(ops.factorial(m - k))
+        return node
+
+    split = rewrite(term, lambda node: apart(node) if node.free <= term.free else node)
     if not any(
         part.op in (ops.neg, ops.floor, ops.ceiling) or (part.is_number and part.rational < 0)
-        for part in subterms(term)
+        for part in subterms(split)
     ):
         return term, []
     try:
-        found = regime.products.of(rewrite(term, rule), expand=True)
+        found = regime.products.of(rewrite(split, rule), expand=True)
     except ShapeError:  # a rounded number was an index
         return term, []
     return (sum_term(found), facts) if len(found) <= 3 * _LONGEST else (term, [])
