@@ -58,7 +58,8 @@ def _described(regime: Regime, apart_from: Term | None = None) -> str:
 def _value(name: str, value: str, mark: str) -> str:
     if _DECIMAL.fullmatch(value):
         return f"${name} = {value}{mark}$"
-    return f"${name}$ {value if len(value) <= _SHORT_VALUE else 'as the search chose it'}{mark}"
+    value = value if len(value) <= _SHORT_VALUE else "as the search chose it"
+    return f"${name}$ {value}{mark}" if value[0].isalpha() else f"${name}$ = {value}{mark}"
 
 
 def _miss_rates(question: Question, race: Race | None, worst: Regime, plain: Regime, seed: int) -> Picture | None:
@@ -90,7 +91,7 @@ def _rates(question: Question, regimes: Iterable[Regime], seed: int) -> list[tup
     points = []
     for regime in filter(Regime.is_admissible, regimes):
         [found] = deque(estimates(question, regime, seed=seed, budget=_POINT_BUDGET), maxlen=1)
-        if found.allowed and (found.rate or found.method == "plain"):
+        if found.allowed and (found.rate or (found.method == "plain" and found.high < found.allowed)):
             points.append((found.allowed, found.rate, found.low, found.high))
         if not found.rate:
             break

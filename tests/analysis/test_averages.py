@@ -63,10 +63,13 @@ def test_means_of_independent_draws(law, quantity):
     assert_agrees_with_sampling(context, mean, {names["n"]: 3}, {names["X"]: draws})
 
 
-@pytest.mark.parametrize("quantity", [r"X^2", r"(X - 1)^3 e^{-X/2}"])
-def test_means_of_a_poisson_draw(quantity):
-    context, names, mean = sides(r"random X \sim \mathrm{Poi}(5/2)", rf"\mathbb{{E}}[{quantity}] \le 0")
-    draws = 1.0 * np.random.default_rng(0).poisson(2.5, (RUNS, 1, 1))
+@pytest.mark.parametrize("quantity", [r"X^2", r"(X - 1)^3 e^{-X/2}", r"3 / (1 + X)"])
+@pytest.mark.parametrize(
+    ("law", "peer"), [("{Poi}(5/2)", stats.poisson(2.5)), ("{Bin}(2, 1/3)", stats.binom(2, 1 / 3))]
+)
+def test_means_of_a_count(law, peer, quantity):
+    context, names, mean = sides(rf"random X \sim \mathrm{law}", rf"\mathbb{{E}}[{quantity}] \le 0")
+    draws = 1.0 * peer.rvs((RUNS, 1, 1), random_state=0)
     assert_agrees_with_sampling(context, mean, {}, {names["X"]: draws})
 
 

@@ -43,6 +43,17 @@ def test_the_answer_comes_first_and_a_cause_before_its_consequences(page):
     assert positions == sorted(positions)
 
 
+def test_a_consequence_of_a_consequence_is_listed_under_the_first_cause(audit):
+    theorem, cause, doubled, *others = audit.findings
+    chained = replace(audit, findings=(replace(theorem, causes=(doubled.id,)), cause, doubled, *others))
+    assert [finding.id for finding in answers.fixes(chained)[0].consequences] == [doubled.id, theorem.id]
+    assert answers.answers(chained)[0].faults == [cause]
+
+
+def test_a_link_over_two_rows_is_named_by_both(audit):
+    assert list(answers.labels(audit).values())[2:5] == ["11", "11–12", "16a"]
+
+
 def test_the_answer_gives_a_repair_only_if_it_mends_the_theorem(audit):
     theorem, cause, *others = audit.findings
     mending = replace(cause, repairs=(replace(cause.repairs[0], also=(theorem.id,)),))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from string import ascii_lowercase
@@ -90,7 +90,7 @@ def answers(audit: Audit) -> list[Answer]:
             subject = f"The {name.lower()}" if name.isascii() and name.isalpha() else name
             cites = verdict == "proved" and any(finding.sources for finding in statement)
             sentence = f"{subject} {_SAYINGS[verdict]}{', given what it cites' * cites}."
-            causes = {cause for finding in statement for cause in finding.causes}
+            causes = _root_causes(audit, statement)
             faults = [f for f in links if f.verdict == "refuted" and not f.causes and not f.link.headline]
             found.append(Answer(verdict, sentence, statement, [f for f in audit.findings if f.id in causes] or faults))
     return sorted(found, key=lambda answer: list(_SAYINGS).index(answer.verdict))
@@ -125,24 +125,33 @@ def _counted(verdicts: list[Verdict], noun: str) -> tuple[Verdict, str]:
     return verdict, f"{share} {noun} {'is' if count == 1 else 'are'} {word}."
 
 
+def _reached(audit: Audit, starts: Iterable[Finding], step: Callable[[Finding], Iterable[str]]) -> set[str]:
+    """The ids of the links that one step or more leads to."""
+    found, waiting = set[str](), list(starts)
+    while waiting:
+        new = {name for name in step(waiting.pop()) if name in audit.by_id} - found
+        found |= new
+        waiting += (audit.by_id[name] for name in new)
+    return found
+
+
+def _root_causes(audit: Audit, links: Iterable[Finding]) -> set[str]:
+    """The failures behind these, at any remove, that follow from no other."""
+    causes = _reached(audit, links, lambda finding: finding.causes)
+    return {name for name in causes if audit.by_id.keys().isdisjoint(audit.by_id[name].causes)}
+
+
 def fixes(audit: Audit) -> list[Fix]:
-    problems = audit.problems
-    listed = {finding.id for finding in problems}
-    causes = [finding for finding in problems if listed.isdisjoint(finding.causes)]
-    found = [Fix(cause, [finding for finding in problems if cause.id in finding.causes]) for cause in causes]
+    roots = {finding.id: _root_causes(audit, [finding]) for finding in audit.problems}
+    causes = [finding for finding in audit.problems if not roots[finding.id]]
+    found = [Fix(cause, [other for other in audit.problems if cause.id in roots[other.id]]) for cause in causes]
     return sorted(found, key=lambda fix: (fix.cause.verdict != "refuted", fix.cause.link.headline))
 
 
 def grounds(audit: Audit, links: Iterable[Finding]) -> Grounds:
     starts = list(links)
-    reached = {finding.id: finding for finding in starts}
-    waiting, used = list(starts), set()
-    while waiting:
-        for name in waiting.pop().rests_on:
-            used.add(name)
-            if name not in reached and name in audit.by_id:
-                reached[name] = audit.by_id[name]
-                waiting.append(reached[name])
+    used = _reached(audit, starts, lambda finding: finding.rests_on)
+    reached = used.union(finding.id for finding in starts)
     findings = [finding for finding in audit.findings if finding.id in reached]
     contexts = [finding.link.judgement.context for finding in findings if isinstance(finding.link, Claim)]
     proofs = [finding.proof for finding in findings if finding.proof]
@@ -167,14 +176,18 @@ def loosest(audit: Audit) -> list[tuple[Finding, float]]:
 
 
 def labels(audit: Audit) -> dict[str, str]:
-    """A short name for each link: its line, with a letter where a line has several, and its file if that is another."""
-    lines: dict[tuple[str, int], list[str]] = defaultdict(list)
+    """A short name for each link: its lines, a letter if others have the same, and its file if that is another."""
+    places: dict[str, list[str]] = defaultdict(list)
     for finding in audit.findings:
-        lines[finding.span.file, finding.span.line].append(finding.id)
+        span = finding.span
+        file = "" if span.file == audit.path else f"{Path(span.file).name}:"
+        places[f"{file}{span.line}" + f"–{span.end_line}" * (span.end_line > span.line)].append(finding.id)
     return {
-        name: ("" if file == audit.path else f"{Path(file).name}:")
-        + str(line)
-        + ("" if len(names) == 1 else ascii_lowercase[index] if index < len(ascii_lowercase) else f".{index + 1}")
-        for (file, line), names in lines.items()
+        name: place + _letter(index) * (len(names) > 1)
+        for place, names in places.items()
         for index, name in enumerate(names)
     }
+
+
+def _letter(index: int) -> str:
+    return ascii_lowercase[index] if index < len(ascii_lowercase) else f".{index + 1}"

@@ -8,12 +8,13 @@ from itertools import pairwise
 
 from fast_sugiyama import from_edges
 
+from audit.output.html.answers import labels
 from audit.verdicts import Audit, Finding
 
 MAX_LINKS = 400  # a larger graph is slow to lay out, and no help to read
 
 _SPACING = 10  # between layers, in the layout's own units
-_COLUMN, _ROW = 74, 62  # pixels
+_ROW, _CHARACTER, _MARGIN = 62, 8, 50  # pixels; a column holds the longest label and a margin
 _HALF_HEIGHT = 13
 
 Point = tuple[float, float]
@@ -48,8 +49,10 @@ def drawings(audit: Audit) -> list[Drawing]:
     layouts = from_edges(
         [(dense[a], dense[b]) for a, b in edges], vertex_spacing=_SPACING, dummy_vertices=True, dummy_size=0.3
     )
+    names = labels(audit)
+    column = _MARGIN + _CHARACTER * max(len(names[finding.id].rpartition(":")[2]) for finding in findings)
     found = [
-        _drawing(findings, {int(node): at for node, at in places}, [(int(a), int(b)) for a, b in segments or ()])
+        _drawing(findings, column, {int(n): at for n, at in places}, [(int(a), int(b)) for a, b in segments or ()])
         for places, _, _, segments in layouts
     ]
     return sorted(found, key=lambda drawing: (-len(drawing.nodes), index[drawing.nodes[0][0].id]))
@@ -71,10 +74,12 @@ def _without_shortcuts(uses: dict[int, set[int]]) -> list[tuple[int, int]]:
     return sorted((premise, node) for node, premises in kept.items() for premise in premises)
 
 
-def _drawing(findings: list[Finding], places: dict[int, Point], segments: list[tuple[int, int]]) -> Drawing:
+def _drawing(
+    findings: list[Finding], column: int, places: dict[int, Point], segments: list[tuple[int, int]]
+) -> Drawing:
     left, top = min(x for x, _ in places.values()), max(y for _, y in places.values())
     at = {
-        node: (((x - left) / _SPACING + 0.5) * _COLUMN, (top - y) / _SPACING * _ROW + _HALF_HEIGHT + 4)
+        node: (((x - left) / _SPACING + 0.5) * column, (top - y) / _SPACING * _ROW + _HALF_HEIGHT + 4)
         for node, (x, y) in places.items()
     }
     following = defaultdict(list)
@@ -88,7 +93,7 @@ def _drawing(findings: list[Finding], places: dict[int, Point], segments: list[t
             while route[-1] >= len(findings):
                 route.append(following[route[-1]][0])
             edges.append((findings[node], _path([at[stop] for stop in route])))
-    width, height = max(x for x, _ in at.values()) + _COLUMN / 2, max(y for _, y in at.values()) + _HALF_HEIGHT + 4
+    width, height = max(x for x, _ in at.values()) + column / 2, max(y for _, y in at.values()) + _HALF_HEIGHT + 4
     return Drawing(
         width, height, [(findings[node], *at[node]) for node in nodes], sorted(edges, key=lambda edge: edge[1])
     )

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from audit.terms import ops
 from audit.terms.core import INTEGER, ONE, REAL, ZERO, Term, fresh, number, substitute
-from audit.terms.integration.antiderivatives import Shape, expansion, integrated, smooth_pieces
+from audit.terms.integration.antiderivatives import Shape, expansion, integrated, polynomial, smooth_pieces
 from audit.terms.integration.arithmetic import (
     HALF,
     Cases,
@@ -34,6 +34,13 @@ class Piece(NamedTuple):
     tail: Function | None = None  # the chance of what lies beyond a point, where that has a name
 
 
+class Generating(NamedTuple):
+    """Of a count X, what is needed of G(z) = E[zˣ]."""
+
+    derivative: Callable[[int, Term], Term]  # of some order, at z
+    area: Callable[[Cases], Term]  # under G on [0, 1], which is E[1 / (1 + X)]
+
+
 class Law(NamedTuple):
     """The law of `value(x)`, where x has a density given piece by piece, or a mass on each integer of a range."""
 
@@ -41,7 +48,7 @@ class Law(NamedTuple):
     pieces: tuple[Piece, ...] = ()
     support: Term = ops.INTEGERS
     mass: Function = lambda k: ZERO
-    poisson_rate: Term | None = None  # if x has that law
+    generating: Generating | None = None
 
     def mapped(self, function: Function) -> "Law":
         return self._replace(value=lambda x: function(self.value(x)))
@@ -69,7 +76,22 @@ def binomial(n: Term, p: Term) -> Law:
             ONE if n is ONE or k in (ZERO, n) else ops.choose(n, k), raised(p, k), raised(minus(1, p), minus(n, k))
         )
 
-    return Law(lambda k: k, support=ops.integer_range(0, n), mass=mass)
+    def derivative(order: int, z: Term) -> Term:
+        falling = times(*(minus(n, j) for j in range(order)))
+        return times(falling, raised(p, order), raised(plus(1, times(p, minus(z, 1))), minus(n, order)))
+
+    def area(cases: Cases) -> Term:
+        return cases.choose(ops.eq(p, 0), 1, (1 - (1 - p) ** (n + 1)) / ((n + 1) * p))
+
+    return Law(lambda k: k, (), ops.integer_range(0, n), mass, Generating(derivative, area))
+
+
+def poisson(rate: Term) -> Law:
+    generating = Generating(
+        lambda order, z: times(raised(rate, order), exponential(times(rate, minus(z, 1)))),
+        lambda cases: cases.choose(ops.eq(rate, 0), 1, (1 - ops.exp(-rate)) / rate),
+    )
+    return Law(lambda k: k, (), ops.NATURALS_0, lambda k: ops.exp(-rate) * rate**k / ops.factorial(k), generating)
 
 
 def erlang(n: Term) -> Law:
@@ -147,7 +169,7 @@ def named(law: Term, cases: Cases) -> Law:
         case Term(ops.binomial, (n, p)):
             return binomial(n, p)
         case Term(ops.poisson, (rate,)):
-            return Law(lambda k: k, (), ops.NATURALS_0, lambda k: ops.exp(-rate) * rate**k / ops.factorial(k), rate)
+            return poisson(rate)
         case Term(ops.categorical, (p,)):
             return Law(lambda k: k, (), ops.positions(p.type.sizes[0]), lambda k: ops.entry(p, k, 1))
         case Term(ops.uniform_on, (Term(ops.integer_range, _) as indices,)):
@@ -199,20 +221,25 @@ def average(f: Function, law: Law, avoid: Term, cases: Cases, *, spelt_out: bool
         k = body.args[0].args[1]
         if k.type == INTEGER and x not in k.free:
             return cases.choose(ops.membership(k, law.support), law.mass(k), 0)
-    if law.poisson_rate is not None:
+    if law.generating:
         with suppress(NoClosedForm):
-            return plus(*(times(_poisson_mean(shape, law.poisson_rate), c) for shape, c in expansion(body, x).items()))
+            return _by_generating(law.generating, body, x, cases)
     return ops.total(x, law.support, times(law.mass(x), body))
 
 
-def _poisson_mean(shape: Shape, rate: Term) -> Term:
-    """E[Xᵏ exp(aX)], by Touchard's polynomial in the tilted rate."""
-    if shape.b is not ZERO or not is_natural(shape.k) or shape.k.rational > 8:
+def _by_generating(generating: Generating, body: Term, x: Term, cases: Cases) -> Term:
+    if body.op is ops.div and x not in body.args[0].free and polynomial(body.args[1], x, 1) == [ONE, ONE]:
+        return times(generating.area(cases), body.args[0])
+    return plus(*(times(_tilted_moment(generating, shape), c) for shape, c in expansion(body, x).items()))
+
+
+def _tilted_moment(generating: Generating, shape: Shape) -> Term:
+    """E[Xᵏ exp(aX)], with Xᵏ written in falling powers by Stirling's numbers."""
+    if shape.b is not ZERO or not is_natural(shape.k) or (k := int(shape.k.rational)) > 8:
         raise NoClosedForm
-    tilted, moments = times(rate, exponential(shape.a)), [ONE]
-    for k in range(int(shape.k.rational)):
-        moments.append(times(tilted, plus(*(times(comb(k, j), moment) for j, moment in enumerate(moments)))))
-    return times(exponential(minus(tilted, rate)), moments[-1])
+    z = exponential(shape.a)
+    weights = (sum((-1) ** (j - i) * comb(j, i) * i**k for i in range(j + 1)) // factorial(j) for j in range(k + 1))
+    return plus(*(times(weight, raised(z, j), generating.derivative(j, z)) for j, weight in enumerate(weights)))
 
 
 def _over_piece(body: Term, x: Term, piece: Piece, cases: Cases) -> Term:
