@@ -151,7 +151,7 @@ def seems_false(scope: Scope, goal: Term) -> bool:
 def _fails_twice(scope: Scope, goal: Term, number: int) -> bool:
     if world := _world(scope, number):
         with suppress(*_NO_VALUE):
-            return (fails := _fails(world.values, goal)) is not False and np.count_nonzero(world.alive & fails) >= 2
+            return int(np.count_nonzero(world.alive & _fails(world.values, goal))) >= 2
     return False
 
 
