@@ -6,6 +6,8 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
+from audit.memory import collect_rarely
+
 COMMANDS = {
     "check": "give every step of a proof its verdict",
     "read": "show how each formula was understood",
@@ -39,6 +41,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = _parser(arguments).parse_args(arguments)
     options.arguments = arguments
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the matrices are tiny, and the workers fill the cores
+    os.environ["PYTHONSAFEPATH"] = "1"  # a spawned worker must import nothing from the document's folder
+    collect_rarely()
     if reconfigure := getattr(sys.stdout, "reconfigure", None):
         reconfigure(errors="backslashreplace")
     from audit.claims import InputError

@@ -1,7 +1,6 @@
 """Runs pure calls once each: from the cache if they are there, and otherwise side by side in worker processes."""
 
 import asyncio
-import gc
 import heapq
 import math
 import os
@@ -15,7 +14,7 @@ from itertools import count
 from typing import Any, Self, TypeVar, cast
 
 from audit.cache import Cache, default_folder, fingerprint
-from audit.memory import without_collection
+from audit.memory import collect_rarely, without_collection
 from audit.verdicts import engines
 
 T = TypeVar("T")
@@ -40,7 +39,7 @@ def _start_worker() -> None:
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    gc.set_threshold(100_000)  # interned terms live for ever, and the default would scan them again and again
+    collect_rarely()
     threading.Thread(target=leave_with_parent, daemon=True).start()
 
 
