@@ -50,6 +50,13 @@ def test_a_consequence_of_a_consequence_is_listed_under_the_first_cause(audit):
     assert answers.answers(chained)[0].faults == [cause]
 
 
+def test_the_question_that_holds_up_the_most_links_comes_first(audit):
+    questions = ["what is p", "what is q", "what is q", "what is r", "what is q"]
+    unread = tuple(Finding(f.link, "unread", asked) for f, asked in zip(audit.findings, questions, strict=False))
+    text = words(render(replace(audit, findings=unread)))
+    assert text.index("What is q. (3 links)") < text.index("What is p.")
+
+
 def test_a_link_over_two_rows_is_named_by_both(audit):
     assert list(answers.labels(audit).values())[2:5] == ["11", "11–12", "16a"]
 

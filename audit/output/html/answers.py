@@ -23,7 +23,8 @@ _SAYINGS: dict[Verdict, str] = {
     "cited": "is taken from a source, and survived every test",
     "proved": "is proved",
 }
-_WORDS = {"refuted": "false as stated", "tested": "tested but not proved", "unread": "not understood"}
+_WORDS = {"refuted": "false as stated", "tested": "tested but not proved", "unread": "still unchecked"}
+_FEW = 5
 _LOOSE = 0.02, 0.99  # a wider gap means that a side is 0, or that the signs differ
 
 
@@ -168,11 +169,19 @@ def grounds(audit: Audit, links: Iterable[Finding]) -> Grounds:
     )
 
 
+def commonest(unread: Iterable[Finding]) -> list[tuple[Finding, int]]:
+    """The few questions that hold up the most links: the first link of each, and how many there are."""
+    asking: dict[str, list[Finding]] = defaultdict(list)
+    for finding in unread:
+        asking[finding.message].append(finding)
+    return [(group[0], len(group)) for group in sorted(asking.values(), key=len, reverse=True)[:_FEW]]
+
+
 def loosest(audit: Audit) -> list[tuple[Finding, float]]:
     """The few steps whose sides stayed furthest apart, each with its relative gap at the closest."""
     steps = (finding for finding in audit.findings if not finding.witness and not finding.link.headline)
     gaps = [(step, step.search.tightness.gap) for step in steps if step.search and step.search.tightness]
-    return sorted((pair for pair in gaps if _LOOSE[0] < pair[1] < _LOOSE[1]), key=lambda pair: -pair[1])[:5]
+    return sorted((pair for pair in gaps if _LOOSE[0] < pair[1] < _LOOSE[1]), key=lambda pair: -pair[1])[:_FEW]
 
 
 def labels(audit: Audit) -> dict[str, str]:
