@@ -49,6 +49,8 @@ def scope_of(claim):
          "10", "5", "logic"),
         (rf"{N}; random g \sim \mathcal{{N}}(0, 4I_n)", r"\mathbb{E}[\|g\|] \le @\sqrt{n}", "2", "1.9", "probability"),
         (ADAPTED, r"\mathbb{E}[e^{w_t Z_t} \mid \mathcal{F}_{t-1}] \le e^{w_t^2/@}", "2", "3", "probability"),
+        (r"let m \in [0,1]; random V \in [0,1] with mean m", r"\mathbb{E}[V^3] \le @ m", "1", "0.9", "probability"),
+        (r"random V \sim \mathrm{subG}(1)", r"\mathbb{E}[e^{V^2/4}] \le \sqrt{@}", "2", "1.9", "probability"),
         (LIMIT, r"\sum_{i=1}^n i^{-1/4}\log i = O(n^{3/4}\log^{@} n)", "1", "0.9", "growth"),
         (LIMIT + r"; let d \in \mathbb{N}", r"\sqrt{dn}\log(dn) = \tilde{O}(d^{@}\sqrt{n})", "1/2", "1/3", "growth"),
         (LIMIT, r"n - \sqrt{n^2-1} = O(n^{-@})", "1", "2", "growth"),

@@ -38,6 +38,7 @@ FALSE = {
     CHOICES: [r"\mathbb{E}[a_2 X_1] = 0", r"\mathbb{E}[a_t \mid \mathcal{F}_0] = a_t"],
     REWARDS: [r"\mathbb{E}[r_t \mid \mathcal{F}_{t-1}] = r_t", r"\mathbb{E}[r_t X_t \mid \mathcal{F}_{t-1}] = 0"],
     rf"{GAUSSIAN}; let Y \in \mathbb{{R}}; assume Y = X^2": [r"\mathbb{E}[Y] = Y"],
+    rf"{GAUSSIAN}; let Y \in \mathbb{{R}}; assume Y - X = 0": [r"\mathbb{E}[Y X] = 0"],
     # An average does not capture a random argument.
     rf"{GAUSSIAN}; define L(c) = \mathbb{{E}}[(X-c)^2]; define f(c) = \mathbb{{E}}[c X]": [
         r"\mathbb{E}[L(X)] = 0",
@@ -62,6 +63,8 @@ FALSE = {
     r"let a \in \mathbb{R}; random Y \sim \mathrm{subG}(1); random Z \sim \mathrm{subG}(1)": [
         r"\mathbb{E}[Y^2] = \mathbb{E}[Z^2]",
         r"\mathbb{E}[Y^3] = 0",
+        r"\mathbb{E}[e^{Y^2/2}] \ge 0",
+        r"\mathbb{E}[(Y + a)^4] \le 16",
         r"\mathbb{P}(Y \ge a) \le e^{-a^2/2}",
     ],
     r"let v \in [0,\infty); random X \sim \mathcal{N}(0,v)": [r"\mathbb{P}(X \ge 0) = 1/2"],
@@ -75,6 +78,8 @@ FALSE = {
         r"\sum_{i=m}^n 1 = n - m + 1",
         r"\prod_{i=1}^k p \le p",
         r"\sum_{i=0}^\infty p^i \ge 0",
+        r"\sum_{i=1}^\infty (-1)^i \le 1",
+        r"\sum_{i=1}^\infty 2^i = -2",
         r"|\{x,y\}| = 2",
         r"\sup_{u \in (0,p)} u \le 1",
         r"\int_x^y 1 \, du \ge 0",

@@ -1,6 +1,5 @@
 """The search in calculus, sums against integrals, and probability. Like `tactics`, it is not trusted."""
 
 from audit.proving.analysis.tactics import DEFINEDNESS, FACTS, REWRITES, TACTICS, through_bounds
-from audit.proving.rules.growth import prove_growth
 
-__all__ = ["DEFINEDNESS", "FACTS", "REWRITES", "TACTICS", "prove_growth", "through_bounds"]
+__all__ = ["DEFINEDNESS", "FACTS", "REWRITES", "TACTICS", "through_bounds"]

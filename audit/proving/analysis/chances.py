@@ -126,12 +126,29 @@ def _jensen(scope: Scope, average: Term, *, above: bool) -> Theorem:
         raise Failure("not a function of a random number")
     f, mean = replaced(y, inside, X), ops.expectation(inside)
     tangent = at(f, mean) + at(derivative(f, X), mean) * (inside - mean)
-    sides = (y, tangent) if above else (tangent, y)
-    scope.sure.require_defined(ops.le(*sides), Effort.LINEAR)
-    if found := by_calculus(scope.sure, ops.le(*sides), Effort.STRONG):
-        scope.sure.keep(found)
-    claim = ops.le(average, at(f, mean)) if above else ops.le(at(f, mean), average)
-    return rearranged(scope, claim, means.monotone_mean(scope, *sides))
+    return _between_means(scope, average, tangent, at(f, mean), above=above)
+
+
+def _chord(scope: Scope, average: Term, *, above: bool) -> Theorem:
+    """A function of one bounded draw stays on one side of its chord, whose mean is known."""
+    draws = Draws(scope.context)
+    y = draws.exposed(average.args[0])
+    if len(found := draws.of(y)) != 1 or (law := draws.law(found[0])).op is not ops.bounded:
+        raise Failure("not a function of one bounded draw")
+    low, high, _ = law.args
+    first, last = (replaced(y, found[0], end) for end in (low, high))
+    chord = first + (last - first) * (found[0] - low) / (high - low)
+    return _between_means(scope, average, chord, closed_form(scope, ops.expectation(chord)), above=above)
+
+
+def _between_means(scope: Scope, average: Term, other: Term, mean: Term, *, above: bool) -> Theorem:
+    """From a quantity that bounds what is averaged, and has that mean."""
+    way = 1 if above else -1
+    pointwise = ops.le(*(average.args[0], other)[::way])
+    scope.sure.require_defined(pointwise, Effort.LINEAR)
+    found = maybe(by_calculus, scope.sure, pointwise, Effort.STRONG)
+    scope.sure.keep(found or scope.sure.need(pointwise, Effort.STRONG))
+    return rearranged(scope, ops.le(*(average, mean)[::way]), means.monotone_mean(scope, *pointwise.args))
 
 
 def _summands(term: Term) -> list[Term]:
@@ -182,7 +199,7 @@ def bounds(scope: Scope, average: Term, *, above: bool) -> Iterator[Theorem]:
     if above and average.args[0].op in (ops.absolute, ops.norm, ops.weighted_norm, ops.sqrt):
         yield from filter(None, [maybe(means.root_mean_square, scope, average.args[0])])
     elif mentions(scope.simplified(average), ops.expectation, ops.gamma):
-        yield from filter(None, [_tried(_jensen, scope, average, above=above)])
+        yield from filter(None, (_tried(method, scope, average, above=above) for method in (_jensen, _chord)))
 
 
 def rewritten(scope: Scope, atom: Term) -> Theorem | None:
@@ -210,4 +227,6 @@ def exists(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
         return None
     if term.op is not ops.integral and (found := maybe(moments.integrable, scope, term)):
         return found
-    return maybe(means.has_value, scope, term) or has_a_bound(scope, _mixture(scope, term))
+    if found := maybe(means.has_value, scope, term):
+        return found
+    return has_a_bound(scope, maybe(concentration.sub_gaussian_mean, scope, term) or _mixture(scope, term))

@@ -1,21 +1,16 @@
 """Where the prover calls on analysis."""
 
 from collections.abc import Iterator
-from functools import reduce
 from itertools import islice
-
-from flint import fmpq
 
 from audit.proving.analysis import chances, sums
 from audit.proving.analysis.calculus import by_calculus, is_transcendental
 from audit.proving.analysis.guided import Guided
 from audit.proving.analysis.samples import leaves, picture
 from audit.proving.kernel import Effort, Scope, Theorem
-from audit.proving.polynomials import UNIT
-from audit.proving.rules import logic
-from audit.proving.rules.arithmetic import combination
-from audit.proving.tactics import views
 from audit.proving.tactics.common import gap, maybe, reviewed
+from audit.proving.tactics.definitions import Unfold
+from audit.proving.tactics.replacing import concluded
 from audit.terms import Term, ops
 from audit.terms.integration import inlined
 from audit.terms.integration.arithmetic import mentions, replaced
@@ -40,14 +35,6 @@ def _wanted(scope: Scope, term: Term, above: bool) -> Iterator[tuple[Term, bool]
         yield from _wanted(scope, operand, above == (direction > 0)) if direction else ()
 
 
-def _given(scope: Scope, goal: Term, *theorems: Theorem) -> Theorem:
-    """A goal that follows from the theorems by linear arithmetic and monotonicity."""
-    if found := maybe(combination, scope, goal, [(theorem, fmpq(1), UNIT) for theorem in (None, *theorems)]):
-        return found
-    inner = reduce(Scope.assuming, (theorem.formula for theorem in theorems), scope)
-    return logic.cut(scope, theorems, inner.need(goal, Effort.LINEAR))
-
-
 def through_bounds(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
     """Replace a probability, a mean or a sum by a bound on it, and prove what is left."""
     if goal.op not in (ops.le, ops.lt) or isinstance(scope.search, Guided):
@@ -57,7 +44,7 @@ def through_bounds(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
     for part, above in islice(wanted, 2):
         for bound in (sums if part.op is ops.total else chances).bounds(scope, part, above=above):
             rest = maybe(_remainder, scope, replaced(written, part, bound.formula.args[above]), effort)
-            if rest and (found := maybe(_given, scope, goal, bound, rest)):
+            if rest and (found := maybe(concluded, scope, goal, bound, rest)):
                 return found
     return None
 
@@ -71,14 +58,14 @@ def _remainder(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
         return None
     if found := scope.attempt(goal) or maybe(by_calculus, scope, goal, effort):
         return found
-    if found := reviewed(scope, unfold=views.Unfold.ALL).attempt(goal):
+    if found := reviewed(scope, unfold=Unfold.ALL).attempt(goal):
         return found
     if mentions(left, *ops.AVERAGES):
         return through_bounds(scope, goal, Effort.LINEAR) if effort > Effort.LINEAR else None
     return scope.attempt(goal, Effort.LINEAR if is_plain and is_transcendental(left) else Effort.STRONG)
 
 
-TACTICS = (chances.compared, through_bounds, by_calculus)
+TACTICS = (chances.compared, through_bounds, sums.by_partial_sums, by_calculus)
 DEFINEDNESS = (chances.exists, sums.converges)
 FACTS = (chances.facts,)
-REWRITES = (chances.rewritten,)
+REWRITES = (chances.rewritten, sums.rewritten)

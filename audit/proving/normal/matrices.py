@@ -85,9 +85,9 @@ def _reduction(n: Normaliser, word: Word, cut: int) -> tuple[int, int, Polynomia
 
 
 def _against_inverse(n: Normaliser, word: Word, place: int, cut: int) -> tuple[int, int, Polynomial] | None:
-    """Beside a negative power of a sum, the sum's leading word is the sum less its other words."""
+    """Beside a negative power of a sum or a product, its leading word is the whole less its other words."""
     base, exponent = as_power(word[place])
-    if exponent > 0 or base.op is not ops.add:
+    if exponent > 0 or base.op not in (ops.add, ops.matmul):
         return None
     lead, scale = list(n(base).by_word().items())[-1]
     if scale.value is None:
@@ -270,14 +270,17 @@ def _scale_out(n: Normaliser, matrix: Polynomial) -> tuple[Polynomial, Polynomia
 
 @normalises(ops.spectral_norm, ops.nuclear_norm)
 def _operator_norm(n: Normaliser, term: Term) -> Polynomial:
-    type = term.args[0].type
-    scale, matrix = _scale_out(n, n(term.args[0]))
-    if not matrix:
-        return matrix
-    if matrix == IDENTITY:
-        return n.multiply(absolute(n, scale), IDENTITY if term.op is ops.spectral_norm else n(type.sizes[0]))
-    inside = n.term(matrix, type)
-    return n.multiply(absolute(n, scale), n.atom(term.op(inside.args[0] if inside.op is ops.transpose else inside)))
+    """A matrix and its transpose have one norm, and the shorter is the atom."""
+    spellings = []
+    for spelt in (term.args[0], term.args[0].T):
+        scale, matrix = _scale_out(n, n.given(spelt))
+        spellings.append((n.term(matrix, spelt.type), scale))
+    inside, scale = min(spellings, key=lambda spelling: (spelling[0].size, spelling[0].digest))
+    if inside.op is ops.zeros:
+        return Polynomial()
+    if inside.op is ops.identity:
+        return n.multiply(absolute(n, scale), IDENTITY if term.op is ops.spectral_norm else n(inside.type.sizes[0]))
+    return n.multiply(absolute(n, scale), n.atom(term.op(inside)))
 
 
 @normalises(ops.lambda_max, ops.lambda_min)

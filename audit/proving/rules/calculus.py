@@ -5,8 +5,6 @@ from typing import Literal, NamedTuple
 
 from audit.proving.kernel import Effort, Failure, Scope, Theorem, rule
 from audit.proving.rules.signs import signed
-from audit.stressing.growth.magnitudes import Regime
-from audit.stressing.growth.statements import tends
 from audit.terms import REAL, Term, ops, substitute, subterms, symbol
 from audit.terms.integration.arithmetic import negative, plus
 from audit.terms.integration.derivatives import derivative
@@ -53,12 +51,20 @@ def by_derivative(scope: Scope, f: Term, point: Term, start: Start, *, strictly:
         scope.need(signed(at(f, anchor), strictly == "start"))
         return signed(at(f, point), bool(strictly))
     side = [] if ops.is_infinite(anchor) else [ops.lt(anchor, y) if upwards else ops.lt(y, anchor)]
-    facts = (*(scope.need(fact).formula for fact in limit), *side, tends(y, anchor))
-    regime = Regime(facts, constants=(f.free | anchor.free) - {X})
-    scope.spend(_LIMIT_STEPS)
-    if not regime.entails(ops.disjunction(ops.le(0, at(f, y)), ops.little_o(at(f, y), 1))):
+    ends_well = ops.disjunction(ops.le(0, at(f, y)), ops.little_o(at(f, y), 1))
+    if not in_the_limit(scope, ends_well, y, anchor, limit, *side):
         raise Failure("calculus: the limit may be negative")
     return signed(at(f, point), strictly == "slope")
+
+
+def in_the_limit(scope: Scope, claim: Term, y: Term, end: Term, facts: Sequence[Term], *side: Term) -> bool:
+    """Whether the claim holds as a new variable tends to an end, while all else stays as it is in the scope."""
+    from audit.stressing.growth.magnitudes import Regime
+    from audit.stressing.growth.statements import tends
+
+    scope.spend(_LIMIT_STEPS)
+    known = (*(scope.need(fact).formula for fact in facts), *side, tends(y, end))
+    return Regime(known, constants=(claim.free | end.free) - {y}).entails(claim)
 
 
 def _enclosed(scope: Scope, term: Term, facts: Sequence[Term], *, strict: bool, boxes: int) -> Term:

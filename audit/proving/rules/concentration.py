@@ -1,7 +1,9 @@
 """Which quantities are sub-Gaussian, and what follows for their tails, moments and maxima."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from fractions import Fraction
+from math import factorial
 from typing import NamedTuple
 
 from audit.proving.kernel import Effort, Failure, Scope, rule
@@ -11,9 +13,21 @@ from audit.proving.rules.past import draws_for, is_known
 from audit.proving.rules.tails import excess
 from audit.terms import ONE, REAL, ZERO, Term, fresh, number, ops, subterms
 from audit.terms.integration.antiderivatives import polynomial
-from audit.terms.integration.arithmetic import NoClosedForm, mentions, minus, over, plus, raised, replaced, times
+from audit.terms.integration.arithmetic import (
+    NoClosedForm,
+    is_natural,
+    mentions,
+    minus,
+    over,
+    plus,
+    raised,
+    replaced,
+    times,
+)
 from audit.terms.integration.enclosures import enclosure
 from audit.terms.integration.expectations import Expectations
+
+_HIGHEST_MOMENT = 20
 
 
 class Proxy(NamedTuple):
@@ -49,14 +63,14 @@ def _of_term(scope: Scope, means: Expectations, y: Term, i: Term) -> Proxy:
         raise NoClosedForm
     given = draws_for(scope, i - 1)
     mean, variance = proxy(scope, Expectations(given, cases_in(scope)), given.exposed(y))
-    mean, most = scope.simplified(mean), _fixed_bound(scope, variance, i)
+    mean, most = scope.simplified(mean), fixed_bound(scope, variance, i, scope.is_random)
     if scope.is_random(mean) or scope.is_random(most):
         raise NoClosedForm
     scope.need(ops.le(variance, most), Effort.STRONG)
     return Proxy(mean, most)
 
 
-def _fixed_bound(scope: Scope, term: Term, i: Term) -> Term:
+def fixed_bound(scope: Scope, term: Term, i: Term, varies: Callable[[Term], bool]) -> Term:
     """A guess: the term with each choice at the largest size that its declaration or a hypothesis allows."""
     stated = [
         h.formula.at(i)
@@ -69,7 +83,7 @@ def _fixed_bound(scope: Scope, term: Term, i: Term) -> Term:
             stated += [] if any(map(ops.is_infinite, ends)) else [ops.le(part, ops.greater(*map(ops.absolute, ends)))]
     for bound in (part for formula in stated for part in ops.conjuncts(formula) if part.op is ops.le):
         size = bound.args[0].args[0] if bound.args[0].op is ops.absolute else bound.args[0]
-        term = replaced(term, size, bound.args[1]) if scope.is_random(size) else term
+        term = replaced(term, size, bound.args[1]) if varies(size) else term
     return term
 
 
@@ -86,6 +100,8 @@ def _of_bounded(means: Expectations, y: Term) -> Proxy:
         constant, slope = polynomial(replaced(y, draw, x), x, 1)
         if law.op is ops.sub_gaussian:
             return Proxy(constant, raised(times(slope, law.args[0]), 2))
+        if law.op is ops.binomial:
+            return Proxy(means.mean(y), over(times(law.args[0], raised(slope, 2)), 4))
         if law.op in (ops.uniform, ops.bounded):
             return Proxy(means.mean(y), over(raised(times(slope, law.args[1] - law.args[0]), 2), 4))
     if not (bounds := enclosure(y, {})).is_bounded:
@@ -112,48 +128,89 @@ def tail(scope: Scope, event: Term) -> Term:
 @rule("probability", "by the maximal form of Hoeffding's inequality")
 def running_tail(scope: Scope, event: Term) -> Term:
     """A sum of centred terms reaches a fixed level at some time no more often than the bound for the last time says."""
-    match alternatives(event):
-        case Term(ops.exists, (t, Term(ops.integer_range, (_, last)), Term(ops.le | ops.lt, (level, walk)))) as whole:
-            total = walk.args[0] if walk.op is ops.neg else walk
-            if total.op is ops.total and total.args[1].op is ops.integer_range and total.args[1].args[1] is t:
-                is_steady = all(
-                    t not in x.free
-                    for x in (level, total.args[1].args[0], ops.mapsto(total.args[0], ops.INTEGERS, total.args[2]))
-                )
-                if is_steady and not scope.is_random(level) and not scope.is_random(whole.args[1]):
-                    final = whole.at(last).args[1]
-                    found = _proxy_of(scope, ops.expectation(final))
-                    summed = final.args[0] if walk.op is ops.neg else final
-                    inner, i = scope.sure.fix(summed.args[1])
-                    means, term = averaged(inner, ops.expectation(summed.at(i)))
-                    inner.need(ops.eq(_of_term(inner, means, term, i).mean, 0))
-                    return _tail(scope, event, Proxy(-level, found.variance))
+    level, final = _last_of_walk(scope, alternatives(event))
+    variance = _proxy_of(scope, ops.expectation(final)).variance
+    total = final.args[0] if final.op is ops.neg else final
+    inner, i = scope.sure.fix(total.args[1])
+    means, term = averaged(inner, ops.expectation(total.at(i)))
+    inner.need(ops.eq(_of_term(inner, means, term, i).mean, 0))
+    return _tail(scope, event, Proxy(-level, variance))
+
+
+def _last_of_walk(scope: Scope, event: Term) -> tuple[Term, Term]:
+    """The level and the sum at the last time, if nothing but the sum's upper end changes with the time."""
+    match event:
+        case Term(ops.exists, (t, Term(ops.integer_range, (_, last)) as times, Term(ops.le | ops.lt, (level, walk)))):
+            match walk.args[0] if walk.op is ops.neg else walk:
+                case Term(ops.total, (_, Term(ops.integer_range, (first, end)), term)) if end is t:
+                    if t not in level.free | first.free | term.free and not any(map(scope.is_random, (level, times))):
+                        return level, event.at(last).args[1]
     raise Failure("running_tail: not a sum that reaches a level at some time")
 
 
 @rule("probability", "by the bound on a sub-Gaussian moment generating function")
 def sub_gaussian_mean(scope: Scope, average: Term) -> Term:
-    """A bound on the mean of an exponential, a square or a maximum."""
+    """A bound on the mean of an exponential, an even power or a maximum."""
     if average.op not in (ops.expectation, ops.expectation_given):
         raise Failure("sub_gaussian_mean: not a mean")
     means, inside = averaged(scope, average)
-    factors = means.draws.factors(inside)
-    if all(factor.op is ops.exp for factor in factors if means.draws.of(factor)):
-        scale = times(*(factor for factor in factors if factor.op is not ops.exp))
-        scope.sure.need(ops.le(0, scale))
-        mean, variance = proxy(scope.sure, means, plus(*(f.args[0] for f in factors if f.op is ops.exp)))
-        return ops.le(average, times(scale, ops.exp(mean + variance / 2)))
-    match inside:
-        case Term(ops.power, (y, two)) if two is number(2):
-            mean, variance = proxy(scope.sure, means, y.args[0] if y.op is ops.absolute else y)
-            return ops.le(average, mean**2 + variance)
-        case Term(ops.maximum):
-            indices = means.draws.opened(inside)[1]
-            inner, i = scope.sure.fix(indices)
-            is_folded = (y := inside.at(i)).op is ops.absolute
-            found = proxy(inner, Expectations(means.draws, cases_in(inner)), y.args[0] if is_folded else y)
-            mean, variance = map(inner.simplified, found)
-            if i not in mean.free | variance.free:
-                spread = ops.sqrt(2 * variance * ops.log(times(1 + is_folded, means.cases.count(indices))))
-                return ops.le(average, (ops.absolute(mean) if is_folded else mean) + spread)
-    raise Failure("sub_gaussian_mean: not such a mean")
+    of_kind = _of_even_power if _half_power(inside) else _of_maximum if inside.op is ops.maximum else _of_exponential
+    bound = of_kind(scope.sure, means, inside)
+    scope.require_defined(bound, Effort.LINEAR)
+    return ops.le(scope.vouch(average), bound)
+
+
+def _half_power(term: Term) -> int:
+    """k, if the term is a power with the exponent 2k."""
+    is_power = term.op is ops.power and is_natural(term.args[1]) and term.args[1].rational <= _HIGHEST_MOMENT
+    return int(term.args[1].rational) // 2 if is_power and term.args[1].rational % 2 == 0 else 0
+
+
+def _of_base(scope: Scope, means: Expectations, power: Term) -> Proxy:
+    base = power.args[0]
+    return proxy(scope, means, base.args[0] if base.op is ops.absolute else base)
+
+
+def _of_even_power(scope: Scope, means: Expectations, y: Term) -> Term:
+    (mean, variance), k = _of_base(scope, means, y), _half_power(y)
+    if k == 1:
+        return mean**2 + variance
+    scope.need(ops.eq(mean, 0))
+    return 2 * factorial(k) * (2 * variance) ** k  # by integrating the tail bound
+
+
+def _of_exponential(scope: Scope, means: Expectations, y: Term) -> Term:
+    factors = means.draws.factors(y)
+    scale = times(*(factor for factor in factors if factor.op is not ops.exp))
+    if means.draws.of(scale):
+        raise Failure("sub_gaussian_mean: not such a mean")
+    scope.need(ops.le(0, scale))
+    exponent = plus(*(factor.args[0] for factor in factors if factor.op is ops.exp))
+    with suppress(NoClosedForm):
+        mean, variance = proxy(scope, means, exponent)
+        return times(scale, ops.exp(mean + variance / 2))
+    return times(scale, _of_squared_exponent(scope, means, exponent))
+
+
+def _of_squared_exponent(scope: Scope, means: Expectations, exponent: Term) -> Term:
+    """exp(cY²) is the mean of exp(√(2c) YZ) over a standard Gaussian Z."""
+    square = next((part for part in means.draws.holders(exponent) if _half_power(part) == 1), ONE)
+    x = fresh("x", REAL, exponent)
+    constant, rate = polynomial(replaced(exponent, square, x), x, 1)
+    if square is ONE or means.draws.of(constant + rate):
+        raise NoClosedForm
+    mean, variance = _of_base(scope, means, square)
+    scope.need(ops.eq(mean, 0)), scope.need(ops.le(0, rate))
+    return ops.exp(constant) / ops.sqrt(1 - 2 * rate * variance)
+
+
+def _of_maximum(scope: Scope, means: Expectations, maximum: Term) -> Term:
+    indices = means.draws.opened(maximum)[1]
+    inner, i = scope.fix(indices)
+    is_folded = (y := maximum.at(i)).op is ops.absolute
+    found = proxy(inner, Expectations(means.draws, cases_in(inner)), y.args[0] if is_folded else y)
+    mean, variance = map(inner.simplified, found)
+    if i in mean.free | variance.free:
+        raise Failure("sub_gaussian_mean: the terms of the maximum differ")
+    spread = ops.sqrt(2 * variance * ops.log(times(1 + is_folded, means.cases.count(indices))))
+    return (ops.absolute(mean) if is_folded else mean) + spread

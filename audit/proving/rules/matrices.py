@@ -3,14 +3,17 @@
 from collections.abc import Sequence
 from functools import reduce
 from itertools import permutations
+from typing import NamedTuple
 
 from audit.proving.kernel import Effort, Failure, Scope, Theorem, rule
-from audit.proving.normal.matrices import as_power
-from audit.proving.polynomials import Polynomial, vanishes
+from audit.proving.normal.matrices import as_power, letters
+from audit.proving.polynomials import Polynomial, Word, vanishes
 from audit.proving.rules.signs import signed
 from audit.terms import INTEGER, ONE, ZERO, Term, fresh, ops
+from audit.terms.integration.arithmetic import plus, times
 
 LOEWNER = (ops.loewner_le, ops.loewner_lt)
+_SCALAR_FUNCTIONS = {ops.matrix_exp: ops.exp, ops.matrix_log: ops.log}
 
 
 def _difference(relation: Term) -> Term:
@@ -97,6 +100,30 @@ def transformed(scope: Scope, theorem: Theorem, left: Term | None, right: Term |
     return ops.eq(*(reduce(Term.__mul__, filter(None, (left, side, right))) for side in equation.args))
 
 
+class Product(NamedTuple):
+    scale: Term
+    factors: tuple[Term, ...]
+
+
+def _size(term: Term) -> Term:
+    """The absolute value, the length or the operator norm. A transpose has the same."""
+    if term.op is ops.transpose:
+        return _size(term.args[0])
+    return (ops.absolute if term.type.is_scalar else ops.norm if term.type.is_vector else ops.spectral_norm)(term)
+
+
+def size_of_products(products: Sequence[Product]) -> Term:
+    return plus(*(times(*map(_size, (scale, *factors))) for scale, factors in products))
+
+
+@rule("matrices", "by the triangle inequality, and since the norm of a product is at most the product of the norms")
+def submultiplicative(scope: Scope, whole: Term, products: Sequence[Product]) -> Term:
+    """A bound on the size of a sum of products, or on a number that is one."""
+    inside = whole.args[0] if whole.op in (ops.absolute, ops.norm, ops.spectral_norm) else whole
+    scope.need(ops.eq(inside, plus(*(scale * reduce(Term.__mul__, factors) for scale, factors in products))))
+    return ops.le(whole, size_of_products(products))
+
+
 @rule("matrices", "entry by entry")
 def entrywise(scope: Scope, goal: Term, effort: Effort) -> Term:
     if goal.op is not ops.eq or goal.args[0].type.kind != "matrix":
@@ -134,20 +161,22 @@ def in_entries(scope: Scope, term: Term) -> Term:
 def at_eigenvalue(scope: Scope, function: Term, matrix: Term, value: Term) -> Term:
     """f(value), where `function` is f(matrix)."""
 
+    own = letters(matrix)
+
+    def of_word(word: Word) -> list[Term]:
+        if word[: len(own)] == own:
+            return [value, *of_word(word[len(own) :])]
+        return [of_letter(word[0]), *of_word(word[1:])] if word else []
+
     def of_letter(letter: Term) -> Term:
         base, exponent = as_power(letter)
-        if letter is matrix:
-            return value
-        if base is not letter:
-            return at_eigenvalue(scope, base, matrix, value) ** exponent
-        if letter.op not in (ops.matrix_exp, ops.matrix_log):
+        if base is letter and letter.op not in _SCALAR_FUNCTIONS:
             raise Failure("not a function of the one matrix")
-        return (ops.exp if letter.op is ops.matrix_exp else ops.log)(
-            at_eigenvalue(scope, letter.args[0], matrix, value)
-        )
+        inside = at_eigenvalue(scope, letter.args[0], matrix, value)
+        return _SCALAR_FUNCTIONS[letter.op](inside) if base is letter else inside**exponent
 
     parts = scope.normal(function).by_word().items()
-    return reduce(ops.add, (reduce(ops.mul, map(of_letter, word), scale.term()) for word, scale in parts), ZERO)
+    return reduce(ops.add, (reduce(ops.mul, of_word(word), scale.term()) for word, scale in parts), ZERO)
 
 
 @rule("matrices", "by the spectral theorem")

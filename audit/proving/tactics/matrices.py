@@ -129,7 +129,7 @@ def _inverses(matrix: Polynomial) -> int:
     return sum(letter.size for letter in letters_of(matrix) if as_power(letter)[1] < 0)
 
 
-def _only_matrix(scope: Scope, *terms: Term) -> Term | None:
+def only_matrix(scope: Scope, *terms: Term) -> Term | None:
     """The one matrix that the terms are functions of."""
 
     def bases(matrix: Polynomial) -> Iterator[Term]:
@@ -140,13 +140,13 @@ def _only_matrix(scope: Scope, *terms: Term) -> Term | None:
             yield from bases(scope.normal(inside)) if inside else [letter]
 
     found = list(dict.fromkeys(base for term in terms for base in bases(scope.normal(term))))
-    if len(found) == 2 and turned(found[0]) is found[1]:
-        return None
+    if len(found) == 2 and turned(found[0]) is found[1]:  # X'X or XX'
+        return found[0] * found[1] if not any(x.type.is_vector for x in found) else None
     return found[0] if len(found) == 1 and is_square(found[0]) else None
 
 
 def by_eigenvalues(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
-    if not (matrix := _only_matrix(scope, *goal.args)):
+    if not (matrix := only_matrix(scope, *goal.args)):
         return None
     for entry in entries_of(scope, matrices.spectral(scope, goal, matrix)):
         if entry.conclusion is goal:
@@ -179,7 +179,7 @@ def from_eigenvalues(problem: Problem) -> None:
             atom.op in _SPECTRAL
             and distance <= 3
             and problem.once("spectral", atom)
-            and (matrix := _only_matrix(scope, atom.args[0]))
+            and (matrix := only_matrix(scope, atom.args[0]))
         ):
             problem.add(maybe(matrices.spectral, scope, atom, matrix))
         if atom.op is ops.eigenvalue and problem.once("eigenvalue", atom):
@@ -191,7 +191,7 @@ def from_eigenvalues(problem: Problem) -> None:
 def _eigenvalue_bounds(scope: Scope, eigenvalue: Term) -> list[Theorem | None]:
     matrix, found = eigenvalue.args[0], []
     for known in relations(scope, matrix, LINEAR):
-        if _only_matrix(scope, *known.formula.args) is matrix and (
+        if only_matrix(scope, *known.formula.args) is matrix and (
             both := maybe(matrices.spectral, scope, known.formula, matrix)
         ):
             scope.keep(known)

@@ -1,17 +1,22 @@
-"""Norms of vectors that a known equation, or their own form, writes as sums."""
+"""Norms of vectors that can be written as sums, and forms in matrices whose norms are known."""
 
 from audit.proving.kernel import Scope, Theorem
+from audit.proving.normal.matrices import letters
+from audit.proving.polynomials import Polynomial
 from audit.proving.rules import logic
-from audit.proving.tactics.common import QUICK, gap, maybe
+from audit.proving.rules.matrices import Product, submultiplicative
+from audit.proving.tactics.common import QUICK, closed_parts, gap, maybe
+from audit.proving.tactics.knowledge import general
 from audit.proving.tactics.linear import ABOVE, Problem
 from audit.proving.tactics.matrices import by_lemma_at
-from audit.terms import Term, ops
+from audit.terms import ONE, Term, ops
 
 _TRIANGLES = {ops.norm: "triangle.plain", ops.weighted_norm: "triangle.weighted"}
 
 
 def from_norms(problem: Problem) -> None:
     scope, above = problem.scope, problem.needed(ABOVE)
+    _from_known_norms(problem)
     equations = [theorem for theorem in problem.matrix_facts if theorem.formula.op is ops.eq]
     for norm in [term for term in problem.pool.terms if term.op in _TRIANGLES]:
         if not any(atom in above for key in maybe(scope.normal, norm) or () for atom in key.powers if atom.args):
@@ -27,6 +32,19 @@ def from_norms(problem: Problem) -> None:
                 first, type = vector.where(key for key in vector if key.word == words[0]), spelt.args[0].type
                 whole = spelt.with_args((first.term(type) + (vector - first).term(type), *spelt.args[1:]))
                 problem.add(by_lemma_at(scope, _TRIANGLES[norm.op], 0, whole))
+
+
+def _from_known_norms(problem: Problem) -> None:
+    """|x'My| ≤ ‖x‖ ‖M‖ ‖y‖, where something is stated of the norm of M and a word of M stands in a wanted form."""
+    scope = problem.scope
+    stated = [x for entry in general(scope) if not entry.variables for x in closed_parts(entry.conclusion)]
+    forms = [letters(atom) for atom, distance in problem.atoms.items() if atom.op is ops.matmul and distance <= 2]
+    for matrix in [x.args[0] for x in stated if x.op is ops.spectral_norm] if forms else ():
+        for row, *middle, column in forms:
+            words = (maybe(scope.normal, matrix) or Polynomial()).by_word()
+            if middle and tuple(middle) in words and problem.once("form", row, matrix, column):
+                product = Product(ONE, (row, matrix, column))
+                problem.add(submultiplicative(scope, ops.absolute(row * matrix * column), [product]))
 
 
 def _replaced(scope: Scope, norm: Term, equation: Theorem) -> Theorem | None:

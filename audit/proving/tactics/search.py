@@ -9,7 +9,7 @@ from audit.proving.kernel import Effort, Scope, Theorem
 from audit.proving.rules import arithmetic, logic, signs, sums
 from audit.proving.rules import matrices as matrix_rules
 from audit.proving.rules.logic import averages_in
-from audit.proving.tactics import extrema, inequalities, matrices, nonlinear, structure, summing
+from audit.proving.tactics import extrema, inequalities, matrices, nonlinear, orders, perturbations, structure, summing
 from audit.proving.tactics.common import FULL, LINEAR, QUICK, STRONG, Tactic, closed_parts, counting, first, gap, maybe
 from audit.proving.tactics.fingerprints import by_one_lemma
 from audit.proving.tactics.knowledge import Pool, by_library, concluding, general, instance, look_up
@@ -86,7 +86,7 @@ class Strategy(View):
 def _allowance(tactic: Tactic, level: Effort, is_promising: bool) -> int:
     """In a document most steps follow linearly from others. Calculus is long, but declines other goals at once."""
     likely = tactic is inequalities.linear and is_promising
-    long = tactic in (nonlinear.by_common_factor, structure.by_increments, *analysis.TACTICS)
+    long = tactic in (nonlinear.by_common_factor, structure.by_increments, perturbations.by_products, *analysis.TACTICS)
     return _ALLOWANCE * (3 if likely or level == FULL or long else 1)
 
 
@@ -130,7 +130,7 @@ def _plan(goal: Term, effort: Effort) -> Plan:
             *at(QUICK, _stated, _by_signs, look_up, matrices.order_by_parts, structure.invariant),
             *([] if goal.args[1].op in (ops.add, ops.apply) else at(QUICK, matrices.definite_by_determinant)),
             *at(LINEAR, look_up, matrices.order_by_parts, matrix_rules.by_quadratic_forms),
-            *at(STRONG, by_library, matrices.by_eigenvalues, matrix_rules.by_quadratic_forms),
+            *at(STRONG, by_library, matrices.by_eigenvalues, matrix_rules.by_quadratic_forms, orders.by_congruence),
             *structural,
         ]
     if not scalar and goal.args[0] is goal.args[1].T and (goal.args[1].is_symbol or goal.args[1].op is ops.apply):
@@ -172,6 +172,7 @@ def _plan(goal: Term, effort: Effort) -> Plan:
             inequalities.linear,
         ),
         *at(STRONG, by_library, matrices.by_order, inequalities.polynomial),
+        *at(STRONG, perturbations.by_products, orders.by_gram_matrix),
         *([] if averages_in(goal) else calculus),
         *at(LINEAR, extrema.every_member),
         *at(STRONG, by_lemmas),

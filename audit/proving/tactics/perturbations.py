@@ -1,0 +1,124 @@
+"""Norms of differences of products, as in ‖Xv - Yw‖ ≤ ‖X‖ ‖v - w‖ + ‖X - Y‖ ‖w‖.
+
+What is to be bounded is divided, word by word, into products of the matrices whose norms the goal or the facts mention.
+"""
+
+from collections.abc import Iterator
+from functools import reduce
+from itertools import islice
+from typing import NamedTuple
+
+from audit.proving.kernel import Effort, Scope, Theorem
+from audit.proving.normal.matrices import letters
+from audit.proving.polynomials import UNIT, Polynomial, Word, monomial, quotient
+from audit.proving.rules import matrices
+from audit.proving.rules.matrices import Product
+from audit.proving.tactics.common import at_work, closed_parts, counting, maybe
+from audit.proving.tactics.knowledge import general
+from audit.proving.tactics.replacing import by_bound
+from audit.proving.tactics.worlds import seems_false
+from audit.terms import Term, matrix_type, ops
+from audit.terms.integration.arithmetic import replaced
+
+_NORMS = (ops.norm, ops.spectral_norm)
+_MOST_FACTORS, _MOST_PRODUCTS, _MOST_KNOWN, _MOST_DIVISIONS, _MOST_TRIED = 4, 3, 8, 40, 3
+
+
+class _Piece(NamedTuple):
+    """A matrix, and one of the words that it has with a plain number for coefficient."""
+
+    matrix: Term
+    word: Word
+
+
+def by_products(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
+    if goal.op not in (ops.le, ops.lt) or at_work(scope, by_products):
+        return None
+    with counting(scope, by_products):
+        for whole, bound in islice(_bounds(scope, goal), _MOST_TRIED):
+            if found := maybe(by_bound, scope, goal, whole, bound, effort):
+                return found
+    return None
+
+
+def _bounds(scope: Scope, goal: Term) -> Iterator[tuple[Term, Theorem]]:
+    """Parts of the smaller side, each with a bound that seems to leave the goal true."""
+    low, high = goal.args
+    sized = [part for part in closed_parts(low) if part.op in (*_NORMS, ops.absolute)]
+    stated = [entry.conclusion for entry in general(scope) if not entry.variables]
+    known = [part.args[0] for term in (high, *stated) for part in closed_parts(term) if part.op in _NORMS]
+    for whole in (sized or [low])[:2]:
+        inside = whole.args[0] if sized else whole
+        if not (words := _words(scope, inside)) or max(map(len, words)) < 2:
+            continue
+        factors = [x for x in dict.fromkeys(known) if x is not inside and x.free & inside.free][:_MOST_KNOWN]
+        pieces = [piece for x in (*factors, *_cofactors(inside, words)) for piece in _pieces(scope, x)]
+        for products in islice(_divided(scope, inside, pieces, _MOST_PRODUCTS), _MOST_DIVISIONS):
+            if not seems_false(scope, replaced(goal, whole, matrices.size_of_products(products))):
+                yield whole, matrices.submultiplicative(scope, whole, products)
+
+
+def _words(scope: Scope, term: Term) -> dict[Word, Polynomial] | None:
+    """The coefficient of each word. A number's words are its scalar products."""
+    polynomial = scope.normal(term)
+    if not term.type.is_scalar:
+        return polynomial.by_word()
+    found: dict[Word, Polynomial] = {}
+    for key, coefficient in polynomial.in_order():
+        forms = [atom for atom, exponent in key.powers.items() if atom.op is ops.matmul and exponent == 1]
+        if len(forms) != 1:
+            return None
+        found.setdefault(letters(forms[0]), Polynomial())[quotient(key, monomial({forms[0]: 1}))] = coefficient
+    return found
+
+
+def _cofactors(whole: Term, words: dict[Word, Polynomial]) -> list[Term]:
+    """M and x, if the vector is Mx."""
+    last = {word[-1] for word in words if word}
+    if not whole.type.is_vector or len(last) != 1:
+        return []
+    (x,) = last
+    rest = Polynomial.sum((scale * Polynomial.word(word[:-1]), 1) for word, scale in words.items())
+    return [rest.term(matrix_type(whole.type.sizes[0], x.type.sizes[0])), x]
+
+
+def _pieces(scope: Scope, matrix: Term) -> Iterator[_Piece]:
+    if scope.is_defined(matrix):
+        for spelt in (matrix,) if scope.normal(matrix) == scope.normal(matrix.T) else (matrix, matrix.T):
+            yield from (_Piece(spelt, word) for word in scope.normal(spelt).by_word() if word)
+
+
+def _divided(scope: Scope, rest: Term, pieces: list[_Piece], room: int) -> Iterator[tuple[Product, ...]]:
+    """Ways to write the term as a sum of multiples of at most so many products."""
+    if not (words := _words(scope, rest)):
+        yield from [] if words is None else [()]
+        return
+    lead = max(words, key=len)
+    for factors in _spellings(lead, (), pieces, _MOST_FACTORS) if room else ():
+        scope.spend(10)
+        product = reduce(Term.__mul__, factors)
+        own = (_words(scope, product) or {}).get(lead, Polynomial())
+        if len(own) == 1 and product.type.sizes == rest.type.sizes:
+            ((key, coefficient),) = own.items()
+            scale = words[lead].times(key.inverse).scaled(1 / coefficient).term()
+            if key is UNIT or scope.is_defined(scale):
+                for others in _divided(scope, scope.simplified(rest - scale * product), pieces, room - 1):
+                    yield Product(scale, factors), *others
+
+
+def _spellings(word: Word, begun: Word, pieces: list[_Piece], room: int) -> Iterator[tuple[Term, ...]]:
+    """Matrices whose words complete the word. One letter too many may be cancelled by the next."""
+    if begun == word:
+        yield ()
+    for piece in pieces if room and begun != word else ():
+        longer = _reduced(begun, piece.word)
+        fits = not begun or begun[-1].type.sizes[1] is piece.word[0].type.sizes[0]
+        if fits and longer and word[: len(longer) - 1] == longer[:-1]:
+            yield from ((piece.matrix, *others) for others in _spellings(word, longer, pieces, room - 1))
+
+
+def _reduced(left: Word, right: Word) -> Word:
+    cancels = left and any(
+        a.op is ops.inverse and a.args[0] is b for a, b in ((left[-1], right[0]), (right[0], left[-1]))
+    )
+    return left[:-1] + right[1:] if cancels else left + right
