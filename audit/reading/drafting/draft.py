@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -10,14 +11,18 @@ from typing import NamedTuple
 from audit.claims import InputError, Span, Unread
 from audit.reading import Document, read_document
 from audit.reading.drafting.draws import drawn_symbols
-from audit.reading.drafting.guesses import Guess, Guesser
-from audit.reading.drafting.parts import parts_of
+from audit.reading.drafting.guesses import VAGUE, Guess, Guesser
+from audit.reading.drafting.parts import Part, parts_of
+from audit.reading.drafting.spellings import Spellings
+from audit.reading.meaning import Question
 from audit.reading.meaning.clauses import Key
 from audit.reading.prose.lines import GUESS
+from audit.reading.prose.roles import IS_IT_ASSUMED
 from audit.reading.prose.steps import Step
 
 _ROUNDS = 4  # mending one definition may show that another is not understood
 _SHOWN = 12  # open questions listed at the end of a draft
+_DEMANDS = re.compile(r"\b(?:satisf|obey|assum|requir|such that|so that|bounded|condition)", re.I)
 _HEADER = f"""\
 # A draft. Each line that ends in "{GUESS}" is a question: correct it if it is wrong, then delete the remark.
 # Until then a step that fails because of it is put as a question, and is not called refuted.
@@ -53,17 +58,20 @@ def draft_context(path: Path, given: str = "", lines: tuple[int, int] | None = N
     first = document = read_document(path, context_text=given)
     amendments: list[_Question] = []
     for rounds_left in reversed(range(_ROUNDS)):
-        questions = [*_declarations(document, is_wanted), *amendments]
+        parts, spellings = parts_of(document, is_wanted)
+        questions = [*_declarations(document, parts, spellings), *amendments]
         after = _read_with(path, given, questions)
         known = {amendment.guess.key for amendment in amendments}
-        more = [amendment for amendment in _amendments(after, is_wanted) if amendment.guess.key not in known]
+        stuck = {s: s.question for s in after.frame_of if s.question and s.skipped is None and is_wanted(s.span)}
+        more = [a for a in (*_proposed(stuck, spellings), *_set_aside(stuck, after)) if a.guess.key not in known]
         if not more or not rounds_left:
             break
         amendments += more
         document = _read_with(path, given, [a for a in amendments if not a.guess.line.startswith("assume")])
     links = [link for link in after.links if is_wanted(link.span) and link.skipped is None]
     unread = [link for link in links if isinstance(link, Unread)]
-    text = "".join([_HEADER, *(f"{question.line}\n" for question in questions), *_left_over(unread)])
+    text = "".join([_HEADER, *(f"{question.line}\n" for question in questions)])
+    text += "".join([*_possible_hypotheses(after, is_wanted), *_left_over(unread)])
     read_before = sum(is_wanted(claim.span) and claim.skipped is None for claim in first.claims)
     return Draft(text, len(questions), len(links), read_before, len(links) - len(unread))
 
@@ -86,8 +94,7 @@ def _read_with(path: Path, given: str, questions: list[_Question]) -> Document:
         questions[:] = [question for index, question in enumerate(questions) if index not in bad]
 
 
-def _declarations(document: Document, is_wanted: Callable[[Span], bool]) -> Iterator[_Question]:
-    parts, spellings = parts_of(document, is_wanted)
+def _declarations(document: Document, parts: Sequence[Part], spellings: Spellings) -> Iterator[_Question]:
     arrays = {s.key.name for part in parts for s in part.uses if part.shape(s) != "number" or s.arguments}
     dimension = next((name for name in "dnm" if name not in arrays), "D")
     drawn = drawn_symbols(parts)
@@ -106,12 +113,12 @@ def _merged(same: Sequence[_Question], document: Document, *, is_reserved: bool)
     """The commonest guess for a symbol holds everywhere; another is placed where the symbol is of another kind."""
     weights = Counter[Guess]()
     for question in same:
-        weights[question.guess] += len(question.steps)
+        weights[question.guess] += len(question.steps) * (question.guess.why != VAGUE)
     common = max(weights, key=lambda guess: (guess.is_needed, weights[guess]))
     steps: list[Step] = []
     for question in same:
         guess = question.guess
-        differs = (is_reserved or guess.is_local or guess.kind != common.kind) and not guess.is_needed
+        differs = (is_reserved or guess.is_local or not _agrees(guess, common)) and not guess.is_needed
         if differs and (words := _unique_words(question.steps[0].span, document)):
             yield question._replace(place=f'at "{words}" ')
         else:
@@ -120,26 +127,37 @@ def _merged(same: Sequence[_Question], document: Document, *, is_reserved: bool)
         yield _Question(common, sorted(dict.fromkeys(steps), key=lambda step: step.position))
 
 
-def _amendments(document: Document, is_wanted: Callable[[Span], bool]) -> Iterator[_Question]:
-    """The lines that the reader proposes for notation and limits, and those that set aside what blocks other steps."""
-    proposed: dict[str, list[Step]] = {}
-    blocked: dict[Span, list[Step]] = {}
-    for step in document.frame_of:
-        if step.question and is_wanted(step.span) and step.skipped is None:
-            if step.question.suggestion:
-                proposed.setdefault(step.question.suggestion, []).append(step)
-            elif not step.question.symbol and step.question.span and step.question.span != step.span:
-                blocked.setdefault(step.question.span, []).append(step)
-    for line, steps in sorted(proposed.items(), key=lambda item: len(item[1]), reverse=True):
+def _agrees(guess: Guess, common: Guess) -> bool:
+    """A sequence of which one part says nothing is as the others have it, if that is a sequence of numbers."""
+    return guess.kind == common.kind or (guess.why == VAGUE and bool(guess.key.lower) and common.kind is True)
+
+
+def _proposed(stuck: dict[Step, Question], spellings: Spellings) -> Iterator[_Question]:
+    """The reader's own proposals: for each piece of notation, and for the limit, the one that most steps wait for."""
+    waiting: dict[str, list[Step]] = {}
+    for step, question in stuck.items():
+        if line := question.suggestion:
+            horizon = spellings.horizon_of(question.symbol or "")  # of a sum whose range is not written
+            waiting.setdefault(f"{line.rpartition('^')[0]}^{horizon}" if horizon else line, []).append(step)
+    best: dict[str, _Question] = {}
+    for line in sorted(waiting, key=lambda line: -len(waiting[line])):
         is_limit = line.startswith("assume")
-        if not is_limit or line == max((x for x in proposed if x.startswith("assume")), key=lambda x: len(proposed[x])):
-            why = "the limit for orders of growth" if is_limit else "the likeliest meaning"
-            yield _Question(Guess(Key("assume" if is_limit else line.partition(" as ")[0]), line, why), steps)
-    for step in document.frame_of:
-        steps = blocked.get(step.span, [])
-        if step.role != "claim" and len(steps) > 1 and (words := _unique_words(step.span, document)):
-            why = "the steps that use it are checked for any value instead"
-            yield _Question(Guess(Key(words), f"skip this {step.role} is not understood", why), steps, f'at "{words}" ')
+        subject = "limit" if is_limit else line.partition(" as ")[0]
+        why = "the limit for orders of growth" if is_limit else "the likeliest meaning"
+        best.setdefault(subject, _Question(Guess(Key(subject), line, why), waiting[line]))
+    return iter(best.values())
+
+
+def _set_aside(stuck: dict[Step, Question], document: Document) -> Iterator[_Question]:
+    """A definition that is not understood would keep all that uses it from being read."""
+    blocked: dict[Span | None, list[Step]] = {}
+    for step, question in stuck.items():
+        if not (question.suggestion or question.symbol or question.span == step.span):
+            blocked.setdefault(question.span, []).append(step)
+    for step in (step for step in document.frame_of if step.role != "claim" and len(blocked.get(step.span, ())) > 1):
+        if words := _unique_words(step.span, document):
+            line, why = f"skip this {step.role} is not understood", "what uses it is then checked for any value"
+            yield _Question(Guess(Key(words), line, why), blocked[step.span], f'at "{words}" ')
 
 
 def _unique_words(span: Span, document: Document) -> str | None:
@@ -147,6 +165,18 @@ def _unique_words(span: Span, document: Document) -> str | None:
     flat = " ".join(content.split())
     words = content[span.start : span.start + 200].split('"')[0].split()
     return next((text for n in range(2, len(words) + 1) if flat.count(text := " ".join(words[:n])) == 1), None)
+
+
+def _possible_hypotheses(document: Document, is_wanted: Callable[[Span], bool]) -> Iterator[str]:
+    """Only offered, behind a `#`: to assume a claim would hide its failure."""
+    heading = "\n# These are checked as claims. Where one is a hypothesis, remove the # before its line:\n"
+    for reading in document.readings:
+        for step in reading.steps:
+            is_open = step.role == "claim" and step.link and step.skipped is None and step.opens_chain
+            is_likely = step.doubt == IS_IT_ASSUMED or (step.is_inline and _DEMANDS.search(reading.shape, 0, step.at))
+            if is_open and is_likely and is_wanted(step.span) and (words := _unique_words(step.span, document)):
+                yield f'{heading}# at "{words}" assume  # line {step.span.line}: {step.latex}\n'
+                heading = ""
 
 
 def _left_over(unread: Sequence[Unread]) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 
 from audit.reading.drafting.parts import Part
@@ -10,6 +11,9 @@ from audit.reading.drafting.survey import Symbol
 from audit.reading.formulas import Node, mentioned, stem
 from audit.reading.meaning.clauses import Key
 
+_SAYS_RANDOM = re.compile(r"random|i\.i\.d|independent|rademacher|gaussian|bernoulli")
+_WITH_MEAN = re.compile(r"\b(?:mean|expectation) □")
+_NAMED_LAWS = {"rademacher": r"\mathrm{Rad}", "standard (?:gaussian|normal)": r"\mathcal{N}(0, 1)"}
 _SURELY = ("X", "Y", "Z", r"\xi")
 _NOISE = (r"\epsilon", r"\varepsilon", r"\zeta", r"\eta")
 _LIKELY = (*_SURELY, "W", "U", *_NOISE[:-1], "r", "y", "x", "z", "g", r"\eta")  # the likeliest first
@@ -50,7 +54,7 @@ def _may_be_drawn(symbol: Symbol, part: Part) -> bool:
 def _is_said(symbol: Symbol, part: Part) -> bool:
     is_weight = "positive" in symbol.marks or any(symbol is factor for factor, _ in part.survey.multiplying)
     is_noise = symbol.key.lower and symbol.key.name in _NOISE and not is_weight
-    return "random" in part.traits(symbol) or bool(is_noise and part.speaks_of(r"\bnoise"))
+    return bool(_SAYS_RANDOM.search(_words_about(symbol, part))) or bool(is_noise and part.speaks_of(r"\bnoise"))
 
 
 def _rank(symbol: Symbol) -> int:
@@ -71,6 +75,8 @@ def _reached(symbols: Iterable[Symbol], written_in: dict[Key, list[Symbol]]) -> 
 
 def law_of(symbol: Symbol, part: Part) -> tuple[str, str | None]:
     """What follows a random number's name in its line, and a name for its mean if that needs one."""
+    if law := next((law for words, law in _NAMED_LAWS.items() if re.search(words, _words_about(symbol, part))), None):
+        return rf"\sim {law}", None
     relations = [step.link for step in part.uses[symbol] if step.link]
     ranges = (link.right for link in relations if link.relation == r"\in" and stem(link.left) == symbol.key.name)
     bounds = next((region for region in ranges if region.inside("[ ]") and _is_fixed(region)), None)
@@ -78,12 +84,26 @@ def law_of(symbol: Symbol, part: Part) -> tuple[str, str | None]:
     mean = next(
         (b for sides in equations for a, b in (sides, sides[::-1]) if _is_mean(a, symbol) and _is_fixed(b)), None
     )
+    mean = mean or _worded_mean(symbol, part)
     is_centred = str(mean) == "0" or symbol.key.name in _NOISE or part.speaks_of("sub-?gaussian|zero.mean|mean.zero")
     if bounds is None and is_centred:
         scale = r"\sigma" if Key(r"\sigma") in part.survey.symbols else "1"
         return rf"\sim \mathrm{{subG}}({scale})", None
     own = None if mean else rf"\mathrm{{mean-{letter_of(symbol.key.name).lstrip(chr(92))}}}"
     return rf"\in {bounds or '[0,1]'} with mean {mean or own}", own and rf"{own} \in {bounds or '[0,1]'}"
+
+
+def _words_about(symbol: Symbol, part: Part) -> str:
+    return " ".join(description.words for description, _ in part.descriptions(symbol)).lower()
+
+
+def _worded_mean(symbol: Symbol, part: Part) -> Node | None:
+    """The μ of "with mean μ", in a sentence about the symbol."""
+    for description, reading in part.descriptions(symbol):
+        if found := _WITH_MEAN.search(reading.shape, description.at):
+            mean = reading.formulas[found.end() - 1].expression
+            return mean if mean and _is_fixed(mean) else None
+    return None
 
 
 def _is_fixed(node: Node) -> bool:

@@ -20,11 +20,12 @@ _KNOWN = re.compile(
     r"|(?:lambda|sigma)_\{\\m(?:in|ax)\}|mathrm\{(?:KL|kl|Unif|Ber|Exp|Rad|subG|[Pp]roj|[Tde]|.*[^!-~].*)\})"
 )
 _RUNNING = frozenset("aijkst")  # letters that need no line where they are indices
-_COUNT = re.compile("[dkmnKNT]")
+_COUNT = re.compile("[dkmnHKNT]")
 _POSITIVE = re.compile(r"[BCDGLMR]|\\(?:eta|lambda|sigma|(?:var)?epsilon|alpha|beta|gamma|rho|kappa)")
 _SIGNS = {"positive": r"(0,\infty)", "non-negative": r"[0,\infty)", "negative": r"(-\infty,0)"}
 _CONES = {"definite": r"\mathbb{S}_{++}", "semidefinite": r"\mathbb{S}_+", "symmetric": r"\mathbb{S}"}
 _UPPER = {"": "", "bare": "^{@}", "( )": "^{(@)}"}
+VAGUE = "nothing says more"
 _REALS, _NATURALS = r"\mathbb{R}", r"\mathbb{N}"
 
 
@@ -63,6 +64,18 @@ class Guesser:
                 self._needed = []
                 for guess in (self._guess(wanted)._replace(is_local=bool(misled)), *dict.fromkeys(self._needed)):
                     yield guess, waiting or steps
+        yield from self._optima()
+
+    def _optima(self) -> Iterator[tuple[Guess, list[Step]]]:
+        """Where the text has f(x^*) and says no more of x^* in a formula, it means a minimiser."""
+        for function in (symbol for symbol in self._part.uses if len(symbol.arguments) == 1 and not symbol.key.lower):
+            starred = (given.text for (given,) in function.arguments[0].indices if given.text.endswith("^*"))
+            point = self._symbols.get(Key(next(starred, "")))
+            steps = self._part.uses.get(point, []) if point else []
+            if point and steps and not self._part.entry(point, steps[0]) and not self._part.speaks_of("maximi[sz]"):
+                f, best, x = function.key.name, point.key.name, point.key.name.removesuffix("^*")
+                line = rf"assume {f}({best}) \le {f}({x}) for all {x}"
+                yield Guess(Key(line), line, "it looks like a minimiser", is_local=True), steps
 
     def _needs_no_line(self, symbol: Symbol) -> bool:
         name = stem_of(symbol.key)
@@ -105,6 +118,9 @@ class Guesser:
             is_adaptive = ranges and self._part.speaks_of("martingale|conditional|filtration|noise|history")
             line, why = f"random {head} {self._law(symbol)}{ranges}", "it is random; which law?"
             return Guess(symbol.key, line + " given the past" * bool(is_adaptive), why, "random")
+        if "domain" in symbol.marks and not self._part.speaks_of("project"):
+            space = self._space(symbol)
+            return Guess(symbol.key, f"define {head} = {space}{ranges}", "a function is defined on it", space)
         region, why = self._region(symbol)
         is_number = self._part.shape(symbol) == "number" and region.startswith(r"\in")
         return Guess(symbol.key, f"let {head} {region}{ranges}", why, self._is_whole(symbol) if is_number else region)
@@ -180,7 +196,9 @@ class Guesser:
         name, traits = symbol.key.name, self._part.traits(symbol)
         if sign := next((sign for sign in _SIGNS if sign in traits), None):
             return rf"\in {_SIGNS[sign]}", f"the text calls it {sign}"
-        if "fraction" in symbol.marks or symbol.key == Key(r"\delta"):
+        if symbol.key.lower and name in (r"\ell", "r") and self._part.mentions("[0,1]"):
+            return r"\in [0,1]", "the text speaks of that interval"
+        if symbol.marks & {"fraction", "distribution"} or symbol.key == Key(r"\delta"):
             return r"\in (0,1)", "it looks like a probability or a weight"
         if (
             symbol.marks & {"positive", "definite"}
@@ -188,7 +206,7 @@ class Guesser:
             or (_POSITIVE.fullmatch(name) and not symbol.key.lower)
         ):
             return rf"\in {_SIGNS['positive']}", "it looks like a positive number"
-        return rf"\in {_REALS}", "nothing says more"
+        return rf"\in {_REALS}", VAGUE
 
     def _domain(self, argument: Symbol) -> str:
         """A function of counters, such as N(t), takes whole numbers."""

@@ -17,7 +17,7 @@ from audit.reading.meaning import Question
 from audit.reading.meaning.clauses import Entry, Key
 from audit.reading.prose.frames import Frame
 from audit.reading.prose.passages import Scope
-from audit.reading.prose.steps import Reading, Step
+from audit.reading.prose.steps import Description, Reading, Step
 
 _MATRIX_LETTER = re.compile(r"[ABHMPQUVWX]|\\(?:Sigma|Lambda|Phi|Gamma)")
 _MATRIX_TRAITS = {"matrix", "definite", "semidefinite", "symmetric"}
@@ -33,10 +33,13 @@ class Part:
     survey: Survey
     uses: dict[Symbol, list[Step]] = field(default_factory=dict)  # where each occurs free
 
+    def descriptions(self, symbol: Symbol) -> list[tuple[Description, Reading]]:
+        said = ((description, reading) for reading in self.readings for description in reading.descriptions)
+        return [(description, reading) for description, reading in said if description.name == symbol.key.name]
+
     def traits(self, symbol: Symbol) -> set[str]:
         """What the words say of it."""
-        said = (description for reading in self.readings for description in reading.descriptions)
-        return {trait for description in said if description.name == symbol.key.name for trait in description.traits}
+        return {trait for description, _ in self.descriptions(symbol) for trait in description.traits}
 
     def entry(self, symbol: Symbol, step: Step) -> Entry | None:
         """What declares it where the step stands. For `x_0` that may be the family, and for `p_t` its entries."""
@@ -64,6 +67,10 @@ class Part:
 
     def speaks_of(self, words: str) -> bool:
         return any(re.search(words, reading.sentence.words, re.I) for reading in self.readings)
+
+    def mentions(self, latex: str) -> bool:
+        """Whether this formula, written without spaces, stands by itself among the words."""
+        return any("".join(w.latex.split()) == latex for reading in self.readings for w in reading.formulas.values())
 
     def shape(self, symbol: Symbol) -> Shape | None:
         return self.survey.shapes.of(symbol.quantity)
@@ -106,8 +113,8 @@ def _survey(part: Part) -> None:
 
 
 def stem_of(key: Key) -> str:
-    """The name without a subscript that is part of it."""
-    return re.sub(r"_\{(?!\\m(?:in|ax)\}$).*\}$", "", key.name)
+    """The name without a script that is part of it."""
+    return re.sub(r"_\{(?!\\m(?:in|ax)\}$).*\}$|\^\{0\}$", "", key.name)
 
 
 def _decide(parts: list[Part]) -> None:
@@ -144,11 +151,13 @@ def _by_own_evidence(part: Part) -> None:
     shapes = part.survey.shapes
     for symbol, steps in part.uses.items():
         traits = part.traits(symbol)
-        said: Shape | None = "matrix" if traits & _MATRIX_TRAITS else "vector" if "vector" in traits else None
+        said: Shape | None = (
+            "matrix" if traits & _MATRIX_TRAITS else "vector" if traits & {"vector", "distribution"} else None
+        )
         if shape := _declared_shape(symbol, part.frames[steps[0]]) or (None if _may_be_entry(symbol, part) else said):
             shapes.prefer(symbol.quantity, shape)
     for symbol in part.survey.symbols.values():
-        if re.fullmatch(r"\\?[A-Z]\w*", letter_of(symbol.key.name)) and symbol.quantity in part.survey.vectors:
+        if _MATRIX_LETTER.fullmatch(letter_of(symbol.key.name)) and symbol.quantity in part.survey.transposed:
             shapes.prefer(symbol.quantity, "matrix")
     for quantity in part.survey.vectors:
         shapes.prefer(quantity, "vector", "matrix")

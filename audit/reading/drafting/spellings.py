@@ -66,8 +66,7 @@ class Spellings:
         """The first index, and the horizon that the text sums to or names, if it has one and does not go beyond."""
         indices = self.indices(key, place)
         ends = self._own_ends.get((key, place)) or self._usual_ends(indices)
-        lasts = (last.removesuffix(" - 1") for (_, last), _ in ends.most_common())
-        horizon = next((last for last in lasts if re.fullmatch("[A-Zdmnp]", last)), None)
+        horizon = _horizon(ends)
         offsets = {str(index).partition(" ")[2] for index in indices if index.kind == "sum"}
         if horizon is None or any(offset.startswith("+") for offset in offsets):
             return None
@@ -81,6 +80,9 @@ class Spellings:
         seen = {index.text for own in (indices, *stepping) for index in own if index.kind == "number"}
         seen.update(first for first, _ in self._own_ends.get((key, place)) or self._usual_ends(indices))
         return "0" if "0" in seen or not seen else "1"
+
+    def horizon_of(self, letter: str) -> str | None:
+        return _horizon(self._ends.get(letter, Counter()))
 
     def _usual_ends(self, indices: Sequence[Node]) -> Ends:
         return sum((self._ends.get(_counter_in(index), Counter()) for index in indices), Counter())
@@ -121,6 +123,8 @@ class Spellings:
         is_step = counted and self._counts(counted) and (upper is not counted or str(counted) not in "2T")
         if lower and not is_family:
             return Use(Key(spelled(name, [("sub", lower)])), (), upper)
+        if upper and upper.text == "0" and not lower and name not in self._iterates:  # nobody writes the power 0
+            return Use(Key(spelled(name, [("sup", upper)])), (), None)
         if counted and is_step:
             return Use(Key(name, len(indices), "bare" if counted is upper else "( )"), (*indices, counted), None)
         return Use(Key(name, len(indices)), indices, upper)
@@ -140,6 +144,11 @@ def _ranges_in(nodes: Iterable[Node]) -> dict[str, Ends]:
         for letter in letters:
             found.setdefault(letter, Counter())[ends] += 1
     return found
+
+
+def _horizon(ends: Ends) -> str | None:
+    lasts = (last.removesuffix(" - 1") for (_, last), _ in ends.most_common())
+    return next((last for last in lasts if re.fullmatch("[A-Zdmnp]", last)), None)
 
 
 def _counter_in(index: Node) -> str:

@@ -5,11 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from audit.reading.drafting.shapes import DOT_PRODUCT, PRODUCT, SAME, SQUARE, TRANSPOSE, Shapes, Table
 from audit.reading.drafting.spellings import Spellings, Use, letter_of, whole_range
 from audit.reading.formulas import Node, bound_by, mentioned, stem
-from audit.reading.meaning.clauses import ARGUMENT_BRACKETS, Key, arguments_in
+from audit.reading.meaning.clauses import ARGUMENT_BRACKETS, Key, arguments_in, is_choice
+from audit.reading.meaning.extents import regrouped
 
 COEFFICIENT = re.compile(r"[LGDCKTNRSct]|\\(?:eta|alpha|beta|gamma|lambda|delta|sigma|(?:var)?epsilon|rho|tau|kappa)")
 _AVERAGES = re.compile(r"[EP]|\\math(?:bb|bf|rm)\{[EPV]\}|\\(?:Var|Cov)")
@@ -38,6 +40,7 @@ class Survey:
         self.shapes = Shapes()
         self.symbols: dict[Key, Symbol] = {}
         self.vectors: list[int] = []  # quantities that are likely, though not sure, to be vectors
+        self.transposed: set[int] = set()
         self.multiplying: list[tuple[Symbol, int]] = []  # symbols, each with the factor after it
         self.averaged: list[list[Symbol]] = []  # the symbols under each expectation or probability
         self.operators: set[Key] = set()  # the plain letters, such as P, that stand for an operator
@@ -52,6 +55,7 @@ class Survey:
         return list(dict.fromkeys(self._met))
 
     def _quantity(self, node: Node) -> int:
+        node = regrouped(node, lambda _: False) if node.kind == "sum" else node
         match node.kind:
             case "chain":
                 for left, sign, right in zip(
@@ -83,7 +87,7 @@ class Survey:
         sides = [(self._member if is_of_sets else self._quantity)(item) for item in left.items if item.kind != "dots"]
         if sign == r"\sim":
             return self._law(sides, right)
-        is_member = is_of_sets or (sign.endswith("in") and right.factors[0].base.kind != "operator")
+        is_member = is_of_sets or (sign.endswith("in") and not is_choice(right))
         both = self._alike([*sides, self._member(right) if is_member else self._quantity(right)])
         if sign in _LOEWNER:
             self.shapes.restrict(both, "matrix")
@@ -96,6 +100,7 @@ class Survey:
 
     def _signature(self, function: Symbol, source: Node, target: Node) -> None:
         self._alike([function.quantity, self._member(target)])
+        self._mark([source], "domain")
         for argument, space in zip(function.arguments, source.factors[::2], strict=False):
             self._alike([argument.quantity, self._member(space)])
 
@@ -171,6 +176,12 @@ class Survey:
             return self.shapes.new("number")
         if factors and (base.kind == "function" or _OF_MATRICES.fullmatch(base.text)):
             return self._standard(base.text, factors)
+        if operand and letter_of(stem(base) or "").lower() == "kl":
+            factors.pop(0)
+            self._mark(arguments_in(operand), "distribution")
+            compared = self._alike(map(self._quantity, arguments_in(operand)))
+            self.vectors += [compared] if operand.kind == "given" else []
+            return self.shapes.new("number")
         if base.text in (r"\nabla", r"\partial") and factors and stem(factors[0]):
             function = self._symbol(self._spellings.use(factors[0]))
             point = function.arguments[-1].quantity if function.arguments else self.shapes.new()
@@ -215,12 +226,14 @@ class Survey:
         return symbol
 
     def _raised(self, value: int, power: Node | None, base: Node | None = None) -> int:
-        if power is None or (power.kind == "mark" and power.text != r"\top"):
+        is_complement = power and power.text == "c" and base and letter_of(base.base.text).isupper()
+        if power is None or is_complement or (power.kind == "mark" and power.text != r"\top"):
             return value
         is_plain_number = base is not None and all(map(COEFFICIENT.fullmatch, mentioned(base.base)))
         if str(power) in _TRANSPOSES and not (is_plain_number and power.text == "T"):
             self.shapes.restrict(value, "vector", "row", "matrix")
             self.vectors.append(value)
+            self.transposed.add(value)
             return self._result(TRANSPOSE, value)
         self._number(power)
         self.shapes.relate(SQUARE, value)
@@ -321,7 +334,7 @@ class Survey:
 
     def _last_factors(self, node: Node) -> list[Symbol]:
         """In `x - η A g`, x and g."""
-        last = node.factors[-1]
+        last = next((a for a, b in pairwise(node.factors) if b.text == "/"), node.factors[-1])
         if last.kind in ("sum", "signed") or last.inside("( )"):
             is_argument = len(node.factors) > 1 and self._spellings.use(node.factors[-2]).key in self._arities
             parts = node.factors[-2:-1] if is_argument and last.kind == "bracket" else last.children

@@ -155,6 +155,7 @@ def _check_unwritten(typer: Typer, operator: Node, variable: Term, domain: Term,
         last = min(others - inside, default="T" if variable.name in "st" else "n")
         example = f"read {operator} as {operator.base}_{{{variable}=1}}^{{{last}}}"
         question = Question(f"`{operator}` does not say how far `{variable}` runs", "give it another range.")
+        question.symbol = variable.name
         raise question.suggesting(example)
 
 

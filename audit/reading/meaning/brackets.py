@@ -101,7 +101,8 @@ def _norm(typer: Typer, x: Term, script: Node | None) -> Term:
     if script is None or label == "2" or (label in ("F", "op") and not typer.knows(label)):
         return ops.absolute(x) if x.type.is_scalar else ops.norm(x)
     if script.kind == "mark":
-        raise unknown_notation(rf"\|#1\|_{{{script}}}", "depends on a norm that is not named")
+        question = Question(rf"`\|#1\|_{{{script}}}` depends on a norm that is not named", "name another norm there.")
+        raise question.suggesting(rf"read \|#1\|_{{{script}}} as \|#1\|_2")
     order = typer.term(script.children[1] if script.kind == "sub" and script.base.text == r"\ell" else script)
     if order.type.kind == "matrix":
         weight = shapes.alike(order, x * x.T)[0]

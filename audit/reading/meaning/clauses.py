@@ -48,7 +48,12 @@ def subject_of(link: Link) -> str | None:
     upper = head.scripts()[1]
     if upper and mentioned(upper) and (link.relation == ":=" or _steps_on(head, link.right)):
         link = replace(link, left=Node.over("product", head.children[0], *arguments) if arguments else head.children[0])
-    return defined_name(link)
+    return defined_name(replace(link, relation="=") if link.relation == r"\in" and is_choice(link.right) else link)
+
+
+def is_choice(node: Node) -> bool:
+    """Whether it starts with an arg max or an arg min, whose objective may be a sum."""
+    return (node.children[0] if node.kind == "sum" else node).factors[0].base.text in (r"\argmax", r"\argmin")
 
 
 def _steps_on(left: Node, right: Node) -> bool:
@@ -97,12 +102,14 @@ class Head(NamedTuple):
         upper = "" if not self.upper else "( )" if self.upper.inside("( )") else "bare"
         return Key(self.stem if self.indices else self.spelling, len(self.lower), upper)
 
+    @property
+    def is_start(self) -> bool:
+        """Whether one of its indices is a plain number."""
+        return not all(map(mentioned, self.indices))
+
     def covers(self, other: Head) -> bool:
-        """Whether, of two heads with one key, this one already gives the symbol at the other's indices."""
-        return all(
-            mine == theirs or (mentioned(mine) and (mentioned(theirs) or mine.kind != "sum"))
-            for mine, theirs in zip(self.indices, other.indices, strict=True)
-        )
+        """Whether, of two heads with one key, this one may already give the symbol at the other's indices."""
+        return all(mine == theirs or mentioned(mine) for mine, theirs in zip(self.indices, other.indices, strict=True))
 
 
 def spelled(name: str, scripts: list[Script]) -> str:
@@ -143,6 +150,15 @@ class Clause:
     def ranged(self) -> set[str]:
         """The letters that its `for` introduces."""
         return {name for condition in self.conditions for name in bound_by(condition.tree)}
+
+    @property
+    def starts_needed(self) -> int:
+        """How many first terms a definition such as `x_{t+1} = …` or `x_t = x_{t-1} + …` leaves to be given."""
+        if self.kind != "defined" or self.head.is_start:
+            return 0
+        heads = (Head.of(part) for part in self.body.walk() if part.children and stem(part) == self.head.stem)
+        earlier = {head.indices for head in heads if head and head.key == self.head.key}
+        return max(len(earlier), any(index.kind == "sum" for index in self.head.indices))
 
     @cached_property
     def generality(self) -> tuple[int, bool]:
@@ -193,7 +209,7 @@ def _is_start(clause: Clause, general: Clause) -> bool:
     """Whether it gives one term of a defined family: `x_0`, or `V_{H+1}` of a recursion."""
     if not clause.kind == general.kind == "defined" or clause.head.key != general.head.key:
         return False
-    return not all(map(mentioned, clause.head.indices)) or general.head.stem in mentioned(general.body)
+    return clause.head.is_start or general.head.stem in mentioned(general.body)
 
 
 def _is_general(clause: Clause, kind_of: Callable[[str], str | None], fixed: set[str]) -> bool:

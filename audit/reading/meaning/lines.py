@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from audit.claims import Span
 from audit.reading.formulas import Formula, Link, Node, Rule, mentioned
-from audit.reading.meaning.clauses import Clause, Head
+from audit.reading.meaning.clauses import Clause, Head, is_choice
 from audit.reading.meaning.questions import Question
 
 if TYPE_CHECKING:
@@ -217,7 +217,7 @@ def clause_of(link: Link, span: Span) -> Clause | None:
     head, body = Head.of(link.left), link.right
     if head is None:
         return None
-    picked = link.relation == r"\in" and body.factors[0].base.text in (r"\argmax", r"\argmin")
+    picked = link.relation == r"\in" and is_choice(body)
     if picked or link.relation in ("=", ":=", r"\equiv"):
         return Clause("defined", head, body, span, link.conditions)
     if link.relation in (r"\in", r"\subset", ":"):

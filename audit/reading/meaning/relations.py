@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from audit.reading.formulas import Node
 from audit.reading.meaning import binders, derivatives, indices, orders, sets, shapes
-from audit.reading.meaning.clauses import arguments_in
+from audit.reading.meaning.clauses import arguments_in, is_choice
 from audit.reading.meaning.questions import Question, unknown_notation
 from audit.terms import BOOL, INTEGER, ONE, ZERO, Operator, Term, fresh, ops
 
@@ -147,10 +147,12 @@ def _ordered(a: Term, b: Term, compare: Operator, *, plain: bool = False) -> Ter
 
 def _membership(typer: Typer, left: Node, right: Node) -> Term:
     member = typer.term(left)
-    if right.factors[0].base.text not in (r"\argmax", r"\argmin"):
+    if not is_choice(right):
         region = sets.region(typer, right)
         return ops.member(shapes.alike(member, typer.new("x", region.type.element))[0], region)
     best = typer.term(right)
+    if best.op not in (ops.argmax, ops.argmin):
+        raise Question(f"it is unclear how much of `{right}` is optimised", "Put brackets around the objective.")
     x, region, objective = best.args
     extreme = (ops.maximum if best.op is ops.argmax else ops.minimum)(x, region, objective)
     return ops.conjunction(ops.member(member, region), ops.eq(best.at(member), extreme))

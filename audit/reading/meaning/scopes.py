@@ -132,8 +132,10 @@ class Scope:
         if head is None or subject_of(link) is None:
             return False
         clauses = (clause for scope in self._declaring(head.stem) for clause in scope.clauses[head.stem])
-        heads = [clause.head for clause in clauses if not clause.is_draft]
-        return not any(other.key == head.key and other.covers(head) for other in heads)
+        same = [clause for clause in clauses if clause.head.key == head.key and not clause.is_draft]
+        starts = sum(clause.head.is_start for clause in same)
+        covering = (clause for clause in same if clause.head.covers(head))
+        return all(head.is_start and clause.starts_needed > starts for clause in covering)
 
     def judge(self, link: Link, conditions: Sequence[Link] = (), *, chance: judging.Odds | None = None) -> Reading:
         """The link as a claim, under conditions that hold for it alone."""

@@ -61,9 +61,8 @@ def resolve(typer: Typer, name: str, attached: list[Script]) -> Resolved | None:
             )
     if name in typer.bound:
         return Resolved(typer.bound[name], [], attached, None)
-    if Key(name) in entries:
-        term = typer.symbol(entries[Key(name)])
-        return None if lower and term.type.is_scalar else Resolved(term, [], attached, entries[Key(name)])
+    if (plain := entries.get(Key(name))) and not (lower and typer.symbol(plain).type.is_scalar):
+        return Resolved(typer.symbol(plain), [], attached, plain)
     if lower and (longer := entries.get(Key(name, len(lower.items) + 1))):
         return Resolved(_gathered(typer, longer, lower.items), [], after, None)
     return None

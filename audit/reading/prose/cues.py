@@ -55,6 +55,7 @@ CUE = re.compile(
 QUALIFIES = _words(r"with|such that|s\.t\.|satisf(?:y|ies|ying)|where|for which|in which|obey(?:s|ing)?")
 SUCH_THAT = _words(r"such that|s\.t\.|for which")
 AND = _words(r"and|or")
+FOR_ONE = re.compile(r"for (?:an?|constants) ")
 THEN_FOLLOWS = re.compile(r"(?:[ ,■□]|and )*then\b")
 CLAIM_FOLLOWS = re.compile(r"(?:,? and ■)*(?!,? and ■)(?:(?!, (?:where|since|because|which|so|hence)\b)[^■])*■")
 THROUGHOUT_THEN = re.compile(r"■ +for (?:all|every|each) (?:[\w-]+ )?[■□],? then\b")

@@ -12,7 +12,7 @@ from audit.reading.prose.steps import Reading, Step
 from audit.reading.prose.worded import is_order
 
 _INDICES = ("i", "j", "k", "s", "t")
-_CONSTANTS = ("e", "I", r"\pi", "P", "E")
+_KNOWN = ("e", "I", r"\pi", "P", "E", r"\mathrm{KL}", r"\mathrm{kl}")
 
 
 class Definitions:
@@ -80,7 +80,7 @@ class Definitions:
 
     def _may_define(self, step: Step, link: Link, name: str, reading: Reading, frame: Frame) -> bool:
         """Whether an equation with no cue is the first about a name that nothing else declares."""
-        if step.role != "claim" or not step.opens_chain or name in _CONSTANTS or is_order(link.right) or reading.odds:
+        if step.role != "claim" or not step.opens_chain or name in _KNOWN or is_order(link.right) or reading.odds:
             return False
         if step.cited or step.skipped or step.expected or (link.left.text in _INDICES and not mentioned(link.right)):
             return False

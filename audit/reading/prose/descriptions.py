@@ -24,7 +24,7 @@ _TRAITS = {
     "unit": ("unit", r"\|@\| = 1"),
     "natural": (r"natural numbers?", r"@ \in \mathbb{N}"),
     "integer": (r"integers?|whole numbers?", r"@ \in \mathbb{Z}"),
-    "distribution": (r"probability (?:vectors?|distributions?|mass functions?)", ""),
+    "distribution": (r"probability (?:vectors?|mass functions?)|(?:probability )?distributions?", ""),
     "random": (r"random(?: variables?)?", ""),
     "vector": ("vectors?", ""),
     "matrix": ("matri(?:x|ces)", ""),

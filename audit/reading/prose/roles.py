@@ -75,7 +75,7 @@ class _Roles:
     def _cue(self, kind: str, words: str, at: int, gap: str) -> bool:
         """Follow one cue; False if it changes nothing here."""
         state, run = self.state, self.state.run
-        if self._is_idle(kind, words, gap):
+        if self._is_idle(kind, words, at, gap):
             return False
         if kind in _OPENS_RUN:
             has_claim = any(step.at < at and step.cue and step.role != "condition" for step in self.reading.steps)
@@ -88,7 +88,7 @@ class _Roles:
             self.state = _State(kind)
         return True
 
-    def _is_idle(self, kind: str, words: str, gap: str) -> bool:
+    def _is_idle(self, kind: str, words: str, at: int, gap: str) -> bool:
         """Whether the cue is only a word of a phrase that an earlier cue opened."""
         state, run = self.state, self.state.run
         assuming, is_close = state.mode in ASSUMING, "," not in gap
@@ -103,6 +103,8 @@ class _Roles:
         match kind:
             case "with":
                 return assuming or (run is not None and is_close)
+            case "for":  # "suppose A for a unit vector u" brings in u
+                return assuming and bool(cues.FOR_ONE.match(self.shape, at))
             case "where":
                 return assuming or (run is not None and run.leads and is_close)
             case "every" | "exists":

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from audit.reading.formulas import Link, Node, mentioned, parse
+from audit.reading.formulas import Link, Node, mentioned, parse, stem
 from audit.reading.prose import cues
 from audit.reading.prose.steps import Reading, Step, Written, bare_name, reaching
 
@@ -77,6 +77,8 @@ def is_order(node: Node) -> bool:
 
 def read_worded(reading: Reading, before: Step | None) -> None:
     """Add the steps that words supply. `before` is the last relation of the sentences before this one."""
+    for step in reading.steps:
+        step.link = step.link and _termwise(step.link)
     if "□" in reading.shape:
         _read_events(reading)
         _read_regions(reading)
@@ -90,6 +92,19 @@ def read_worded(reading: Reading, before: Step | None) -> None:
         if step.link and step.link.left.kind == "blank":
             _supply_left_side(reading, step, step.link, before)
         before = step
+
+
+def _termwise(link: Link) -> Link:
+    """`(x_t)_{t=1}^T \\subset S` says that each x_t lies in S."""
+    term = link.left.base.inside("( )", r"\{ \}") if link.relation == r"\subset" else None
+    lower, upper = link.left.scripts()
+    if term is None or term.kind != "sub" or not stem(term):
+        return link
+    ranges: tuple[Link, ...] = ()
+    if lower and lower.kind == "chain":
+        index, sign, first = lower.children[:3]
+        ranges = parse(rf"{first} \le {index} \le {upper}" if upper and sign.text == "=" else str(lower)).links
+    return replace(link, left=term, relation=r"\in", conditions=(*link.conditions, *ranges))
 
 
 def _read_events(reading: Reading) -> None:
