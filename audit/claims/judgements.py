@@ -85,6 +85,7 @@ class Claim:
     headline: bool = field(default=False, compare=False)  # it is in that theorem's statement
     rivals: tuple[Judgement, ...] = field(default=(), compare=False)  # other readings; `doubt` asks which is meant
     doubt: str | None = field(default=None, compare=False)  # if it fails, this question is asked in place of `refuted`
+    by_contradiction: bool = field(default=False, compare=False)  # under a supposition that the text goes on to refute
 
     def renamed(self, rename: Callable[[str], str]) -> Claim:
         """With another id for itself and for the claims whose events it may rely on."""
