@@ -26,7 +26,7 @@ from audit.terms.evaluation import Array, Balls, Finite, Scope, Undecided, Undef
 
 VERSION = 1
 _PRECISIONS = (192, 1536)
-_STEPS = 300_000
+_STEPS, _TIE_STEPS = 300_000, 300
 _SPECTRAL = (
     ops.lambda_max, ops.lambda_min, ops.spectral_norm, ops.nuclear_norm, ops.matrix_power, ops.matrix_log
 )  # fmt: skip
@@ -190,22 +190,15 @@ def certify(problem: Problem, stored: Stored) -> Certificate:
     tails: list[Tail] = ["repeat", "zero"] if any(map(endless, problem.plan.atoms)) else ["repeat"]
     for tail in tails:
         for bits in _PRECISIONS:
-            instance, undefined = Replayed(problem, stored, bits, tail), None
+            instance = Replayed(problem, stored, bits, tail)
             try:
                 with instance.evaluator.numbers.active():
-                    instance.complete()
-                    try:
-                        truth = instance.value(problem.conclusion).item()
-                    except Undefined as error:
-                        truth, undefined = 0, error
-                    if truth == 0.5 and _is_a_tie(instance):
-                        break
-                    if truth == 0.5:
-                        continue
-                    near = truth == 0
-                    if near and instance.admitted():
+                    fails, undefined = _fails(instance)
+                    near = bool(fails)
+                    if fails and instance.admitted():
                         return Certificate(instance, undefined, work=work + work_of(instance.evaluator))
-                    break
+                    if fails is not None:
+                        break
             except Undecided:
                 undecided = True
             except (Unevaluable, Undefined, RecursionError):
@@ -215,10 +208,30 @@ def certify(problem: Problem, stored: Stored) -> Certificate:
     return Certificate(None, near=near, undecided=undecided, work=work)
 
 
+def _fails(instance: Replayed) -> tuple[bool | None, Undefined | None]:
+    """Whether the conclusion certainly fails, or None if more precision may tell; and what is undefined, if any."""
+    instance.complete()
+    conclusion = instance.problem.conclusion
+    try:
+        truth = instance.value(conclusion).item()
+    except Undefined as error:
+        return True, error
+    if truth != 0.5:
+        return truth == 0, None
+    if not _is_a_tie(instance):
+        return None, None
+    if conclusion.op not in (ops.lt, ops.ne):
+        return False, None
+    from audit.stressing.ties import are_equal
+
+    instance.evaluator.computed += _TIE_STEPS
+    return are_equal(instance.evaluator.root, *conclusion.args), None
+
+
 def _is_a_tie(instance: Replayed) -> bool:
     """Whether the sides agree to so many digits that more precision would be wasted on them."""
     conclusion = instance.problem.conclusion
-    if conclusion.op not in (ops.le, ops.lt, ops.eq):
+    if conclusion.op not in (ops.le, ops.lt, ops.eq, ops.ne):
         return False
     left, right = (instance.value(side) for side in conclusion.args)
     return all(abs(a - b) <= abs(a) / 2**120 for a, b in zip(left.flat, right.flat, strict=True))
