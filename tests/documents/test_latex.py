@@ -239,3 +239,9 @@ def test_a_package_outside_the_project_is_left_out_with_a_warning(tmp_path):
     source = load(tmp_path / "paper/a.tex")
     assert only(Formula, source)[0].text.string == r"\x"
     assert "outside the project's folder" in source.warnings[0][1]
+
+
+def test_displays_under_other_names():
+    small = r"\newenvironment{t}{\csname align*\endcsname}{\endalign}\begin{t}a=b\end{t}"
+    cases = r"\begin{numcases}{f=}1&x\end{numcases}"
+    assert formulas(small + cases) == ["a=b", r"f=\begin{cases}1&x\end{cases}"]

@@ -33,6 +33,12 @@ def sketch(text, name="note.md"):
         "```math\nx=y\n```",
         "```{math}\n:label: e\n\nx=y\n```",
         "$$x=y$$ (e)",
+        "{{< katex display >}}x=y{{< /katex >}}",
+        "{% math %}\nx=y\n{% endmath %}",
+        "{{< math >}}\n$$x=y$$\n{{< /math >}}",
+        "{{< katex >}}\n\nSo\n$$x=y$$",
+        "<d-math block>x=y</d-math>",
+        "\\begin{aligned}x=y\\end{aligned}",
         '<script type="math/tex; mode=display">x=y</script>',
         "$$\n\\begin{align}x=y\\end{align}\n$$ {#eq-e}",
         "\\begin{equation}x=y\\end{equation}",
@@ -45,7 +51,9 @@ def test_displays(text):
     assert formulas(text) == [("x=y", True)]
 
 
-@pytest.mark.parametrize("text", ["$x=y$", "a $ x=y $ b", r"\(x=y\)", "$`x=y`$", "{math}`x=y`", "let $$x=y$$ be"])
+@pytest.mark.parametrize(
+    "text", ["$x=y$", "a $ x=y $ b", r"\(x=y\)", "$`x=y`$", "{math}`x=y`", "let $$x=y$$ be", "it costs $10, so $x=y$"]
+)
 def test_inline_formulas(text):
     assert formulas(text) == [("x=y", False)]
 

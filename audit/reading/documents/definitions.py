@@ -21,7 +21,9 @@ _INTERNAL = re.compile(r"\\[A-Za-z]*@[A-Za-z@]*")
 _PARAMETER_TEXT = re.compile(r"[^{}]{0,200}(?=\{)")
 _KEY = re.compile(r"[\s,]*([A-Za-z ]+?)\s*=\s*")
 _BARE_VALUE = re.compile(r"[^,]*")
-_DISPLAY_AS_COMMAND = re.compile(rf"\\(end)?({'|'.join(sorted(DISPLAYS))})(?![A-Za-z])")
+_DISPLAY_AS_COMMAND = re.compile(
+    rf"\\(?:csname\s*)?(?:end)?((?:{'|'.join(sorted(DISPLAYS))})\*?)(?![A-Za-z])(?:\s*\\endcsname)?"
+)
 
 
 class Definitions:
@@ -141,8 +143,9 @@ def _environment(known: Definitions, stream: Stream, command: str) -> None:
     begin, _, end = begin.partition(r"\BODY") if "Environ" in command[-7:] else (begin, "", stream.argument().string)
     if parameters is None or block_kind(name) or name.rstrip("*") in DISPLAYS or _OPAQUE.search(begin + end):
         return
+    display = _DISPLAY_AS_COMMAND.search(begin + end)  # `\csname align*\endcsname` is closed by `\endalign`
     for side, body, own in (("begin", begin, parameters), ("end", end, ())):
-        body = _DISPLAY_AS_COMMAND.sub(lambda short: rf"\{short[1] or 'begin'}{{{short[2]}}}", body)
+        body = _DISPLAY_AS_COMMAND.sub(rf"\\{side}{{{display[1]}}}", body) if display else body
         known.macros[rf"\{side}{{{name}}}"] = Macro(body, own)
 
 

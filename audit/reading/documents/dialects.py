@@ -5,7 +5,8 @@ import re
 from audit.reading.documents.text import Text
 from audit.reading.documents.vocabulary import DISPLAYS, PRINTED
 
-_ENVIRONMENTS = "|".join(sorted(DISPLAYS))
+_ENVIRONMENTS = "|".join([*sorted(DISPLAYS), "aligned", "gathered", "split"])
+_TAG = r"<(?:script type=.math/tex|d-math)[^<>]{0,40}>|\{(?:\{<|%)\s*(?:katex|math)\b[^{}\n]{0,40}\}\}?+(?!\s*\$)"
 _CROSS_REFERENCE = "(?:eq|thm|lem|cor|prp|cnj|def|exm|exr|sec|fig|tbl|alg|rem)-"
 
 FRONT_MATTER = re.compile(
@@ -30,7 +31,7 @@ UNDERLINE = re.compile(r"[^\n]*\n(={3,}|-{3,})[ \t]*$", re.MULTILINE)
 INDENTED_CODE = re.compile(r"(?:(?: {4}|\t)(?![ \t]*(?:\$\$|\\\[|\\begin|[-*+<]))[^\n]*(?:\n|\Z))+")
 INLINE = re.compile(
     r"(?P<newline>\n)|(?P<comment><!--)"
-    r"|<script type=.math/tex(?P<mode>; ?mode=display)?.>(?P<script>[^<]*+(?:<(?!/?script)[^<]*+)*+)</script>"
+    rf"|(?P<tag>{_TAG})"
     r"|(?P<div><div\b(?:[^<>]{0,200}?class=.(?P<style>[\w-]+))?[^<>]{0,1000}>)|(?P<undiv></div>)"
     r"|\$`(?P<quoted>[^`]+)`\$"
     rf"|(?P<opening>\$\$?|\\\\?[(\[](?!-?[\d.]+ ?(?:cm|mm|pt|em|ex)\])|\\begin\{{(?:{_ENVIRONMENTS})\*?\}})"
@@ -51,10 +52,13 @@ INLINE = re.compile(
     r"|</?(?:a|b|i|p|u|br|em|hr|li|ol|ul|td|th|tr|img|sub|sup|font|span|table|center|strong|figure|details|summary"
     r"|figcaption|blockquote|h[1-6])(?:\s[^<>]{0,1000})?/?>)"
 )
+NEXT_TAG = re.compile(rf"(?P<end></(?:script|d-math)>|\{{(?:\{{<\s*/|%\s*end)(?:katex|math)\s*[%>]\}}\}}?)|{_TAG}")
 SINGLE_DOLLARS = re.compile(r"(?<![$\\])\$[^$\s][^$\n]{0,200}\$(?!\$)")
 AFTER_DISPLAY = re.compile(r"[ \t.,]*(?:<br\s*/?>|</\w+>|\{#[^}\n]*\}|\([\w:.-]+\))?[ \t]*$", re.MULTILINE)
 DISPLAY_LABEL = re.compile(r"[ \t]*\(([\w:.-]+)\)[ \t]*$|\s{0,9}(?:\{#([\w:.-]+)\}|:eqlabel:`([^`\n]+)`)", re.MULTILINE)
-PRICE = re.compile(r" ?\d[\d,.]*+[kKMB]?(?:[^$\\=<>^_\n]*+(?:$|(?<=[\s(/–-])\$\d))", re.MULTILINE)
+PRICE = re.compile(
+    r" ?\d[\d,.]*+[kKMB]?(?:[^$\\=<>^_\n]*+(?:$|(?<=[\s(/–-])\$\d|(?<=[a-z]{2} )\$[A-Za-z\\]))", re.MULTILINE
+)
 OPTIONS = re.compile(r"(?:\s*:([\w-]+):[ \t]*([^\n]*))?")
 _ESCAPES = re.compile(
     r"\\text\w*\{[^{}]*\}|(?P<row>\\{3,4})(?=\s)|\\(?P<brace>\\[{}])|\\(?P<sign>\\[,;:!|])|\\\\|\\(?P<mark>[*_])"

@@ -201,8 +201,8 @@ class MarkdownScanner:
             self._comment(token)
         elif match["quoted"]:
             out.formula(self._mathematics(self._text.slice(*match.span("quoted"))), display=False)
-        elif match["script"]:
-            out.formula(self._mathematics(self._text.slice(*match.span("script"))), display=bool(match["mode"]))
+        elif match["tag"]:
+            self._tagged_formula(token)
         elif match["div"]:
             if block_kind(match["style"] or "") or (self._containers and self._containers[-1][0] == "</div>"):
                 self._open(token, "</div>", match["style"] or "", "")
@@ -322,6 +322,16 @@ class MarkdownScanner:
                 self._position = label.end()
                 self._out.add(Label(self._text.locate(*label.span()), label[label.lastindex or 0], of_formula=True))
             self._out.formula(self._mathematics(text), display, environment)
+
+    def _tagged_formula(self, tag: Text) -> None:
+        """One between the tags of MathJax 2 or Distill, or the shortcodes of Hugo or Hexo."""
+        end = dialects.NEXT_TAG.search(self._string, self._position)
+        if end is None or not end["end"]:  # on its own, such a tag only loads the typesetter
+            return
+        text = self._text.slice(self._position, end.start())
+        self._position = end.end()
+        display = "display" in tag.string or "block" in tag.string or text.string.startswith("\n")
+        self._out.formula(self._mathematics(text), display)
 
     def _mathematics(self, text: Text) -> Text:
         """A formula less the quote marks and escapes that belong to Markdown, with its macros expanded."""

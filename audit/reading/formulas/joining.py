@@ -131,7 +131,7 @@ def _spelling(tokens: list[Token], at: int, count: int) -> str:
     """The texts of up to `count` tokens from `at`, as long as each touches the one before it."""
     text = ""
     for before, token in zip(tokens[at - 1 : at + count - 1], tokens[at : at + count], strict=False):
-        if before.end < token.start or len(token.text) != 1:
+        if before.end < token.start or len(token.text) != 1 or token.kind in ("TAG", "NOTE", "TEXT"):
             break
         text += token.text
     return text

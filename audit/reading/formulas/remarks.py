@@ -43,12 +43,7 @@ def with_words(row: list[Token]) -> list[Token]:
     for i, token in enumerate(row):
         quantifying |= token.kind == "QUANT"
         if token.kind == "TEXT":
-            solid = [other.last.kind for other in result[-3:] if other.kind != "AMP"]
-            after = next((other.kind for other in row[i + 1 : i + 3] if other.kind != "AMP"), "")
-            operand = (solid and solid[-1] in NEEDS_OPERAND) or after in ("REL", "SCRIPT", "ADD", "MUL")
-            operand = operand or (after == "SIGN" and token.text.startswith("(") and not _ends_in_gap(result))
-            apart = _ends_in_gap(result) and has_relation(result) and after != "OPEN"
-            if cue_of(token.text) or not (operand or (token.text.replace("-", "").isalnum() and not apart)):
+            if cue_of(token.text) or not _is_operand(token.text, result, row[i + 1 : i + 3]):
                 token = token.become("WORDS")
                 quantifying |= cue_of(token.text) in ("for", "exists")
         elif token.text == r"\to" and _is_set_apart(row, i) and _is_gap(row, i + 1):
@@ -61,6 +56,18 @@ def with_words(row: list[Token]) -> list[Token]:
             token = token.become("NOT")
         result.append(token)
     return result
+
+
+def _is_operand(text: str, before: list[Token], following: list[Token]) -> bool:
+    """A sign beside it needs an operand, or it is one word that no gap sets apart."""
+    solid = [item.last.kind for item in before[-3:] if item.kind != "AMP"]
+    after = next((item.kind for item in following if item.kind != "AMP"), "")
+    if (solid and solid[-1] in NEEDS_OPERAND) or after in ("REL", "SCRIPT", "ADD", "MUL"):
+        return True
+    if after == "SIGN" and text.startswith("(") and not _ends_in_gap(before):
+        return True
+    apart = _ends_in_gap(before) and has_relation(before) and after != "OPEN"
+    return text.replace("-", "").isalnum() and not apart
 
 
 def _is_gap(row: list[Token], at: int) -> bool:
@@ -163,12 +170,17 @@ def _is_range(item: Group) -> bool:
 
 
 def _starts_reason(item: Token, rest: list[Token], apart: bool) -> bool:
+    """`apart` says that a gap and a complete operand precede the item."""
     if item.kind == "WORDS":
         remarks = apart and not has_relation(rest) and not QUALIFYING.search(item.text + " ")
         return (remarks or bool(_REASON.match(item.text.strip(" ,")))) and not cue_of(item.text) and not _is_limit(rest)
     if not isinstance(item, Group) or not item.inner:
         leads_words = apart and any(other.kind in ("TEXT", "WORDS") for other in rest[:2]) and not has_relation(rest)
         return item.text in REASON_SIGNS or (item.text in _POINTERS and leads_words)
+    return _is_bracketed_reason(item, rest, apart)
+
+
+def _is_bracketed_reason(item: Group, rest: list[Token], apart: bool) -> bool:
     if item.text == "(" and item.inner[0].kind == "REL":  # `(= 300)`
         return True
     if item.text not in ("(", "["):

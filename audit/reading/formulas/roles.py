@@ -66,6 +66,8 @@ def _in_place(token: Token, before: Token, after: Token, within: str) -> list[To
             return [token.become("POSTFIX")]
         case "SIGN" if within == "OPEN" and at_end and before.kind in ("NAME", "NUMBER"):  # the limit `f(t-)`
             return [token.become("BLANK")]
+        case "STOP" if in_script:
+            return [token.become("BLANK")]
         case "SCRIPT" if wants_operand:
             return [token.become("BLANK", ""), token]
         case "MARK" if not in_script or before.kind in ENDS_OPERAND:

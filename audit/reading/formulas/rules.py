@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from audit.reading.formulas import symbols
-from audit.reading.formulas.tokens import MAX_CHARACTERS, FormulaError, Token, tokenise
+from audit.reading.formulas.scanning import tokenise
+from audit.reading.formulas.tokens import MAX_CHARACTERS, FormulaError, Token
 
 Arguments = dict[str, list[Token]]
 _DEPTH = {"{": 1, "OPEN": 1, "OPEN_BAR": 1, "}": -1, "CLOSE": -1, "CLOSE_BAR": -1}

@@ -14,7 +14,8 @@ from audit.reading.formulas.nodes import Node
 from audit.reading.formulas.remarks import QUALIFYING
 from audit.reading.formulas.roles import resolved
 from audit.reading.formulas.rules import Rule, rewrite
-from audit.reading.formulas.tokens import Token, tokenise
+from audit.reading.formulas.scanning import tokenise
+from audit.reading.formulas.tokens import Token
 from audit.reading.formulas.typesetting import typeset
 
 _OPENING = ("for", "if", "exists")
@@ -59,7 +60,8 @@ class _Part:
 
 def parse(latex: str, rules: Sequence[Rule] = ()) -> Formula:
     """Read one formula, whose macros are already expanded. Raises `FormulaError`."""
-    layout = lay_out(latex, joined(typeset(rewrite(tokenise(latex), rules))))
+    tokens = joined(typeset(rewrite(tokenise(latex), rules)))
+    layout = lay_out(latex, tokens)
     parts = _regrouped([_Part(parse_tokens(resolved(piece.items)), piece.cue, piece.joint) for piece in layout.pieces])
     statements = [statement for row in _rows(parts) for statement in _statements(latex, row)]
     for statement in statements:

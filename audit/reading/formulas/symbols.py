@@ -41,7 +41,8 @@ SYNONYMS = _synonyms(r"""
     \hat \Hat ;; \tilde \Tilde ;; \bar \Bar ;; \vec \Vec ;; \dot \Dot ;; \limsup \varlimsup ;; \liminf \varliminf
     \perp \indep \independent \Perp \upmodels ⫫ ;; \lesssim \precsim \alt ;; \gtrsim \succsim \agt ;; \mid \given
     < \lneqq \lvertneqq ;; > \gneqq \gvertneqq ;; \mathrm \symup ;; \eqno \leqno ;; \multicolumn \IEEEeqnarraymulticol
-    \overset \stackrel ;; \intertext \shortintertext ;; \epsilon ϵ ;; \varepsilon ε ;; \phi ϕ ;; \varphi φ ;; \mu µ
+    \overset \stackrel \accentset ;; \intertext \shortintertext
+    \epsilon ϵ ;; \varepsilon ε ;; \phi ϕ ;; \varphi φ ;; \mu µ
 """)
 
 # Macros of common packages, and abbreviations that documents use without a definition we can see.
@@ -136,7 +137,7 @@ SENTENCE_WORDS = {
 }
 
 ACCENTS = _words(r"\hat \tilde \bar \check \dot \ddot \vec \underline \breve \acute \grave \mathring")
-FONTS = _words(r"\mathbf \mathcal \mathbb \mathrm \mathscr \mathfrak")
+FONTS = _words(r"\mathbf \mathcal \mathbb \mathrm \mathscr \mathfrak \mathpzc \mathsfit \mathbfcal")
 FONT_SWITCHES = {r"\rm": r"\mathrm", r"\sf": r"\mathrm", r"\tt": r"\mathrm", r"\it": r"\mathrm", r"\sc": r"\mathrm"}
 FONT_SWITCHES |= {r"\bf": r"\mathbf", r"\cal": r"\mathcal"}
 SIZES = {rf"\{size}{side}" for size in ("big", "Big", "bigg", "Bigg") for side in ("", "l", "r", "m")}
@@ -148,21 +149,23 @@ SILENT = {"\\ "} | _words(r"""
     \mathstrut \small \footnotesize \scriptsize \tiny \normalsize \large \Large \normalfont \upshape \hline \centering
     \noindent \MoveEqLeft \allowdisplaybreaks \checkmark \begingroup \endgroup \hfil \leavevmode \unskip $
     \numberthis \IEEEyesnumber \IEEEnonumber \IEEEyessubnumber \displaylimits \LARGE \huge \Huge \qty \smallskip
-    \medskip \hdashline \nolinebreak \linebreak \pagebreak \hiderel
+    \medskip \hdashline \nolinebreak \linebreak \pagebreak \hiderel \nonscript \selectfont \footnotemark \qedsymbol
+    \IEEEeqnarraynumspace \IEEEQEDhere \adjustlimits \bgroup \egroup
 """)
 # Commands whose first argument prints nothing, and commands that print their argument as it is.
 HIDDEN = _words(r"""
     \phantom \hphantom \vphantom \color \textcolor \colorbox \vspace \raisebox \scalebox \href \mspace \noalign
     \footnote \index \glsadd \hyperlink \hypertarget \class \cssId \style \cancelto \leftroot \uproot \cline \hdotsfor
+    \raisetag \tikzmark
 """)
 TRANSPARENT = _words(r"""
     \mathop \mathrel \mathbin \mathord \mathopen \mathclose \mathinner \mathpunct \boxed \smash \ensuremath \mathclap
     \mathllap \mathrlap \lefteqn \shoveleft \shoveright \cancel \bcancel \xcancel \fbox \bbox \Aboxed \vcenter \cramped
-    \splitfrac \splitdfrac \eqalign \eqalignno \displaylines
+    \splitfrac \splitdfrac \eqalign \eqalignno \displaylines \medmath \mathlarger \mathsmaller \smashoperator \num
 """)
 LAYOUTS = _words("""
     equation align aligned alignat alignedat flalign eqnarray IEEEeqnarray gather gathered multline multlined split
-    displaymath math subequations dmath
+    displaymath math subequations dmath small footnotesize scriptsize adjustbox
 """)
 
 _FONT_WORDS = {"DOUBLE-STRUCK": r"\mathbb", "SCRIPT": r"\mathcal", "FRAKTUR": r"\mathfrak", "BOLD": r"\mathbf"}

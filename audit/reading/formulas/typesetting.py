@@ -9,7 +9,7 @@ from audit.reading.formulas import symbols
 from audit.reading.formulas.tokens import MAX_DEPTH, NOTHING, Token, too_deep
 
 _DEFINITION_MARKS = {r"\Delta", r"\triangle", r"\vartriangle", "."}
-_TABLE_OPTIONS = {"array", "subarray", "alignat", "alignedat", "IEEEeqnarray", "tabular"}
+_TABLE_OPTIONS = {"array", "subarray", "alignat", "alignedat", "IEEEeqnarray", "tabular", "adjustbox"}
 _WORDS = {*symbols.OPERATORS, *symbols.FUNCTIONS, *symbols.WORD_SYNONYMS, "arg"}
 _ACTIVE = {"{", "}", "SCRIPT", "COMMAND", "BEGIN"}  # all other tokens print as they are
 _ARROWS = {r"\xrightarrow": r"\to", r"\xlongrightarrow": r"\to", r"\xleftarrow": r"\gets", r"\xlongequal": "="}
@@ -126,8 +126,6 @@ class _Typesetter:
             case "COMMAND":
                 return self.command(token)
             case "BEGIN":
-                if token.text in _TABLE_OPTIONS | {"aligned"} and [t.text for t in self.pending[-3::2]] == ["]", "["]:
-                    self.optional()
                 if token.text in _TABLE_OPTIONS and self.next_is("{"):
                     self.skip_argument(token)
         return [token]
