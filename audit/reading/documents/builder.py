@@ -15,7 +15,8 @@ from audit.reading.documents.vocabulary import RELATION
 MAX_PIECES = 400_000
 _MAX_JOINED = 5_000  # characters of displays that are read as one
 
-_SPACES = re.compile(r"[\s\u200b\ufeff]{2,}|[^\S ]|[\u200b\ufeff]")
+_LONE_SPACE = re.compile(r"[^\S ]|[\u200b\ufeff]")
+_SPACES = re.compile("  +")
 _ODD_SPACE = re.compile(r"[^\S \n]|[\u200b\ufeff]")
 _ASIDE = re.compile(rf"(?P<note>{NOTE})|\\label\s*\{{(?P<label>[^{{}}{NOTE}]*)\}}|\(\\?#(?P<bookdown>eq:[\w/-]+)\)")
 _QED_SIGN = re.compile(r"(?:\\tag\*?\{\$?)?(?:\\(?:blacksquare|square|Box|qed|qedhere|qedsymbol)|[∎□■])(?:\$?\})?\Z")
@@ -88,7 +89,7 @@ class Builder:
         """Turn the words held back into a piece."""
         if not self._words:
             return
-        text = join(self._words).substitute(_SPACES, " ")
+        text = join(self._words).blanked(_LONE_SPACE).substitute(_SPACES, " ")
         self._words = []
         follows = bool(self.pieces) and isinstance(self.pieces[-1], Formula | Reference | Citation | Prose | Comment)
         start = 0 if follows else len(text.string) - len(text.string.lstrip())
@@ -105,7 +106,7 @@ class Builder:
     def comment(self, line: Text) -> None:
         """Add one context line."""
         if line.string.strip():
-            self.add(Comment(line.strip().substitute(_ODD_SPACE, " ")))
+            self.add(Comment(line.strip().blanked(_ODD_SPACE)))
 
     def formula(self, text: Text, display: bool, environment: str | None = None, problem: str | None = None) -> None:
         """Add a formula whose macros are expanded, after the labels and context lines that it holds."""
@@ -114,7 +115,7 @@ class Builder:
                 self.comment(noted(text.slice(*aside.span())))
             else:
                 self.add(Label(text.locate(*aside.span()), aside[aside.lastindex or 0].strip(), of_formula=True))
-        text, unbalanced = balanced(text.substitute(_ASIDE, " ").substitute(_ODD_SPACE, " "))
+        text, unbalanced = balanced(text.substitute(_ASIDE, " ").blanked(_ODD_SPACE))
         text, environment = unwrapped(text.strip(), environment)
         end = None if problem else _QED_SIGN.search(text.string, max(len(text.string) - 30, 0))
         closing = Closing(text.locate(*end.span())) if end else None

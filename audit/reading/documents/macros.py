@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from typing import NamedTuple
 
 from audit.reading.documents.stream import Stream
@@ -70,17 +71,23 @@ class Macro(NamedTuple):
         if arguments:
             text, position, _ = stream.frame
             name = join([name, text.slice(max(position - 1, 0), position)])
-        parts: list[Text | str] = []
-        position = 0
-        for slot in _SLOT.finditer(self.body):
-            if slot[1] and (slot[1] == "#" or int(slot[1]) <= len(arguments)):
-                parts += [self.body[position : slot.start()], "#" if slot[1] == "#" else arguments[int(slot[1]) - 1]]
-                position = slot.end()
-        parts.append(self.body[position:])
+        parts = [arguments[part] if isinstance(part, int) else part for part in _template(self.body, len(arguments))]
         call = name.replaced("")
         texts = [Text(part, call.file, call.runs) if isinstance(part, str) else part for part in parts]
         afford(sum([len(text.string) + _COST_OF_A_RUN * len(text.runs) for text in texts]))
         return splice(texts)
+
+
+@lru_cache(maxsize=1024)
+def _template(body: str, count: int) -> list[str | int]:
+    """The stretches of a body, and between them the places of its `count` arguments, from 0."""
+    parts: list[str | int] = []
+    position = 0
+    for slot in _SLOT.finditer(body):
+        if slot[1] and (slot[1] == "#" or int(slot[1]) <= count):
+            parts += [body[position : slot.start()], "#" if slot[1] == "#" else int(slot[1]) - 1]
+            position = slot.end()
+    return [*parts, body[position:]]
 
 
 def splice(parts: list[Text]) -> Text:

@@ -16,6 +16,8 @@ _COST_OF_FAILURE = 25  # so that a text full of open braces is refused soon
 _TOKEN = re.compile(rf"{COMMAND}|[\s\S]")
 _SPACE = re.compile(r"\s*")
 _BRACE = re.compile(r"\\[\s\S]|[{}]")
+_FLAT_GROUP = re.compile(r"\{((?:[^{}\\]++|\\[\s\S])*+)\}")  # most arguments, found in one step
+_LONGEST_FLAT = 200
 _MARK = re.compile(rf"{COMMAND}|[^\w\s]")
 
 
@@ -96,6 +98,11 @@ class Stream:
 
     def argument(self) -> Text:
         """The next group without its braces, or the next token."""
+        text, start, _ = self.frame
+        if flat := _FLAT_GROUP.match(text.string, start, start + _LONGEST_FLAT):
+            self.scanned += flat.end() - start
+            self.move(flat.end())
+            return text.slice(*flat.span(1))
         group = self.optional("{", "}")
         if group is not None:
             return group

@@ -76,6 +76,9 @@ class Text:
         if start > end:
             start = end
         first = bisect_left(runs, (start + 1,), 1) - 1
+        at, source, _, copied = runs[first]
+        if copied and (first + 1 == len(runs) or runs[first + 1][0] >= end):  # within one copied run, as most are
+            return Text(self.string[start:end], self.file, ((0, source + start - at, source + end - at, True),))
         kept = []
         for at, source, source_end, copied in runs[first : bisect_left(runs, (end,), first + 1)]:
             if copied:
@@ -94,6 +97,10 @@ class Text:
     def replaced(self, string: str) -> Text:
         """Another string that stands in for this whole text."""
         return Text(string, self.file, ((0, *self.extent(), False),))
+
+    def blanked(self, character: re.Pattern[str]) -> Text:
+        """The text with a space for each single character that matches."""
+        return Text(character.sub(" ", self.string), self.file, self.runs)
 
     def substitute(self, pattern: re.Pattern[str], replacement: str) -> Text:
         """The text with every match of `pattern` replaced."""
