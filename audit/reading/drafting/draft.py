@@ -8,13 +8,13 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from audit.claims import InputError, Span, Unread
+from audit.claims import NOWHERE, InputError, Span, Unread
 from audit.reading import Document, read_document
 from audit.reading.drafting.draws import drawn_symbols
 from audit.reading.drafting.guesses import VAGUE, Guess, Guesser
 from audit.reading.drafting.parts import Part, parts_of
 from audit.reading.drafting.spellings import Spellings
-from audit.reading.meaning import Question
+from audit.reading.meaning import Question, Scope
 from audit.reading.meaning.clauses import Key
 from audit.reading.prose.lines import GUESS
 from audit.reading.prose.roles import IS_IT_ASSUMED
@@ -79,7 +79,7 @@ def draft_context(path: Path, given: str = "", lines: tuple[int, int] | None = N
 def _read_with(path: Path, given: str, questions: list[_Question]) -> Document:
     """The document under the draft, after dropping from `questions` any line that is itself not understood."""
     first = given.count("\n") + 1
-    questions.sort(key=lambda question: -len(question.steps))
+    questions[:] = sorted(filter(_is_well_formed, questions), key=lambda question: -len(question.steps))
     while True:
         try:
             document = read_document(path, context_text=given + "".join(f"{q.line}\n" for q in questions))
@@ -92,6 +92,16 @@ def _read_with(path: Path, given: str, questions: list[_Question]) -> Document:
         if document and not bad:
             return document
         questions[:] = [question for index, question in enumerate(questions) if index not in bad]
+
+
+def _is_well_formed(question: _Question) -> bool:
+    """Reading stops at the first line that is not, so that finding them there would take a reading for each."""
+    try:
+        if not question.guess.line.startswith("skip"):
+            Scope().add_line(question.guess.line, NOWHERE)
+    except Question:
+        return False
+    return True
 
 
 def _declarations(document: Document, parts: Sequence[Part], spellings: Spellings) -> Iterator[_Question]:
@@ -119,7 +129,7 @@ def _merged(same: Sequence[_Question], document: Document, *, is_reserved: bool)
     for question in same:
         guess = question.guess
         differs = (is_reserved or guess.is_local or not _agrees(guess, common)) and not guess.is_needed
-        if differs and (words := _unique_words(question.steps[0].span, document)):
+        if differs and (words := document.finder.unique_words(question.steps[0].span)):
             yield question._replace(place=f'at "{words}" ')
         else:
             steps += question.steps
@@ -155,16 +165,9 @@ def _set_aside(stuck: dict[Step, Question], document: Document) -> Iterator[_Que
         if not (question.suggestion or question.symbol or question.span == step.span):
             blocked.setdefault(question.span, []).append(step)
     for step in (step for step in document.frame_of if step.role != "claim" and len(blocked.get(step.span, ())) > 1):
-        if words := _unique_words(step.span, document):
+        if words := document.finder.unique_words(step.span):
             line, why = f"skip this {step.role} is not understood", "what uses it is then checked for any value"
             yield _Question(Guess(Key(words), line, why), blocked[step.span], f'at "{words}" ')
-
-
-def _unique_words(span: Span, document: Document) -> str | None:
-    content = document.source.files[span.file].content
-    flat = " ".join(content.split())
-    words = content[span.start : span.start + 200].split('"')[0].split()
-    return next((text for n in range(2, len(words) + 1) if flat.count(text := " ".join(words[:n])) == 1), None)
 
 
 def _possible_hypotheses(document: Document, is_wanted: Callable[[Span], bool]) -> Iterator[str]:
@@ -174,7 +177,7 @@ def _possible_hypotheses(document: Document, is_wanted: Callable[[Span], bool]) 
         for step in reading.steps:
             is_open = step.role == "claim" and step.link and step.skipped is None and step.opens_chain
             is_likely = step.doubt == IS_IT_ASSUMED or (step.is_inline and _DEMANDS.search(reading.shape, 0, step.at))
-            if is_open and is_likely and is_wanted(step.span) and (words := _unique_words(step.span, document)):
+            if is_open and is_likely and is_wanted(step.span) and (words := document.finder.unique_words(step.span)):
                 yield f'{heading}# at "{words}" assume  # line {step.span.line}: {step.latex}\n'
                 heading = ""
 

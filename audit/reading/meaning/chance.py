@@ -161,6 +161,10 @@ def moment(factors: Factors, attached: list[Script]) -> Term:
 def _normal(mean: Term, spread: Term) -> Term:
     if spread.type.is_scalar and mean.type.is_scalar:
         return ops.normal(mean, spread)
+    if not mean.type.is_vector and spread.type.kind != "matrix":
+        raise Question(
+            f"`{mean}` and `{spread}` are not a mean and a variance", "Correct the law, or their `let` lines."
+        )
     size = (mean if mean.type.is_vector else spread).type.sizes[0]
     spread = spread * ops.identity(size) if spread.type.is_scalar else spread
     spread = substitute(spread, {open_size: size for open_size in spread.type.sizes if shapes.is_unsized(open_size)})

@@ -18,7 +18,7 @@ from audit.terms import Term, ops, ordered, subterms
 if TYPE_CHECKING:
     from audit.reading.meaning.scopes import Scope
 
-_ALL, _CLOSED = "all", "closed"  # the topics that are no symbol
+_ALL, _CLOSED, _DRAWS = "all", "closed", "random"  # the topics that are no symbol
 
 
 class Assumption(NamedTuple):
@@ -35,7 +35,7 @@ class Settings:
 
     def __init__(self) -> None:
         self._serials = count()
-        self._declarations = Noticeboard[tuple[int, Declaration]]()  # by symbol, and by name
+        self._declarations = Noticeboard[tuple[int, Declaration]]()  # by kind, by symbol and by name
         self._hypotheses = Noticeboard[tuple[int, Hypothesis]]()  # by each symbol that they reach
         self._limits = Noticeboard[tuple[Term, Term]]()
         self._failures = Noticeboard[tuple[int, Question]]()  # of hypotheses, by each name that they mention
@@ -70,9 +70,9 @@ class Settings:
         limits = self.limits(scope)
         needed = symbols_of(*terms).difference(own)
         borrowed = self._missing(scope, needed)
-        if any(part.op is ops.expectation_given for term in terms for part in subterms(term)):  # the past is every draw
-            needed.update(d.symbol for _, d in self._declarations.seen_from(scope, _ALL) if d.kind == "random")
-        waiting = [*needed, *(symbol for declaration in borrowed for symbol in declaration.mentions)]
+        bodies = [*terms, *(declaration.body for declaration in borrowed)]
+        waiting = [*needed, *(symbol for body in bodies for symbol in self._draws_behind(scope, body))]
+        waiting += (symbol for declaration in borrowed for symbol in declaration.mentions)
         declarations, hypotheses = {}, dict(self._hypotheses.seen_from(scope, _CLOSED))
         reached = set()
         while waiting:
@@ -81,15 +81,22 @@ class Settings:
             reached.add(symbol)
             for serial, declaration in self._declarations.seen_from(scope, symbol):
                 declarations[serial] = declaration
-                waiting += declaration.mentions
+                waiting += (*declaration.mentions, *self._draws_behind(scope, declaration.body))
             for serial, hypothesis in self._hypotheses.seen_from(scope, symbol):
-                waiting += () if serial in hypotheses else symbols_of(hypothesis.formula)
+                if serial not in hypotheses:
+                    waiting += (*symbols_of(hypothesis.formula), *self._draws_behind(scope, hypothesis.formula))
                 hypotheses[serial] = hypothesis
         return Context(
             (*(declarations[serial] for serial in sorted(declarations)), *borrowed),
             tuple(dict.fromkeys(hypotheses[serial] for serial in sorted(hypotheses))),
             tuple(limit for limit in limits if limit[0] in reached),
         )
+
+    def _draws_behind(self, scope: Scope, term: Term) -> list[Term]:
+        """The past is made of every draw, even of those that a term which is conditioned on it does not name."""
+        draws = self._declarations.seen_from(scope, _DRAWS)
+        is_conditioned = draws and any(part.op is ops.expectation_given for part in subterms(term))
+        return [declaration.symbol for _, declaration in draws] if is_conditioned else []
 
     def _type_around(self, scope: Scope) -> None:
         depth = len(scope.chain)
@@ -137,7 +144,7 @@ class Settings:
     def _declare(self, scope: Scope, symbols: Iterable[Term]) -> None:
         for declaration in self._missing(scope, symbols):
             notice = next(self._serials), declaration
-            for topic in (_ALL, declaration.symbol, (declaration.symbol.name,)):
+            for topic in (_ALL, declaration.kind, declaration.symbol, (declaration.symbol.name,)):
                 self._declarations.post(scope, notice, topic)
 
     def _missing(self, scope: Scope, symbols: Iterable[Term]) -> list[Declaration]:

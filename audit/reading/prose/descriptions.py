@@ -46,7 +46,7 @@ _SYMBOLS = r"(?P<symbols>[□■](?:(?:,| and|, and) [□■]){0,12})"
 _BEFORE = re.compile(rf"(?<![\w-])(?P<words>(?:{_WORD},? ){{1,8}})(?<!and )(?<!, ){_SYMBOLS}(?!-)", re.I)
 _AFTER = re.compile(
     rf"{_SYMBOLS} (?:be|is|are|denotes?) (?P<words>(?:[\w.'-]+,? |□(?:-[\w-]+)? ){{0,30}}?(?:[\w-]+|□(?:-[\w-]+)?))"
-    r"(?= *(?:[.;:(]|$|,(?! (?:and )?[a-z-]+(?:[,.]| and|$))"
+    r"(?= *(?:\.(?!\w)(?<!\.\w\.)|[;:(]|$|,(?! (?:and )?[a-z-]+(?:[,.]| and|$))"
     r"|(?<= )(?:with|such|satisfying|where|then|for|and (?:let|[□■](?!-)|assume|suppose))|■))",
     re.I,
 )

@@ -16,7 +16,7 @@ from audit.reading.formulas import FormulaError, mentioned, parse
 from audit.reading.prose.frames import Frame, Frames
 from audit.reading.prose.gathering import Notation, gather
 from audit.reading.prose.judging import Judge
-from audit.reading.prose.lines import Line, lines_of, placed_lines
+from audit.reading.prose.lines import Finder, Line, lines_of, placed_lines
 from audit.reading.prose.passages import Passages, passages
 from audit.reading.prose.settling import settle
 from audit.reading.prose.steps import Reading, Step, Written
@@ -56,6 +56,10 @@ class Document:
     @cached_property
     def formulas(self) -> tuple[FormulaReading, ...]:
         return tuple(self._understood(w) for reading in self.readings for w in reading.formulas.values())
+
+    @cached_property
+    def finder(self) -> Finder:
+        return Finder(self.source)
 
     def judge(self, latex: str) -> tuple[Judgement, ...]:
         """Each link of a formula, typed where the document's last claim about the most of its names stands."""

@@ -158,6 +158,7 @@ class Judge:
             judgement = self._on_events(typed.judgement, step, reading)
             rivals = tuple(self._on_events(rival, step, reading) for rival in typed.rivals)
             doubt = typed.doubt or self._doubts.about(step, reading, self._frame_of[step], judgement)
+            common["by_contradiction"] = bool(self._frames.absurd.seen_from(self._frame_of[step].context))
             link = Claim(
                 judgement=judgement, mirrored=typed.mirrored, cited=step.cited, doubt=doubt, rivals=rivals, **common
             )

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from functools import cached_property
+from itertools import islice
 
 from audit.claims import InputError, Span
 from audit.reading.documents import Comment, File, Label, Piece, Source, Text
@@ -119,7 +120,7 @@ def _check(line: Line) -> None:
 
 def placed_lines(source: Source, outline: Passages, beside: Sequence[Line]) -> list[Line]:
     """The lines of the context file and of the comments, each with its scope and position."""
-    finder = _Finder(source)
+    finder = Finder(source)
     lines = list(beside)
     for index, piece in enumerate(source.pieces):
         if isinstance(piece, Comment) and (line := _line(piece.text)):
@@ -154,11 +155,12 @@ def _complete(line: Line, source: Source) -> None:
         )
 
 
-class _Finder:
+class Finder:
     """Finds words and labels in the files as they were typed."""
 
     def __init__(self, source: Source) -> None:
         self._source = source
+        self._comments = [piece.span for piece in source.pieces if isinstance(piece, Comment)]
 
     @cached_property
     def _by_file(self) -> dict[str, list[tuple[Span, int, Piece]]]:
@@ -197,7 +199,7 @@ class _Finder:
         return (index, 0), label.span
 
     def _words(self, line: Line, words: str) -> tuple[int, Span]:
-        hits = list(self._occurrences(words))
+        hits = list(self.occurrences(words))
         if not hits:
             raise line.error(
                 f'the words "{words}" are not in the document', "Quote words exactly as they are typed there"
@@ -207,15 +209,23 @@ class _Finder:
             raise line.error(f'the words "{words}" occur {len(hits)} times (lines {where})', "Quote more of them")
         return self._index_at(hits[0].file, hits[0].start), hits[0]
 
-    def _occurrences(self, words: str) -> Iterator[Span]:
+    def occurrences(self, words: str) -> Iterator[Span]:
         spaced = r"[\s~]+(?:>\s+)?".join(map(re.escape, words.split()))
-        pattern = re.compile("(?<![A-Za-z])" * words[0].isalpha() + spaced + "(?![A-Za-z])" * words[-1].isalpha())
-        for name, entries in self._by_file.items():
+        pattern = re.compile(spaced + "(?![A-Za-z])" * words[-1].isalpha())  # a look behind would slow the search
+        for name in self._by_file:
             file = self._source.files[name]
-            comments = [span for span, _, piece in entries if isinstance(piece, Comment)]
             for match in pattern.finditer(file.content):
-                if not any(span.start <= match.start() < span.end for span in comments):
+                start = match.start()
+                if words[0].isalpha() and re.match("[A-Za-z]", file.content[max(start - 1, 0) : start]):
+                    continue
+                if not any(span.file == name and span.start <= start < span.end for span in self._comments):
                     yield file.span(*match.span())
+
+    def unique_words(self, span: Span) -> str | None:
+        """The fewest words from there on by which a line can be placed."""
+        words = re.split('["“”#]', self._source.files[span.file].content[span.start : span.start + 200])[0].split()
+        quotations = (" ".join(words[:count]) for count in range(2, len(words) + 1))
+        return next((text for text in quotations if len(list(islice(self.occurrences(text), 2))) == 1), None)
 
     def _index_at(self, file: str, offset: int) -> int:
         entries = self._by_file[file]
