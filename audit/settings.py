@@ -55,9 +55,8 @@ _KEYS: dict[str, tuple[str, Callable[[Any], object]]] = {
 
 def load_settings(folder: Path = Path()) -> Settings:
     """The settings that hold in a folder."""
-    file = next(
-        (f for f in (p / "pyproject.toml" for p in (folder.resolve(), *folder.resolve().parents)) if f.is_file()), None
-    )
+    candidates = (parent / "pyproject.toml" for parent in (folder.resolve(), *folder.resolve().parents))
+    file = next(filter(Path.is_file, candidates), None)
     if file is None:
         return Settings(root=folder, paths=(folder / "proofs",))
     root = Path(os.path.relpath(file.parent))

@@ -77,6 +77,7 @@ class Claim:
     judgement: Judgement
     mirrored: bool = False  # written with ≥, > or ⪰, so the author's left side is the relation's second operand
     cited: str | None = None  # the source
+    refuted: bool = False  # of a premise, when the prover is asked what follows from it
     span: Span = field(default=NOWHERE, compare=False)
     latex: str = field(default="", compare=False)
     skipped: str | None = field(default=None, compare=False)  # the reason

@@ -35,8 +35,8 @@ def check(options: argparse.Namespace) -> int:
         return max(audit.exit_status for audit in _check_once(options, settings, workers))
 
 
-def _progress(done: int) -> None:
-    print(_CLEAR_LINE + (f"checking: {done} jobs done" if done else ""), end="\r", file=sys.stderr, flush=True)
+def _progress(status: str) -> None:
+    print(_CLEAR_LINE + status, end="\r", file=sys.stderr, flush=True)
 
 
 def _check_once(options: argparse.Namespace, settings: Settings, workers: Workers) -> list[Audit]:

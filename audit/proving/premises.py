@@ -5,24 +5,14 @@ from functools import lru_cache
 from itertools import islice, pairwise
 
 from audit.claims import Claim, Judgement
-from audit.terms import Term, is_bound, ops, subterms
+from audit.terms import Operator, Term, is_bound, ops, subterms
 
 _DEEPEST = 12
 _MOST, _FEW = 12, 4
 _SHORT = 14  # nodes in a general fact that is cheap to offer
 _PLAIN = (
-    ops.add,
-    ops.neg,
-    ops.mul,
-    ops.div,
-    ops.le,
-    ops.lt,
-    ops.eq,
-    ops.transpose,
-    ops.forall,
-    ops.apply,
-    ops.integer_range,
-)
+    ops.add, ops.neg, ops.mul, ops.div, ops.le, ops.lt, ops.eq, ops.transpose, ops.forall, ops.apply, ops.integer_range,
+)  # fmt: skip
 
 
 def _shape(term: Term, depth: int) -> object:
@@ -89,21 +79,14 @@ def select_premises(claim: Claim, settled: Sequence[Claim], most: int = _MOST) -
             sides = {side for side in link.judgement.conclusion.args if side.args}
             if link.id in chosen and not sides.isdisjoint(neighbour.judgement.conclusion.args):
                 chosen.add(neighbour.id)
-    operators = {
-        part.op
-        for other in (claim, *others)
-        if other is claim or other.id in chosen
-        for part in subterms(other.judgement.conclusion)
-    }
-    short = [
-        o
-        for o in others
-        if o.judgement.conclusion.size <= _SHORT
-        and o.judgement.variables
-        and {p.op for p in subterms(o.judgement.conclusion)} <= operators
-    ]
-    chosen.update(other.id for other in short[-most:])
+    operators = _operators(claim).union(*(_operators(other) for other in others if other.id in chosen))
+    short = [o for o in others if o.judgement.variables and o.judgement.conclusion.size <= _SHORT]
+    chosen.update([other.id for other in short if _operators(other) <= operators][-most:])
     return tuple(other for other in others if other.id in chosen or (claim.judgement.chance and other.judgement.chance))
+
+
+def _operators(claim: Claim) -> set[Operator]:
+    return {part.op for part in subterms(claim.judgement.conclusion)}
 
 
 def _may_bound(premise: Judgement, quantity: Term) -> bool:

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import reduce
+from functools import partial, reduce
 
 import numpy as np
 
@@ -41,6 +41,7 @@ def prove(claim: Claim, premises: Sequence[Claim] = (), *, steps: int = STEPS) -
     scope.shared["ranks"] = _ranks(claim, premises)
     try:
         with np.errstate(all="ignore"), without_collection():  # the floats that steer the search may be undefined
+            keep_to(scope, [statement(premise.judgement) for premise in premises if premise.refuted])
             outcome = _derive(reduce(Scope.granting, (h.formula for h in supposed), scope), judgement)
     except OutOfSteps:
         return Stuck(f"It was not shown within {steps:,} steps that both sides are defined.")
@@ -71,7 +72,6 @@ def _derive(scope: Scope, judgement: Judgement) -> Theorem | Stuck:
         scope.require_defined(goal, Effort.STRONG)
     except Failure as failure:
         return Stuck(f"It remains to show that both sides are defined: ${_shown(failure)}$.")
-    keep_to(scope, goal, [statement(premise.judgement) for premise in scope.ledger.premises.values()])
     found = scope.ledger.within(scope.ledger.steps - _TO_EXPLAIN, _search, scope, goal, judgement)
     if found is None or found.formula is not goal or not scope.admits(found):
         return what_is_missing(scope, goal, judgement)
@@ -80,8 +80,11 @@ def _derive(scope: Scope, judgement: Judgement) -> Theorem | Stuck:
 
 def _search(scope: Scope, goal: Term, judgement: Judgement) -> Theorem | None:
     if judgement.chance:
-        directly = scope.ledger.within(_DIRECT_STEPS, maybe, analysis.through_bounds, scope, goal, Effort.STRONG)
-        if found := directly or by_events(scope, goal):
+        has_events = any(premise.judgement.chance for premise in scope.ledger.premises.values())
+        directly = partial(
+            scope.ledger.within, _DIRECT_STEPS, maybe, analysis.through_bounds, scope, goal, Effort.STRONG
+        )
+        if found := (None if has_events else directly()) or by_events(scope, goal):
             return found
     return scope.attempt(goal, Effort.FULL)
 

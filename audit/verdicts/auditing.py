@@ -43,9 +43,8 @@ async def _audit(document: Document, settings: Settings, workers: Workers) -> Au
 
 
 def _is_wanted(link: Claim | Unread, theorem: str | None) -> bool:
-    return theorem is None or f" {theorem.lower()} " in f" {link.theorem or ''} ".lower().replace("(", "").replace(
-        ")", ""
-    )
+    words = (link.theorem or "").replace("(", "").replace(")", "")
+    return theorem is None or f" {theorem.lower()} " in f" {words.lower()} "
 
 
 def _findings(inquiry: Inquiry) -> dict[str, Finding]:

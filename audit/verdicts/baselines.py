@@ -19,10 +19,8 @@ def write_baseline(path: Path, audits: list[Audit], settings: Settings) -> None:
     documents = read_baseline(path) if path.exists() and path.stat().st_size else {}
     for audit in audits:
         if audit.document and not audit.error:
-            name, unseen = (
-                settings.relative(audit.path),
-                {link.id for link in audit.document.links} - audit.by_id.keys(),
-            )
+            name = settings.relative(audit.path)
+            unseen = {link.id for link in audit.document.links} - audit.by_id.keys()
             kept = {link: entry for link, entry in documents.get(name, {}).items() if link in unseen}
             failing = (f for f in audit.findings if f.fails and not f.link.expected)
             documents[name] = kept | {f.id: {"verdict": f.verdict, "latex": f.latex} for f in failing}

@@ -25,25 +25,21 @@ def read_one(
         return Audit(str(path), error=InputError(Span(str(path), 1, 1), cause, "Please report it."))
 
 
+def _meant_by(file: Path) -> list[Path]:
+    nearby = documents_in(file.parent) if file.suffix == ".audit" else []
+    return [document for document in nearby if document.with_suffix(".audit") == file] or [file]
+
+
 def read_all(paths: Iterable[Path], context: Path | None = None) -> list[Document | Audit]:
     """A folder means every document in it, except those that another one includes. NAME.audit means its document."""
     found: dict[Path, Document | Audit] = {}
     named = set()
     for path in paths:
-        if path.is_dir():
-            files = documents_in(path)
-            if not files:
-                error = InputError(
-                    Span(str(path), 1, 1), "this folder holds no document", f"Add a {', '.join(SUFFIXES)} file."
-                )
-                found[path] = Audit(str(path), error=error)
-        else:
-            beside = (
-                [p for p in documents_in(path.parent) if p.with_suffix(".audit") == path]
-                if path.suffix == ".audit"
-                else []
-            )
-            files = beside or [path]
+        files = documents_in(path) if path.is_dir() else _meant_by(path)
+        if not files:
+            cause, fix = "this folder holds no document", f"Add a {', '.join(SUFFIXES)} file."
+            found[path] = Audit(str(path), error=InputError(Span(str(path), 1, 1), cause, fix))
+        if not path.is_dir():
             named |= {file.resolve() for file in files}
         found |= {file.resolve(): read_one(file, context) for file in files if file.resolve() not in found}
     included = {

@@ -47,9 +47,8 @@ def read_at(commit: str, paths: list[Path], context: Path | None) -> list[Docume
 
         Path(scratch, ".git").mkdir()  # includes may reach as far as they do in the repository
         for name in filter(None, _git(root, "ls-tree", "-rz", "--name-only", tree).decode().split("\0")):
-            if (name.lower().endswith(_SOURCES) or (context and root / name == context.resolve())) and ".." not in Path(
-                name
-            ).parts:
+            is_source = name.lower().endswith(_SOURCES) or (context and root / name == context.resolve())
+            if is_source and ".." not in Path(name).parts:
                 Path(scratch, name).parent.mkdir(parents=True, exist_ok=True)
                 Path(scratch, name).write_bytes(_git(root, "cat-file", "blob", f"{tree}:{name}"))
         return [read_one(then(path), then(context) if context else None) for path in paths]
@@ -79,12 +78,7 @@ def _assumptions(audit: Audit) -> list[Assumed]:
         stated = [Assumed(h.span, latex(h.formula), "hypothesis") for h in context.hypotheses]
         for d in context.declarations:
             sign = {"free": r"\in", "defined": "=", "random": r"\sim"}[d.kind]
-            stated.append(
-                Assumed(
-                    d.span,
-                    f"{d.symbol.name} {sign} {latex(d.body)}",
-                    "definition" if d.kind == "defined" else "hypothesis",
-                )
-            )
+            role = "definition" if d.kind == "defined" else "hypothesis"
+            stated.append(Assumed(d.span, f"{d.symbol.name} {sign} {latex(d.body)}", role))
         found |= {(a.span.file, a.span.line, a.latex): a for a in stated if (a.span.file, a.span.line) not in in_text}
     return list(found.values())

@@ -46,12 +46,10 @@ class Inquiry:
         await asyncio.gather(*map(self._search_quickly, records))
         await asyncio.gather(*(self._look_for_absurdity(r) for r in records if r.found_no_instance))
         standing = [record for record in records if record.stands]
-        # Nothing waits for the simulations and the searches of citations, so they fill the idle moments.
-        await asyncio.gather(
-            self._deriver.in_order([record for record in self.records.values() if record.stands]),
-            *(self._simulate(record) for record in standing if record.claim.judgement.chance),
-            *(self._searched(record.claim, "full") for record in standing if record.claim.cited is not None),
-        )
+        likely = [record for record in standing if record.claim.judgement.chance]
+        with meanwhile(self._use_idle_moments(likely, standing)):
+            await self._deriver.in_order([record for record in self.records.values() if record.stands])
+            await asyncio.gather(*map(self._simulate, likely))
         while await self._retry(stuck=True) or await self._retry(stuck=False):
             pass
         await asyncio.gather(
@@ -68,16 +66,11 @@ class Inquiry:
     async def trace_causes(self) -> None:
         """Try to derive each refuted claim, and each rate that is still open, from the refuted claims before it."""
         records = [record for record in self.records.values() if not record.search.unsatisfiable]
-
-        async def trace(position: int, record: Record) -> None:
-            premises = self._deriver.select(record, records[:position])
-            if any(premise.witness for premise in premises):
-                await self._deriver.derive(record, premises)
-
-        def is_traced(record: Record) -> bool:
-            return not record.proof and (bool(record.witness) or record.claim.judgement.conclusion.op in ops.ORDERS)
-
-        await asyncio.gather(*(trace(i, record) for i, record in enumerate(records) if is_traced(record)))
+        for place, record in enumerate(records):
+            if not record.proof and (record.witness or record.claim.judgement.conclusion.op in ops.ORDERS):
+                premises = self._deriver.select(record, records[:place])
+                if any(premise.witness for premise in premises):
+                    await self._deriver.derive(record, premises)
 
     def settled(self) -> set[str]:
         """The claims that stand, and are cited or derived from settled claims."""
@@ -92,10 +85,19 @@ class Inquiry:
         seen = names_behind([record], self.records)
         return [other for name, other in self.records.items() if name in seen and other is not record]
 
+    async def _use_idle_moments(self, likely: Sequence[Record], standing: Sequence[Record]) -> None:
+        """Results are only fetched: recording one whenever it came would make the derivations depend on timing."""
+        await asyncio.gather(
+            *(self._simulate(replace(record)) for record in likely),
+            *(self._searched(record.claim, "full") for record in standing if record.claim.cited is not None),
+        )
+
     async def _search_quickly(self, record: Record) -> None:
         saved = self.saved.recall(record.claim) if self.saved else None
         with meanwhile(self._deriver.look_ahead(record)):
             record.search = await self._searched(record.claim, "quick", saved)
+        if record.witness and not record.claim.expected:
+            self.workers.announce(f"line {record.claim.span.line} has a counterexample")
 
     async def _searched(self, claim: Claim, effort: Literal["quick", "full"], saved: str | None = None) -> Stress:
         turn = FIRST if effort == "quick" else None

@@ -30,7 +30,7 @@ class Record:
 
     @property
     def stands(self) -> bool:
-        return not self.witness and not self.search.unsatisfiable
+        return not self.witness and (self.claim.by_contradiction or not self.search.unsatisfiable)
 
     @property
     def found_no_instance(self) -> bool:
@@ -42,10 +42,8 @@ class Record:
 
     def as_premise(self) -> Claim:
         """The claim on just the events that its derivation needs."""
-        if not self.proof:
-            return self.claim
-        needed = self.proof.events
-        return on_events(self.claim, lambda event: event.claim in needed)
+        claim, proof = replace(self.claim, refuted=self.witness is not None), self.proof
+        return on_events(claim, lambda event: event.claim in proof.events) if proof else claim
 
 
 def on_events(claim: Claim, is_kept: Callable[[Event], bool]) -> Claim:

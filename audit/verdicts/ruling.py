@@ -56,10 +56,14 @@ def _causes(behind: list[Record], inquiry: Inquiry) -> list[Record]:
     return [r for r in behind if r.witness and not any(earlier.witness for earlier in inquiry.behind(r))]
 
 
+def _guesses(claim: Claim) -> list[Span]:
+    context = claim.judgement.context
+    return [d.span for d in context.declarations if d.guessed] + [h.span for h in context.hypotheses if h.guessed]
+
+
 def _on_refuted(record: Record) -> tuple[Verdict, str]:
     assert record.witness
-    claim, context = record.claim, record.claim.judgement.context
-    guesses = [d.span for d in context.declarations if d.guessed] + [h.span for h in context.hypotheses if h.guessed]
+    claim, guesses = record.claim, _guesses(record.claim)
     if claim.doubt and not (claim.rivals and all(record.rivals_refuted)):
         return "unread", f"{_sentence(claim.doubt)} As read here it fails: {record.witness.message}"
     if guesses:
@@ -74,7 +78,7 @@ def _on_standing(record: Record, inquiry: Inquiry, settled: set[str]) -> tuple[V
     def at(names: Iterable[str]) -> str:
         return lines((inquiry.records[name].claim.span for name in names if name in inquiry.records), claim.span)
 
-    if search.unsatisfiable:
+    if search.unsatisfiable and not (claim.by_contradiction and claim.id in settled):
         spans = [hypothesis.span for hypothesis in claim.judgement.context.hypotheses] or [claim.span]
         cause = f"nothing satisfies the hypotheses ({lines(spans, claim.span)}), so anything would follow from them"
         return "unread", f"{cause}. Correct or remove one; in an argument by contradiction, `skip` this step."
@@ -85,7 +89,11 @@ def _on_standing(record: Record, inquiry: Inquiry, settled: set[str]) -> tuple[V
         notes = [f"given {latex(condition)}" for condition in claim.judgement.conditions]
         notes += [f"on the event of {at(record.proof.events)}"] if record.proof.events else []
         notes += [f"rests on the citation on {at(cited)}"] if cited else []
-        notes += ["no instance was found to check it on"] if record.found_no_instance else []
+        notes += ["under a supposition that the text goes on to refute"] if claim.by_contradiction else []
+        notes += [f"under the guesses on {lines(guesses, claim.span)}"] if (guesses := _guesses(claim)) else []
+        notes += (
+            ["no instance was found to check it on"] if record.found_no_instance and not claim.by_contradiction else []
+        )
         return "proved", "; ".join(notes)
     if not record.proof and record.stuck and record.stuck.unsupported:
         return "unsupported", record.stuck.missing

@@ -83,15 +83,15 @@ class _Turns:
 
 
 class Workers:
-    """One job runs calls in this process, and 0 is one per core. `progress` hears how many are done, and then 0."""
+    """One job runs calls in this process, and 0 is one per core. `progress` gets a status line, and then none."""
 
-    def __init__(self, jobs: int, *, cache: bool, progress: Callable[[int], None] | None = None) -> None:
+    def __init__(self, jobs: int, *, cache: bool, progress: Callable[[str], None] | None = None) -> None:
         self.jobs, self.progress = jobs or cores(), progress
         self.cache = Cache(default_folder()) if cache else None
         self._pool: Executor | None = None
         self._results: dict[str, object] = {}
         self._running: dict[str, asyncio.Task[None]] = {}
-        self._turns, self._done = _Turns(self.jobs), 0
+        self._turns, self._done, self._news = _Turns(self.jobs), 0, ""
 
     def __enter__(self) -> Self:
         return self
@@ -102,13 +102,13 @@ class Workers:
     def run(self, work: Coroutine[Any, Any, T]) -> T:
         """Run a coroutine that makes calls."""
         self._results = {} if self.cache else self._results
-        self._running, self._turns, self._done = {}, _Turns(self.jobs), 0
+        self._running, self._turns, self._done, self._news = {}, _Turns(self.jobs), 0, ""
         results: list[T] = []
 
         async def main() -> None:  # returns nothing, because `asyncio.run` would spell out the result in a repr
             results.append(await work)
             if self.progress:
-                self.progress(0)
+                self.progress("")
 
         try:
             asyncio.get_running_loop()
@@ -118,6 +118,12 @@ class Workers:
             with ThreadPoolExecutor(1) as thread:
                 thread.submit(asyncio.run, main()).result()
         return results[0]
+
+    def announce(self, news: str = "") -> None:
+        """The first news stays on the status line until the run ends."""
+        self._news = self._news or (news and f"; {news}")
+        if self.progress:
+            self.progress(f"checking: {self._done} jobs done{self._news}")
 
     async def call(self, function: Callable[..., T], *arguments: object, turn: int | None = None) -> T:
         """Calls with a lower turn get a worker sooner, and those with none last. One that waits may be cancelled."""
@@ -137,8 +143,7 @@ class Workers:
             if self.cache:
                 self.cache.store(key, self._results[key])
             self._done += 1
-            if self.progress:
-                self.progress(self._done)
+            self.announce()
 
         await self._turns.take(turn)
         if key in self._running:

@@ -3,6 +3,7 @@ import random
 import subprocess
 import sys
 import time
+from functools import wraps
 from pathlib import Path
 
 import pytest
@@ -31,7 +32,23 @@ def test_cached_and_fresh_runs_agree_over_random_edits(project):
         steps[place] = steps[place].replace(*rng.choice(EDITS), 1)
         project.steps("a.md", *steps)
         cached, fresh = (project.check("a.md", "--json", "--no-repairs", *extra) for extra in ([], ["--no-cache"]))
-        assert cached.verdicts == fresh.verdicts
+        assert cached.claims == fresh.claims
+
+
+def test_an_edit_derives_again_only_what_draws_on_it(project, monkeypatch):
+    context = "let x, y \\in (0,1)\n"
+    project.check(project.steps("a.md", *STEPS, context=context))
+    derived, derive = [], engines.derive
+
+    @wraps(derive)
+    def counted(claim, *arguments):
+        derived.append(claim.latex)
+        return derive(claim, *arguments)
+
+    monkeypatch.setattr(engines, "derive", counted)
+    edited = [r"x y \le y", STEPS[1].replace(r"\le", r"\leq"), *STEPS[2:]]
+    assert project.check(project.steps("a.md", *edited, context=context)).status == 0
+    assert derived == edited[:1]
 
 
 def test_moving_claims_runs_no_engine(project, monkeypatch):

@@ -38,13 +38,12 @@ def by_events(scope: Scope, goal: Term) -> Theorem | None:
     premises = [claim.judgement for claim in scope.ledger.premises.values()]
     events = list(dict.fromkeys(_event_of(judgement) for judgement in premises if judgement.chance))
     guards = list(dict.fromkeys(event.formula for judgement in premises for event in judgement.events))
-    for entry in general(scope):  # a premise vouches that its event is defined
-        if averages_in(entry.conclusion) and not entry.variables:
-            instance(scope, entry, {}, LINEAR)
+    stated_chances = [entry for entry in general(scope) if averages_in(entry.conclusion) and not entry.variables]
+    known = [theorem for entry in stated_chances if (theorem := instance(scope, entry, {}, LINEAR))]
     events.reverse()  # the latest event is usually the one that the others led up to
     for count in (*range(1, _MOST_EVENTS + 1), 0):
         for chosen in combinations(events, count):
-            attempt = partial(_from_events, scope, goal, conclusion, chosen, guards)
+            attempt = partial(_from_events, scope, goal, conclusion, chosen, guards, known)
             found: Theorem | None = scope.ledger.within(scope.ledger.steps * 3 // 4, maybe, attempt)
             if found:
                 return found
@@ -52,10 +51,11 @@ def by_events(scope: Scope, goal: Term) -> Theorem | None:
 
 
 def _from_events(
-    scope: Scope, goal: Term, conclusion: Term, events: tuple[Term, ...], guards: list[Term]
+    scope: Scope, goal: Term, conclusion: Term, events: tuple[Term, ...], guards: list[Term], known: list[Theorem]
 ) -> Theorem | None:
     bound = reduce(lambda rest, event: rest - (1 - ops.probability(event)), events, ONE)
     facts = [theorem for event in (conclusion, *events) for theorem in _accounts(scope, event)]
+    facts += [t for t in known if any(ops.probability(event) in t.formula.args for event in events)]
     enough = ops.le(goal.args[0] if goal.args[1].op is ops.probability else 1 - goal.args[1], bound)
     if not (affordable := _with_facts(scope, enough, facts, STRONG if events else LINEAR)):
         return None

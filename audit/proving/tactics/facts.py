@@ -39,11 +39,8 @@ def _is_usable(entry: Entry, effort: Effort) -> bool:
     if conclusion.op not in (*logic.RELATIONS, ops.disjunction):
         return False
     scalar = conclusion.args[0].type.is_scalar
-    return bool(effort) or (
-        scalar
-        and not entry.costly
-        and conclusion.size <= (_SMALL if all(x.type == INTEGER for x in entry.variables) else _SMALL // 3)
-    )
+    largest = _SMALL if all(x.type == INTEGER for x in entry.variables) else _SMALL // 3
+    return bool(effort) or (scalar and not entry.costly and conclusion.size <= largest)
 
 
 @cache
@@ -51,13 +48,9 @@ def _surface(term: Term) -> frozenset[Term]:
     """The symbols that occur other than in an index or a range."""
     if term.op is ops.apply or term.op is ops.entry:
         return _surface(term.args[0])
-    return (
-        frozenset(x for x in _surface(term.args[2]) if x is not term.args[0])
-        if term.op.binds
-        else frozenset().union(*map(_surface, term.args))
-        if term.args
-        else term.free
-    )
+    if term.op.binds:
+        return _surface(term.args[2]) - {term.args[0]}
+    return frozenset().union(*map(_surface, term.args)) if term.args else term.free
 
 
 _PRODUCTS = (ops.matmul, ops.trace, ops.total, ops.product, ops.entry, ops.one_norm, ops.p_norm, *NORMS)
@@ -149,17 +142,18 @@ def add_spellings(problem: Problem) -> None:
         elif problem.effort and is_plain(scope.context, term) and (body := scope.context.unfold(term)):
             if (body.size <= _SMALL and term.type.is_scalar) or maybe(scope.simplified, term) is not term:
                 problem.pool.add(body, distance)
-        elif (
-            problem.effort
-            and is_stepwise(scope.context, term)
-            and maybe(scope.simplified, term) not in (term, None)
-            and (
-                (body := scope.context.unfold(term))
-                and body.op is ops.if_else
-                and term.args[1] is scope.simplified(term.args[1])
-            )
-        ):
-            problem.pool.add(body.args[1 if scope.attempt(body.args[0]) else 2], distance)
+        elif problem.effort and (step := _one_step(scope, term)):
+            problem.pool.add(step, distance)
+
+
+def _one_step(scope: Scope, use: Term) -> Term | None:
+    """The case of a recursion that applies, if the view writes the term out."""
+    if not is_stepwise(scope.context, use) or maybe(scope.simplified, use) in (use, None):
+        return None
+    body = scope.context.unfold(use)
+    if not body or body.op is not ops.if_else or use.args[1] is not scope.simplified(use.args[1]):
+        return None
+    return body.args[1 if scope.attempt(body.args[0]) else 2]
 
 
 def from_operators(problem: Problem) -> None:

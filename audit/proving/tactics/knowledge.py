@@ -8,7 +8,7 @@ from functools import cache, cached_property
 from itertools import islice
 
 from audit import lemmas
-from audit.claims import Context
+from audit.claims import Claim, Context
 from audit.proving.kernel import Effort, Scope, Theorem
 from audit.proving.rules import instances, logic, sums
 from audit.proving.rules.instances import Clause, Values
@@ -100,25 +100,25 @@ def _general(scope: Scope) -> list[Entry]:
         return own + general(scope.parent)
     found = [e for h in scope.context.hypotheses for e in entries_of(scope, logic.assumed(scope, h.formula))]
     for ends in chains(scope.ledger.premises.values()):
-        theirs, rank = (
-            scope.ledger.premises[ends.links[0].name].judgement.context,
-            min(_rank(scope, x.name) for x in ends.links),
-        )
+        theirs = scope.ledger.premises[ends.links[0].name].judgement.context
+        rank = min(_rank(scope, link.name) for link in ends.links)
         found.append(Entry(theirs, ends.clause, ends.variables, ends.make, True, rank))
-    for name, premise in scope.ledger.premises.items():
-        theirs = premise.judgement.context
-        make = lambda scope, *rest, name=name: instances.by_premise(scope, name, *rest)  # noqa: E731
-        for clause in instances.clauses_of(premise.judgement):
-            found.append(Entry(theirs, clause, clause.variables, make, True, _rank(scope, name)))
-            # A premise in free symbols alone is a lemma, and may be used at other values.
-            if (
-                all(d.kind == "free" and not d.parameters for d in theirs.declarations)
-                and len(theirs.declarations) <= 6
-            ):
-                found.append(
-                    Entry(theirs, clause, (*clause.variables, *theirs.declared), make, True, _rank(scope, name))
-                )
-    return found
+    return found + [
+        entry for premise in scope.ledger.premises.values() for entry in _entries_of_premise(scope, premise)
+    ]
+
+
+def _entries_of_premise(scope: Scope, premise: Claim) -> Iterator[Entry]:
+    """A premise in a few free symbols alone is a lemma, and may be used at other values too."""
+
+    def make(scope: Scope, clause: Clause, values: Values, effort: Effort) -> Theorem:
+        return instances.by_premise(scope, premise.id, clause, values, effort)
+
+    theirs = premise.judgement.context
+    is_lemma = len(theirs.declared) <= 6 and all(d.kind == "free" and not d.parameters for d in theirs.declarations)
+    for clause in instances.clauses_of(premise.judgement):
+        for symbols in ((), tuple(theirs.declared)) if is_lemma else ((),):
+            yield Entry(theirs, clause, (*clause.variables, *symbols), make, True, _rank(scope, premise.id))
 
 
 def general(scope: Scope) -> list[Entry]:

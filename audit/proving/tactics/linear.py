@@ -119,19 +119,14 @@ class Problem:
         if theorem is None or not self.once(theorem.formula):
             return
         formula = theorem.formula
-        if (
-            self._is_tight
-            and formula.op in (ops.le, ops.lt)
-            and formula.size > 12
-            and not is_tight(self.scope, formula)
-        ):
+        is_long_inequality = formula.op in (ops.le, ops.lt) and formula.size > 12
+        if self._is_tight and is_long_inequality and not is_tight(self.scope, formula):
             return
         if formula.op in (ops.disjunction, ops.ne, ops.negation):
             self.alternatives.append(theorem)
-            for a, b in (
-                (formula.args, formula.args[::-1]) if formula.op is ops.ne and formula.args[0].type.is_scalar else ()
-            ):
-                self.add(maybe(strictly, self.scope, ops.lt(a, b)))
+            if formula.op is ops.ne and formula.args[0].type.is_scalar:
+                for sides in (formula.args, formula.args[::-1]):
+                    self.add(maybe(strictly, self.scope, ops.lt(*sides)))
         elif formula.op in (ops.loewner_le, ops.loewner_lt) or (
             formula.op is ops.eq and not is_scalar_relation(formula)
         ):
@@ -191,11 +186,8 @@ class Problem:
         for argument in maybe(argument_of, self.scope, atom) or ():
             for key, coefficient in argument.items():
                 for inner, power in key.powers.items():
-                    for way in (
-                        (side * (1 if coefficient * power.numerator > 0 else -1),)
-                        if atom.op not in (ops.absolute, ops.power)
-                        else (1, -1)
-                    ):
+                    direction = side * (1 if coefficient * power.numerator > 0 else -1)
+                    for way in (1, -1) if atom.op in (ops.absolute, ops.power) else (direction,):
                         self._need(inner, power, way, distance + 2)
 
     def needed(self, side: int) -> list[Term]:
@@ -261,17 +253,11 @@ class Problem:
             return None
         if all((m, 1) in self.wants or (m, -1) in self.wants or m is UNIT for m in polynomial.times(factor)):
             return 2
-        if len(polynomial) == 2 and any(
-            _divides(quotient(key, other), wanted) for other in polynomial if other is not key
-        ):
+        if len(polynomial) != 2:
+            return None
+        if any(_divides(quotient(key, other), wanted) for other in polynomial if other is not key):
             return 3
-        return (
-            4
-            if self.effort
-            and len(polynomial) == 2
-            and any(e * wanted.powers.get(x, 0) > 0 for x, e in key.powers.items())
-            else None
-        )
+        return 4 if self.effort and any(e * wanted.powers.get(x, 0) > 0 for x, e in key.powers.items()) else None
 
     def _try(self, fact: Fact, factor: Monomial, direction: int, distance: int, spare: Array | None) -> None:
         if (fact, factor, direction) in self._seen:

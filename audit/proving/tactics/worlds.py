@@ -13,7 +13,7 @@ from flint import fmpq
 from audit.claims import Context
 from audit.proving.kernel import Scope
 from audit.proving.polynomials import UNIT, Monomial, Polynomial
-from audit.proving.rules.logic import RELATIONS, averages_in
+from audit.proving.rules.logic import averages_in
 from audit.stressing.functions import with_formulas
 from audit.stressing.genes import Genes
 from audit.stressing.instances import Instances
@@ -194,15 +194,13 @@ def slack(scope: Scope, polynomial: Polynomial, *, at_most: bool = False) -> Arr
     return np.asarray(abs(terms.sum(axis=0)) + (rounding if at_most else -rounding))
 
 
-def keep_to(scope: Scope, goal: Term, premises: Sequence[Term]) -> None:
-    """A false goal may follow from false premises. Then only the rows in which those hold may steer the search."""
-    if goal.op in RELATIONS and premises and seems_false(scope, goal):
-        del scope.shared[seems_false]
+def keep_to(scope: Scope, false_premises: Sequence[Term]) -> None:
+    """What follows from false premises may be false. So only the rows in which those hold may steer the search."""
+    for premise in false_premises:
         for number in range(len(_STEPS)):
-            for premise in premises:
-                if (world := _world(scope, number)) and not averages_in(premise):
-                    with suppress(*_NO_VALUE):
-                        world.alive[...] &= world.values.lenient(premise).reshape(-1) != 0
+            if (world := _world(scope, number)) and not averages_in(premise):
+                with suppress(*_NO_VALUE):
+                    world.alive[...] &= world.values.lenient(premise).reshape(-1) != 0
 
 
 def is_tight(scope: Scope, relation: Term) -> bool:
