@@ -138,7 +138,7 @@ class Space:
             for x, size in regime.sizes.integers.items():
                 factor = wanted / max(size, 1) if x in self._dimensions else min(_WIDE_HORIZON / max(size, 1), 1)
                 regime = self._resizing(x, factor)(regime)
-            yield _with_members(2 * wanted)(replace(regime, boundary=True, adversary=False))
+            yield _with_members(2 * wanted)(replace(regime, boundary=True, adversary=False, noise=NOISES["gaussian"]))
 
     def corners(self, regime: Regime) -> Iterator[Regime]:
         """The shortest runs, with laws on two points. They fail only at levels just below the mass of an atom."""

@@ -30,7 +30,7 @@ _PRECISE = 0.025  # a relative error
 _TILTS = (1.0, None, 0.03, 30.0)
 _THRIFT = 0.01  # the gain in the rate that is worth runs e times as dear
 _RAREST, _RARE_TRIES = 1e-15, 3
-_REPLAYED = 6  # rounds, and dimensions, of a compiled process that are checked at high precision
+_REPLAYED, _DEAR_RUN = 6, 5e4  # the rounds and dimensions replayed of a compiled run, or of one with more steps
 _QUANTILES = (0.8, 0.99)
 
 
@@ -94,6 +94,8 @@ class _Hunt:
             raise Unevaluable("the claim says nothing here")
         sampler = sampler_for(self._margin, regime)
         fewest = 64 if regime.tilt else 128
+        if not self._compiled and sampler.cost * fewest > _DEAREST_TRIAL:
+            fewest = 32  # the evaluator's horizons are short, and a gross slip beyond them shows in few runs
         if sampler.cost * fewest > _DEAREST_TRIAL * (4 if regime.tilt else 1):
             raise Unevaluable("too long a run")
         runs = int(min(max(_TRIAL / sampler.cost, fewest), 2048))
@@ -108,13 +110,15 @@ class _Hunt:
         return trial
 
     def _check(self, trial: _Trial, *, thoroughly: bool = False) -> None:
-        """Rounding never refutes."""
+        """Rounding never refutes. High precision is slow, so the search itself makes do with short runs."""
         assert self._question.allowed
         regime, sizes = trial.regime, trial.regime.sizes
         accurate = Run(regime, self._generator, 1).is_accurate(self._question.allowed)
-        if not isinstance(trial.sampler, GeneralSampler):  # the evaluator follows the loop only on a short run
+        is_general = isinstance(trial.sampler, GeneralSampler)
+        accurate = accurate and (is_general or trial.sampler.is_accurate())
+        if not is_general or (trial.sampler.cost > _DEAR_RUN and not thoroughly):
             short = sizes._replace(integers={x: min(size, _REPLAYED) for x, size in sizes.integers.items()})
-            regime, accurate = replace(regime, sizes=short, adversary=False), accurate and trial.sampler.is_accurate()
+            regime = replace(regime, sizes=short, adversary=False)
         replays = replays_for(regime, self._question.formula) if thoroughly else 3
         if not (accurate and GeneralSampler(self._margin, regime).is_accurate(replays)):
             raise Unevaluable("floats are too coarse here")
