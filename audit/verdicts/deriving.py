@@ -24,7 +24,7 @@ class Offer(NamedTuple):
 
 
 _ALONE = Offer((), 6_000)
-_STEPS_FROM_FEW = 25_000
+_STEPS_FROM_FEW = 40_000
 
 
 class Deriver:
