@@ -134,3 +134,14 @@ def simplified(x: Array, owners: Array, rng: np.random.Generator) -> Array:
     coarse = np.round(x / decade * rng.choice([1, 2, 4], (count, 1))) * decade
     options = [0 * x, np.sign(x), np.abs(x), x * tamer, x / decade, coarse, x * 10.0 ** rng.integers(-2, 3, (count, 1))]
     return np.where(_some(x, owners, rng), np.choose(move, options), x)
+
+
+def untied(row: Population, count: int, rng: np.random.Generator) -> Population:
+    """Copies of a row in which later members of each set or family are a little shorter, and so off any boundary."""
+    blocks, shape = [], (count, 1, 1, 1)
+    for block in row.genes().blocks.values():
+        steps = np.arange(block.shape[1]).reshape(-1, 1, 1) * 10 ** rng.uniform(-6, -1, shape) / block.shape[1]
+        beyond = np.maximum(np.abs(block).max(axis=(2, 3), keepdims=True), 1)  # genes past 1 all land on a boundary
+        shorter = block * (1 - steps) / np.where((steps > 0) & (rng.random(shape) < 0.8), beyond, 1)
+        blocks.append(shorter.reshape(count, -1))
+    return row.with_rows(np.concatenate(blocks, axis=1))

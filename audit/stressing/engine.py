@@ -22,6 +22,7 @@ from audit.terms import ops
 
 Effort = Literal["quick", "brief", "full"]
 BUDGETS = {"quick": 5_000, "brief": 30_000, "full": 360_000}  # steps, each about one operation on a small array
+_FEW_INSTANCES = 60_000
 
 
 def stress(claim: Claim, *, seed: int, effort: Effort = "full", replay: Iterable[Stored] = ()) -> Stress:
@@ -79,9 +80,7 @@ def _full(search: Search) -> Found | None:
     if not any(visit.row.layout for visit in search.visits.values()):  # nothing varies but integers
         return schedule.ladders(search, steps // 2, 1) or schedule.walk(search, steps // 3)
     if not search.problem.plan.integers:
-        return (
-            climbs.small(steps // 8) or schedule.far_out(search) or climbs.small(steps // 3) or schedule.edges(search)
-        )
+        return climbs.small(steps // 2) or schedule.edges(search) or schedule.far_out(search)
     return (
         schedule.ladders(search, steps // 16, 32)
         or schedule.survey(search, steps // 16, 512)
@@ -89,14 +88,19 @@ def _full(search: Search) -> Found | None:
         or schedule.ladders(search, steps // 5, 256)
         or climbs.promising(max(steps - search.work, steps // 4))
         or schedule.edges(search)
+        or _overtime(search, climbs)
         or schedule.far_out(search)
-        or (_came_close(search) and (climbs.small(steps // 3) or climbs.promising(steps // 4)))
-        or None
     )
 
 
-def _came_close(search: Search) -> bool:
-    return search.closest is None or search.closest[0] > -0.2
+def _overtime(search: Search, climbs: Climbs) -> Found | None:
+    """One more round after coming close to equality, and two where the steps have bought few instances."""
+    if search.admissible and (search.closest is None or search.closest[0] < -0.2):
+        return None
+    for _ in range(1 + (search.evaluations < _FEW_INSTANCES)):
+        if found := climbs.small(search.steps // 3) or climbs.promising(search.steps // 4):
+            return found
+    return None
 
 
 _STAGES = {"quick": _quick, "brief": _brief, "full": _full}

@@ -166,7 +166,8 @@ class Climbs:
         queue, last = {sizes.key: sizes for sizes in small if sizes}, None
         for position, (key, sizes) in enumerate(queue.items()):
             share = (end - search.work) // (len(queue) - position)
-            if share > 0 and (found := self._turn(sizes, share // 2 if integers else share, last, share)):
+            overtime = share if integers else 0
+            if share > 0 and (found := self._turn(sizes, share - overtime // 2, last, overtime)):
                 return found
             last = search.visits.get(key)
         return None

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from audit.stressing.breeding import Population, jumps, simplified
+from audit.stressing.breeding import Population, jumps, simplified, untied
 from audit.stressing.certificates import Certificate, Stored, certify, spectral_work, store
 from audit.stressing.genes import Genes
 from audit.stressing.plans import Sizes
@@ -17,7 +17,7 @@ from audit.stressing.trials import Abandoned, Trial, run
 from audit.terms import Term
 from audit.terms.evaluation import Array
 
-_ROUNDING_STEPS = 10_000
+_ROUNDING_STEPS, _UNTIED = 10_000, 24
 _SHARES = {"broken": 0.3, "undefined": 0.05, "doubtful": 0.1}
 _DIGITS = np.array([1, 1, 1, 2, 2, 3, 4, 6, 9, 13, 16, 16])
 
@@ -106,13 +106,16 @@ class Search:
         """Evaluate a batch, note its best rows, and certify its suspects. None if it cannot be evaluated."""
         if (trial := self.evaluate(sizes, genes)) is None:
             return None
-        population, fitness = Population.of(sizes, genes), trial.fitness
-        best, key = int(fitness.argmax()), sizes.key
-        row = population.with_rows(population.rows[[best]])
-        if key not in self.visits or fitness[best] > self.visits[key].fitness:
-            self.visits[key] = Visit(float(fitness[best]), row, trial.work)
+        population, (wasted, uncertified) = Population.of(sizes, genes), (self.wasted["broken"], self.uncertified)
         found = self._examine(trial, population)
-        fitness = np.where(trial.broken, -1, fitness)  # had they been, they would have been certified
+        fitness = np.where(trial.broken, -1, trial.fitness)  # had they been, they would have been certified
+        acquitted = self.wasted["broken"] > wasted and self.uncertified == uncertified and not found
+        promise = fitness if acquitted else trial.fitness  # overflow must not lure later climbs
+        best = int(promise.argmax())
+        if sizes.key not in self.visits or promise[best] > self.visits[sizes.key].fitness:
+            self.visits[sizes.key] = Visit(
+                float(promise[best]), population.with_rows(population.rows[[best]]), trial.work
+            )
         if fitness.max() > (self.closest[0] + 1e-9 if self.closest else -1):
             self.closest = float(fitness.max()), population.with_rows(population.rows[[fitness.argmax()]])
         return Tried(population, trial, fitness, found)
@@ -132,7 +135,9 @@ class Search:
             ):
                 before, single = self.work, population.with_rows(population.rows[[row]])
                 found, certificate = self._certified(trial, row, single, cost[row])
-                if certificate.near or (certificate.undecided and kind == "broken"):
+                if not found and certificate.undecided and kind == "broken":
+                    found = self._off_ties(single)
+                if not found and (certificate.near or (certificate.undecided and kind == "broken")):
                     found = self.rounded(single, kind, np.inf)
                 if found:
                     return found
@@ -154,6 +159,21 @@ class Search:
         certificate = certify(self.problem, stored)
         self.work += certificate.work + spectral_work(self.problem, genes.sizes.integers.items())
         return Found(genes, stored, certificate, cost) if certificate.instance else None, certificate
+
+    def _off_ties(self, row: Population) -> Found | None:
+        """Balls cannot settle an argmax between members that are equally good, so make one of them better."""
+        if not row.layout:
+            return None
+        copies = untied(row, _UNTIED, self.rng)
+        if (trial := self.evaluate(row.sizes, copies.genes())) is None:
+            return None
+        cost = intricacy(trial)
+        for index in np.flatnonzero(trial.broken)[:3]:
+            single = row.with_rows(copies.rows[[index]])
+            found, certificate = self._certified(trial, index, single, cost[index])
+            if found or certificate.near:
+                return found or self.rounded(single, "broken", np.inf)
+        return None
 
     def rounded(self, row: Population, kind: str, to_beat: float) -> Found | None:
         """The simplest certified counterexample among a row's neighbours, each rounded inwards as it is built."""

@@ -28,6 +28,17 @@ FALSE = {
     "a smooth function": r"let L, h \in @+; let d \in @N; let f : @R^d \to @R; let x \in @R^d; assume f is L-smooth; "
     r"assume f is convex; assume h \le 2.01/L |- f(x - h \nabla f(x)) \le f(x)",
     "a convex set": r"let d \in @N; let K \subset @R^d be convex; let x, y \in K |- 2x - y \in K",
+    "beside a family of equality cases": r"let T \in @N; let r, s, B \in @+; let c \in (0,1); "
+    r"let g_t \in [-1,1] @T; define b_t = s \sqrt{\log(1/c) + \log(1 + t/r)} + B for t \in \{0,\dots,T\}; "
+    r"let u_t \in @R @T; assume u_t \le b_{t-1} g_t @T; assume u_t \le 2 B @T |- \sum_{t=1}^T u_t \le b_0 T",
+    "beyond 1e15": r"let n \in @N; assume n \ge 10 |- n^{0.1} \le \log n",
+    "an irrational tie": r"let a, b \in [2,\infty) |- \log a + \log b < 2 \log((a + b)/2)",
+    "an implicit equation": r"let x \in @R; assume x e^x = 1 |- x \le 0.567143",
+    "unit columns": r"let n, d \in @N; let X \in @R^{n \times d}; assume \sum_{i=1}^n X_{ij}^2 = 1 for j \in [d]; "
+    r"assume n \ge 3 |- \|X\| \le 1.5",
+    "a unit diagonal": r"let d \in @N; let A \in @S_+^d; assume A_{ii} = 1 for i \in [d] |- \|A\| \le 3",
+    "a positive sequence that tends to 0": r"let T \in @N; let h_t \in @+ for t \in @N; "
+    r"assume h_t \le 1/t for t \in @N |- \sum_{t=1}^T h_t \le 2",
     "an exact tail": r"let t \in @+; random Z \sim \mathcal{N}(0,1) |- \mathbb{P}(Z \ge t) \le 0.499 e^{-t^2/2}",
 }
 TRUE = {
@@ -38,6 +49,10 @@ TRUE = {
     "almost surely": r"random Z \sim \mathcal{N}(0,1) |- Z/Z = 1",
     "only in the limit": r"let r_t \in [0,\infty) for t \in @N; let c \in @R; "
     r"assume r_{t+1} \le r_t - c for t \in @N |- c \le 0",
+    "a strict bound that is nearly met": r"let x \in @+ |- \log(1 + x) < x",
+    "a pole that changes sign": r"let x \in (1,2); let c \in @+; assume \tan x + x = c |- x < \pi/2",
+    "a bound that runs out": r"let r_t \in [0,\infty) for t \in @N; let c \in @R; "
+    r"assume r_{t+1} \le r_t - c/t for t \in @N |- c \le 0",
     "the descent lemma": r"let L \in @+; let d \in @N; let f : @R^d \to @R; let x \in @R^d; assume f is L-smooth "
     r"|- f(x - \nabla f(x)/L) \le f(x) - \frac{1}{2L} \|\nabla f(x)\|^2",
 }
