@@ -151,12 +151,15 @@ def test_an_unclosed_display_does_not_swallow_the_next():
     [
         ("$$a = b +$$\n\n$$c$$", [r"a=b+\\c"]),
         ("$$a = b$$\n$$\\quad - c$$", [r"a=b\\\quad-c"]),
+        ("so $a$=$b$ + $c$", ["a=b+c"]),
+        ("so $a \\le b +$\n$c$", [r"a\leb+c"]),
+        ("an $a$-$b$ path, $c =$ the rest $d$", ["a", "b", "c=", "d"]),
         ("$$a = b$$\n\n$$-c = d$$", ["a=b", "-c=d"]),
         ("$$a = b$$\n\nand\n\n$$+c$$", ["a=b", "+c"]),
         ("$$x \\in R_+$$\n\n$$c$$", [r"x\inR_+", "c"]),
     ],
 )
-def test_displays_broken_at_a_sign_are_one(text, expected):
+def test_formulas_broken_at_a_sign_are_one(text, expected):
     assert [latex for latex, _ in formulas(text)] == expected
 
 

@@ -7,13 +7,12 @@ from typing import Literal, NamedTuple
 
 from audit.claims import InputError, Span
 from audit.reading.documents.delimiters import MAX_FORMULA, balanced, unwrapped
+from audit.reading.documents.fragments import rejoined
 from audit.reading.documents.pieces import Break, Citation, Comment, Formula, Label, Piece, Prose, Reference
 from audit.reading.documents.stream import NOTE, noted
 from audit.reading.documents.text import Text, join
-from audit.reading.documents.vocabulary import RELATION
 
 MAX_PIECES = 400_000
-_MAX_JOINED = 5_000  # characters of displays that are read as one
 
 _LONE_SPACE = re.compile(r"[^\S ]|[\u200b\ufeff]")
 _SPACES = re.compile("  +")
@@ -21,8 +20,6 @@ _ODD_SPACE = re.compile(r"[^\S \n]|[\u200b\ufeff]")
 _ASIDE = re.compile(rf"(?P<note>{NOTE})|\\label\s*\{{(?P<label>[^{{}}{NOTE}]*)\}}|\(\\?#(?P<bookdown>eq:[\w/-]+)\)")
 _QED_SIGN = re.compile(r"(?:\\tag\*?\{\$?)?(?:\\(?:blacksquare|square|Box|qed|qedhere|qedsymbol)|[∎□■])(?:\$?\})?\Z")
 _ONLY_SPACING = re.compile(r"(?:\s|\\(?:q?quad|hfill|[,;: ]))*+")
-_ENDS_IN_SIGN = re.compile(r"(?<![_^])(?:[-+=<]|\\(?:[lg]eq?(?:slant)?|times|cdot))\Z")
-_STARTS_WITH_SIGN = re.compile(r"(?:[\s&]|\\q?quad|\\[ ,;:])*+([-+]|\\times\b|\\cdot\b)")
 _QED_WORD = re.compile(r"[∎□■◻]|\bQ\.?E\.?D\b\.?")
 
 
@@ -31,24 +28,6 @@ class Closing(NamedTuple):
 
     span: Span
     ends_proof: bool = True  # otherwise it is the end of a box, which a proof may outlast
-
-
-def _is_space(piece: Piece | Closing) -> bool:
-    if isinstance(piece, Break):
-        return piece.kind == "paragraph"
-    return isinstance(piece, Prose) and piece.text.string.isspace()
-
-
-def _goes_on(first: Formula, second: Formula) -> bool:
-    one, other = first.text.string, second.text.string
-    if not (first.display and second.display) or first.problem or second.problem:
-        return False
-    if first.text.file is not second.text.file or len(one) + len(other) > _MAX_JOINED:
-        return False
-    if _ENDS_IN_SIGN.search(one[-20:]):
-        return True
-    sign = None if one.endswith((".", ",")) else _STARTS_WITH_SIGN.match(other)
-    return sign is not None and not (sign[1] == "-" and RELATION.search(other))
 
 
 class Builder:
@@ -129,17 +108,10 @@ class Builder:
             self.add(closing)
 
     def _add_formula(self, formula: Formula) -> None:
-        """Where rows are hard to align, authors break one formula at a sign into several displays. Those are joined."""
         self.flush()
-        count = 0
-        while count < len(self.pieces) and _is_space(self.pieces[-1 - count]):
-            count += 1
-        before = self.pieces[-1 - count] if count < len(self.pieces) else None
-        if isinstance(before, Formula) and _goes_on(before, formula):
-            row = formula.text.slice(0, 0).replaced(r" \\ ")
-            self.pieces[-1 - count :] = [before._replace(text=join([before.text, row, formula.text]))]
-        else:
-            self._append(formula)
+        count, whole = rejoined(self.pieces[-3:], formula)
+        del self.pieces[len(self.pieces) - count :]
+        self._append(whole)
 
     def unclosed(self, text: Text, opening: Text, closing: str, display: bool) -> None:
         """Add a formula that never ends. After a lone $, it is unclear which parts of the paragraph are formulas."""
