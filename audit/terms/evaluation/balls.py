@@ -14,6 +14,7 @@ from audit.terms.evaluation.precise import Precise, boxed, each, truth
 from audit.terms.evaluation.values import Array, Undecided, Unevaluable
 
 _EXACT_BITS = 200_000  # an exact power or factorial longer than this becomes a ball
+_FRACTION_BITS = 2_500  # likewise for a fraction, since adding long ones is slow
 _EXACT_POINTS = {"exp": (0, 1), "log": (1, 0), "sin": (0, 0), "cos": (0, 1), "atan": (0, 0), "erfc": (0, 1)}
 
 
@@ -44,7 +45,8 @@ def _power(base: Any, exponent: Any) -> Any:
     if isinstance(base, fmpq) and isinstance(exponent, fmpq) and exponent.q <= 64:
         degree = int(exponent.q)
         root = base if degree == 1 else fmpq(base.p.root(degree), base.q.root(degree))
-        if root**degree == base and abs(exponent.p) * root.height_bits() <= _EXACT_BITS:
+        longest = _EXACT_BITS if root.q == 1 else _FRACTION_BITS
+        if root**degree == base and abs(exponent.p) * root.height_bits() <= longest:
             return root ** int(exponent.p)
     if isinstance(exponent, fmpq) and exponent.q == 1:
         return _whole_power(arb(base), int(exponent.p))
