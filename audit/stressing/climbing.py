@@ -15,6 +15,7 @@ from audit.terms import ops
 from audit.terms.evaluation import Array
 
 _ELITE = 12
+_BREEDING_STEPS = 250  # what a generation costs beyond its evaluation
 _PATIENCE = 6  # generations without progress before an island starts afresh
 _HELD = 0.6  # the share of islands that are held at a balance
 _TIE, _NEAR_TIE = -1e-11, -1e-4  # two islands follow a margin down to the first, and the rest give up at the second
@@ -108,6 +109,7 @@ class Climb:
 
     def _breed(self, strangers: Population) -> Tried | None:
         rng, islands = self.search.rng, list(self._islands.values())
+        self.search.work += _BREEDING_STEPS
         brood = offspring(np.stack([island.elite for island in islands]), strangers, self._brood, rng)
         for island, rows in zip(islands, brood, strict=True):
             if island.founder is not None:

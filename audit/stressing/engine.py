@@ -84,18 +84,23 @@ def _full(search: Search) -> Found | None:
     return (
         schedule.ladders(search, steps // 16, 32)
         or schedule.survey(search, steps // 16, 512)
-        or climbs.small(steps // 3)
+        or (None if _is_flat(search) else climbs.small(steps // 3))
         or schedule.ladders(search, steps // 5, 256)
-        or climbs.promising(max(steps - search.work, steps // 4))
+        or (None if _is_flat(search) else climbs.promising(max(steps - search.work, steps // 4)))
         or schedule.edges(search)
         or _overtime(search, climbs)
         or schedule.far_out(search)
     )
 
 
+def _is_flat(search: Search) -> bool:
+    """Whether there is no slope to climb, as when the smaller side is always 0."""
+    return search.closest is None and 2 * search.admissible > search.evaluations
+
+
 def _overtime(search: Search, climbs: Climbs) -> Found | None:
     """One more round after coming close to equality, and two where the steps have bought few instances."""
-    if search.admissible and (search.closest is None or search.closest[0] < -0.2):
+    if _is_flat(search) or (search.closest and search.closest[0] < -0.2):
         return None
     for _ in range(1 + (search.evaluations < _FEW_INSTANCES)):
         if found := climbs.small(search.steps // 3) or climbs.promising(search.steps // 4):
