@@ -98,8 +98,8 @@ def _may_bound(premise: Judgement, quantity: Term) -> bool:
 
 def loose_ends(claim: Claim, offered: Sequence[Claim], used: Container[str]) -> tuple[Claim, ...]:
     """The few of those offered that a step most likely draws on: results on its subject that no step has used yet."""
-    if claim.judgement.chance:
-        return select_premises(claim, [o for o in offered if o.id not in used or o.judgement.chance], _FEW)
+    if claim.judgement.chance:  # it sums up a whole argument
+        return tuple(other for other in offered if other.id not in used or other.judgement.chance)
     own = _subjects(claim.judgement, claim.judgement.conclusion)
     waiting = [
         other

@@ -23,7 +23,7 @@ class Offer(NamedTuple):
     steps: int
 
 
-_ALONE = Offer((), 6_000)
+_ALONE = Offer((), 8_000)
 _STEPS_FROM_FEW = 40_000
 
 
