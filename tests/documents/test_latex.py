@@ -23,6 +23,7 @@ def formulas(text):
         (r"\newcommand*\p[2][2]{#2^{#1}}", r"\p{x}+\p[3]y", "x^{2}+y^{3}"),
         (r"\def\pair#1#2{(#1,#2)}", r"\pair a{bc}", "(a,bc)"),
         (r"\def\upto#1..#2;{[#1,#2]}", r"\upto 1..n;", "[1,n]"),
+        (r"\def\{{\symbol{`\{}}", r"\{x\}", r"\{x\}"),
         (r"\def\a{1}\let\b\a\def\a{2}", r"\a<\b", "2<1"),
         (r"\let\old\log\renewcommand{\log}[1]{\old(#1)}", r"\log x", r"\log(x)"),
         (r"\def\n{\@ifstar\n@a\n@b}\def\n@a#1{[#1]}\def\n@b#1{|#1|}", r"\n*x+\n{y}", "[x]+|y|"),

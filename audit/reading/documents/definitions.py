@@ -14,7 +14,7 @@ from audit.reading.documents.vocabulary import DISPLAYS, HIDDEN, STRUCTURAL, blo
 _OPAQUE = re.compile(
     r"\\(?:[a-z]*_[a-z_]+:|(?:ooalign|[hv]box|vcenter|setbox|sbox|raisebox|rotatebox|reflectbox|rule|[hv]rule|kern"
     r"|mathpalette|mathaccent|mathchar|stackon|stackinset|tikz|futurelet|loop|ifnum|ifdim|ifcase|ifcat|catcode|qopname"
-    r")(?![A-Za-z]))"
+    r"|char|symbol)(?![A-Za-z]))"
 )
 _MAX_HELPERS = 30
 _INTERNAL = re.compile(r"\\[A-Za-z]*@[A-Za-z@]*")
