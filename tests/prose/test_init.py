@@ -1,5 +1,7 @@
 from pathlib import Path
 
+import pytest
+
 from audit.claims import Unread
 from audit.reading import read_document
 
@@ -68,3 +70,61 @@ def test_macro_files_are_used_and_recorded(project):
 def test_a_missing_document_leaves_no_file(project):
     assert project.run("init", "a.md").status == 2
     assert not Path("a.audit").exists()
+
+
+def drafted(project, text):
+    """The draft's lines, once it is seen to get every step read."""
+    path = project.write("a.md", text)
+    project.run("init", path)
+    assert [link.cause for link in read_document(path).links if isinstance(link, Unread) and not link.skipped] == []
+    return lines_of(Path("a.audit").read_text())
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        (r"Let $X \in \mathbb{R}^{n \times p}$. So $\|y - X b\| + 1 > 0$.", r"let y \in \mathbb{R}^n"),
+        (r"Let $X \in \mathbb{R}^{n \times p}$. So $\|y - X b\| + 1 > 0$.", r"let b \in \mathbb{R}^p"),
+        (r"So $\|u - \alpha M v\|^2 + 1 > 0$.", r"let M \in \mathbb{R}^{d \times d}"),
+        (r"So $\sum_{h=0}^H \gamma^h \le 1/(1 - \gamma)$.", r"let \gamma \in (0,1)"),
+        (r"So $\sum_{a=1}^K c_a^2 \ge c_{A_t}^2$.", r"let A_{t} \in \{1,\dots,K\} for t \in \mathbb{N}_0"),
+        (r"Let $x^{k+1} = x^k - g$. So $\|x^{k+1} - x^k\| = \|g\|$.", r"let x^{0} \in \mathbb{R}^d"),
+        (r"So $f(x^*) - 1 \le f(x)$.", r'at "f(x^*) -" assume f(x^*) \le f(x) for all x'),
+        (r"Let $Y \in [0,2]$ be a random variable with mean $\nu$. So $E[Y^2] \le 2\nu$.",
+         r"random Y \in [0, 2] with mean \nu"),
+        (r"So $E_t[X_t^2] + 1 > 0$.", r"read E_{t} as E_{\mathcal{F}_{t-1}}"),
+        (r"So $\mathrm{KL}(P \| Q) + 1 > 0$.", r"let Q \in \Delta_d"),
+    ],
+)  # fmt: skip
+def test_what_is_drafted(project, text, line):
+    assert line in drafted(project, text)
+
+
+def test_one_ill_shaped_formula_does_not_spoil_the_other_guesses(project):
+    path = project.write("a.md", r"So $\|x - y\| \le \|x\| + \|y\|$ and $\|x - y^\top\| + 1 > 0$.")
+    project.run("init", path)
+    assert [isinstance(link, Unread) for link in read_document(path).links] == [False, True]
+
+
+def test_entries_of_a_vector_get_no_line_of_their_own(project):
+    assert drafted(project, r"So $\|w\| \ge w_i$.") == [r"let w \in \mathbb{R}^d", r"let d \in \mathbb{N}"]
+
+
+def test_a_guess_yields_to_the_text_and_changes_no_role(project):
+    text = "# One\n\nSo $\\|r\\| + 1 > 0$.\n\n# Two\n\nHere $r = 3$. So $r^2 > 8$."
+    assert r"let r \in \mathbb{R}^d" in drafted(project, text)
+    document = read_document("a.md")
+    assert [item.role for item in document.assumed] == ["definition"]
+    assert not any(declaration.guessed for declaration in document.claims[1].judgement.context.declarations)
+
+
+def test_a_definition_that_blocks_other_steps_is_set_aside(project):
+    lines = drafted(project, r"Let $c = \ker(z)$. So $c^2 + 1 > 0$ and $c^4 + 1 > 0$.")
+    assert r"let c \in \mathbb{R}" in lines and any(" skip " in line for line in lines)
+
+
+def test_a_likely_hypothesis_is_offered_but_stays_a_claim(project):
+    drafted(project, r"The weight satisfies $w^2 \le 1$. So $w^4 \le 1$.")
+    assert len(read_document("a.md").claims) == 2
+    Path("a.audit").write_text(Path("a.audit").read_text().replace("# at ", "at "))
+    assert [item.latex for item in read_document("a.md").assumed] == [r"w^2 \le 1"]

@@ -162,10 +162,11 @@ def _set_aside(stuck: dict[Step, Question], document: Document) -> Iterator[_Que
     """A definition that is not understood would keep all that uses it from being read."""
     blocked: dict[Span | None, list[Step]] = {}
     for step, question in stuck.items():
-        if not (question.suggestion or question.symbol or question.span == step.span):
+        if not question.suggestion and question.span != step.span:
             blocked.setdefault(question.span, []).append(step)
     for step in (step for step in document.frame_of if step.role != "claim" and len(blocked.get(step.span, ())) > 1):
-        if words := document.finder.unique_words(step.span):
+        is_own_fault = stuck[blocked[step.span][0]].symbol in (None, step.defines)  # and not a missing declaration
+        if is_own_fault and (words := document.finder.unique_words(step.span)):
             line, why = f"skip this {step.role} is not understood", "what uses it is then checked for any value"
             yield _Question(Guess(Key(words), line, why), blocked[step.span], f'at "{words}" ')
 

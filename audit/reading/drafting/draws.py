@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 
 from audit.reading.drafting.parts import Part
 from audit.reading.drafting.spellings import letter_of
-from audit.reading.drafting.survey import Symbol
+from audit.reading.drafting.symbols import Symbol
 from audit.reading.formulas import Node, mentioned, stem
 from audit.reading.meaning.clauses import Key
 
@@ -21,13 +21,10 @@ _LIKELY = (*_SURELY, "W", "U", *_NOISE[:-1], "r", "y", "x", "z", "g", r"\eta")  
 
 def drawn_symbols(parts: Sequence[Part]) -> set[Symbol]:
     """Something must be random under each expectation: what the words say is, or else the likeliest letter."""
-    written_in: dict[Key, list[Symbol]] = {}  # the symbols in each definition
-    for part in parts:
-        for symbol, steps in part.uses.items():
-            for step in (step for step in steps if step.role == "definition"):
-                defined = (other for other in part.uses if other.key.name == step.defines and step in part.uses[other])
-                for other in defined:
-                    written_in.setdefault(other.key, []).append(symbol)
+    written_in: dict[str | None, list[Symbol]] = {}  # the symbols in the definitions of each name
+    for symbol, steps in (use for part in parts for use in part.uses.items()):
+        for step in (step for step in steps if step.role == "definition"):
+            written_in.setdefault(step.defines, []).append(symbol)
     candidates = {symbol for part in parts for symbol in part.uses if _may_be_drawn(symbol, part)}
     drawn = {symbol for part in parts for symbol in part.uses if symbol in candidates and _is_said(symbol, part)}
     for part in parts:
@@ -43,12 +40,7 @@ def drawn_symbols(parts: Sequence[Part]) -> set[Symbol]:
 def _may_be_drawn(symbol: Symbol, part: Part) -> bool:
     entry = part.entry(symbol, part.uses[symbol][-1])
     is_open = entry is None or (entry.main.implied and entry.main.kind == "free")
-    return (
-        is_open
-        and not symbol.arguments
-        and not symbol.marks & {"whole", "set", "event"}
-        and part.shape(symbol) != "matrix"
-    )
+    return is_open and not symbol.arguments and not symbol.marks & {"whole", "set"} and part.shape(symbol) != "matrix"
 
 
 def _is_said(symbol: Symbol, part: Part) -> bool:
@@ -66,10 +58,10 @@ def _rank(symbol: Symbol) -> int:
     return _LIKELY.index(letter) if is_likely else len(_LIKELY) + (not is_possible)
 
 
-def _reached(symbols: Iterable[Symbol], written_in: dict[Key, list[Symbol]]) -> list[Symbol]:
+def _reached(symbols: Iterable[Symbol], written_in: dict[str | None, list[Symbol]]) -> list[Symbol]:
     found = list(dict.fromkeys(symbols))
     for symbol in found:
-        found += [other for other in dict.fromkeys(written_in.get(symbol.key, ())) if other not in found]
+        found += [other for other in dict.fromkeys(written_in.get(symbol.stem, ())) if other not in found]
     return found
 
 
@@ -89,7 +81,7 @@ def law_of(symbol: Symbol, part: Part) -> tuple[str, str | None]:
     if bounds is None and is_centred:
         scale = r"\sigma" if Key(r"\sigma") in part.survey.symbols else "1"
         return rf"\sim \mathrm{{subG}}({scale})", None
-    own = None if mean else rf"\mathrm{{mean-{letter_of(symbol.key.name).lstrip(chr(92))}}}"
+    own = None if mean else rf"\mathrm{{mean-{re.sub('[^A-Za-z]', '', letter_of(symbol.key.name))}}}"
     return rf"\in {bounds or '[0,1]'} with mean {mean or own}", own and rf"{own} \in {bounds or '[0,1]'}"
 
 

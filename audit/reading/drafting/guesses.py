@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from audit.reading.drafting.draws import law_of
-from audit.reading.drafting.parts import Part, stem_of
+from audit.reading.drafting.parts import Part
 from audit.reading.drafting.spellings import Spellings, letter_of
-from audit.reading.drafting.survey import Symbol
+from audit.reading.drafting.symbols import Symbol
 from audit.reading.formulas import mentioned, stem
 from audit.reading.meaning.clauses import Entry, Key
 from audit.reading.prose.steps import Step
@@ -78,18 +78,19 @@ class Guesser:
                 yield Guess(Key(line), line, "it looks like a minimiser", is_local=True), steps
 
     def _needs_no_line(self, symbol: Symbol) -> bool:
-        name = stem_of(symbol.key)
-        is_own = symbol.marks & {"set", "index"} or (name in ("e", r"\pi") and (symbol.key.lower or symbol.arguments))
+        name = symbol.stem
+        is_own = symbol.marks & {"set", "whole"} or (name in ("e", r"\pi") and (symbol.key.lower or symbol.arguments))
         underived = symbol.key._replace(name=symbol.key.name.rstrip("'"))
         is_derivative = symbol.arguments and underived != symbol.key and underived in self._symbols
         is_understood = (_KNOWN.fullmatch(name) and not is_own) or is_derivative or self._is_entry(symbol)
-        return bool(is_understood) or symbol.marks == {"event"} or symbol.key in self.reserved
+        is_event = symbol.marks == {"event"} and (letter_of(name) in "ABCEFG" or name.startswith(r"\mathcal"))
+        return bool(is_understood) or is_event or symbol.key in self.reserved
 
     def _is_entry(self, symbol: Symbol) -> bool:
         """Whether it is the x_i or the x_1 of a vector x, or the like."""
         if self._part.shape(symbol) != "number" or symbol.arguments:
             return False
-        name = stem_of(symbol.key)
+        name = symbol.stem
         count = symbol.key.lower + bool(re.fullmatch(r"_\{[1-9]\}", symbol.key.name.removeprefix(name)))
         wholes = (self._symbols.get(Key(name, count - used, symbol.key.upper)) for used in (1, 2))
         return any(w and self._part.shape(w) == shape for w, shape in zip(wholes, ("vector", "matrix"), strict=True))
@@ -110,7 +111,7 @@ class Guesser:
         start = Key(key.name + (_UPPER[key.upper] or "_{@}").replace("@", first))
         is_recursion = entry.main.kind == "defined" and key.name in mentioned(entry.main.body)
         is_missing = is_recursion and start not in self._part.frames[step].context.visible(key.name)
-        return Symbol(start, symbol.quantity, marks=symbol.marks) if is_missing else None
+        return Symbol(start, symbol.stem, symbol.quantity, marks=symbol.marks) if is_missing else None
 
     def _guess(self, symbol: Symbol) -> Guess:
         head, ranges = self._head(symbol)
@@ -220,7 +221,7 @@ class Guesser:
         """A set of numbers holds whole ones if a member of it is an index."""
         nodes = (node for step in self._part.frames if step.link for node in step.link.tree.walk())
         chains = (node for node in nodes if node.kind == "chain" and stem(node.children[-1]) == collection.key.name)
-        members = (self._symbols.get(self._spellings.use(chain.children[0]).key) for chain in chains)
+        members = (self._symbols.find(chain.children[0]) for chain in chains)
         return _NATURALS if any(member and "index" in member.marks for member in members) else self._space(collection)
 
     def _law(self, symbol: Symbol) -> str:

@@ -11,7 +11,8 @@ from audit.claims import Span
 from audit.reading import Document
 from audit.reading.drafting.shapes import Shape
 from audit.reading.drafting.spellings import Spellings, letter_of
-from audit.reading.drafting.survey import COEFFICIENT, Survey, Symbol
+from audit.reading.drafting.survey import Survey
+from audit.reading.drafting.symbols import COEFFICIENT, Symbol
 from audit.reading.formulas import Node, mentioned
 from audit.reading.meaning import Question
 from audit.reading.meaning.clauses import Entry, Key
@@ -43,9 +44,10 @@ class Part:
 
     def entry(self, symbol: Symbol, step: Step) -> Entry | None:
         """What declares it where the step stands. For `x_0` that may be the family, and for `p_t` its entries."""
-        name = stem_of(symbol.key)
+        name = symbol.stem
         visible = self.frames[step].context.visible(name)
-        keys = [symbol.key, *(key for key, entry in visible.items() if entry.main.head.spelling == symbol.key.name)]
+        keys = [symbol.key]
+        keys += [key for key, entry in visible.items() if entry.main.head.spelling == symbol.key.name != name]
         keys += [Key(name, 1)] if re.fullmatch(r"_\{\d+\}", symbol.key.name.removeprefix(name)) else []
         keys += [Key(name, 2)] if symbol.key.lower == 1 and self.shape(symbol) == "vector" else []
         return next((visible[key] for key in keys if key in visible), None)
@@ -106,15 +108,10 @@ def _survey(part: Part) -> None:
         ranged = {c.bounded for c in step.conditions if c.link and c.link.relation == r"\in"} | {*step.parameters}
         free = {name for tree in _trees(step) for name in mentioned(tree)} - ranged
         for symbol in dict.fromkeys(symbol for tree in _trees(step) for symbol in part.survey.add(tree)):
-            if stem_of(symbol.key) in free:
+            if symbol.stem in free:
                 part.uses.setdefault(symbol, []).append(step)
     for steps in part.uses.values():
         steps.sort(key=lambda step: step.position)
-
-
-def stem_of(key: Key) -> str:
-    """The name without a script that is part of it."""
-    return re.sub(r"_\{(?!\\m(?:in|ax)\}$).*\}$|\^\{0\}$", "", key.name)
 
 
 def _decide(parts: list[Part]) -> None:
@@ -164,7 +161,7 @@ def _by_own_evidence(part: Part) -> None:
 
 
 def _declared_shape(symbol: Symbol, frame: Frame) -> Shape | None:
-    entry = frame.context.visible(stem_of(symbol.key)).get(symbol.key)
+    entry = frame.context.visible(symbol.stem).get(symbol.key)
     if entry is None or entry.main.weak:
         return None
     try:

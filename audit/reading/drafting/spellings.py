@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from audit.reading.formulas import Node, bound_by, mentioned, stem
+from audit.reading.formulas import Node, bound_by, introduced, mentioned, stem
 from audit.reading.meaning.clauses import Key, arguments_in, spelled, split_indices
 
 _USUAL_COUNTERS = frozenset([*"aijklmnstKNT", r"\ell", r"\tau"])
@@ -35,7 +35,8 @@ class Spellings:
     def __init__(self, trees: Sequence[Node]) -> None:
         nodes = [node for tree in trees for node in tree.walk()]
         self._ends = _ranges_in(nodes)
-        self._counters = {*_USUAL_COUNTERS, *self._ends}
+        summed = (letter for node in nodes if node.base.text == r"\sum" for letter in introduced(node))
+        self._counters = {*_USUAL_COUNTERS, *self._ends, *(letter for letter in summed if letter not in "xyz")}
         scripted = [(name, node.children[1], node.kind) for node in nodes if node.children and (name := stem(node))]
         lower = [(name, self._split(script)) for name, script, kind in scripted if kind == "sub"]
         self._counters.update(letter for _, items in lower for item in items if (letter := _shifted_letter(item)))

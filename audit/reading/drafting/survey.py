@@ -1,19 +1,18 @@
-"""What the use of a symbol suggests: a thing under a norm is a vector, the end of a sum is a whole number."""
+"""What formulas say of shapes: a thing under a norm is a vector, an exponent is a number, terms of a sum are alike."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
 from itertools import pairwise
 
 from audit.reading.drafting.shapes import DOT_PRODUCT, PRODUCT, SAME, SQUARE, TRANSPOSE, Shapes, Table
-from audit.reading.drafting.spellings import Spellings, Use, letter_of, whole_range
+from audit.reading.drafting.spellings import Spellings, letter_of, whole_range
+from audit.reading.drafting.symbols import COEFFICIENT, Symbol, Symbols
 from audit.reading.formulas import Node, bound_by, mentioned, stem
 from audit.reading.meaning.clauses import ARGUMENT_BRACKETS, Key, arguments_in, is_choice
 from audit.reading.meaning.extents import regrouped
 
-COEFFICIENT = re.compile(r"[LGDCKTNRSct]|\\(?:eta|alpha|beta|gamma|lambda|delta|sigma|(?:var)?epsilon|rho|tau|kappa)")
 _AVERAGES = re.compile(r"[EP]|\\math(?:bb|bf|rm)\{[EPV]\}|\\(?:Var|Cov)")
 _INDICATORS = re.compile(r"1|\\math(?:bb|bf)\{[1I]\}")
 _OF_MATRICES = re.compile(r"\\(?:det|tr|logdet|rank|(?:lambda|sigma)_\{\\m(?:in|ax)\})")
@@ -21,38 +20,25 @@ _TRANSPOSES = (r"\top", "T", r"\mathrm{T}", r"\text{T}")
 _LOEWNER = (r"\preceq", r"\succeq", r"\prec", r"\succ")
 
 
-@dataclass(eq=False)
-class Symbol:
-    """All that was seen of one symbol. `quantity` stands for its value, its result, or a member of it."""
-
-    key: Key
-    quantity: int
-    indices: list[tuple[Node, ...]] = field(default_factory=list)
-    arguments: list[Symbol] = field(default_factory=list)  # of a function
-    marks: set[str] = field(default_factory=set)  # whole, index, positive, fraction, definite, set, event, convex
-    picks: list[tuple[Symbol, int]] = field(default_factory=list)  # the families in which it stands as an index
-
-
 class Survey:
-    """Reads some formulas as rules about shapes. `arities` says which symbols are functions."""
+    """Reads formulas as rules about quantities, one for each symbol and each part of a formula."""
 
     def __init__(self, spellings: Spellings, arities: dict[Key, int]) -> None:
         self.shapes = Shapes()
-        self.symbols: dict[Key, Symbol] = {}
+        self.symbols = Symbols(self.shapes, spellings, arities)
         self.vectors: list[int] = []  # quantities that are likely, though not sure, to be vectors
         self.transposed: set[int] = set()
         self.multiplying: list[tuple[Symbol, int]] = []  # symbols, each with the factor after it
         self.averaged: list[list[Symbol]] = []  # the symbols under each expectation or probability
         self.operators: set[Key] = set()  # the plain letters, such as P, that stand for an operator
-        self._spellings, self._arities = spellings, arities
-        self._met: list[Symbol] = []
+        self._spellings = spellings
 
     def add(self, tree: Node) -> list[Symbol]:
         """Gives the symbols in it."""
-        self._met = []
+        self.symbols.met = []
         with self.shapes.all_or_nothing():
             self._quantity(tree)
-        return list(dict.fromkeys(self._met))
+        return list(dict.fromkeys(self.symbols.met))
 
     def _quantity(self, node: Node) -> int:
         node = regrouped(node, lambda _: False) if node.kind == "sum" else node
@@ -78,11 +64,11 @@ class Survey:
 
     def _relation(self, left: Node, sign: str, right: Node) -> None:
         if sign == ":" and stem(left) and right.kind == "chain":
-            return self._signature(self._symbol(self._spellings.use(left)), right.children[0], right.children[-1])
+            return self._signature(self.symbols.meet(left), right.children[0], right.children[-1])
         if sign == "is":  # a property, such as smoothness with its constant
             self._number(*right.children[:1])
-            self._mark(right.children[:1], "positive")
-            return self._mark([left], right.text) if stem(left) else None
+            self.symbols.mark(right.children[:1], "positive")
+            return self.symbols.mark([left], right.text) if stem(left) else None
         is_of_sets = sign in (r"\subset", r"\supset") or (sign in ("=", ":=") and _is_written_set(right))
         sides = [(self._member if is_of_sets else self._quantity)(item) for item in left.items if item.kind != "dots"]
         if sign == r"\sim":
@@ -91,16 +77,16 @@ class Survey:
         both = self._alike([*sides, self._member(right) if is_member else self._quantity(right)])
         if sign in _LOEWNER:
             self.shapes.restrict(both, "matrix")
-            self._mark([left, right], "definite" if "eq" not in sign else "semidefinite")
+            self.symbols.mark([left, right], "definite" if "eq" not in sign else "semidefinite")
         elif sign in ("<", ">", r"\le", r"\ge") and "0" not in (left.text, right.text):
             self.shapes.restrict(both, "number")
         if is_member and (right.text == r"\mathbb{N}" or whole_range(right)):
-            self._mark(left.items, "whole")
+            self.symbols.mark(left.items, "whole")
         return None
 
     def _signature(self, function: Symbol, source: Node, target: Node) -> None:
         self._alike([function.quantity, self._member(target)])
-        self._mark([source], "domain")
+        self.symbols.mark([source], "domain")
         for argument, space in zip(function.arguments, source.factors[::2], strict=False):
             self._alike([argument.quantity, self._member(space)])
 
@@ -124,7 +110,7 @@ class Survey:
         if region.kind == "sum":
             return self._alike(map(self._member, region.children[::2]))
         if stem(region) and not base.text.startswith(r"\mathbb"):
-            self._mark([region], "set")
+            self.symbols.mark([region], "set")
             return self._quantity(region)
         content = region.children[0] if region.kind == "bracket" and region.children else None
         if content and content.kind == "given":
@@ -147,12 +133,12 @@ class Survey:
             sign = factors.pop(0).text if factors[0].kind == "sign" and factors[1:] else ""
             head = factors[0]
             if sign == "/":
-                self._positive(head)
+                self.symbols.mark_positive(head)
                 self._alike([self.shapes.new("number"), self._unit(factors)])
                 continue
             factor = self._unit(factors)
             self.multiplying += [(last, factor)] if last else []
-            last = self.symbols.get(self._spellings.use(head).key) if stem(head) else None
+            last = self.symbols.find(head)
             table = DOT_PRODUCT if sign == r"\cdot" else PRODUCT
             result = factor if result is None else self._result(table, result, factor)
         return self.shapes.new() if result is None else result
@@ -178,12 +164,12 @@ class Survey:
             return self._standard(base.text, factors)
         if operand and letter_of(stem(base) or "").lower() == "kl":
             factors.pop(0)
-            self._mark(arguments_in(operand), "distribution")
+            self.symbols.mark(arguments_in(operand), "distribution")
             compared = self._alike(map(self._quantity, arguments_in(operand)))
             self.vectors += [compared] if operand.kind == "given" else []
             return self.shapes.new("number")
         if base.text in (r"\nabla", r"\partial") and factors and stem(factors[0]):
-            function = self._symbol(self._spellings.use(factors[0]))
+            function = self.symbols.meet(factors[0])
             point = function.arguments[-1].quantity if function.arguments else self.shapes.new()
             power = factors[1].scripts()[1] if factors[1:] and function.arguments else None
             self._named(factors.pop(0), factors)
@@ -198,11 +184,11 @@ class Survey:
     def _named(self, node: Node, factors: list[Node]) -> tuple[int, Node | None]:
         """The value of a name, and the power to which it is raised. Takes a function's arguments."""
         use = self._spellings.use(node)
-        is_own = use.key in self._arities or use.key in self.symbols or use.indices[1:]
+        is_own = self.symbols.is_function(node) or use.key in self.symbols or use.indices[1:]
         if node.base.text in ("I", r"\mathbf{I}") and not is_own:
             self.operators.add(Key(node.base.text))
             return self.shapes.new("number", "matrix"), use.power
-        symbol = self._symbol(use)
+        symbol = self.symbols.meet(node)
         for place, index in enumerate(use.indices):
             self._whole([index], (symbol, place))
         content = factors[0].base.inside("( )") if factors and symbol.arguments else None
@@ -212,18 +198,6 @@ class Survey:
             self._alike([argument.quantity, self._quantity(given)])
             argument.indices.append((given,))
         return symbol.quantity, factors.pop(0).scripts()[1] or use.power
-
-    def _symbol(self, use: Use) -> Symbol:
-        def new(key: Key) -> Symbol:
-            return Symbol(key, self.shapes.new("number", "vector", "matrix"))
-
-        if use.key not in self.symbols:
-            self.symbols[use.key] = new(use.key)
-            self.symbols[use.key].arguments = [new(Key("")) for _ in range(self._arities.get(use.key, 0))]
-        symbol = self.symbols[use.key]
-        symbol.indices.append(use.indices)
-        self._met.append(symbol)
-        return symbol
 
     def _raised(self, value: int, power: Node | None, base: Node | None = None) -> int:
         is_complement = power and power.text == "c" and base and letter_of(base.base.text).isupper()
@@ -238,7 +212,7 @@ class Survey:
         self._number(power)
         self.shapes.relate(SQUARE, value)
         if base and power.kind == "signed":
-            self._mark([base], "definite")
+            self.symbols.mark([base], "definite")
         return value
 
     def _operator(self, node: Node, factors: list[Node]) -> int:
@@ -262,11 +236,11 @@ class Survey:
     def _average(self, name: str, factors: list[Node]) -> int:
         content = factors[0].base.inside(*ARGUMENT_BRACKETS)
         operand = content.children[0] if content and content.kind == "given" else content
-        start, power = len(self._met), factors.pop(0).scripts()[1] if content else None
+        start, power = len(self.symbols.met), factors.pop(0).scripts()[1] if content else None
         value = self._quantity(operand) if operand else self._product(factors)
-        self.averaged.append(self._met[start:])
+        self.averaged.append(self.symbols.met[start:])
         if operand and "P" in name:
-            self._mark(operand.children[::2] if operand.kind == "sum" else [operand], "event")
+            self.symbols.mark(operand.children[::2] if operand.kind == "sum" else [operand], "event")
         return self._raised(value, power) if "E" in name else self.shapes.new("number")
 
     def _standard(self, name: str, factors: list[Node]) -> int:
@@ -280,7 +254,7 @@ class Survey:
         else:
             self.shapes.restrict(value, "number")
         if name == r"\log":
-            self._positive(operand)
+            self.symbols.mark_positive(operand)
         return self.shapes.new("number")
 
     def _enclosed(self, node: Node, lower: Node | None) -> int:
@@ -291,17 +265,17 @@ class Survey:
         if node.text in (r"\| \|", r"\langle \rangle"):
             return self._measured(content, lower)
         if node.text == r"\frac":
-            self._positive(node.children[1])
+            self.symbols.mark_positive(node.children[1])
             self._number(node.children[1])
             return self._quantity(content)
         if node.text in ("!", r"\binom"):
             self._whole(node.children[node.text != "!" :])
         if node.text == r"\sqrt":
-            self._positive(content)
+            self.symbols.mark_positive(content)
         if node.text == "| |" and content.base.text.startswith(r"\mathcal"):
             self._member(content)
         elif node.text in ("( )", "[ ]", "{ }", r"\{ \}") and content.kind != "list":
-            self._fraction(content)
+            self.symbols.mark_fraction(content)
             value = self._quantity(content)
             return self.shapes.new() if lower else value
         elif node.kind in ("fraction", "postfix") or node.text in (
@@ -325,7 +299,7 @@ class Survey:
             self.shapes.restrict(matrix := self._quantity(weight), "matrix")
             self._alike([operand, self._result(PRODUCT, matrix, operand)])
             self.shapes.restrict(operand, "vector")
-            self._mark([weight], "definite")
+            self.symbols.mark([weight], "definite")
         for item in content.items:
             self.vectors += [symbol.quantity for symbol in self._last_factors(item)]
         self.shapes.restrict(operand, "vector", "row", "matrix")
@@ -336,41 +310,15 @@ class Survey:
         """In `x - η A g`, x and g."""
         last = next((a for a, b in pairwise(node.factors) if b.text == "/"), node.factors[-1])
         if last.kind in ("sum", "signed") or last.inside("( )"):
-            is_argument = len(node.factors) > 1 and self._spellings.use(node.factors[-2]).key in self._arities
+            is_argument = len(node.factors) > 1 and self.symbols.is_function(node.factors[-2])
             parts = node.factors[-2:-1] if is_argument and last.kind == "bracket" else last.children
             return [symbol for part in parts for symbol in self._last_factors(part)]
-        found = self.symbols.get(self._spellings.use(last).key)
+        found = self.symbols.find(last)
         return [found] if found and not re.match(r"\\?[A-Z]", letter_of(found.key.name)) else []
 
-    def _mark(self, nodes: Iterable[Node], mark: str) -> None:
-        for node in filter(stem, nodes):
-            self._symbol(self._spellings.use(node)).marks.add(mark)
-
     def _whole(self, nodes: Sequence[Node], place: tuple[Symbol, int] | None = None) -> None:
-        for node in nodes:
-            if stem(node):
-                symbol = self._symbol(self._spellings.use(node))
-                symbol.marks.update(["whole", "index"] if place else ["whole"])
-                symbol.picks += [place] if place else []
-            elif node.kind in ("sum", "product", "signed", "list") or node.inside("( )"):
-                self._whole(node.children, place)
+        self.symbols.mark_whole(nodes, place)
         self._number(*(node for node in nodes if node.kind not in ("sign", "dots", "list")))
-
-    def _positive(self, node: Node) -> None:
-        """It is a divisor, or under a root or a logarithm."""
-        for factor, following in zip(node.factors, [*node.factors[1:], None], strict=True):
-            if factor.text == r"\frac" or factor.inside("( )"):
-                self._positive(factor.children[0])
-            elif str(factor.scripts()[1]) != "2" or COEFFICIENT.fullmatch(factor.base.text):
-                self._mark([factor], "positive")
-            if following and stem(factor) and self._spellings.use(factor).key in self._arities:
-                break
-        self._fraction(node)
-
-    def _fraction(self, node: Node) -> None:
-        """In `1 - γ`, γ is likely to lie between 0 and 1."""
-        if node.kind == "sum" and [part.text for part in node.children[:2]] == ["1", "-"] and len(node.children) == 3:
-            self._mark(node.children[2:], "fraction")
 
 
 def _is_written_set(node: Node) -> bool:

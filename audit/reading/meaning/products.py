@@ -72,8 +72,6 @@ class Factors:
         """Factors side by side. A number that stands between two matrices does not part them."""
         terms = [self.unit()]
         while self.at < stop and self.is_adjacent:
-            if self.nodes[self.at - 1].kind == self.nodes[self.at].kind == "number":
-                raise Question(f"numbers stand side by side in `{self.written()}`", r"Put `\cdot` or a comma between.")
             terms.append(self.unit())
         return _multiplied(terms)
 

@@ -77,7 +77,8 @@ def _targets(line: Line, steps: Sequence[tuple[Step, Reading]]) -> list[Step]:
             and line.start > (step.written.index, step.written.piece.span.start)
             and not line.label
         )
-        if step.role in passed and not (step.problem and line.keyword == "skip"):
+        is_named = step.problem or (line.words and line.start[1] == step.span.start)
+        if step.role in passed and not (is_named and line.keyword == "skip"):
             continue
         if is_in_formula or line.keyword == "expect" or step.statement is None:
             return [step]

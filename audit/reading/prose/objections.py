@@ -69,13 +69,11 @@ def _sign(domain: Term) -> str | None:
         return None
     low, high = domain.args
     if low.is_number and low.rational >= 0:
-        return (
-            "positive" if low.rational or domain.op in (ops.open_interval, ops.left_open_interval) else "non-negative"
-        )
+        is_strict = low.rational or domain.op in (ops.open_interval, ops.left_open_interval)
+        return "positive" if is_strict else "non-negative"
     if high.is_number and high.rational <= 0:
-        return (
-            "negative" if high.rational or domain.op in (ops.open_interval, ops.right_open_interval) else "non-positive"
-        )
+        is_strict = high.rational or domain.op in (ops.open_interval, ops.right_open_interval)
+        return "negative" if is_strict else "non-positive"
     return None
 
 

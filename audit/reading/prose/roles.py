@@ -92,13 +92,8 @@ class _Roles:
         """Whether the cue is only a word of a phrase that an earlier cue opened."""
         state, run = self.state, self.state.run
         assuming, is_close = state.mode in ASSUMING, "," not in gap
-        if (
-            run
-            and run.cue == "if"
-            and not run.steps
-            and is_close
-            and kind in ("have", "let", "suppose", "write", "setting")
-        ):
+        is_in_bare_if = run is not None and run.cue == "if" and not run.steps and is_close
+        if is_in_bare_if and kind in ("have", "let", "suppose", "write", "setting"):
             return True
         match kind:
             case "with":
@@ -235,12 +230,10 @@ class _Roles:
         steps = self.reading.steps
         last = [step for step in steps if step.at == steps[-1].at]
         is_open = self.shape.rstrip().endswith(":") or any(run.asserted for run in self.reading.runs)
-        if not is_open and all(step.role == "condition" for step in steps):
-            for step in (
-                []
-                if any(step.bounded or _assigns(step) or (step.link and not step.statement) for step in last)
-                else last
-            ):
+        if is_open or any(step.role != "condition" for step in steps):
+            return
+        if not any(step.bounded or _assigns(step) or (step.link and not step.statement) for step in last):
+            for step in last:
                 step.role, step.cue, step.doubt = "claim", "none", IS_IT_ASSUMED
 
 

@@ -114,11 +114,8 @@ class _Settler:
             return self.frames.start_stretch(self._before_cases[scope], scope, position)
         if cues.IN_GENERAL.match(reading.shape):
             supposing = _last_supposing(frame, cue=None)
-            frame = (
-                self.frames.start_stretch(supposing.parent, scope, position)
-                if supposing and supposing.parent
-                else frame
-            )
+            if supposing and supposing.parent:
+                frame = self.frames.start_stretch(supposing.parent, scope, position)
         hypotheses = [step for step in reading.steps if step.role == "hypothesis"]
         is_supposed = scope.kind != "theorem" and any(step.cue == "suppose" for step in hypotheses)
         if not hypotheses or not (frame.has_claims or is_supposed) or _THROUGHOUT.match(reading.shape):

@@ -13,11 +13,11 @@ _ZERO, _MINUS = Node("number", "0"), Node("sign", "-")
 
 
 def read_signs(readings: Sequence[Reading]) -> None:
-    """Steps to which a context line gave their role are left as they are."""
+    """To be called once the words and the context lines have given the roles."""
     steps = [(step, step.link, reading) for reading in readings for step in reading.steps if step.link]
     updated = {stem(link.left) for _, link, _ in steps if link.relation == r"\gets" and link.left in link.right.walk()}
     for step, link, reading in steps:
-        if link.relation == r"\gets" and step.role != "condition":
+        if link.relation == r"\gets" and (step.role != "condition" or step.cue in ("with", "setting")):
             _assign(step, link, is_updated=stem(link.left) in updated)
         elif step.role != "claim":
             continue

@@ -127,11 +127,8 @@ def _read_regions(reading: Reading) -> None:
 
 
 def _is_set(node: Node) -> bool:
-    is_interval = (
-        node.base.kind == "bracket"
-        and node.base.text[0] in "(["
-        and (len(node.base.children[0].items) == 2 if node.base.children else False)
-    )
+    ends = node.base.inside("( )", "[ ]", "( ]", "[ )")
+    is_interval = ends is not None and len(ends.items) == 2
     return is_interval or node.base.text == r"\{ \}" or node.base.text.startswith((r"\mathbb", r"\mathcal"))
 
 
