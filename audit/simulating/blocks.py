@@ -14,6 +14,10 @@ from audit.simulating.tallies import Tally
 Seed = tuple[int, ...]
 _AHEAD = 64  # blocks handed out before the first is collected
 
+# Once it has freed an array this large, glibc keeps freed memory for reuse. Otherwise it returns each block's arrays to
+# the system, and faulting them in again takes a third of a simulation.
+np.empty(4_000_000)
+
 
 @dataclass(frozen=True)
 class Outcome:
