@@ -23,7 +23,7 @@ from audit.terms.integration.draws import Draws
 
 Result = TypeVar("Result")
 Method = Callable[[Scope, Term], Theorem]
-_UNWIELDY = (ops.integral, ops.choose, ops.if_else)
+_UNWIELDY = (ops.integral, ops.choose, ops.if_else, ops.gamma_tail)
 
 
 def _tried(work: Callable[..., Result], *arguments: object, **options: object) -> Result | None:

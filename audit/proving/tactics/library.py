@@ -45,6 +45,9 @@ def by_lemmas(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
     plain = (facts.from_knowledge, facts.from_operators, facts.from_written_signs, from_closed_forms)
     scout, chosen = Problem(scope, effort, most_premises=_MOST_PREMISES), list[Theorem]()
     scout.deny(goal)
+    if not scope.ledger.premises:  # a lone claim's few hypotheses are there to be used
+        for hypothesis in scope.context.hypotheses[:_MOST_PREMISES]:
+            scout.pool.add(hypothesis.formula, 2)
     for detours in _DETOURS:
         scout.grow(plain)
         for fact in scout.facts:

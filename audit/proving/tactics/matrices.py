@@ -12,7 +12,7 @@ from audit.proving.rules.matrices import LOEWNER
 from audit.proving.rules.signs import signed
 from audit.proving.tactics.common import LINEAR, QUICK, closed_parts, gap, maybe, noted
 from audit.proving.tactics.definitions import is_plain, is_stepwise
-from audit.proving.tactics.knowledge import Pool, entries_of, instance, instances_at, lemma_entry, nearby
+from audit.proving.tactics.knowledge import Pool, entries_of, general, instance, instances_at, lemma_entry, nearby
 from audit.proving.tactics.linear import Problem
 from audit.proving.tactics.matching import Matcher, turned
 from audit.terms import Term, Type, ops
@@ -148,10 +148,14 @@ def only_matrix(scope: Scope, *terms: Term) -> Term | None:
 def by_eigenvalues(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
     if not (matrix := only_matrix(scope, *goal.args)):
         return None
-    for entry in entries_of(scope, matrices.spectral(scope, goal, matrix)):
-        if entry.conclusion is goal:
-            return instance(scope, entry, {}, effort) if scope.attempt(entry.clause.conditions[0], effort) else None
-    return None
+    entry = next(e for e in entries_of(scope, matrices.spectral(scope, goal, matrix)) if e.conclusion is goal)
+    each = entry.clause.conditions[0]
+    inner, i = scope.fix(each.args[1])
+    known = [theorem for theorem in _eigenvalue_bounds(inner, ops.eigenvalue(matrix, i)) or () if theorem]
+    bounded = reduce(Scope.assuming, (theorem.formula for theorem in known), inner)
+    bounded.require_defined(each.at(i), effort)
+    inner.keep(logic.cut(inner, known, bounded.need(each.at(i), effort)))
+    return instance(scope, entry, {}, QUICK)
 
 
 def by_order(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
@@ -198,6 +202,9 @@ def _eigenvalue_bounds(scope: Scope, eigenvalue: Term) -> list[Theorem | None]:
             for entry in entries_of(scope, both):
                 if len(entry.variables) == 1:
                     found.append(instance(scope, entry, {entry.variables[0]: eigenvalue.args[1]}, QUICK))
+    norm = ops.spectral_norm(matrix)
+    if any(norm in closed_parts(entry.conclusion) for entry in general(scope)):
+        found.append(by_lemma_at(scope, "operator_norm.eigenvalue", 0, ops.absolute(eigenvalue)))
     return found
 
 

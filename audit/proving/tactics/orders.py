@@ -2,35 +2,66 @@
 
 from collections.abc import Iterator
 
-from audit.proving.kernel import Effort, Scope, Theorem
+from audit.proving.kernel import Effort, Failure, Scope, Theorem
 from audit.proving.normal.matrices import as_power
 from audit.proving.polynomials import Polynomial, monomial
 from audit.proving.rules import logic
 from audit.proving.tactics.common import LINEAR, QUICK, at_work, closed_parts, counting, gap, maybe
-from audit.proving.tactics.knowledge import general, instance, lemma_entry
-from audit.proving.tactics.matrices import by_lemma_at, letters_of, only_matrix
+from audit.proving.tactics.knowledge import general, lemma_entry
+from audit.proving.tactics.matrices import letters_of, only_matrix
 from audit.proving.tactics.replacing import concluded
 from audit.terms import Term, ops
 
+_LEMMAS = {
+    ops.spectral_norm: "operator_norm.bounded",
+    ops.lambda_max: "eigenvalues.largest_below",
+    ops.lambda_min: "eigenvalues.least_above",
+}
 
-def by_gram_matrix(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
-    """‖M‖ ≤ c, from M'M ⪯ c²I."""
+
+def as_an_order(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
+    """A bound on a norm, an extreme eigenvalue or a trace, from an order between matrices."""
+    if goal.op is not ops.le or at_work(scope, as_an_order):
+        return None
     difference = gap(scope, goal)
-    norms = [atom for atom in difference.atoms if atom.op is ops.spectral_norm]
-    if goal.op is not ops.le or len(norms) != 1 or at_work(scope, by_gram_matrix):
-        return None
-    own = difference.where(key for key in difference if norms[0] in key.powers)
-    slope = own.times(monomial({norms[0]: -1}))
-    matrix, bound = norms[0].args[0], (own - difference).term() / slope.term()
-    if norms[0] in slope.atoms or not scope.attempt(ops.lt(slope.term(), 0)):
-        return None
-    with counting(scope, by_gram_matrix):
-        bound = scope.simplified(bound)
+    extremes = sorted((atom for atom in difference.atoms if atom.op in _LEMMAS), key=lambda atom: -atom.size)
+    with counting(scope, as_an_order):
+        if extremes:
+            return concluded(scope, goal, _extreme_bounded(scope, extremes[0], difference, effort))
+        return _by_traces(scope, goal, difference, effort)
+
+
+def _extreme_bounded(scope: Scope, atom: Term, difference: Polynomial, effort: Effort) -> Theorem:
+    """The bound on the atom that makes the difference 0."""
+    own = difference.where(key for key in difference if atom in key.powers)
+    slope, is_least = own.times(monomial({atom: -1})), atom.op is ops.lambda_min
+    if atom in slope.atoms:
+        raise Failure("the goal is not linear in the atom")
+    scope.need(ops.lt(0, (slope if is_least else -slope).term()))
+    matrix, bound = atom.args[0], scope.simplified((own - difference).term() / slope.term())
+    if atom.op is ops.spectral_norm:
         matrix = min((matrix, matrix.T), key=lambda m: only_matrix(scope, m.T * m) is None)
         scope.need(ops.le(0, bound), LINEAR)
-        scope.need(ops.loewner_le(matrix.T * matrix, bound**2 * ops.identity(matrix.type.sizes[1])), effort)
-    found = by_lemma_at(scope, "operator_norm.bounded", None, ops.le(ops.spectral_norm(matrix), bound))
-    return found and concluded(scope, goal, found)
+    sides = (matrix.T * matrix, bound**2) if atom.op is ops.spectral_norm else (matrix, bound)
+    way = -1 if is_least else 1
+    scope.need(ops.loewner_le(*(sides[0], sides[1] * ops.identity(matrix.type.sizes[1]))[::way]), effort)
+    rows, columns = matrix.type.sizes
+    return _by_lemma(scope, _LEMMAS[atom.op], A=matrix, c=bound, d=rows, m=rows, n=columns)
+
+
+def _by_lemma(scope: Scope, name: str, **values: Term) -> Theorem:
+    entry = lemma_entry(name)
+    return entry.make(scope, entry.clause, {x: values[x.name] for x in entry.variables}, QUICK)
+
+
+def _by_traces(scope: Scope, goal: Term, difference: Polynomial, effort: Effort) -> Theorem | None:
+    traces = [(key.term, coefficient) for key, coefficient in difference.items()]
+    if any(x.op is not ops.trace or x.args[0].type != traces[0][0].args[0].type for x, _ in traces) or not traces:
+        return None
+    matrix, type = Polynomial.sum((scope.normal(x.args[0]), c) for x, c in traces), traces[0][0].args[0].type
+    order = scope.need(ops.loewner_le(*(side.term(type) for side in matrix.sides())), effort)
+    scope.keep(logic.restated(scope, ops.is_semidefinite(matrix.term(type)), order))
+    return logic.restated(scope, goal, scope.need(ops.le(0, ops.trace(matrix.term(type)))))
 
 
 def by_congruence(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
@@ -48,10 +79,10 @@ def _between(scope: Scope, goal: Term, factor: Term, effort: Effort) -> Theorem 
         side.term(factor.type) for side in scope.normal(factor * (goal.args[1] - goal.args[0]) * factor).sides()
     )
     scope.need(ops.loewner_le(low, high), effort)
-    entry, size = lemma_entry("loewner.congruence"), factor.type.sizes[0]
-    values = {"A": low, "B": high, "C": factor**-1, "d": size, "n": size}
-    found = instance(scope, entry, {x: values[x.name] for x in entry.variables}, QUICK)
-    return found and logic.restated(scope, goal, found)
+    size = factor.type.sizes[0]
+    return logic.restated(
+        scope, goal, _by_lemma(scope, "loewner.congruence", A=low, B=high, C=factor**-1, d=size, n=size)
+    )
 
 
 def _factors(scope: Scope, difference: Polynomial) -> Iterator[Term]:

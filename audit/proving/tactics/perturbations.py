@@ -4,6 +4,7 @@ What is to be bounded is divided, word by word, into products of the matrices wh
 """
 
 from collections.abc import Iterator
+from fractions import Fraction
 from functools import reduce
 from itertools import islice
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from audit.proving.kernel import Effort, Scope, Theorem
 from audit.proving.normal.matrices import letters
 from audit.proving.polynomials import UNIT, Polynomial, Word, monomial, quotient
 from audit.proving.rules import matrices
+from audit.proving.rules.arithmetic import mapped
 from audit.proving.rules.matrices import Product
 from audit.proving.tactics.common import at_work, closed_parts, counting, maybe
 from audit.proving.tactics.knowledge import general
@@ -21,6 +23,7 @@ from audit.terms import Term, matrix_type, ops
 from audit.terms.integration.arithmetic import replaced
 
 _NORMS = (ops.norm, ops.spectral_norm)
+_KNOWN = (*_NORMS, ops.frobenius_norm)
 _MOST_FACTORS, _MOST_PRODUCTS, _MOST_KNOWN, _MOST_DIVISIONS, _MOST_TRIED = 4, 3, 8, 40, 3
 
 
@@ -35,27 +38,31 @@ def by_products(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
     if goal.op not in (ops.le, ops.lt) or at_work(scope, by_products):
         return None
     with counting(scope, by_products):
-        for whole, bound in islice(_bounds(scope, goal), _MOST_TRIED):
-            if found := maybe(by_bound, scope, goal, whole, bound, effort):
+        for bound in islice(_bounds(scope, goal), _MOST_TRIED):
+            if found := maybe(by_bound, scope, goal, bound, effort):
                 return found
     return None
 
 
-def _bounds(scope: Scope, goal: Term) -> Iterator[tuple[Term, Theorem]]:
-    """Parts of the smaller side, each with a bound that seems to leave the goal true."""
+def _bounds(scope: Scope, goal: Term) -> Iterator[Theorem]:
+    """Bounds on parts of the smaller side that seem to leave the goal true."""
     low, high = goal.args
     sized = [part for part in closed_parts(low) if part.op in (*_NORMS, ops.absolute)]
     stated = [entry.conclusion for entry in general(scope) if not entry.variables]
-    known = [part.args[0] for term in (high, *stated) for part in closed_parts(term) if part.op in _NORMS]
+    known = [part.args[0] for term in (high, *stated) for part in closed_parts(term) if part.op in _KNOWN]
     for whole in (sized or [low])[:2]:
         inside = whole.args[0] if sized else whole
-        if not (words := _words(scope, inside)) or max(map(len, words)) < 2:
+        words, power = _words(scope, inside), next((k for k in (2, 3, 4) if whole**k in closed_parts(low)), 1)
+        inverses = [letter for word in words or () for letter in word if letter.op is ops.inverse]
+        if not words or (max(map(len, words)) < 2 and power <= 2 and not inverses):  # lemmas serve for a plain sum
             continue
         factors = [x for x in dict.fromkeys(known) if x is not inside and x.free & inside.free][:_MOST_KNOWN]
-        pieces = [piece for x in (*factors, *_cofactors(inside, words)) for piece in _pieces(scope, x)]
+        factors = list(dict.fromkeys((*factors, *_cofactors(inside, words), *inverses)))
+        pieces = [piece for x in factors for piece in _pieces(scope, x)]
         for products in islice(_divided(scope, inside, pieces, _MOST_PRODUCTS), _MOST_DIVISIONS):
             if not seems_false(scope, replaced(goal, whole, matrices.size_of_products(products))):
-                yield whole, matrices.submultiplicative(scope, whole, products)
+                bound = matrices.submultiplicative(scope, whole, products)
+                yield mapped(scope, bound, Fraction(power)) if power > 1 else bound
 
 
 def _words(scope: Scope, term: Term) -> dict[Word, Polynomial] | None:
@@ -112,8 +119,8 @@ def _spellings(word: Word, begun: Word, pieces: list[_Piece], room: int) -> Iter
         yield ()
     for piece in pieces if room and begun != word else ():
         longer = _reduced(begun, piece.word)
-        fits = not begun or begun[-1].type.sizes[1] is piece.word[0].type.sizes[0]
-        if fits and longer and word[: len(longer) - 1] == longer[:-1]:
+        fits = piece.word[0].type.sizes[0] is (begun[-1].type.sizes[1] if begun else word[0].type.sizes[0])
+        if fits and word[: len(longer[:-1])] == longer[:-1]:
             yield from ((piece.matrix, *others) for others in _spellings(word, longer, pieces, room - 1))
 
 

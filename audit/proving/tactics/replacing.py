@@ -21,7 +21,7 @@ def concluded(scope: Scope, goal: Term, *theorems: Theorem) -> Theorem:
     return logic.cut(scope, theorems, inner.need(goal, LINEAR))
 
 
-def by_bound(scope: Scope, goal: Term, part: Term, bound: Theorem, effort: Effort) -> Theorem:
-    """The bound is on the part from above."""
-    rest = replaced(goal, part, bound.formula.args[1])
+def by_bound(scope: Scope, goal: Term, bound: Theorem, effort: Effort) -> Theorem:
+    """The bound has a part of the goal's smaller side on its left."""
+    rest = replaced(goal, *bound.formula.args)
     return concluded(scope, goal, bound, scope.attempt(rest) or scope.need(rest, effort))

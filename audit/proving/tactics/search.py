@@ -28,6 +28,7 @@ _IN_ONE_VIEW = (
     structure.by_induction,
     structure.by_potential,
 )
+_LONG = (nonlinear.by_common_factor, structure.by_increments, perturbations.by_products, orders.as_an_order)
 _SMALL = 16  # nodes in a goal that is tried as it stands, before any view
 _ALLOWANCE, _SECOND_TRY = 7_000, 4  # steps for one tactic in one view, and how many times more it gets later
 
@@ -86,7 +87,7 @@ class Strategy(View):
 def _allowance(tactic: Tactic, level: Effort, is_promising: bool) -> int:
     """In a document most steps follow linearly from others. Calculus is long, but declines other goals at once."""
     likely = tactic is inequalities.linear and is_promising
-    long = tactic in (nonlinear.by_common_factor, structure.by_increments, perturbations.by_products, *analysis.TACTICS)
+    long = tactic in (*_LONG, *analysis.TACTICS)
     return _ALLOWANCE * (3 if likely or level == FULL or long else 1)
 
 
@@ -172,10 +173,10 @@ def _plan(goal: Term, effort: Effort) -> Plan:
             inequalities.linear,
         ),
         *at(STRONG, by_library, matrices.by_order, inequalities.polynomial),
-        *at(STRONG, perturbations.by_products, orders.by_gram_matrix),
+        *at(STRONG, perturbations.by_products),
         *([] if averages_in(goal) else calculus),
         *at(LINEAR, extrema.every_member),
-        *at(STRONG, by_lemmas),
+        *at(STRONG, by_lemmas, orders.as_an_order),
         *([] if powers else at(LINEAR, nonlinear.by_images)),
         *at(STRONG, _monotone, summing.termwise, extrema.every_member),
         *(structural if counts else []),
