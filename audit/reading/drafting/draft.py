@@ -18,7 +18,7 @@ from audit.reading.meaning import Question, Scope
 from audit.reading.meaning.clauses import Key
 from audit.reading.prose.lines import GUESS
 from audit.reading.prose.roles import IS_IT_ASSUMED
-from audit.reading.prose.steps import Step
+from audit.reading.prose.steps import Reading, Step, bare_name
 
 _ROUNDS = 4  # mending one definition may show that another is not understood
 _SHOWN = 12  # open questions listed at the end of a draft
@@ -177,10 +177,22 @@ def _possible_hypotheses(document: Document, is_wanted: Callable[[Span], bool]) 
     for reading in document.readings:
         for step in reading.steps:
             is_open = step.role == "claim" and step.link and step.skipped is None and step.opens_chain
-            is_likely = step.doubt == IS_IT_ASSUMED or (step.is_inline and _DEMANDS.search(reading.shape, 0, step.at))
-            if is_open and is_likely and is_wanted(step.span) and (words := document.finder.unique_words(step.span)):
+            if (
+                is_open
+                and _may_be_assumed(step, reading)
+                and is_wanted(step.span)
+                and (words := document.finder.unique_words(step.span))
+            ):
                 yield f'{heading}# at "{words}" assume  # line {step.span.line}: {step.latex}\n'
                 heading = ""
+
+
+def _may_be_assumed(step: Step, reading: Reading) -> bool:
+    """A plain bound or value with no word of inference before it, or a relation that something is said to satisfy."""
+    is_plain = step.link is not None and any(map(bare_name, (step.link.left, step.link.right)))
+    is_demanded = step.is_inline and _DEMANDS.search(reading.shape, 0, step.at)
+    is_uncued = step.cue == "none" and is_plain and step.is_inline
+    return bool(step.doubt == IS_IT_ASSUMED or is_demanded or is_uncued)
 
 
 def _left_over(unread: Sequence[Unread]) -> Iterator[str]:

@@ -89,7 +89,8 @@ class Definitions:
         is_ranged = any(other.bounded == name for other in reading.steps if other.role != "claim")
         is_announced = any((place, name) in self._announced for place in (reading.sentence, reading.sentence.scope))
         borrowed = frame.borrowed(name)
-        is_circular = name in mentioned(link.right) and link.left.kind not in ("sub", "sup")
+        is_function = link.left.kind == "product"  # then f_i is another function, and no entry of f
+        is_circular = link.left.kind not in ("sub", "sup") and name in mentioned(link.right, lambda _: is_function)
         is_taken = borrowed and borrowed.is_public and any(_has_same_indices(link, other) for other in borrowed.clauses)
         return not (is_ranged or is_announced or is_circular or is_taken)
 
