@@ -16,7 +16,7 @@ from audit.proving.kernel import Effort, Failure, OutOfSteps, Scope, Theorem
 from audit.proving.ledger import Ledger
 from audit.proving.premises import nearest_first
 from audit.proving.rules.instances import is_about_an_outcome, statement
-from audit.proving.tactics.common import maybe
+from audit.proving.tactics.common import maybe, reviewed
 from audit.proving.tactics.events import by_events
 from audit.proving.tactics.search import Strategy
 from audit.proving.tactics.worlds import keep_to
@@ -69,6 +69,9 @@ def _derive(scope: Scope, judgement: Judgement) -> Theorem | Stuck:
             else:
                 scope, variable = scope.fix(goal.args[1])
                 goal = goal.at(variable)
+        if scope.ledger.premises:  # they seldom bear on definedness, and only distract from it
+            bare = reviewed(scope, sees_premises=False)
+            scope.ledger.within(scope.ledger.steps // 2, bare.is_defined, goal, Effort.STRONG)
         scope.require_defined(goal, Effort.STRONG)
     except Failure as failure:
         return Stuck(f"It remains to show that both sides are defined: ${_shown(failure)}$.")

@@ -70,10 +70,13 @@ def lower(effort: Effort) -> Effort:
     return Effort(max(effort - 1, 0))
 
 
+def view_of(scope: Scope) -> Any:
+    return getattr(scope.search, "search", scope.search)  # analysis wraps the search in a guide
+
+
 def reviewed(scope: Scope, **changes: object) -> Scope:
     """The same scope, with some settings of its view changed."""
-    view: Any = getattr(scope.search, "search", scope.search)  # analysis wraps the search in a guide
-    return scope.searched_by(replace(view, **changes))
+    return scope.searched_by(replace(view_of(scope), **changes))
 
 
 def chain(scope: Scope) -> list[Scope]:

@@ -24,6 +24,7 @@ from audit.proving.tactics.common import (
     lower,
     maybe,
     noted,
+    view_of,
 )
 from audit.proving.tactics.definitions import unfolded
 from audit.proving.tactics.matching import Matcher, head
@@ -99,6 +100,8 @@ def _general(scope: Scope) -> list[Entry]:
             ]
         return own + general(scope.parent)
     found = [e for h in scope.context.hypotheses for e in entries_of(scope, logic.assumed(scope, h.formula))]
+    if not view_of(scope).sees_premises:
+        return found
     for ends in chains(scope.ledger.premises.values()):
         theirs = scope.ledger.premises[ends.links[0].name].judgement.context
         rank = min(_rank(scope, link.name) for link in ends.links)

@@ -29,6 +29,7 @@ class View:
     unfold: Unfold = Unfold.NOTHING
     opened: frozenset[Term] = frozenset()  # scalars that unfold all the same, since no known fact names them
     floors: tuple[tuple[Term, int], ...] = ()  # an index such as t, and the offset down to which t + k is stepped back
+    sees_premises: bool = True
     start: int = 1  # where sums begin
     entries: bool = False  # scalar products and traces are written as sums
 
