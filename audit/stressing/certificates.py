@@ -21,7 +21,7 @@ from audit.stressing.problems import Problem
 from audit.stressing.roots import enclosed_root
 from audit.stressing.tails import LAST, LOOKS_AHEAD, Tail, cut, endless, is_always_met, is_steady
 from audit.stressing.trials import work_of
-from audit.terms import INTEGER, Term, ops, subterms
+from audit.terms import INTEGER, Term, number, ops, subterms
 from audit.terms.evaluation import Array, Balls, Finite, Scope, Undecided, Undefined, Unevaluable, Value
 
 VERSION = 1
@@ -212,6 +212,8 @@ def _fails(instance: Replayed) -> tuple[bool | None, Undefined | None]:
     """Whether the conclusion certainly fails, or None if more precision may tell; and what is undefined, if any."""
     instance.complete()
     conclusion = instance.problem.conclusion
+    for term in reversed(instance.problem.roundings):
+        _settle_rounding(instance, term)
     try:
         truth = instance.value(conclusion).item()
     except Undefined as error:
@@ -222,10 +224,24 @@ def _fails(instance: Replayed) -> tuple[bool | None, Undefined | None]:
         return None, None
     if conclusion.op not in (ops.lt, ops.ne):
         return False, None
-    from audit.stressing.ties import are_equal
+    return _are_equal(instance, *conclusion.args), None
+
+
+def _are_equal(instance: Replayed, left: Term, right: Term) -> bool:
+    from audit.stressing.ties import are_equal  # loads SymPy
 
     instance.evaluator.computed += _TIE_STEPS
-    return are_equal(instance.evaluator.root, *conclusion.args), None
+    return are_equal(instance.evaluator.root, left, right)
+
+
+def _settle_rounding(instance: Replayed, rounded: Term) -> None:
+    """A ball around a whole number, such as log 8 / log 2, has no floor until it is shown to be that number."""
+    root = instance.evaluator.root
+    with suppress(Unevaluable, Undefined):
+        x = root.array(rounded.args[0]).item()
+        whole = x.unique_fmpz() if isinstance(x, arb) and abs(x) < 2**64 else None
+        if whole is not None and _are_equal(instance, rounded.args[0], number(int(whole))):
+            root.known[rounded] = int(whole)
 
 
 def _is_a_tie(instance: Replayed) -> bool:

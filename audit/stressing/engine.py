@@ -12,7 +12,7 @@ from audit.claims.results.searches import Stress, Tightness, Witness
 from audit.stressing import schedule
 from audit.stressing.certificates import VERSION, Stored, certify, store
 from audit.stressing.margins import INEQUALITIES
-from audit.stressing.problems import Problem, poles, problem_named, problems
+from audit.stressing.problems import Problem, problem_named, problems, thin_problems
 from audit.stressing.schedule import Climbs
 from audit.stressing.search import Found, Search
 from audit.stressing.shrinking import shrink
@@ -49,7 +49,7 @@ def hunt(judgement: Judgement, seed: int, effort: Effort) -> tuple[list[Search],
     for search in searches:
         if found := _STAGES[effort](search):
             return searches, (search, found)
-    for problem in poles(judgement) if effort != "quick" else ():
+    for problem in thin_problems(judgement) if effort != "quick" else ():
         if found := schedule.survey(search := Search(problem, seed), 0, 64):
             return [*searches, search], (search, found)
     return searches, None

@@ -103,6 +103,10 @@ class Valuation(Mapping[Term, Value]):
     def __len__(self) -> int:
         return len(self.plan.recipes)
 
+    def __bool__(self) -> bool:
+        """A claim with no free symbol has an instance too."""
+        return True
+
     def _family(self, recipe: Recipe) -> Value:
         return partial(self._member, recipe)
 

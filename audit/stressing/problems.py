@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from itertools import chain
+from itertools import chain, islice, product
 from typing import Literal
 
 from audit.claims import Context, Declaration, Hypothesis, Judgement, symbols_of
@@ -23,7 +23,7 @@ _FACTORISED = (
     ops.inverse, ops.det, ops.lambda_max, ops.lambda_min, ops.spectral_norm, ops.nuclear_norm, ops.matrix_power,
     ops.matrix_exp, ops.matrix_log, ops.loewner_le, ops.loewner_lt, ops.semidefinite_matrices, ops.definite_matrices,
 )  # fmt: skip
-_MOST_POLES = 6
+_MOST_POLES, _MOST_CONSTANTS = 6, 12
 
 
 @dataclass(frozen=True)
@@ -68,6 +68,12 @@ class Problem:
         """Whether a real number sets the length of a sum, as in T = ⌈1/ε⌉, so that it must stay moderate."""
         ends = self.context.reach(symbols_of(*(term for term in self.terms if term.op is ops.integer_range)))
         return any(symbol.type == REAL for symbol in ends)
+
+    @cached_property
+    def roundings(self) -> list[Term]:
+        """The floors and ceilings that have one value in an instance, outermost first."""
+        rounded = (term for term in self.terms if term.op in (ops.floor, ops.ceiling))
+        return [term for term in rounded if term.free <= self.context.declared.keys()]
 
     @cached_property
     def plan(self) -> Plan:
@@ -117,17 +123,42 @@ def _at_points(problem: Problem) -> Iterator[Problem]:
         )
 
 
-def poles(judgement: Judgement) -> Iterator[Problem]:
-    """The first problem, confined to where a divisor or a logarithm's argument is 0: too thin a set to meet by luck."""
+def thin_problems(judgement: Judgement) -> Iterator[Problem]:
+    """The first problem, confined to sets that are too thin to meet by luck."""
     problem = problems(judgement)[0]
+    yield from _at_poles(problem)
+    if problem.conclusion.op in (ops.lt, ops.ne):
+        yield from islice(_at_constants(problem), _MOST_CONSTANTS)
+
+
+def _at_poles(problem: Problem) -> Iterator[Problem]:
+    """Where a divisor or a logarithm's argument is 0."""
     edges = [c for c in definedness(problem.conclusion) if c.op in (ops.ne, ops.lt) and c.size > 3]
     for number, edge in enumerate(edges[:_MOST_POLES]):
         context = replace(problem.context, hypotheses=(*problem.context.hypotheses, Hypothesis(ops.eq(*edge.args))))
         yield replace(problem, context=context, name=f"pole {number}")
 
 
+def _at_constants(problem: Problem) -> Iterator[Problem]:
+    """Where a number is one of the claim's own irrational constants, as log x < x/e fails at x = e alone."""
+    context = problem.context
+    constants = [t for t in problem.terms if t in (ops.E, ops.PI) or (t.op is ops.sqrt and t.args[0].is_number)]
+    numbers = [d for d in context.declarations if d.kind == "free" and d.symbol.type == REAL]
+    for declaration, value in product(numbers, [x for c in constants for x in (c, 1 / c, c / 2)]):
+        fixed = replace(declaration, kind="defined", body=value)
+        declarations = tuple(fixed if d is declaration else d for d in context.declarations)
+        yield replace(
+            problem,
+            context=replace(context, declarations=declarations),
+            events=(*problem.events, ops.member(declaration.symbol, declaration.body)),
+            name=f"{declaration.symbol.name} = {value}",
+            remarks=(*problem.remarks, (declaration.symbol.name, str(value))),
+        )
+
+
 def problem_named(judgement: Judgement, name: object) -> Problem | None:
-    return next((problem for problem in chain(problems(judgement), poles(judgement)) if problem.name == name), None)
+    stated = chain(problems(judgement), thin_problems(judgement))
+    return next((problem for problem in stated if problem.name == name), None)
 
 
 def _without_chance(judgement: Judgement) -> Iterator[Problem]:

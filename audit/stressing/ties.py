@@ -1,4 +1,4 @@
-"""Showing two irrational sides equal, which balls cannot. A strict inequality may fail at such a tie alone."""
+"""Showing two irrational numbers equal, which balls cannot. A claim may fail at such a tie alone."""
 
 from __future__ import annotations
 
@@ -25,7 +25,8 @@ def are_equal(scope: Scope, left: Term, right: Term) -> bool:
     """True only if both numbers, with the instance's rational values written in, expand to the same expression."""
     with suppress(Unevaluable, Undefined):
         difference = (_expression(scope, left) - _expression(scope, right)).expand(multinomial=False)
-        return bool(difference.replace(sympy.log, _factored_log).expand(multinomial=False) == 0)
+        numerator, _ = difference.replace(sympy.log, _factored_log).as_numer_denom()
+        return bool(numerator.expand(multinomial=False) == 0)
     return False
 
 

@@ -33,6 +33,9 @@ FALSE = {
     r"let u_t \in @R @T; assume u_t \le b_{t-1} g_t @T; assume u_t \le 2 B @T |- \sum_{t=1}^T u_t \le b_0 T",
     "beyond 1e15": r"let n \in @N; assume n \ge 10 |- n^{0.1} \le \log n",
     "an irrational tie": r"let a, b \in [2,\infty) |- \log a + \log b < 2 \log((a + b)/2)",
+    "an irrational point": r"let x \in @+ |- \log x < x/e",
+    "a whole logarithm": r"let n \in @N; assume n \ge 3 |- 2^{\lceil \log_2 n \rceil} > n",
+    "no free symbol": r"define c = 1/\log 2 |- c \le 1.44",
     "an implicit equation": r"let x \in @R; assume x e^x = 1 |- x \le 0.567143",
     "unit columns": r"let n, d \in @N; let X \in @R^{n \times d}; assume \sum_{i=1}^n X_{ij}^2 = 1 for j \in [d]; "
     r"assume n \ge 3 |- \|X\| \le 1.5",
