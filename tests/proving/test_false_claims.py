@@ -52,6 +52,8 @@ FALSE = {
     rf"{SIGNS}; random Y_{{k,i}} \sim \mathcal{{N}}(X_{{k+1}},1) for k \in \mathbb{{N}}, i \in [2]": [
         r"\mathbb{E}[X_{t+1} \mid \mathcal{F}_t] = 0"
     ],
+    rf"{SIGNS}; random Y_k \sim \mathcal{{N}}(X_{{k+1}},1) for k \in \mathbb{{N}};"
+    r"define m = \mathbb{E}[X_{t+1} \mid \mathcal{F}_t]": ["m = 0"],
     # What is supposed of one outcome says nothing of the others.
     rf"{GAUSSIAN}; assume |X| \le 1": [r"\mathbb{E}[X^4] \le 1"],
     GAUSSIAN: [

@@ -1,8 +1,11 @@
-"""Hypothesis strategies for a statement's variables. Values are fractions, so they lie exactly in their sets."""
+"""Instances of a statement's variables. Values are fractions, so they lie exactly in their sets."""
 
+from collections.abc import Sequence
 from fractions import Fraction
+from functools import partial
 from itertools import product
-from typing import Any, NamedTuple
+from random import Random
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from flint import arb
@@ -15,19 +18,18 @@ from audit.terms import INTEGER, Term, ops
 from audit.terms.evaluation import Array, Balls, Evaluator, Numbers, Table
 from audit.terms.evaluation.precise import each
 
+Choice = TypeVar("Choice")
 TEN = Fraction(10)
 _EIGHTHS = [Fraction(n, 8) for n in (8, 4, 16, 1, 2, 3, 5, 6, 7, 9, 10, 12, 14, 20, 24, 32, 40, 80)]
 _DECADES = [TEN**n for n in (-15, 15, -8, 8, -3, 3, -1, 1)]
-_MAGNITUDES = st.sampled_from(_EIGHTHS + _DECADES)
+_MAGNITUDES = _EIGHTHS + _DECADES
 # Eigenvalues of any size, of moderate size, or in turn the least and the largest: a condition number of 1e30.
-_SPECTRA = st.sampled_from([[_MAGNITUDES], [st.sampled_from(_EIGHTHS)], [st.just(x) for x in _DECADES[:2]]])
-_SHARES = st.sampled_from([Fraction(n, 16) for n in range(1, 16)] + [TEN**-15, 1 - TEN**-15, TEN**-3, 1 - TEN**-3])
-_SIGNS = st.sampled_from([1, -1])
-# How often, in one instance, a value is 0 or at the end of its interval.
-_RARITIES = st.sampled_from([st.just(False), st.sampled_from([False] * 4 + [True]), st.booleans()])
-_SMALL = st.sampled_from([1, 0, -1, 2, -2, 3])
-_SIZES = st.sampled_from([1, 0, 2, 3, 1, 2])
-_STEPS = st.sampled_from([1, 0, 2, 3, 5, 8])
+_SPECTRA = [[_MAGNITUDES], [_EIGHTHS], [[x] for x in _DECADES[:2]]]
+_SHARES = [Fraction(n, 16) for n in range(1, 16)] + [TEN**-15, 1 - TEN**-15, TEN**-3, 1 - TEN**-3]
+_RARITIES = (0, 0.2, 0.5, 0)  # how often, in one instance, a value is 0 or at the end of its interval
+_SIGNS, _SMALL = (1, -1), (1, 0, -1, 2, -2, 3)
+_SIZES, _STEPS = (1, 0, 2, 3, 1, 2), (1, 0, 2, 3, 5, 8)
+_SEEDS = range(2**12)
 _CONES = (ops.symmetric_matrices, ops.semidefinite_matrices, ops.definite_matrices)
 
 
@@ -54,11 +56,15 @@ class _Bent(NamedTuple):
 
 
 class Instance:
-    """Values for the variables, drawn in order. A family is a list of arrays from its first index on."""
+    """Values for the variables, drawn in order. A family is a list of arrays from its first index on.
+
+    Hypothesis chooses the integers and how degenerate the instance is, and seeds the choice of the many entries.
+    """
 
     def __init__(self, statement: Statement, draw: Any) -> None:
-        self._draw, self._statement = draw, statement
-        self._rarity = draw(_RARITIES)
+        self._coin, self._statement = partial(draw, st.booleans()), statement
+        self._rarity, self._random = self._drawn(_RARITIES), Random(self._drawn(_SEEDS))
+        self._any = self._random.choice
         self.values: dict[Term, Any] = {}
         self._first: dict[Term, int] = {}
         self.condition = Fraction(1)  # the largest condition number of a definite matrix
@@ -67,6 +73,11 @@ class Instance:
             self.values[declaration.symbol] = self._declared(declaration)
         for hypothesis in statement.judgement.context.hypotheses:
             self._meet(hypothesis.formula)
+
+    def _drawn(self, options: Sequence[Choice]) -> Choice:
+        """By coins, since into numbers Hypothesis mixes the constants of whichever modules happen to be loaded."""
+        bits = (len(options) - 1).bit_length()
+        return options[sum(self._coin() << place for place in range(bits)) % len(options)]
 
     def evaluator(self, numbers: Numbers) -> Evaluator:
         def converted(symbol: Term, value: Any) -> Any:
@@ -111,24 +122,26 @@ class Instance:
             h.op: self._number(h.args[-1]) if h.args[2:] else 0 for h in self._statement.hypotheses if is_property(h)
         }
         if ops.lipschitz in has:
-            return _Bent(Fraction(0), Fraction(0), has[ops.lipschitz] * self._draw(_SHARES | st.just(1)))
+            return _Bent(
+                Fraction(0), Fraction(0), has[ops.lipschitz] * self._any([*_SHARES, *[Fraction(1)] * len(_SHARES)])
+            )
         low = has.get(ops.strongly_convex, has.get(ops.convex, -has.get(ops.smooth, 1)))
-        high = has.get(ops.smooth, low + self._draw(_MAGNITUDES))
-        left, right = self._draw(st.permutations([low, high]))
+        high = has.get(ops.smooth, low + self._any(_MAGNITUDES))
+        left, right = self._any([(low, high), (high, low)])
         return _Bent(left, right, Fraction(0)) if low <= high else reject()
 
-    def _steps(self, integer: Term) -> Any:
+    def _steps(self, integer: Term) -> Sequence[int]:
         """How far above its least value an integer goes: less far if it is a dimension, or the length of a family."""
         variables = self._statement.variables
         if any(integer in variable.type.dimensions() for variable in variables):
             return _SIZES
-        return _STEPS if any(variable.type.kind == "function" for variable in variables) else st.integers(0, 60)
+        return _STEPS if any(variable.type.kind == "function" for variable in variables) else range(61)
 
-    def _member(self, collection: Term, steps: Any) -> Any:
+    def _member(self, collection: Term, steps: Sequence[int]) -> Any:
         match collection:
             case Term(ops.integer_range, ends):
                 low, high = map(self._number, ends)
-                value = (-2 if low is None else int(low)) + self._draw(steps)
+                value = (-2 if low is None else int(low)) + self._drawn(steps)
                 return value if high is None else min(value, int(high))
             case Term(ops.cube, (entries, size)):
                 return np.array([[self._in_interval(entries)] for _ in range(self._number(size))])
@@ -139,7 +152,7 @@ class Instance:
         return np.array([[self._in_interval(collection)]])
 
     def _rarely(self) -> bool:
-        happens = bool(self._draw(self._rarity))
+        happens = self._random.random() < self._rarity
         self.degenerate |= happens
         return happens
 
@@ -150,22 +163,22 @@ class Instance:
         ]
         ends = [end for end, inside in zip((low, high), closed, strict=True) if inside]
         if low is None and high is None:
-            return Fraction(0) if self._rarely() else self._draw(_SIGNS) * self._draw(_MAGNITUDES)
+            return Fraction(0) if self._rarely() else self._any(_SIGNS) * self._any(_MAGNITUDES)
         if ends and self._rarely():
-            return Fraction(self._draw(st.sampled_from(ends)))
+            return Fraction(self._any(ends))
         if low is None or high is None:
-            return high - self._draw(_MAGNITUDES) if low is None else low + self._draw(_MAGNITUDES)
-        return low + (high - low) * self._draw(_SHARES)
+            return high - self._any(_MAGNITUDES) if low is None else low + self._any(_MAGNITUDES)
+        return low + (high - low) * self._any(_SHARES)
 
     def _rotation(self, size: int) -> Array:
         """A Householder reflection, which is orthogonal without rounding."""
-        v = np.array([[Fraction(self._draw(_SMALL))] for _ in range(size)])
+        v = np.array([[Fraction(self._any(_SMALL))] for _ in range(size)])
         return np.asarray(np.eye(size, dtype=int).astype(object) - 2 * (v @ v.T) / ((v.T @ v).item() or 1))
 
     def _spectrum(self, size: int, *, singular: bool, signed: bool) -> Array:
-        choices = self._draw(_SPECTRA)
-        sizes = [self._draw(choices[k % len(choices)]) for k in range(size)]
-        values = [x * self._draw(_SIGNS) if signed else x for x in sizes]
+        choices = self._any(_SPECTRA)
+        sizes = [self._any(choices[k % len(choices)]) for k in range(size)]
+        values = [x * self._any(_SIGNS) if signed else x for x in sizes]
         values = [0 * x if singular and self._rarely() else x for x in values]
         if not singular:
             self.condition = max(self.condition, *(a / b for a, b in product(values, values)))
