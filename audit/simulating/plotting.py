@@ -17,6 +17,7 @@ from audit.simulating.noises import Floats
 from audit.simulating.questions import Question
 from audit.simulating.regimes import Regime
 from audit.simulating.runs import Run
+from audit.simulating.samplers import sampler_for
 from audit.simulating.settings import CannotSimulate, regime_for
 from audit.simulating.tracing import NOW, Race, along, indices, race_of
 from audit.terms import Term, ops, substitute
@@ -25,8 +26,9 @@ from audit.terms.evaluation import Undefined, Unevaluable
 _SHRUNK = Fraction(3, 5)  # the deliberately wrong bound, as a share of the document's
 _WRONG = f"deliberately wrong: {float(_SHRUNK)} × the bound"
 _LEVELS = (0.3, 0.05, 1e-3, 1e-6, 1e-9, 1e-12)
-_POINT_BUDGET = 10e6  # steps
+_POINT_BUDGET, _DEAREST_RUN = 10e6, 1e5  # steps
 _DECIMAL = re.compile(r"-?[\d.]+")
+_VAGUE = 5  # the ratio of an interval's ends
 _PATHS, _SET_SIZE = 200, 10
 _FEWEST_ROUNDS, _MOST_ROUNDS = 20, 200
 _SHORT_TERM, _SHORT_VALUE = 30, 40  # what is larger is not spelt out: in nodes, and in characters
@@ -37,8 +39,10 @@ def plot(question: Question, worst: Regime | None, *, refuted: bool, seed: int) 
     race, found = race_of(question), list[Picture | None]()
     with suppress(CannotSimulate, Unevaluable, Undefined):
         plain = regime_for(question.context, {}, _SET_SIZE, "gaussian")
-        if worst:
-            found.append(_miss_rates(question, None if refuted else race, worst, plain, seed))
+        if worst and (refuted or not race):
+            found.append(_miss_rates(question, None, worst, plain, seed))
+        elif worst and race:
+            found.append(_miss_rates(question, race, _affordable(question, race, worst), plain, seed))
         if race and worst and refuted and (short := _watchable(race, worst)):
             failing = _paths("Where it fails, round by round", race, short, seed, teaches=False)
             side, bound = failing.series
@@ -72,7 +76,7 @@ def _miss_rates(question: Question, race: Race | None, worst: Regime, plain: Reg
         return Series(label, kind, *(tuple(point[i] for point in points) for i in range(4)))
 
     curves = [
-        curve("the worst regime found", "measured", question, replace(worst, tilt=None)),
+        curve("a hard regime", "measured", question, replace(worst, tilt=None)),
         curve("plain settings", "measured", question, plain),
     ]
     if race:
@@ -80,18 +84,20 @@ def _miss_rates(question: Question, race: Race | None, worst: Regime, plain: Reg
     if not (xs := sorted({x for curve in curves for x in curve.x})):
         return None
     diagonal = Series("what the claim allows", "bound", (xs[0], 1), (xs[0], 1))
-    caption = f"A point above the diagonal breaks the claim. The worst regime has {_described(worst, levels[0])}"
+    caption = f"A point above the diagonal breaks the claim. The hard regime has {_described(worst, levels[0])}"
     title = f"How often it {'holds' if question.holds else 'fails'}"
     drawn = (diagonal, *(curve for curve in curves if curve.x))
     return Picture(title, caption, "probability allowed", "miss rate", True, drawn, "")
 
 
 def _rates(question: Question, regimes: Iterable[Regime], seed: int) -> list[tuple[float, float, float, float]]:
-    """What is allowed, and the rate with its interval, up to the first regime in which the event is never seen."""
+    """What is allowed, and the rate with its interval, up to the first regime in which it is too rare to measure."""
     points = []
     for regime in filter(Regime.is_admissible, regimes):
         [found] = deque(estimates(question, regime, seed=seed, budget=_POINT_BUDGET), maxlen=1)
-        if found.allowed and (found.rate or (found.method == "plain" and found.high < found.allowed)):
+        if found.method != "plain" and found.high > _VAGUE * found.low:
+            break  # a few heavy weights carry it, so it is probably far too low
+        if found.allowed and (found.rate or found.high < found.allowed):
             points.append((found.allowed, found.rate, found.low, found.high))
         if not found.rate:
             break
@@ -106,11 +112,23 @@ def _shrunk(question: Question, race: Race) -> Question:
 
 def _watchable(race: Race, regime: Regime) -> Regime | None:
     """The regime with enough rounds to draw a line through, unless it has too many, or an adversary."""
-    horizon, integers = race.rounds.args[1], regime.sizes.integers
-    if regime.adversary or horizon not in integers or integers[horizon] > _MOST_ROUNDS:
+    rounds = regime.sizes.integers.get(race.rounds.args[1])
+    if regime.adversary or rounds is None or rounds > _MOST_ROUNDS:
         return None
-    sizes = regime.sizes._replace(integers=integers | {horizon: max(integers[horizon], _FEWEST_ROUNDS)})
-    return longer if (longer := replace(regime, sizes=sizes, patience=None)).is_admissible() else None
+    return _with_horizon(race, regime, max(rounds, _FEWEST_ROUNDS))
+
+
+def _affordable(question: Question, race: Race, regime: Regime) -> Regime:
+    """The regime, cut short if a dozen estimates there would take seconds."""
+    rounds = regime.sizes.integers.get(race.rounds.args[1], 0)
+    share = _DEAREST_RUN / sampler_for(question.margin(), replace(regime, tilt=None)).cost
+    shorter = max(int(float(f"{share * rounds:.1g}")), _FEWEST_ROUNDS)
+    return (shorter < rounds and _with_horizon(race, regime, shorter)) or regime
+
+
+def _with_horizon(race: Race, regime: Regime, rounds: int) -> Regime | None:
+    sizes = regime.sizes._replace(integers=regime.sizes.integers | {race.rounds.args[1]: rounds})
+    return changed if (changed := replace(regime, sizes=sizes, patience=None)).is_admissible() else None
 
 
 def _paths(title: str, race: Race, regime: Regime, seed: int, *, teaches: bool) -> Picture:
