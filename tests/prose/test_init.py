@@ -89,7 +89,7 @@ def drafted(project, text):
         (r"So $\sum_{h=0}^H \gamma^h \le 1/(1 - \gamma)$.", r"let \gamma \in (0,1)"),
         (r"So $\sum_{a=1}^K c_a^2 \ge c_{A_t}^2$.", r"let A_{t} \in \{1,\dots,K\} for t \in \mathbb{N}_0"),
         (r"Let $x^{k+1} = x^k - g$. So $\|x^{k+1} - x^k\| = \|g\|$.", r"let x^{0} \in \mathbb{R}^d"),
-        (r"So $f(x^*) - 1 \le f(x)$.", r'at "f(x^*) -" assume f(x^*) \le f(x) for all x'),
+        (r"So $f(x^*) - 1 \le f(x)$.", r"assume f(x^*) \le f(x) for all x"),
         (r"Let $Y \in [0,2]$ be a random variable with mean $\nu$. So $E[Y^2] \le 2\nu$.",
          r"random Y \in [0, 2] with mean \nu"),
         (r"So $E_t[X_t^2] + 1 > 0$.", r"read E_{t} as E_{\mathcal{F}_{t-1}}"),

@@ -33,6 +33,12 @@ def test_plain_words_or_a_context_line_leave_no_doubt(read, text, context):
     assert read(text, context=context).claims[-1].doubt is None
 
 
+def test_a_difference_after_a_sum_may_have_been_meant_under_it(read):
+    lines = "define f(z) = z^2"
+    assert read(r"So $\sum_{t=1}^T f(X_t) - f(x) \le 0$.", lines).claims[0].doubt
+    assert not read(r"So $\sum_{t=1}^T f(X_t) - x \le 0$.", lines).claims[0].doubt
+
+
 def test_shapes_refute_only_among_plain_words(read):
     opening = r"Let $u, v \in \mathbb{R}^3$"
     assert read(opening + ". Then $u v = v u$.", context="").unread[0].ill_shaped

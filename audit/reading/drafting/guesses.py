@@ -75,7 +75,7 @@ class Guesser:
             if point and steps and not self._part.entry(point, steps[0]) and not self._part.speaks_of("maximi[sz]"):
                 f, best, x = function.key.name, point.key.name, point.key.name.removesuffix("^*")
                 line = rf"assume {f}({best}) \le {f}({x}) for all {x}"
-                yield Guess(Key(line), line, "it looks like a minimiser", is_local=True), steps
+                yield Guess(Key(line), line, "it looks like a minimiser"), steps
 
     def _needs_no_line(self, symbol: Symbol) -> bool:
         name = symbol.stem

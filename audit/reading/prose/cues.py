@@ -119,7 +119,7 @@ HEDGE = _words(
     r"(?:large|small) enough|sufficiently|eventually|asymptotically|in the limit|up to (?!time|round|step)\w+"
     r"|approximately|roughly|on average|in expectation|w\.h\.p\.|(?:with|of) (?:\w+ )?probability(?! one| 1\b)"
     r"|otherwise|unless|either|or(?= ■)|all but|except|to (?:first|second|leading) order|ignoring|neglecting"
-    r"|(?:for|with) (?:large|small)|neighbou?rhood"
+    r"|(?:for|with) (?:large|small)|neighbou?rhood|(?<=■ )with (?:an? )?(?:positive|negative|non-?\w+) [a-z]+"
     r"|(?:(?<=■ )|(?<=^)|(?<=^ )|(?<=valid )|(?<=holds )|(?<=true ))(?:on|over|near|outside|inside)(?: the \w+)?(?= □)"
 )
 # Words that may speak of a relation without claiming it.

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 from audit.claims import Context, Judgement
+from audit.reading.formulas import introduced, mentioned
 from audit.reading.meaning.noticeboard import Noticeboard
 from audit.reading.prose import cues
 from audit.reading.prose.events import is_about_outcomes
@@ -41,6 +42,7 @@ class Doubts:
         questions = chain(
             [step.doubt],
             _of_guesses(context),
+            _of_sums(step),
             self._of_events(judgement, frame),
             self._of_descriptions(step, reading, frame, names, context),
             self.of_names(step, frame, names),
@@ -126,6 +128,16 @@ class Doubts:
 def _of_guesses(context: Context) -> Iterator[str]:
     guesses = [d.span for d in context.declarations if d.guessed] + [h.span for h in context.hypotheses if h.guessed]
     return map(about_guess, guesses)
+
+
+def _of_sums(step: Step) -> Iterator[str]:
+    """`\\sum_t f(x_t) - f(y)` stops before f(y), but is often written for the sum of the differences."""
+    sides = (step.link.left, step.link.right) if step.link else ()
+    for first, sign, second in (side.children[:3] for side in sides if side.kind == "sum"):
+        summed = {index for factor in first.factors if factor.base.text == r"\sum" for index in introduced(factor)}
+        is_alike = len(second.factors) == 2 and first.factors[-2:-1] == second.factors[:1]
+        if sign.text == "-" and summed and is_alike and summed.isdisjoint(mentioned(second)):
+            yield f"is `{second}` meant to be under the sum? Then put brackets around the difference"
 
 
 def _may_have_lapsed(origin: Origin, step: Step, frame: Frame) -> bool:
