@@ -25,10 +25,13 @@ class _Replacement:
         self.further: list[Term] = []  # what replacing a minimum over a set relies on
 
     def _kind(self, function: Declaration) -> type[Bowl] | type[Ramp]:
-        target = function.body.args[1]
+        target = _signature(function)[-1]
         uses = ((self._on_values(atom), atom.relation) for atom in self.atoms)
         is_bounded = any(use and function.symbol in use.free and use in subterms(bound.args[0]) for use, bound in uses)
-        return Bowl if target.op in ops.INTERVALS and target.args[1] is ops.INFINITY and not is_bounded else Ramp
+        rises = any(a.relation.op is ops.non_decreasing and function.symbol in a.relation.free for a in self.atoms)
+        if is_bounded or (rises and target is not ops.REALS):
+            return Ramp
+        return Bowl if target.op in ops.INTERVALS and target.args[1] is ops.INFINITY else Ramp
 
     def _on_values(self, atom: Atom) -> Term | None:
         """f(x), if the atom is a bound at every x that sees x only through f(x)."""
@@ -40,6 +43,15 @@ class _Replacement:
         return None
 
     def formula(self, use: Term) -> Bowl | Ramp | None:
+        """Of two arguments, the first only moves the formula's centre."""
+        if use.type.kind != "function" or use.type.element.kind == "function":
+            return None
+        if self.context.declaration_of(use) is None and use.op is ops.apply:
+            function, first = use.args[:2]
+            return (f := self._declared(function)) and f._replace(c=_moved(f.c, first))
+        return self._declared(use)
+
+    def _declared(self, use: Term) -> Bowl | Ramp | None:
         found = self.context.declaration_of(use)
         if found is None or found.symbol not in self.coefficients:
             return None
@@ -179,8 +191,28 @@ def plainer(context: Context, claimed: Term) -> Context:
 def _is_replaced(declaration: Declaration) -> bool:
     if declaration.kind != "free" or declaration.body.op is not ops.functions:
         return False
-    point, value = (part.type.element for part in declaration.body.args)
-    return all(type == REAL or type.is_vector for type in (point, value))
+    types = [part.type.element for part in _signature(declaration)]
+    return len(types) <= 3 and all(type == REAL or type.is_vector for type in types)
+
+
+def _signature(function: Declaration) -> list[Term]:
+    """The set of each argument, then that of the values."""
+    sets = [function.body]
+    while sets[-1].op is ops.functions:
+        sets[-1:] = sets[-1].args
+    return sets
+
+
+def _moved(centre: Term, by: Term) -> Term:
+    return centre + by if by.type == centre.type else by * centre if by.type.is_scalar else centre
+
+
+def _arguments(points: list[Term]) -> str:
+    """How the remark on a formula writes them; it follows `_moved`."""
+    if not points[1:]:
+        return "c + u"
+    first, last = (point.type for point in points)
+    return "z, c + z + u" if first == last else "z, z c + u" if first.is_scalar else "z, c + u"
 
 
 def is_coefficient(name: Term) -> bool:
@@ -190,7 +222,9 @@ def is_coefficient(name: Term) -> bool:
 def _coefficients(function: Declaration, kind: type[Bowl] | type[Ramp]) -> list[Declaration]:
     indices = [parameter.symbol.type for parameter in function.parameters]
     found = []
-    for letter, body in zip(kind._fields, kind.ranges(*(x.type.element for x in function.body.args)), strict=True):
+    for letter, body in zip(
+        kind._fields, kind.ranges(*(x.type.element for x in _signature(function)[-2:])), strict=True
+    ):
         type = function_type(indices, body.type.element) if indices else body.type.element
         coefficient = symbol(f"{letter}^{{{function.symbol.name}}}", type, _COEFFICIENT + function.symbol.digest.hex())
         found.append(replace(function, symbol=coefficient, body=body))
@@ -207,14 +241,19 @@ def with_formulas(context: Context, terms: tuple[Term, ...]) -> tuple[Context, t
         if declaration.symbol not in replacement.coefficients:
             declarations.append(replace(declaration, body=replacement.spelt(declaration.body)))
             continue
-        indices, (source, target) = [p.symbol for p in declaration.parameters], declaration.body.args
-        f = replacement.formula(declaration.symbol(*indices) if indices else declaration.symbol)
+        *sources, target = _signature(declaration)
+        indices = [parameter.symbol for parameter in declaration.parameters]
+        points = [fresh(letter, source.type.element, source) for letter, source in zip("xy", sources, strict=False)]
+        use = declaration.symbol(*indices) if indices else declaration.symbol
+        f = replacement.formula(use(points[0]) if points[1:] else use)
         assert f is not None
-        x = fresh("x", source.type.element, source)
-        declarations.append(replace(declaration, kind="defined", body=ops.mapsto(x, source, f.at(x))))
+        body = f.at(points[-1])
+        for point, source in reversed(list(zip(points, sources, strict=True))):
+            body = ops.mapsto(point, source, body)
+        declarations.append(replace(declaration, kind="defined", body=body))
         if target is not ops.everything(target.type.element):
             formulas.append(for_all(declaration.parameters, f.within(target)))
-        remarks.append((f"{declaration.symbol.name}(c + u)", f.in_words()))
+        remarks.append((f"{declaration.symbol.name}({_arguments(points)})", f.in_words()))
     spelt = tuple(map(replacement.spelt, terms))
     declarations += [coefficient for found in replacement.coefficients.values() for coefficient in found]
     hypotheses = tuple(map(Hypothesis, dict.fromkeys(formulas + replacement.further)))

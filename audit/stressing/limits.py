@@ -92,7 +92,8 @@ def _looks_ahead(use: Term, relation: Term) -> bool:
 def _spellings(context: Context, relation: Term) -> Iterator[Term]:
     """The relation; then with its definitions unfolded; then with the last term of each sum written out."""
     yield relation
-    yield (relation := rewrite(relation, lambda term: context.unfold(term) or term))
+    sizes = {symbol for declared in context.declared for size in declared.type.dimensions() for symbol in size.free}
+    yield (relation := rewrite(relation, lambda term: term if term in sizes else context.unfold(term) or term))
 
     def last_apart(term: Term) -> Term:
         match term:

@@ -168,8 +168,11 @@ class Plan:
 
 
 def _in_order(context: Context, integers: list[Term], unshared: set[Term]) -> list[Term]:
-    """The shared integers, each after those that its declaration mentions."""
-    return sorted((s for s in integers if s not in unshared), key=lambda symbol: len(context.reach([symbol])))
+    """The shared integers, each after those that its declaration mentions, or an equation that gives its value."""
+    equations = (h.formula.args for h in context.hypotheses if h.formula.op is ops.eq)
+    values = {left: right.free for left, right in equations}
+    shared = (symbol for symbol in integers if symbol not in unshared)
+    return sorted(shared, key=lambda symbol: len(context.reach([symbol, *values.get(symbol, ())])))
 
 
 def _recipe(context: Context, declaration: Declaration) -> Recipe:

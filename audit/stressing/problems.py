@@ -81,6 +81,8 @@ class Problem:
         shaping = [term for term in self.terms if term.op in (ops.integer_range, ops.binomial)]
         shaping += [x for term in self.terms if term.op in (ops.apply, ops.matrix_power) for x in term.args[1:]]
         shared = self.dimensions | self.context.reach(symbols_of(*shaping))
+        equations = (h.formula for h in self.context.hypotheses if h.formula.op is ops.eq)
+        shared = shared.union(*(equation.free for equation in equations if equation.args[0] in shared))
         batched = [d.symbol for d in self.context.declarations if d.symbol not in shared]
         return Plan(self.context, batched=batched, checked=self.events)
 

@@ -44,6 +44,11 @@ PAIRS = {
         r"\|u\|_1",
     ),
     "a bounded function": (r"let f : @R \to [0,1]; let x, y \in @R |- f(x) - f(y) \le", "1", "0.9"),
+    "a loss that is convex in its last argument": (
+        VECTORS + r"; let z \in @R^d; let f : @R^d \times @R^d \to @R be convex |- \nabla f(z, u)^\top (u - v) \ge",
+        "f(z, u) - f(z, v)",
+        "f(z, u) - f(v, v)",
+    ),
     "a bounded map": (MAP + rf"; assume \|F(x)\| \le q {EVERYWHERE} |- u^\top F(v) \le", r"q \|u\|", r"q^2 \|u\|"),
     "a contraction": (
         MAP + rf"; assume \|F(x) - F(y)\| \le q \|x - y\| {EVERYWHERE}, y \in @R^d |- \|F(F(u)) - F(F(v))\| \le",

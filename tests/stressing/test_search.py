@@ -36,6 +36,7 @@ FALSE = {
     "an irrational point": r"let x \in @+ |- \log x < x/e",
     "a whole logarithm": r"let n \in @N; assume n \ge 3 |- 2^{\lceil \log_2 n \rceil} > n",
     "no free symbol": r"define c = 1/\log 2 |- c \le 1.44",
+    "a defined size": r"define d = 4 + 3; let A \in @S_{++}^d |- \operatorname{tr} A \le 6 \|A\|",
     "an implicit equation": r"let x \in @R; assume x e^x = 1 |- x \le 0.567143",
     "unit columns": r"let n, d \in @N; let X \in @R^{n \times d}; assume \sum_{i=1}^n X_{ij}^2 = 1 for j \in [d]; "
     r"assume n \ge 3 |- \|X\| \le 1.5",
