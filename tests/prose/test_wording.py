@@ -10,6 +10,8 @@ import pytest
         r"Let $x \in \mathbb{R}$. By our choice of $x$, $x^2 \le 1$.",
         r"Let $x \in \mathbb{R}$. Rescaling lets us take $|x| \le 1$. Then $x^2 \le 1$.",
         r"Let $x \in \mathbb{R}$. If $x \ge 1$, then $x^2 \ge x$. Hence $x^3 \ge x$.",
+        r"Let $x \in \mathbb{R}$. Recall that $x^2 \le 1$. Hence $x^4 \le 1$.",
+        r"Let $x \in \mathbb{R}$. Then $x^2 = 2$ has two roots.",
         r"Let $x \in \mathbb{R}$. Do we have $x^2 \ge x$?",
         r"Throughout, logarithms are binary. Let $n \in \mathbb{N}$. Then $\log(2n) = 1 + \log n$.",
         r"Let $x \in (0,1)$. Then $\pi x = 3.14 x$.",
@@ -97,9 +99,11 @@ def test_hundreds_of_hypotheses_stay_out_of_the_claims_that_do_not_need_them(rea
     ("latex", "verdicts"),
     [
         (r"\lim_{k \to \infty} 1/k = 0", {"proved", "tested"}),
+        (r"7 \equiv 1 + 1 \pmod 5", {"proved", "tested"}),
+        (r"7 \equiv 3 \pmod 5", {"refuted"}),
         (r"\lim_{k \to \infty} (k + 1)/k = 0", {"refuted"}),
     ],
 )
-def test_a_limit_is_checked(project, latex, verdicts):
+def test_limits_and_congruences_are_checked(project, latex, verdicts):
     (claim,) = project.run("check", "--json", "--no-repairs", project.write("a.md", f"So ${latex}$.")).claims
     assert claim["verdict"] in verdicts

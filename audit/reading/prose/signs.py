@@ -1,4 +1,4 @@
-"""Relations whose sign makes them something other than a plain claim: assignments, approximations, draws, limits."""
+"""Relations that are something other than a plain claim: assignments, approximations, limits, congruences."""
 
 from __future__ import annotations
 
@@ -8,8 +8,8 @@ from dataclasses import replace
 from audit.reading.formulas import Link, Node, stem
 from audit.reading.prose.steps import Reading, Step
 
-_LOOSE = (r"\approx", r"\simeq", r"\propto", r"\ll", r"\gg")
-_ZERO, _MINUS = Node("number", "0"), Node("sign", "-")
+_LOOSE = (r"\approx", r"\propto", r"\ll", r"\gg")
+_ZERO = Node("number", "0")
 
 
 def read_signs(readings: Sequence[Reading]) -> None:
@@ -19,6 +19,9 @@ def read_signs(readings: Sequence[Reading]) -> None:
     for step, link, reading in steps:
         if link.relation == r"\gets" and (step.role != "condition" or step.cue in ("with", "setting")):
             _assign(step, link, is_updated=stem(link.left) in updated)
+        elif _is_congruence(link):
+            step.link = _as_remainder(link)
+            step.role = "hypothesis" if step.role == "definition" else step.role
         elif step.role != "claim":
             continue
         elif link.relation in _LOOSE and step.cue != "line" and reading.sentence.scope.kind != "theorem":
@@ -38,13 +41,29 @@ def _assign(step: Step, link: Link, *, is_updated: bool) -> None:
         step.role, step.skipped = "claim", step.skipped or "an assignment, which claims nothing"
 
 
+def _is_congruence(link: Link) -> bool:
+    has_modulus = link.right.kind == "sum" and link.right.children[-2].text == r"\bmod"
+    return has_modulus and (link.relation == r"\equiv" or (link.relation == "=" and r"\pmod" in link.latex))
+
+
+def _as_remainder(link: Link) -> Link:
+    *value, sign, modulus = link.right.children
+    difference = _difference(link.left, Node.over("sum", *value) if value[1:] else value[0])
+    remainder = Node.over("sum", Node.over("bracket", difference, text="( )"), sign, modulus)
+    return replace(link, left=remainder, relation="=", right=_ZERO)
+
+
+def _difference(a: Node, b: Node) -> Node:
+    return Node.over("sum", a, Node("sign", "-"), Node.over("bracket", b, text="( )"))
+
+
 def _tend(step: Step, link: Link) -> None:
     """`\\lim_{n \\to a} x_n = b` claims that x_n → b as n → a; two limits are equal if their difference vanishes."""
     (limit, value), (other, target) = sorted(map(_under_limit, (link.left, link.right)), key=lambda side: not side[0])
     if limit is None or other not in (None, limit):
         return
     if other:
-        value, target = Node.over("sum", value, _MINUS, Node.over("bracket", target, text="( )")), _ZERO
+        value, target = _difference(value, target), _ZERO
     variable, _, end = limit.children
     step.link = replace(link, left=value, relation=r"\to", right=target)
     step.conditions.append(Step.given(Link.of(variable, r"\to", end), step))

@@ -7,27 +7,29 @@ import re
 from audit.reading.prose.steps import Reading
 
 # Words of grammar and of routine argument. With only these around it, a relation is claimed just as it stands.
+# "Since", "recall" and "by Lemma 2" are not among them: they bring in what may have been assumed elsewhere.
 _PLAIN = frozenset(
     """
-    a an the this that these those its it their both all any each every and also again but is are be being was been
-    we us one our let lets s to of for in on over from by with into as at if when whenever where here provided such
-    then hence thus so therefore consequently whence now next first finally moreover furthermore similarly likewise
-    indeed clearly obviously trivially immediately directly simply easily easy simple direct straightforward always
-    have has holds hold get gets obtain obtains see find conclude deduce derive arrive follows following follow
-    give gives giving yield yields yielding imply implies implying show shows showing prove proves claim means leads
-    note notice observe recall remark know known well fact since because using use uses used due apply applying applied
-    suppose assume fix given define denote write writing set put consider satisfy satisfies satisfying which can will
-    expanding expand rearranging rearrange simplifying simplify summing sum adding subtracting multiplying dividing
-    squaring combining combine together plugging substituting inserting taking take telescoping completing rewriting
-    computation calculation algebra side sides term terms square squares root roots logarithm logarithms bound bounds
-    inequality inequalities identity equality equation triangle elementary standard basic last above previous particular
-    other hand two three real reals number numbers integer integers natural positive negative nonnegative non vector
-    vectors matrix matrices scalar scalars arbitrary fixed symmetric definite semidefinite semi invertible unit zero
-    function functions convex concave smooth strongly differentiable
-    i e desired claimed result proof theorem lemma proposition corollary ref am gm cauchy schwarz jensen young
+    a an the this that these those its it their both all any each every and also again but is are be being was been we
+    us one our let lets s to of for in on over by with into as at if when whenever where here provided such then hence
+    thus so therefore consequently whence now next first finally moreover furthermore similarly likewise indeed
+    clearly obviously trivially immediately directly simply easily easy simple direct straightforward always have has
+    holds hold get gets obtain obtains see find conclude deduce derive arrive follows following follow give gives
+    giving yield yields yielding imply implies implying show shows showing prove proves claim leads note notice
+    observe remark fact using use uses used due apply applying applied suppose assume fix given define denote write
+    writing set consider satisfy satisfies satisfying which will expanding expand rearranging rearrange simplifying
+    simplify summing sum adding subtracting multiplying dividing squaring combining combine together plugging
+    substituting inserting taking telescoping completing rewriting computation calculation algebra side sides term
+    terms square squares root roots logarithm logarithms bound bounds inequality inequalities identity equality
+    equation triangle elementary standard basic last particular other hand two three real reals number numbers integer
+    integers natural positive negative nonnegative non vector vectors matrix matrices scalar scalars arbitrary fixed
+    symmetric definite semidefinite semi invertible unit zero function functions convex concave smooth strongly
+    differentiable i e desired claimed result proof am gm cauchy schwarz jensen young
     """.split()  # noqa: SIM905
 )
 _WORD = re.compile(r"[^\W\d_]+")
+# Plain words, but about a relation that is a noun or a premise, a numbered fact from elsewhere, or a question.
+_ODD_USE = re.compile(r"■ (?:is|are|has)\b|■ (?:gives|yields) ■|\b(?:of|[Tt]aking) ■|\(\d+\)|\? *$")
 _SETS_TERMS = re.compile(r"\b(?:assum\w+|suppos\w+|convention|throughout|ignor\w+|simplicity|w\.?l\.?o\.?g)\b", re.I)
 
 
@@ -36,13 +38,14 @@ def unread_words(reading: Reading) -> str:
     shape = reading.shape
     first = next((word for word in _WORD.finditer(shape) if word[0].lower() not in _PLAIN), None)
     if first is None:
-        return "?" * shape.rstrip().endswith("?")
+        odd = _ODD_USE.search(shape)
+        return odd[0].strip("■ ") if odd else ""
     return " ".join(re.split("[■□%,.;:()]", shape[first.start() :])[0].split()[:6])
 
 
 def sets_terms(reading: Reading) -> bool:
     """Whether the sentence may assume something in words alone, or a relation that was taken for a claim."""
-    is_open = any(step.role == "claim" and step.cue in ("none", "next") and step.is_inline for step in reading.steps)
+    is_open = any(step.role == "claim" and step.is_inline for step in reading.steps)
     return (
         is_open or any(step.role == "hypothesis" for step in reading.steps) or bool(_SETS_TERMS.search(reading.shape))
     )
