@@ -16,6 +16,7 @@ from audit.proving.rules.chance import alternatives
 from audit.proving.rules.means import closed_form
 from audit.proving.rules.tails import excess
 from audit.proving.tactics.common import maybe, rearranged
+from audit.proving.tactics.structure import summands
 from audit.terms import INTEGER, ONE, Term, number, ops, rewrite
 from audit.terms.integration.arithmetic import NoClosedForm, mentions, replaced
 from audit.terms.integration.derivatives import derivative
@@ -151,10 +152,6 @@ def _between_means(scope: Scope, average: Term, other: Term, mean: Term, *, abov
     return rearranged(scope, ops.le(*(average, mean)[::way]), means.monotone_mean(scope, *pointwise.args))
 
 
-def _summands(term: Term) -> list[Term]:
-    return [part for operand in term.args for part in _summands(operand)] if term.op is ops.add else [term]
-
-
 def compared(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
     """Averages on both sides: by inclusion of the events, by the union bound, or by comparing what is averaged."""
     if goal.op is not ops.le or goal.args[0].op not in ops.AVERAGES:
@@ -164,8 +161,8 @@ def compared(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
         pointwise = rewrite(large, lambda x: x.args[0] if x.op is small.op and x.args[1:] == small.args[1:] else x)
         if scope.sure.attempt(ops.le(small.args[0], pointwise), Effort.QUICK if pointwise is large else Effort.STRONG):
             return rearranged(scope, goal, means.monotone_mean(scope, small.args[0], pointwise, *small.args[1:]))
-    elif all(part.op is ops.probability for part in _summands(large)):
-        return rearranged(scope, goal, chance.covered(scope, small.args[0], [p.args[0] for p in _summands(large)]))
+    elif all(part.op is ops.probability for part in summands(large)):
+        return rearranged(scope, goal, chance.covered(scope, small.args[0], [p.args[0] for p in summands(large)]))
     elif large.op is ops.total and (whole := alternatives(small.args[0])).op is ops.exists:
         inner, x = scope.sure.fix(whole.args[1])
         if large.args[1] is whole.args[1] and (

@@ -7,9 +7,9 @@ from functools import reduce
 from flint import fmpq
 
 from audit.proving.normal.core import Normaliser, normalises
-from audit.proving.normal.matrices import IDENTITY, is_column, is_row, letters, product_of, transposed
+from audit.proving.normal.matrices import IDENTITY, is_column, is_row, letters, mirrored, product_of, transposed
 from audit.proving.normal.scalars import exponential
-from audit.proving.polynomials import UNIT, Monomial, Polynomial, Word, monomial, power_product, quotient
+from audit.proving.polynomials import UNIT, Monomial, Polynomial, Powers, Word, monomial, power_product, quotient
 from audit.terms import REAL, Term, Type, ops
 
 _SHORT = 4  # terms in a sum that is written out
@@ -73,17 +73,7 @@ def _summed(n: Normaliser, inner: Normaliser, variable: Term, domain: Term, key:
     if key.word and not any(variable in letter.free for letter in key.word) and all(map(n.scope.is_defined, key.word)):
         return n.multiply(_summed(n, inner, variable, domain, key.scalar, REAL), Polynomial.word(key.word))
     constant = _constant_part(key, variable)
-    powers, word = quotient(key, constant).powers, key.word
-    for atom, exponent in list(powers.items()):
-        if atom.op is ops.matmul and exponent in (1, 2) and (opened := _with_constant_end(inner, atom, variable)):
-            for _ in range(int(exponent)):  # reopen u'x, with u constant, so that u can leave
-                if not word:
-                    word = opened
-                elif is_column(word[-1]) and variable in word[-1].free and (turned := _turned(inner, opened)):
-                    word = (*word, *turned)
-                else:
-                    break
-                powers = {**powers, atom: powers[atom] - 1}
+    powers, word = _reopened(inner, quotient(key, constant).powers, key.word, variable)
     varying = [place for place, letter in enumerate(word) if variable in letter.free]
     start, end = (varying[0], varying[-1] + 1) if varying else (0, 0)
     summand = monomial(powers, word[start:end])
@@ -98,10 +88,20 @@ def _summed(n: Normaliser, inner: Normaliser, variable: Term, domain: Term, key:
     return product_of(n, power_product(constant.powers, word[:start]), core, Polynomial.word(word[end:]))
 
 
-def _turned(n: Normaliser, word: Word) -> Word | None:
-    flipped = [transposed(n, Polynomial.word((letter,))) for letter in reversed(word)]
-    turned = tuple(letter for part in flipped for key in part for letter in key.word)
-    return turned if flipped == [Polynomial.word((letter,)) for letter in turned] else None
+def _reopened(n: Normaliser, powers: Powers, word: Word, variable: Term) -> tuple[Powers, Word]:
+    """Move each factor u'x with a constant u into the word, at an end, so that u can leave the sum."""
+    left = dict(powers)
+    for atom, exponent in powers.items():
+        if atom.op is ops.matmul and exponent in (1, 2) and (opened := _with_constant_end(n, atom, variable)):
+            for _ in range(int(exponent)):
+                if not word:
+                    word = opened
+                elif is_column(word[-1]) and variable in word[-1].free and (turned := mirrored(n, opened)):
+                    word = (*word, *turned)
+                else:
+                    break
+                left[atom] -= 1
+    return left, word
 
 
 def _with_constant_end(n: Normaliser, atom: Term, variable: Term) -> Word | None:
@@ -109,7 +109,7 @@ def _with_constant_end(n: Normaliser, atom: Term, variable: Term) -> Word | None
     word = letters(atom)
     if variable not in word[0].free:
         return word
-    return None if variable in word[-1].free else _turned(n, word)
+    return None if variable in word[-1].free else mirrored(n, word)
 
 
 @normalises(ops.product)

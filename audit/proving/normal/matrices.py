@@ -113,17 +113,17 @@ def _power_of_base(n: Normaliser, base: Term, exponent: Exponent) -> Polynomial:
 
 def _closed(n: Normaliser, word: Word) -> Polynomial:
     """A word from a row to a column. It equals its transpose, and the smaller spelling is the atom."""
-    flipped = _mirrored(n, word)
+    flipped = mirrored(n, word)
     if flipped is not None:
         word = min(word, flipped, key=lambda spelling: [letter.digest for letter in spelling])
     return n.atom(reduce(ops.matmul, word))
 
 
-def _mirrored(n: Normaliser, word: Word) -> Word | None:
+def mirrored(n: Normaliser, word: Word) -> Word | None:
     """The transposed word, if each letter's transpose is one letter."""
     flipped = [n.given(ops.transpose(letter)) for letter in reversed(word)]
-    keys = [key for part in flipped for key, c in part.items() if len(part) == len(key.word) == c == 1]
-    return tuple(key.word[0] for key in keys) if len(keys) == len(word) and not any(k.powers for k in keys) else None
+    turned = tuple(letter for part in flipped for key in part for letter in key.word)
+    return turned if flipped == [Polynomial.word((letter,)) for letter in turned] else None
 
 
 @normalises(ops.matmul)
@@ -221,7 +221,7 @@ def _trace_of_word(n: Normaliser, word: Word) -> Polynomial:
             inside = reduce(ops.matmul, (*word[:place], letter.at(i), *word[place + 1 :]))
             return n.given(ops.total(i, letter.args[1], ops.trace(inside)))
     spellings = []
-    for spelling in (word, _mirrored(n, word) or word):
+    for spelling in (word, mirrored(n, word) or word):
         for place in range(len(word)):
             turned = _joined(n, spelling[place:], spelling[:place])
             if turned != Polynomial.word(spelling[place:] + spelling[:place]):

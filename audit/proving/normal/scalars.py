@@ -177,11 +177,9 @@ def raised(n: Normaliser, base: Polynomial, exponent: Exponent) -> Polynomial:
 
 @normalises(ops.sqrt)
 def _root(n: Normaliser, term: Term) -> Polynomial:
-    argument = n(term.args[0])
-    if (
-        len(argument) > 1 and term.args[0].op not in (ops.matmul, ops.trace) and n.scope.holds(ops.lt(0, term.args[0]))
-    ):  # as written, the sign is easier to see
-        _nonnegative_factors(n, argument, positive=True)
+    written, argument = term.args[0], n(term.args[0])
+    if len(argument) > 1 and written.op not in (ops.matmul, ops.trace) and n.scope.holds(ops.lt(0, written)):
+        _nonnegative_factors(n, argument, positive=True)  # which learns their signs, easier to see as written
     return raised(n, argument, Fraction(1, 2))
 
 

@@ -83,9 +83,8 @@ def distinct(scope: Scope, goal: Term, effort: Effort) -> Term:
         raise Failure("distinct: not a claim that two things differ")
     a, b = goal.args
     if not a.type.is_scalar:
-        scope.need(
-            ops.lt(0, (ops.norm if a.type.is_vector else ops.frobenius_norm)(a if b.op is ops.zeros else a - b)), effort
-        )
+        norm = ops.norm if a.type.is_vector else ops.frobenius_norm
+        scope.need(ops.lt(0, norm(a if b.op is ops.zeros else a - b)), effort)
     elif not (scope.holds(ops.lt(b, a), effort) or scope.holds(ops.lt(a, b), effort)):
         scale, powers = factors(scope.normal(a) - scope.normal(b))
         if not scale or not all(scope.holds(ops.ne(atom, 0)) for atom in powers):
@@ -156,21 +155,23 @@ def monotone(scope: Scope, low: Term, high: Term, effort: Effort) -> Term:
     """One operator, on operands that are in order."""
     if low.op is not high.op or not (low.op.monotone or low.op is ops.power) or not low.type.is_scalar:
         raise Failure("monotone: not one monotone operator")
-    directions = low.op.monotone
-    if low.op is ops.power:
-        (base, exponent), same = low.args, low.args[1] is high.args[1]
-        scope.need(ops.le(0, base)), scope.need(ops.le(0, high.args[0]))
-        if same:
-            directions = (1 if scope.holds(ops.le(0, exponent)) else -scope.holds(ops.le(exponent, 0)), 0)
-        elif scope.holds(ops.le(1, base)):
-            directions = (0, 1)
-        else:
-            scope.need(ops.le(base, 1)), scope.need(ops.le(0, high.args[1]))
-            directions = (0, -1)
+    directions = _of_power(scope, low, high) if low.op is ops.power else low.op.monotone
     for a, b, direction in zip(low.args, high.args, directions, strict=True):
         if a is not b:
             scope.need(ops.le(a, b) if direction > 0 else ops.le(b, a) if direction else ops.eq(a, b), effort)
     return ops.le(low, high)
+
+
+def _of_power(scope: Scope, low: Term, high: Term) -> tuple[int, int]:
+    """How the power moves with its base and with its exponent, of which only one may differ."""
+    base, exponent = low.args
+    scope.need(ops.le(0, base)), scope.need(ops.le(0, high.args[0]))
+    if exponent is high.args[1]:
+        return 1 if scope.holds(ops.le(0, exponent)) else -1 if scope.holds(ops.le(exponent, 0)) else 0, 0
+    if scope.holds(ops.le(1, base)):
+        return 0, 1
+    scope.need(ops.le(base, 1)), scope.need(ops.le(0, high.args[1]))
+    return 0, -1
 
 
 @rule("ball arithmetic")

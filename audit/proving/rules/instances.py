@@ -134,9 +134,8 @@ def _memberships(ours: Context, theirs: Context, replaced: set[Term], *, is_aver
             if declaration.kind != "free" or (declaration.adaptive and is_average):
                 raise Failure("a definition or a law depends on a symbol that is replaced")
             indices = [parameter.symbol for parameter in declaration.parameters]
-            belongs = (
-                ops.member(symbol(*indices), declaration.body) if indices else ops.membership(symbol, declaration.body)
-            )
+            values = declaration.body
+            belongs = ops.member(symbol(*indices), values) if indices else ops.membership(symbol, values)
             yield from ops.conjuncts(for_all(declaration.parameters, belongs))
         if symbol not in replaced and ours.declared.get(symbol) != declaration:
             raise Failure("a symbol is declared otherwise here")

@@ -82,6 +82,8 @@ def introduce(scope: Scope, goal: Term, effort: Effort) -> Term:
         case Term(ops.forall, (_, domain, _)):
             scope.require_defined(domain, effort)
             inner, variable = scope.fix(domain)
+            if scope.is_defined(goal):  # which may have been hard to show, and need not be shown again
+                inner.vouch(goal.at(variable))
             inner.need(goal.at(variable), effort)
         case _ if (simpler := spelt_out(scope.context, goal)) is not goal:
             scope.require_defined(goal, effort)

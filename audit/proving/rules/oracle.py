@@ -6,7 +6,7 @@ from math import lcm
 from flint import fmpq
 
 from audit.proving.kernel import Failure, Scope, Theorem, rule
-from audit.proving.polynomials import Polynomial, denominator, is_bracket, monomial
+from audit.proving.polynomials import Exponent, Polynomial, denominator, is_bracket, joined, monomial
 from audit.proving.rules.arithmetic import inequality
 from audit.proving.rules.logic import opposite
 from audit.terms import Term, ops
@@ -49,12 +49,14 @@ class Query:
     def _cleared(self, polynomial: Polynomial) -> Polynomial:
         """A positive multiple without denominators."""
         while powers := denominator(polynomial).powers:
-            sign = self.scope.normaliser.sign
-            even = {x: e + (e.denominator == 1 and e % 2 and (sign(x) or (-1,))[0] < 0) for x, e in powers.items()}
-            polynomial = polynomial.times(monomial(even))
+            positive = {x: e + 1 if self._may_be_negative(x, e) else e for x, e in powers.items()}
+            polynomial = polynomial.times(monomial(positive))
             if len(polynomial) > 300:
                 raise Failure("nlsat: the polynomial is too large")
         return polynomial
+
+    def _may_be_negative(self, atom: Term, exponent: Exponent) -> bool:
+        return exponent % 2 == 1 and not ((sign := self.scope.normaliser.sign(atom)) and sign.direction > 0)
 
     def _note(self, polynomial: Polynomial) -> Polynomial:
         for key in polynomial:
@@ -63,15 +65,11 @@ class Query:
         return polynomial
 
     def _bracket(self, atom: Term) -> str:
+        """Its equation, times its denominators, with no other bracket multiplied out."""
         inside = Polynomial.of(atom)
-        below = denominator(inside)
-        own = Polynomial({monomial({**below.powers, atom: 1}): fmpq(1)})
-        cleared = Polynomial(
-            {
-                monomial({x: key.powers.get(x, 0) + below.powers.get(x, 0) for x in (*key.powers, *below.powers)}): c
-                for key, c in inside.items()
-            }
-        )
+        below = denominator(inside).powers
+        own = Polynomial({monomial({**below, atom: 1}): fmpq(1)})
+        cleared = Polynomial({monomial(joined(key.powers, below)): c for key, c in inside.items()})
         return f"(= {self._spell(own)} {self._spell(cleared)})"
 
     def _spell(self, polynomial: Polynomial) -> str:
@@ -80,10 +78,8 @@ class Query:
             degrees = {self.names[atom]: int(exponent * self.roots[atom]) for atom, exponent in key.powers.items()}
             if sum(degrees.values()) > _HIGHEST_DEGREE:
                 raise Failure("nlsat: the degree is too high")
-            size = f"(/ {abs(c.p)} {c.q})"
-            terms.append(
-                f"(* {size if c > 0 else f'(- {size})'} 1 {' '.join(f'{x} ' * e for x, e in degrees.items())})"
-            )
+            size, factors = f"(/ {abs(c.p)} {c.q})", " ".join(f"{x} " * e for x, e in degrees.items())
+            terms.append(f"(* {size if c > 0 else f'(- {size})'} 1 {factors})")
         return f"(+ 0 0 {' '.join(terms)})"
 
     def is_contradictory(self, limit: int) -> bool:

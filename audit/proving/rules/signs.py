@@ -29,9 +29,8 @@ def nonempty(scope: Scope, collection: Term) -> Term:
     if collection.op is ops.integer_range:
         return ops.le(*collection.args) if ops.is_plainly_finite(collection) else ops.TRUE
     declared = scope.context.declaration_of(collection)
-    if collection.op is ops.finite_set or (
-        declared and declared.body.op is ops.finite_subsets and declared.kind == "free"
-    ):
+    is_declared_so = declared and declared.kind == "free" and declared.body.op is ops.finite_subsets
+    if collection.op is ops.finite_set or is_declared_so:
         return ops.TRUE
     x = fresh("x", collection.type.element, collection)
     return ops.exists(x, collection, ops.TRUE)
@@ -83,8 +82,10 @@ def _sufficient(scope: Scope, term: Term, strict: bool) -> Iterator[list[Term]]:
             yield [like(a), ops.le(1, a.type.sizes[0])]
         case Term(ops.entry, (a, i, j)) if i is j and is_square(a):
             yield [like(a)]
-        case Term(ops.log | ops.floor, (a,)):
-            yield [(ops.lt if strict and term.op is ops.log else ops.le)(int(strict or term.op is ops.log), a)]
+        case Term(ops.log, (a,)):
+            yield [ops.lt(1, a) if strict else ops.le(1, a)]
+        case Term(ops.floor, (a,)):
+            yield [ops.le(1 if strict else 0, a)]
         case Term(ops.absolute | ops.norm | ops.one_norm | ops.max_norm | ops.frobenius_norm, (a,)):
             yield [ops.ne(a, ops.zero_like(a))]
         case Term(ops.weighted_norm, (x, a)):

@@ -86,9 +86,8 @@ def one_term(scope: Scope, whole: Term, index: Term) -> Term:
     scope.need(ops.member(index, whole.args[1]))
     inner, x = scope.fix(whole.args[1])
     summand = whole.at(x)
-    if any(part.op is ops.indicator for part in inner.normal(summand).atoms) and inner.assuming(ops.ne(x, index)).holds(
-        ops.eq(summand, ops.zero_like(summand))
-    ):
+    is_switched = any(part.op is ops.indicator for part in inner.normal(summand).atoms)
+    if is_switched and inner.assuming(ops.ne(x, index)).holds(ops.eq(summand, ops.zero_like(summand))):
         return ops.eq(whole, whole.at(index))
     inner.need(signed(summand, False))
     return (ops.le if whole.type.is_scalar else ops.loewner_le)(whole.at(index), whole)
@@ -124,12 +123,8 @@ def by_visits(scope: Scope, whole: Term) -> Term:
         raise Failure("by_visits: the inner sum does not start at 1")
     count = scope.context.unfold(inner.args[1].args[1]) or inner.args[1].args[1]
     _require_finite(scope, count, ops.total)
-    if (
-        (times := count.args[1]).op is not ops.integer_range
-        or i in times.free
-        or averages_in(inner)
-        or averages_in(count)
-    ):
+    times = count.args[1]
+    if times.op is not ops.integer_range or i in times.free or averages_in(inner) or averages_in(count):
         raise Failure("by_visits: not a count over one range")
     during, t = scope.fix(times)
     if (value := equated(count.at(t), i)) is None:

@@ -36,11 +36,8 @@ def chernoff(scope: Scope, event: Term, rate: Term) -> Term:
 def ville(scope: Scope, event: Term, first: Term, start: Term, effort: Effort) -> Term:
     """A non-negative supermartingale that is at most `start` at time `first` rarely reaches a level."""
     sure, whole = scope.sure, alternatives(event)
-    if (
-        whole.op is not ops.exists
-        or whole.args[1].op is not ops.integer_range
-        or whole.args[2].op not in (ops.le, ops.lt)
-    ):
+    is_at_some_time = whole.op is ops.exists and whole.args[1].op is ops.integer_range
+    if not is_at_some_time or whole.args[2].op not in (ops.le, ops.lt):
         raise Failure("ville: not an inequality that holds at some time")
     (low, high), level = whole.args[1].args, whole.args[2].args[0]
     if whole.args[0] in level.free or any(map(scope.is_random, (level, first, start, whole.args[1]))):

@@ -15,9 +15,11 @@ from audit.proving.tactics.definitions import is_plain, is_stepwise
 from audit.proving.tactics.knowledge import Pool, entries_of, general, instance, instances_at, lemma_entry, nearby
 from audit.proving.tactics.linear import Problem
 from audit.proving.tactics.matching import Matcher, turned
+from audit.proving.tactics.replacing import given
 from audit.terms import Term, Type, ops
 
 _SPECTRAL = (ops.trace, ops.det, ops.lambda_max, ops.lambda_min, ops.spectral_norm, ops.nuclear_norm)
+_FUNCTIONS = (ops.inverse, ops.matrix_power, ops.matrix_exp, ops.matrix_log)
 
 
 def grouped(matrix: Polynomial, type: Type) -> Term:
@@ -43,11 +45,10 @@ def _relations(scope: Scope, letter: Term, effort: Effort) -> list[Theorem]:
             found.append(equation)
     for entry in nearby(scope, letter):
         conclusion = entry.conclusion
-        if (
-            conclusion.op in (*LOEWNER, ops.eq)
-            and conclusion.args[0].type.kind == "matrix"
-            and (effort or not entry.costly)
-        ) and (any(x.type.kind in ("matrix", "function") for x in letter.free & entry.symbols) or entry.variables):
+        if conclusion.op not in (*LOEWNER, ops.eq) or conclusion.args[0].type.kind != "matrix":
+            continue
+        may_bear = entry.variables or any(not x.type.is_scalar for x in letter.free & entry.symbols)
+        if may_bear and (effort or not entry.costly):
             found += instances_at(scope, entry, Pool([letter]), effort)
     return [theorem for theorem in found if theorem and letter in closed_parts(theorem.formula)]
 
@@ -109,20 +110,19 @@ def definite_by_determinant(scope: Scope, goal: Term, effort: Effort) -> Theorem
 def cancel_inverses(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
     """Multiply an equation by the matrices whose inverses begin or end its words."""
     difference = gap(scope, goal)
-    for end in (0, -1):
-        for word in difference.by_word():
-            if word and (power := as_power(word[end]))[1] < 0 and goal.size < 400:
-                factor = power[0] if power[1] == -1 else ops.matrix_power(power[0], -power[1])
-                product = (
-                    factor * difference.term(goal.args[0].type)
-                    if end == 0
-                    else difference.term(goal.args[0].type) * factor
-                )
-                if _inverses(scope.normal(product)) < _inverses(difference) and (
-                    found := maybe(matrices.cancelled, scope, goal, factor, end == 0, effort)
-                ):
-                    return found
+    whole = difference.term(goal.args[0].type)
+    for end in (0, -1) if goal.size < 400 else ():
+        for factor in filter(None, (undoing(word[end]) for word in difference.by_word() if word)):
+            is_simpler = _inverses(scope.normal(whole * factor if end else factor * whole)) < _inverses(difference)
+            if is_simpler and (found := maybe(matrices.cancelled, scope, goal, factor, end == 0, effort)):
+                return found
     return None
+
+
+def undoing(letter: Term) -> Term | None:
+    """The inverse of a negative power."""
+    base, exponent = as_power(letter)
+    return None if exponent > 0 else base if exponent == -1 else ops.matrix_power(base, -exponent)
 
 
 def _inverses(matrix: Polynomial) -> int:
@@ -134,10 +134,7 @@ def only_matrix(scope: Scope, *terms: Term) -> Term | None:
 
     def bases(matrix: Polynomial) -> Iterator[Term]:
         for letter in letters_of(matrix):
-            inside = (
-                letter.args[0] if letter.op in (ops.inverse, ops.matrix_power, ops.matrix_exp, ops.matrix_log) else None
-            )
-            yield from bases(scope.normal(inside)) if inside else [letter]
+            yield from bases(scope.normal(letter.args[0])) if letter.op in _FUNCTIONS else [letter]
 
     found = list(dict.fromkeys(base for term in terms for base in bases(scope.normal(term))))
     if len(found) == 2 and turned(found[0]) is found[1]:  # X'X or XX'
@@ -152,9 +149,7 @@ def by_eigenvalues(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
     each = entry.clause.conditions[0]
     inner, i = scope.fix(each.args[1])
     known = [theorem for theorem in _eigenvalue_bounds(inner, ops.eigenvalue(matrix, i)) or () if theorem]
-    bounded = reduce(Scope.assuming, (theorem.formula for theorem in known), inner)
-    bounded.require_defined(each.at(i), effort)
-    inner.keep(logic.cut(inner, known, bounded.need(each.at(i), effort)))
+    inner.keep(given(inner, each.at(i), known, effort))
     return instance(scope, entry, {}, QUICK)
 
 

@@ -1,5 +1,6 @@
 """Choosing the few facts that nlsat is asked about, and goals that factor or have easier images."""
 
+from collections.abc import Iterator
 from fractions import Fraction
 from functools import reduce
 from operator import attrgetter
@@ -124,30 +125,26 @@ def by_images(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
     """Compare squares where there are roots, and logarithms where there are exponentials."""
     difference = gap(scope, goal)
     written = scope.normal(goal.args[0]), scope.normal(goal.args[1])
-    for low, high in ([written] if all(written) else []) + (
-        [difference.sides()] if difference.sides() != written else []
-    ):
-        if not (low and high):
-            continue
-        functions: list[arithmetic.Increasing] = []
-        if (
-            all(any(x.op is ops.exp for x in factors(side)[1]) or len(side) == 1 for side in (low, high))
-            or len(low) == 1
-            or len(high) == 1
-        ) and any(x.op is ops.exp and x.free for side in (low, high) for x in factors(side)[1]):
-            functions.append("log")
-        if _roots(low * low - high * high) < _roots(difference) if len(low) + len(high) <= 8 else False:
-            functions.append(Fraction(2))
-        logarithms = [(key, c) for key, c in difference.items() if any(x.op is ops.log and x.free for x in key.powers)]
-        if logarithms and all(list(key.powers.values()) == [1] and c.q == 1 for key, c in logarithms):
-            functions.append("exp")
+    for low, high in filter(all, [written] + [difference.sides()] * (difference.sides() != written)):
         stated = goal if (low, high) == written else goal.op(low.term(), high.term())
-        for function in [f for f in functions if scope.notes.get(type(f), 0) < 1 + (f == 2)]:
+        for function in [f for f in _easing(low, high) if scope.notes.get(type(f), 0) < 1 + (f == 2)]:
             with counting(scope, type(function)):  # no exponential of a logarithm, nor the reverse
                 found = maybe(arithmetic.unmapped, scope, stated, function, effort)
             if found:
                 return found if stated is goal else logic.restated(scope, goal, found)
     return None
+
+
+def _easing(low: Polynomial, high: Polynomial) -> Iterator[arithmetic.Increasing]:
+    """The functions under which the two sides may become simpler."""
+    exponentials = [[x for x in factors(side)[1] if x.op is ops.exp] for side in (low, high)]
+    if (all(exponentials) or 1 in (len(low), len(high))) and any(x.free for side in exponentials for x in side):
+        yield "log"
+    if len(low) + len(high) <= 8 and _roots(low * low - high * high) < _roots(high - low):
+        yield Fraction(2)
+    logarithms = [(key, c) for key, c in (high - low).items() if any(x.op is ops.log and x.free for x in key.powers)]
+    if logarithms and all(list(key.powers.values()) == [1] and c.q == 1 for key, c in logarithms):
+        yield "exp"
 
 
 def _roots(polynomial: Polynomial) -> int:

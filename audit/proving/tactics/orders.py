@@ -3,12 +3,11 @@
 from collections.abc import Iterator
 
 from audit.proving.kernel import Effort, Failure, Scope, Theorem
-from audit.proving.normal.matrices import as_power
 from audit.proving.polynomials import Polynomial, monomial
 from audit.proving.rules import logic
 from audit.proving.tactics.common import LINEAR, QUICK, at_work, closed_parts, counting, gap, maybe
 from audit.proving.tactics.knowledge import general, lemma_entry
-from audit.proving.tactics.matrices import letters_of, only_matrix
+from audit.proving.tactics.matrices import letters_of, only_matrix, undoing
 from audit.proving.tactics.replacing import concluded
 from audit.terms import Term, ops
 
@@ -88,8 +87,8 @@ def _between(scope: Scope, goal: Term, factor: Term, effort: Effort) -> Theorem 
 def _factors(scope: Scope, difference: Polynomial) -> Iterator[Term]:
     """What clears the inverses at both ends of a word, and the roots by which a known fact is whitened."""
     for word in difference.by_word():
-        if word and word[0] is word[-1] and (power := as_power(word[0]))[1] < 0:
-            yield power[0] if power[1] == -1 else ops.matrix_power(power[0], -power[1])
+        if word and word[0] is word[-1] and (factor := undoing(word[0])):
+            yield factor
     present = letters_of(difference)
     for entry in general(scope):
         for part in closed_parts(entry.conclusion) if not entry.variables else ():

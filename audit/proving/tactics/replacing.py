@@ -1,5 +1,6 @@
-"""Proving an inequality with one of its parts replaced by a bound."""
+"""Proving a goal from a few chosen theorems, such as a bound that replaces one of its parts."""
 
+from collections.abc import Sequence
 from functools import reduce
 
 from flint import fmpq
@@ -13,12 +14,16 @@ from audit.terms import Term
 from audit.terms.integration.arithmetic import replaced
 
 
+def given(scope: Scope, goal: Term, theorems: Sequence[Theorem], effort: Effort) -> Theorem:
+    """Prove the goal with these theorems as further assumptions."""
+    inner = reduce(Scope.assuming, (theorem.formula for theorem in theorems), scope)
+    return logic.cut(scope, theorems, inner.need(goal, effort))
+
+
 def concluded(scope: Scope, goal: Term, *theorems: Theorem) -> Theorem:
     """A goal that follows from the theorems by linear arithmetic and monotonicity."""
-    if found := maybe(combination, scope, goal, [(theorem, fmpq(1), UNIT) for theorem in (None, *theorems)]):
-        return found
-    inner = reduce(Scope.assuming, (theorem.formula for theorem in theorems), scope)
-    return logic.cut(scope, theorems, inner.need(goal, LINEAR))
+    parts = [(theorem, fmpq(1), UNIT) for theorem in (None, *theorems)]
+    return maybe(combination, scope, goal, parts) or given(scope, goal, theorems, LINEAR)
 
 
 def by_bound(scope: Scope, goal: Term, bound: Theorem, effort: Effort) -> Theorem:

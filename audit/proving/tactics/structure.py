@@ -105,7 +105,7 @@ def by_potential(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
     family = uses[0].args[0]
     initial = family(scope.context.declared[family].parameters[0].domain.args[0])
     starts = (initial, reviewed(scope, unfold=Unfold.ALL).simplified(initial))
-    for summand in _summands(goal.args[1]):
+    for summand in summands(goal.args[1]):
         for last in (family(counters[0]), family(counters[0] + 1)):
             potential = rewrite(summand, lambda term, last=last: last if term in starts and term.free else term)  # type: ignore[misc]
             if potential is not summand and scope.attempt(ops.le(0, potential)):
@@ -117,8 +117,8 @@ def by_potential(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
     return None
 
 
-def _summands(term: Term) -> list[Term]:
-    return [part for operand in term.args for part in _summands(operand)] if term.op is ops.add else [term]
+def summands(term: Term) -> list[Term]:
+    return [part for operand in term.args for part in summands(operand)] if term.op is ops.add else [term]
 
 
 def _counters(scope: Scope, goal: Term) -> list[Term]:

@@ -16,6 +16,7 @@ from audit.proving.rules.arithmetic import Inequality, combination
 from audit.proving.rules.signs import nonempty
 from audit.proving.tactics.common import LINEAR, QUICK, closed_parts, gap, maybe, noted
 from audit.proving.tactics.linear import Fact, Problem, Row, Source
+from audit.proving.tactics.replacing import given
 from audit.proving.tactics.worlds import as_float, values_of
 from audit.terms import INTEGER, Term, fresh, ops, subterms
 from audit.terms.evaluation import Array
@@ -203,9 +204,7 @@ def by_regrouping(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
     """Replace a sum over values and their visits by a sum over time."""
     for part in closed_parts(goal):
         if part.op is ops.total and (found := maybe(_regrouped, scope, part)):
-            rest = scope.need(replaced(goal, *found.formula.args), effort)
-            inner = scope.assuming(found.formula).assuming(rest.formula)
-            return logic.cut(scope, (found, rest), inner.need(goal, LINEAR))
+            return given(scope, goal, (found, scope.need(replaced(goal, *found.formula.args), effort)), LINEAR)
     return None
 
 
