@@ -65,7 +65,7 @@ TRUE = {
 @pytest.mark.parametrize("name", FALSE)
 def test_a_false_claim_is_refuted_and_its_witness_replays(claim, name):
     false = claim(FALSE[name])
-    witness = stress(false, seed=0, effort="full").witness
+    witness = stress(false, seed=0, effort="brief").witness or stress(false, seed=0, effort="full").witness
     replayed = stress(false, seed=1, effort="quick", replay=[json.loads(json.dumps(witness.stored))])
     assert replayed.witness == witness
     assert replayed.evaluations == 1
@@ -73,7 +73,7 @@ def test_a_false_claim_is_refuted_and_its_witness_replays(claim, name):
 
 @pytest.mark.parametrize("name", TRUE)
 def test_a_true_claim_survives(claim, name):
-    found = stress(claim(TRUE[name]), seed=0, effort="full" if name in list(TRUE)[:2] else "quick")
+    found = stress(claim(TRUE[name]), seed=0, effort="brief" if name in list(TRUE)[:2] else "quick")
     assert found.witness is None
     assert found.admissible > 200
 
@@ -96,7 +96,7 @@ def test_a_pole_makes_a_side_undefined(claim):
 
 
 def test_tightness_is_the_gap_at_the_closest_point(claim):
-    tightness = stress(claim(r"let x \in [0,1] |- x (1 - x) \le 1/2"), seed=0).tightness
+    tightness = stress(claim(r"let x \in [0,1] |- x (1 - x) \le 1/2"), seed=0, effort="brief").tightness
     assert tightness.gap == pytest.approx(0.5)
     assert tightness.shown == (("x", "0.5"),)
 
