@@ -99,7 +99,12 @@ def tidy(term: Term) -> Term:
 
 
 def mentions(term: Term, *operators: Operator) -> bool:
-    return any(part.op in operators for part in subterms(term))
+    return not _operators_in(term).isdisjoint(operators)
+
+
+@cache
+def _operators_in(term: Term) -> frozenset[Operator]:
+    return frozenset([term.op]).union(*map(_operators_in, term.args))
 
 
 def replaced(term: Term, old: Term, new: Term) -> Term:
