@@ -15,6 +15,7 @@ from audit.terms import ops
 from audit.terms.evaluation import Array
 
 _ELITE = 12
+_HOPELESS = 9  # fruitless turns, for sizes that cannot be evaluated
 _BREEDING_STEPS = 250  # what a generation costs beyond its evaluation
 _PATIENCE = 6  # generations without progress before an island starts afresh
 _HELD = 0.6  # the share of islands that are held at a balance
@@ -60,7 +61,7 @@ class Climb:
         search, stop, at_start = self.search, self.search.work + steps, self._best
         tried = self._immigrate() if self._strangers is None else None
         if self._strangers is None or (tried and tried.found):
-            self.fruitless += 9
+            self.fruitless = _HOPELESS
             return tried.found if tried else None
         for number, seed in zip(sorted(self._islands, key=lambda n: self._islands[n].merit[0]), seeds, strict=False):
             self._restart(number, self._strangers, held=not tried).founder = seed.refitted(self._strangers)[0]

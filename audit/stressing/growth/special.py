@@ -137,13 +137,20 @@ def _about_sum(total: Term, regime: Regime) -> Iterator[Term]:
                 yield ops.implies(ops.all_of(applies, is_sharp), ops.big_omega(total, size))
         if is_above and is_below:
             return
+    is_long = is_nonnegative and not ops.is_infinite(high) and regime.shows(_is_long(low, high))
+    if is_long and inside.given(ops.big_omega(t, high)).shows(ops.big_omega(body, total.at(high))):
+        yield ops.big_omega(total, high * total.at(high))  # by the second half of its terms
+
+
+def _is_long(low: Term, high: Term) -> Term:
+    return ops.conjunction(diverges(high), ops.le(2 * low, high))
 
 
 def _summed(rate: Rate, low: Term, high: Term) -> Iterator[tuple[Term, Term, Term]]:
     """When the rate's sum is O(size); that size; and when the terms with a diverging index alone reach it."""
     scale, a, b, r = rate
     finite = not ops.is_infinite(high)
-    is_long = ops.conjunction(diverges(high), ops.le(2 * low, high)) if finite else ops.TRUE
+    is_long = _is_long(low, high) if finite else ops.TRUE
     if r is not ZERO:
         if finite:
             yield ops.conjunction(ops.lt(0, r), ops.big_omega(r, 1)), rate.at(high), ops.FALSE
