@@ -85,3 +85,12 @@ def test_infinitely_many_likely_events_are_not_granted_at_once(project):
     text += "Hence $X^2 \\le -1$.\n"
     run = project.check(project.write("a.md", text, r"random X \sim \mathcal{N}(0, 1)"), "--json", "--no-repairs")
     assert run.claims[-1]["line"] == 3 and run.claims[-1]["fails"]
+
+
+def test_only_a_supposition_that_is_called_absurd_may_be_unsatisfiable(project):
+    def verdict_of_step(opening, ending):
+        text = f"Suppose {opening} $x^2 < 0$. Then $x^2 + 1 < 1${ending}.\n"
+        return project.check(project.write("a.md", text, "let x \\in \\mathbb{R}\n"), "--json").verdicts[0][1]
+
+    assert verdict_of_step("to the contrary that", ", a contradiction") == "proved"
+    assert verdict_of_step("that", "") == "unread"
