@@ -13,7 +13,7 @@ Hence $\sum_{k=1}^n \|x_k - z\|_B^2 \ge 0$, and $\det B > 0$, so $\log(1/\delta)
 
 
 def lines_of(text):
-    return [line.split("  #")[0] for line in text.splitlines() if line and not line.startswith("#")]
+    return [line.split("  # ")[0] for line in text.splitlines() if line and not line.startswith("#")]
 
 
 def test_the_draft_guesses_shapes_from_use_and_unlocks_every_step(project):
@@ -89,9 +89,12 @@ def drafted(project, text):
         (r"So $\sum_{h=0}^H \gamma^h \le 1/(1 - \gamma)$.", r"let \gamma \in (0,1)"),
         (r"So $\sum_{a=1}^K c_a^2 \ge c_{A_t}^2$.", r"let A_{t} \in \{1,\dots,K\} for t \in \mathbb{N}_0"),
         (r"Let $x^{k+1} = x^k - g$. So $\|x^{k+1} - x^k\| = \|g\|$.", r"let x^{0} \in \mathbb{R}^d"),
-        (r"So $f(x^*) - 1 \le f(x)$.", r"assume f(x^*) \le f(x) for all x"),
+        (r"By convexity, $f(x^*) - 1 \le f(x)$.", r"assume f(x^*) \le f(x) for all x"),
         (r"Let $Y \in [0,2]$ be a random variable with mean $\nu$. So $E[Y^2] \le 2\nu$.",
          r"random Y \in [0, 2] with mean \nu"),
+        (r"Let $i < j$. So $c_i^2 + c_j^2 + 1 > 0$.", r"let i \in \mathbb{N}"),
+        (r"So $\log \mathcal{N}(\mathcal{H}, r) + 1 > 0$.", r"let \mathcal{H} \in \mathbb{R}"),
+        (r"So $\nabla F(w; \xi)^\top w + 1 > 0$.", "read F(#1; #2) as F(#2, #1)"),
         (r"So $E_t[X_t^2] + 1 > 0$.", r"read E_{t} as E_{\mathcal{F}_{t-1}}"),
         (r"So $\mathrm{KL}(P \| Q) + 1 > 0$.", r"let Q \in \Delta_d"),
     ],

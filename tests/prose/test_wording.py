@@ -80,6 +80,7 @@ def test_a_further_term_of_a_recursion_is_a_claim(read, start):
         (r"Suppose $x > \|u\|$ for a unit vector $u$. So $x^2>1$.", r"\|u\|<x,\|u\|=1⊢1<x^2"),
         (r"Let $(b_k)_{k \ge 1} \subset [0,1]$. So $b_k^2 \le b_k$.", "(b_k)^2≤b_k"),
         (r"Let $r^2 := x^2 + y^2$ for some $r \in \mathbb{R}$. So $r^2 \ge x^2$.", "r^2=x^2+y^2⊢x^2≤r^2"),
+        (r"If $W \sim \mathcal{N}(0, 1)$, then $E[W^2] = 1$.", r"\mathbbE[W^2]=1?"),
         (r"So $X_t^2 + 1 > 0$. Also $1/t^2 \le 1$.", r"\frac1t^2≤1?"),
     ],
 )

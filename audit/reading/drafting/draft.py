@@ -13,15 +13,16 @@ from audit.reading import Document, read_document
 from audit.reading.drafting.draws import drawn_symbols
 from audit.reading.drafting.guesses import VAGUE, Guess, Guesser
 from audit.reading.drafting.parts import Part, parts_of
-from audit.reading.drafting.spellings import Spellings
+from audit.reading.drafting.spellings import Spellings, letter_of
 from audit.reading.meaning import Question, Scope
-from audit.reading.meaning.clauses import Key
+from audit.reading.meaning.clauses import Key, arguments_in
 from audit.reading.prose.lines import GUESS
 from audit.reading.prose.roles import IS_IT_ASSUMED
 from audit.reading.prose.steps import Reading, Step, bare_name
 
-_ROUNDS = 4  # mending one definition may show that another is not understood
+_ROUNDS = 5  # mending one definition may show that another is not understood
 _SHOWN = 12  # open questions listed at the end of a draft
+_SAMPLES = (r"\xi", r"\zeta", r"\omega", "z", "Z", "i")
 _DEMANDS = re.compile(r"\b(?:satisf|obey|assum|requir|such that|so that|bounded|condition)", re.I)
 _HEADER = f"""\
 # A draft. Each line that ends in "{GUESS}" is a question: correct it if it is wrong, then delete the remark.
@@ -63,7 +64,10 @@ def draft_context(path: Path, given: str = "", lines: tuple[int, int] | None = N
         after = _read_with(path, given, questions)
         known = {amendment.guess.key for amendment in amendments}
         stuck = {s: s.question for s in after.frame_of if s.question and s.skipped is None and is_wanted(s.span)}
-        more = [a for a in (*_proposed(stuck, spellings), *_set_aside(stuck, after)) if a.guess.key not in known]
+        more = [swap for swap in _swapped(parts) if swap.guess.key not in known]  # these come first, as they mend much
+        more = more or [
+            a for a in (*_proposed(stuck, spellings), *_set_aside(stuck, after)) if a.guess.key not in known
+        ]
         if not more or not rounds_left:
             break
         amendments += more
@@ -106,7 +110,8 @@ def _is_well_formed(question: _Question) -> bool:
 
 def _declarations(document: Document, parts: Sequence[Part], spellings: Spellings) -> Iterator[_Question]:
     arrays = {s.key.name for part in parts for s in part.uses if part.shape(s) != "number" or s.arguments}
-    dimension = next((name for name in "dnm" if name not in arrays), "D")
+    written = Counter(size for part in parts for size in part.survey.shapes.sizes().values() if size.isalpha())
+    dimension = next(name for name in (*dict(written.most_common()), *"dnmD") if name not in arrays - {"D"})
     drawn = drawn_symbols(parts)
     guessers = {part.scope: Guesser(part, spellings, drawn, dimension) for part in parts}
     reserved = {(outer, key) for scope, own in guessers.items() for key in own.reserved for outer in scope.outwards()}
@@ -140,6 +145,17 @@ def _merged(same: Sequence[_Question], document: Document, *, is_reserved: bool)
 def _agrees(guess: Guess, common: Guess) -> bool:
     """A sequence of which one part says nothing is as the others have it, if that is a sequence of numbers."""
     return guess.kind == common.kind or (guess.why == VAGUE and bool(guess.key.lower) and common.kind is True)
+
+
+def _swapped(parts: Sequence[Part]) -> Iterator[_Question]:
+    """A gradient is taken in the last argument, but in `\\nabla f(x, \\xi)` that one is the sample."""
+    written = {name: (part, node) for part in parts for name, node in part.survey.differentiated.items()}
+    for name, (part, node) in written.items():
+        letters = [letter_of(argument.base.text) for argument in arguments_in(node)]
+        if len(letters) == 2 and letters[1] in _SAMPLES and letters[0] not in _SAMPLES:
+            line = f"read {name}(#1{',' if node.kind == 'list' else node.children[1].text} #2) as {name}(#2, #1)"
+            steps = [step for step in part.frames if name in step.names] or list(part.frames)
+            yield _Question(Guess(Key(line), line, "gradients are taken in the last argument"), steps)
 
 
 def _proposed(stuck: dict[Step, Question], spellings: Spellings) -> Iterator[_Question]:

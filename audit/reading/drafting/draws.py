@@ -33,13 +33,13 @@ def drawn_symbols(parts: Sequence[Part]) -> set[Symbol]:
             likely = sorted((s for s in reached if s in candidates and _rank(s) <= len(_LIKELY)), key=_rank)
             drawn.update(symbol for symbol in likely if _rank(symbol) < len(_SURELY))
             drawn.update(likely[:1] if drawn.isdisjoint(reached) else ())
-    keys = {symbol.key for symbol in drawn if symbol.key.lower}
+    keys = {symbol.key for symbol in drawn}
     return drawn | {symbol for symbol in candidates if symbol.key in keys and _rank(symbol) < len(_SURELY)}
 
 
 def _may_be_drawn(symbol: Symbol, part: Part) -> bool:
-    entry = part.entry(symbol, part.uses[symbol][-1])
-    is_open = entry is None or (entry.main.implied and entry.main.kind == "free")
+    entries = (part.entry(symbol, step) for step in part.uses[symbol])
+    is_open = any(entry is None or (entry.main.implied and entry.main.kind == "free") for entry in entries)
     return is_open and not symbol.arguments and not symbol.marks & {"whole", "set"} and part.shape(symbol) != "matrix"
 
 

@@ -16,7 +16,7 @@ from audit.reading.meaning.clauses import Entry, Key
 from audit.reading.prose.steps import Step
 
 _KNOWN = re.compile(
-    r"[eIOo]?|\\(?:pi|Pi|Omega|Theta|mathbb.*|mathbf\{[01I]\}|mathcal\{[ONF]\}|tilde\{(?:O|\\Omega|\\Theta|\\mathcal\{O\})\}"
+    r"[eIOo]?|\\(?:pi|Pi|Omega|Theta|mathbb.*|mathbf\{[01I]\}|mathcal\{[OF]\}|tilde\{(?:O|\\Omega|\\Theta|\\mathcal\{O\})\}"
     r"|(?:lambda|sigma)_\{\\m(?:in|ax)\}|mathrm\{(?:KL|kl|Unif|Ber|Exp|Rad|subG|[Pp]roj|[Tde]|.*[^!-~].*)\})"
 )
 _RUNNING = frozenset("aijkst")  # letters that need no line where they are indices
@@ -50,7 +50,14 @@ class Guesser:
         self._dimension = written.most_common(1)[0][0] if written else dimension
         self._needed: list[Guess] = []  # by the line that is being written
         indices = (key for key, symbol in self._symbols.items() if "index" in symbol.marks and not key.lower)
-        self.reserved = {key for key in indices if key.name in _RUNNING} | part.survey.operators  # must stay undeclared
+        self.reserved = {
+            key for key in indices if key.name in _RUNNING and not self._is_fixed(key)
+        } | part.survey.operators  # must stay undeclared
+
+    def _is_fixed(self, index: Key) -> bool:
+        """After "let i < j", these letters stand for one value each."""
+        steps = self._part.uses.get(self._symbols[index], ())
+        return any(step.role == "hypothesis" and step.bounded and not step.indices for step in steps)
 
     def guesses(self) -> Iterator[tuple[Guess, list[Step]]]:
         """Each with the steps that wait for it."""
@@ -68,11 +75,12 @@ class Guesser:
 
     def _optima(self) -> Iterator[tuple[Guess, list[Step]]]:
         """Where the text has f(x^*) and says no more of x^* in a formula, it means a minimiser."""
+        is_minimised = self._part.speaks_of("minimi[sz]|convex|descent") and not self._part.speaks_of("maximi[sz]")
         for function in (symbol for symbol in self._part.uses if len(symbol.arguments) == 1 and not symbol.key.lower):
             starred = (given.text for (given,) in function.arguments[0].indices if given.text.endswith("^*"))
             point = self._symbols.get(Key(next(starred, "")))
             steps = self._part.uses.get(point, []) if point else []
-            if point and steps and not self._part.entry(point, steps[0]) and not self._part.speaks_of("maximi[sz]"):
+            if point and steps and not self._part.entry(point, steps[0]) and is_minimised:
                 f, best, x = function.key.name, point.key.name, point.key.name.removesuffix("^*")
                 line = rf"assume {f}({best}) \le {f}({x}) for all {x}"
                 yield Guess(Key(line), line, "it looks like a minimiser"), steps
@@ -182,7 +190,7 @@ class Guesser:
                 rf": {sources} \to {_SIGNS['positive'] if is_positive else self._space(symbol)}",
                 "it takes arguments",
             )
-        if "set" in symbol.marks or symbol.key.name.startswith(r"\mathcal"):
+        if "set" in symbol.marks:
             is_convex = shape == "vector" and self._part.speaks_of(r"convex (?:\w+ )?(?:set|domain|body)|projection")
             return rf"\subset {self._members(symbol)}{' be convex' * is_convex}", "it has members"
         if shape != "number":

@@ -57,7 +57,7 @@ class Part:
         entry, frame = self.entry(symbol, step), self.frames[step]
         if entry is None or frame.context.is_within(entry.scope):
             return False
-        is_function = bool(entry.main.head.arguments) or entry.main.body.kind == "functions"
+        takes_them = len(entry.main.head.arguments) == len(symbol.arguments) or entry.main.body.kind == "functions"
         is_other_shape = _declared_shape(symbol, frame) not in (None, self.shape(symbol))
         is_counter = (
             "index" in symbol.marks
@@ -65,7 +65,7 @@ class Part:
             and entry.main.kind == "defined"
             and symbol.key.name.isalpha()
         )
-        return is_other_shape or is_counter or (bool(symbol.arguments) and not is_function)
+        return is_other_shape or is_counter or (bool(symbol.arguments) and not takes_them)
 
     def speaks_of(self, words: str) -> bool:
         return any(re.search(words, reading.sentence.words, re.I) for reading in self.readings)
@@ -106,10 +106,11 @@ def _survey(part: Part) -> None:
     """Where formulas disagree, what is assumed or defined counts most, and then what is short."""
     for step in sorted(part.frames, key=lambda step: (step.role == "claim", len(step.latex))):
         ranged = {c.bounded for c in step.conditions if c.link and c.link.relation == r"\in"} | {*step.parameters}
-        free = {name for tree in _trees(step) for name in mentioned(tree)} - ranged
+        free = {name for tree in _trees(step) for name in mentioned(tree)}
         for symbol in dict.fromkeys(symbol for tree in _trees(step) for symbol in part.survey.add(tree)):
-            if symbol.stem in free:
+            if symbol.stem in free and not (symbol.key.name in ranged and not symbol.key.lower):
                 part.uses.setdefault(symbol, []).append(step)
+    part.survey.symbols.share_wholeness()
     for steps in part.uses.values():
         steps.sort(key=lambda step: step.position)
 

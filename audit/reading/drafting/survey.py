@@ -27,6 +27,7 @@ class Survey:
         self.shapes = Shapes()
         self.symbols = Symbols(self.shapes, spellings, arities)
         self.vectors: list[int] = []  # quantities that are likely, though not sure, to be vectors
+        self.differentiated: dict[str, Node] = {}  # the arguments of each function under a gradient
         self.transposed: set[int] = set()
         self.multiplying: list[tuple[Symbol, int]] = []  # symbols, each with the factor after it
         self.averaged: list[list[Symbol]] = []  # the symbols under each expectation or probability
@@ -168,18 +169,28 @@ class Survey:
             compared = self._alike(map(self._quantity, arguments_in(operand)))
             self.vectors += [compared] if operand.kind == "given" else []
             return self.shapes.new("number")
-        if base.text in (r"\nabla", r"\partial") and factors and stem(factors[0]):
-            function = self.symbols.meet(factors[0])
-            point = function.arguments[-1].quantity if function.arguments else self.shapes.new()
-            power = factors[1].scripts()[1] if factors[1:] and function.arguments else None
-            self._named(factors.pop(0), factors)
-            self.shapes.restrict(function.quantity, "number")
-            self.vectors.append(point)
-            return self.shapes.new("matrix") if upper else self._raised(point, power)
+        if base.text in (r"\nabla", r"\partial") and factors:
+            gradient = self._gradient(factors)
+            return self.shapes.new("matrix") if upper else gradient
         if stem(node):
             value, power = self._named(node, factors)
             return self._raised(value, power, node)
         return self._raised(self._enclosed(base, lower), upper, base)
+
+    def _gradient(self, factors: list[Node]) -> int:
+        """Takes the function with its arguments. The gradient has the shape of the last of them."""
+        if call := factors[0].base.inside("( )"):
+            return self._raised(self._gradient(list(call.factors)), factors.pop(0).scripts()[1])
+        if not stem(factors[0]):
+            return self.shapes.new()
+        function = self.symbols.meet(factors[0])
+        point = function.arguments[-1].quantity if function.arguments else self.shapes.new()
+        if factors[1:] and (written := factors[1].base.inside("( )")):
+            self.differentiated[factors[0].base.text] = written
+        _, power = self._named(factors.pop(0), factors)
+        self.shapes.restrict(function.quantity, "number")
+        self.vectors.append(point)
+        return self._raised(point, power)
 
     def _named(self, node: Node, factors: list[Node]) -> tuple[int, Node | None]:
         """The value of a name, and the power to which it is raised. Takes a function's arguments."""

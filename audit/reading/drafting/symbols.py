@@ -51,8 +51,8 @@ class Symbols(dict[Key, Symbol]):
         return self[key]
 
     def _new(self, key: Key, name: str) -> Symbol:
-        """A small Latin letter is no matrix, so that one `x - y^T` is a slip and does not make matrices of both."""
-        if re.fullmatch("[a-z]", letter_of(key.name)):
+        """A small letter is no matrix, so that one `x - y^T` is a slip and does not make matrices of both."""
+        if re.fullmatch(r"[a-z]|\\[a-z]+", letter_of(key.name)):
             return Symbol(key, name, self._shapes.new("number", "vector"))
         return Symbol(key, name, self._shapes.new("number", "vector", "matrix"))
 
@@ -69,6 +69,14 @@ class Symbols(dict[Key, Symbol]):
                 symbol.picks += [place] if place else []
             elif node.kind in ("sum", "product", "signed", "list") or node.inside("( )"):
                 self.mark_whole(node.children, place)
+
+    def share_wholeness(self) -> None:
+        """What a function takes in place of a whole number is one too."""
+        for argument in (argument for function in self.values() for argument in function.arguments):
+            given = [symbol for (node,) in argument.indices if (symbol := self.find(node))]
+            if any("whole" in symbol.marks for symbol in given):
+                for symbol in given:
+                    symbol.marks.add("whole")
 
     def mark_positive(self, node: Node) -> None:
         """It is a divisor, or under a root or a logarithm."""

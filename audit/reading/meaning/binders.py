@@ -45,7 +45,7 @@ def operator(factors: Factors, node: Node) -> Term:
     if below is None:
         raise Question(f"`{name}` has no index", rf"Say which, as in `read {name} as {name}_{{i=1}}^n`.")
     stop = factors.at + _extent(factors, node)
-    script = _with_limit(below, above)
+    script = _with_limit(below.inside(r"\{ \}") or below, above)
 
     def operand(inner: Typer) -> Term:
         if typer.attempt.sketch and binder in (ops.argmax, ops.argmin):

@@ -144,7 +144,7 @@ class Clause:
         """Of an implied clause or a draft, and an earlier one for the same symbol."""
         if self.is_draft:
             return not other.is_draft
-        return not other.is_draft or self.weak or other.kind == "random" or other.body == self.body
+        return not other.is_draft or self.weak or (other.kind == "random" != self.kind) or other.body == self.body
 
     @property
     def ranged(self) -> set[str]:

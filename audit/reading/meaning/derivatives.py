@@ -45,6 +45,9 @@ def gradient(factors: Factors, sign: str, attached: list[Script]) -> Term:
         raise unknown_notation(spelled(sign, attached))
     else:
         name, variable = factors.take(), attached[0][1] if attached else None
+    bracket, outside = peel(name)
+    if (call := bracket.inside("( )")) and len(call.factors) == 2:  # \nabla (f(x))
+        return scripts.attach(typer, gradient(type(factors)(typer, call.factors), sign, attached), outside)
     found = function_named(typer, name)
     if found is None:
         raise undeclared(sign) if sign.endswith("'") else not_a_function(typer, name)

@@ -71,9 +71,9 @@ def _quantified(typer: Typer, node: Node, items: list[Node], at: int) -> Term:
         count = len(node.children[0].items) if node.kind == "given" else 1
         count = next((i for i, item in enumerate(items[:count]) if i and item.kind == "quantifier"), count)
         ranges, body = items[:count], items[count:]
-    if not body or any(item.kind == "quantifier" for item in ranges[1:]):
+    if not body or any(item.kind == "quantifier" and item.text != ranges[0].text for item in ranges):
         raise unknown_notation(node, "has a quantifier whose reach is unclear")
-    script = Node.over("list", ranges[0].children[0], *ranges[1:])
+    script = Node.over("list", *(item.children[0] if item.kind == "quantifier" else item for item in ranges))
     variables, term = binders.ranged(typer, script, lambda inner: inner.formula(Node.over("list", *body)), body=body)
     quantified = binders.nested(ops.forall if ranges[0].text == r"\forall" else ops.exists, variables, term)
     return ops.negation(quantified) if ranges[0].text == r"\nexists" else quantified

@@ -11,6 +11,7 @@ from audit.reading.prose.passages import Scope
 from audit.reading.prose.steps import Reading, Step
 from audit.reading.prose.worded import is_order
 
+IS_IT_INDEPENDENT = "is that draw independent of the others? Say so in a `random` line"
 _INDICES = ("i", "j", "k", "s", "t")
 _KNOWN = ("e", "I", r"\pi", "P", "E", r"\mathrm{KL}", r"\mathrm{kl}")
 
@@ -54,7 +55,7 @@ class Definitions:
                 "Write NAME = …, or place `assume` or `claim`",
             )
         if _introduces_draw(step, frame):
-            step.role, step.doubt = "hypothesis", "is this draw independent of the others? Say so in a `random` line"
+            step.role, step.doubt = "hypothesis", IS_IT_INDEPENDENT
         if name is None or step.link is None or step.cue in ("line", "asserted"):
             return
         origin = frame.origin(name)
@@ -91,8 +92,9 @@ class Definitions:
         borrowed = frame.borrowed(name)
         is_function = link.left.kind == "product"  # then f_i is another function, and no entry of f
         is_circular = link.left.kind not in ("sub", "sup") and name in mentioned(link.right, lambda _: is_function)
+        is_particular = any(index.kind == "sub" for index in head.indices) if (head := Head.of(link.left)) else False
         is_taken = borrowed and borrowed.is_public and any(_has_same_indices(link, other) for other in borrowed.clauses)
-        return not (is_ranged or is_announced or is_circular or is_taken)
+        return not (is_ranged or is_announced or is_circular or is_particular or is_taken)
 
     def _restate(self, step: Step, link: Link, origin: Origin, frame: Frame) -> None:
         """An equation that reads as a definition, of a name that already has a meaning."""

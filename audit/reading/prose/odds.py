@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from audit.reading.formulas import Node
+from audit.reading.formulas import Node, mentioned
 from audit.reading.prose import cues
 from audit.reading.prose.quantifiers import EVERY_LETTER
 from audit.reading.prose.steps import Odds, Reading, Run, Step
@@ -50,6 +50,8 @@ def attach_odds(step: Step, reading: Reading, governing: Sequence[Run]) -> None:
     """A quantifier is inside the probability if it is on the event's side of the words, or says "simultaneously"."""
     odds = _odds_of(step, reading)
     if odds is None or step.role == "definition" or (step.link and step.link.relation == ":="):
+        return
+    if step.role == "hypothesis" and step.bounded in mentioned(odds.bound):  # the range of δ
         return
     if step.role == "hypothesis":
         step.problem = "a hypothesis about a probability is not read from words", r"Write `assume \mathbb{P}(…) \ge …`"

@@ -11,7 +11,7 @@ from audit.reading import meaning
 from audit.reading.formulas import Link, Statement, mentioned
 from audit.reading.prose import cues
 from audit.reading.prose.conditions import attach, limit_previous
-from audit.reading.prose.definitions import Definitions
+from audit.reading.prose.definitions import IS_IT_INDEPENDENT, Definitions
 from audit.reading.prose.frames import Frame, Frames, Origin
 from audit.reading.prose.passages import Scope
 from audit.reading.prose.roles import ASSUMING, IS_IT_ASSUMED
@@ -245,6 +245,9 @@ class _Settler:
                 assert condition.link
                 if condition.defines and not condition.is_general:
                     own.context.define(condition.link, condition.span)
+                elif condition.link.relation == r"\sim":
+                    own.context.define(condition.link, condition.span)
+                    step.doubt = step.doubt or IS_IT_INDEPENDENT
                 else:
                     _declare_limit_variable(condition, own)
                     own.context.assume(condition.link, condition.span, conditions_of(condition, own), declares=True)
@@ -300,8 +303,10 @@ def _is_local(condition: Step, claim: Step, frame: Frame) -> bool:
     name = condition.defines or condition.bounded
     if condition.link is None or name is None or condition.link.relation == r"\to":
         return name is not None
-    if frame.origin(name):
-        return False
+    if origin := frame.origin(name):
+        return condition.link.relation == r"\sim" and origin.line is None
+    if condition.link.relation == r"\sim":
+        return True
     if borrowed := frame.borrowed(name):
         return condition.link.left.kind == "name" and borrowed.position > claim.position
     return bool(condition.defines or (claim.odds and name in mentioned(claim.odds.bound)))
