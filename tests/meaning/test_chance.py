@@ -58,3 +58,7 @@ def test_what_is_averaged_is_not_taken_for_a_constant(context, latex):
 
 def test_a_declared_constant_may_be_averaged():
     assert formula("E[c] = c").free
+
+
+def test_a_positive_variable_is_real_though_its_letter_counts_elsewhere():
+    assert formula(r"\inf_{n > 0} e^{-n} = 0") is formula(r"\inf_{y \in (0, \infty)} e^{-y} = 0")

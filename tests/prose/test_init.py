@@ -67,6 +67,13 @@ def test_macro_files_are_used_and_recorded(project):
     assert len(read_document(path).claims) == 1
 
 
+def test_a_file_nearby_that_defines_its_commands_is_found(project):
+    project.write("defs.tex", r"\newcommand{\norm}[1]{\|#1\|}")
+    project.write("other.tex", r"\newcommand{\unused}{1}")
+    path = project.write("a.tex", r"So $\norm{w}+1>0$.")
+    assert lines_of(project.run("init", "--print", path).out)[:2] == ["macros defs.tex", r"let w \in \mathbb{R}^d"]
+
+
 def test_a_missing_document_leaves_no_file(project):
     assert project.run("init", "a.md").status == 2
     assert not Path("a.audit").exists()

@@ -12,6 +12,7 @@ from audit.claims import NOWHERE, InputError, Span, Unread
 from audit.reading import Document, read_document
 from audit.reading.drafting.draws import drawn_symbols
 from audit.reading.drafting.guesses import VAGUE, Guess, Guesser
+from audit.reading.drafting.macros import macro_files
 from audit.reading.drafting.parts import Part, parts_of
 from audit.reading.drafting.spellings import Spellings, letter_of
 from audit.reading.meaning import Question, Scope
@@ -57,6 +58,9 @@ def draft_context(path: Path, given: str = "", lines: tuple[int, int] | None = N
         return lines is None or lines[0] <= span.line <= lines[1]
 
     first = document = read_document(path, context_text=given)
+    if macros := "".join(f"macros {name}  {GUESS}: it defines {command}\n" for name, command in macro_files(first)):
+        given += macros
+        document = read_document(path, context_text=given)
     amendments: list[_Question] = []
     for rounds_left in reversed(range(_ROUNDS)):
         parts, spellings = parts_of(document, is_wanted)
@@ -74,7 +78,7 @@ def draft_context(path: Path, given: str = "", lines: tuple[int, int] | None = N
         document = _read_with(path, given, [a for a in amendments if not a.guess.line.startswith("assume")])
     links = [link for link in after.links if is_wanted(link.span) and link.skipped is None]
     unread = [link for link in links if isinstance(link, Unread)]
-    text = "".join([_HEADER, *(f"{question.line}\n" for question in questions)])
+    text = "".join([_HEADER, macros, *(f"{question.line}\n" for question in questions)])
     text += "".join([*_possible_hypotheses(after, is_wanted), *_left_over(unread)])
     read_before = sum(is_wanted(claim.span) and claim.skipped is None for claim in first.claims)
     return Draft(text, len(questions), len(links), read_before, len(links) - len(unread))

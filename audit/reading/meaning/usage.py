@@ -55,7 +55,8 @@ def type_of(typer: Typer, name: str, nodes: Sequence[Node], *, hedges: bool) -> 
         return INTEGER
     entry = typer.scope.find(Key(name))
     if entry and entry.main.kind == "free" and (declared := typer.symbol(entry).type).kind != "function":
-        return declared
+        is_positive_real = Node("chain", "", (Node("name", name), Node("sign", ">"), Node("number", "0"))) in nodes
+        return REAL if declared == INTEGER and is_positive_real else declared  # of a whole number one writes s ≥ 1
     sizes = ordered(typer.scope.sizes())
     typer.attempt.guessed |= bool(sizes)
     if sizes and any(_is_vector(typer, name, part) for part in parts(nodes)):
