@@ -128,7 +128,7 @@ class Instance:
         low = has.get(ops.strongly_convex, has.get(ops.convex, -has.get(ops.smooth, 1)))
         high = has.get(ops.smooth, low + self._any(_MAGNITUDES))
         left, right = self._any([(low, high), (high, low)])
-        return _Bent(left, right, Fraction(0)) if low <= high else reject()
+        return _Bent(Fraction(left), Fraction(right), Fraction(0)) if low <= high else reject()
 
     def _steps(self, integer: Term) -> Sequence[int]:
         """How far above its least value an integer goes: less far if it is a dimension, or the length of a family."""

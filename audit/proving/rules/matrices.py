@@ -13,6 +13,7 @@ from audit.terms import INTEGER, ONE, ZERO, Term, fresh, ops
 from audit.terms.integration.arithmetic import plus, times
 
 LOEWNER = (ops.loewner_le, ops.loewner_lt)
+SIZES = (ops.absolute, ops.norm, ops.spectral_norm, ops.frobenius_norm)
 _SCALAR_FUNCTIONS = {ops.matrix_exp: ops.exp, ops.matrix_log: ops.log}
 
 
@@ -103,25 +104,28 @@ def transformed(scope: Scope, theorem: Theorem, left: Term | None, right: Term |
 class Product(NamedTuple):
     scale: Term
     factors: tuple[Term, ...]
+    in_frobenius: int | None = None  # the place of a factor that is measured in the Frobenius norm
+
+    @property
+    def size(self) -> Term:
+        """At least its operator norm; with a factor in the Frobenius norm, at least that norm."""
+        sizes = (_size(x, in_frobenius=place == self.in_frobenius) for place, x in enumerate(self.factors))
+        return times(ops.absolute(self.scale), *sizes)
 
 
-def _size(term: Term) -> Term:
-    """The absolute value, the length or the operator norm. A transpose has the same."""
-    if term.op is ops.transpose:
-        return _size(term.args[0])
-    return (ops.absolute if term.type.is_scalar else ops.norm if term.type.is_vector else ops.spectral_norm)(term)
-
-
-def size_of_products(products: Sequence[Product]) -> Term:
-    return plus(*(times(*map(_size, (scale, *factors))) for scale, factors in products))
+def _size(matrix: Term, *, in_frobenius: bool) -> Term:
+    matrix = matrix.args[0] if matrix.op is ops.transpose else matrix
+    return (ops.norm if matrix.type.is_vector else ops.frobenius_norm if in_frobenius else ops.spectral_norm)(matrix)
 
 
 @rule("matrices", "by the triangle inequality, and since the norm of a product is at most the product of the norms")
 def submultiplicative(scope: Scope, whole: Term, products: Sequence[Product]) -> Term:
     """A bound on the size of a sum of products, or on a number that is one."""
-    inside = whole.args[0] if whole.op in (ops.absolute, ops.norm, ops.spectral_norm) else whole
-    scope.need(ops.eq(inside, plus(*(scale * reduce(Term.__mul__, factors) for scale, factors in products))))
-    return ops.le(whole, size_of_products(products))
+    if whole.op is ops.frobenius_norm and any(x.in_frobenius not in range(len(x.factors)) for x in products):
+        raise Failure("submultiplicative: one factor must keep the Frobenius norm")
+    inside = whole.args[0] if whole.op in SIZES else whole
+    scope.need(ops.eq(inside, plus(*(x.scale * reduce(ops.matmul, x.factors) for x in products))))
+    return ops.le(whole, plus(*(x.size for x in products)))
 
 
 @rule("matrices", "entry by entry")

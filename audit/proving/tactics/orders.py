@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from audit.proving.kernel import Effort, Failure, Scope, Theorem
-from audit.proving.polynomials import Polynomial, monomial
-from audit.proving.rules import logic
+from audit.proving.polynomials import Polynomial, monomial, quotient
+from audit.proving.rules import arithmetic, logic, signs
 from audit.proving.tactics.common import LINEAR, QUICK, at_work, closed_parts, counting, gap, maybe
 from audit.proving.tactics.knowledge import general, lemma_entry
 from audit.proving.tactics.matrices import letters_of, only_matrix, undoing
@@ -24,6 +24,8 @@ def as_an_order(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
         return None
     difference = gap(scope, goal)
     extremes = sorted((atom for atom in difference.atoms if atom.op in _LEMMAS), key=lambda atom: -atom.size)
+    if sum(atom.op is ops.spectral_norm for atom in extremes) > 1:  # the laws of norms compare these better
+        return None
     with counting(scope, as_an_order):
         if extremes:
             return concluded(scope, goal, _extreme_bounded(scope, extremes[0], difference, effort))
@@ -54,13 +56,26 @@ def _by_lemma(scope: Scope, name: str, **values: Term) -> Theorem:
 
 
 def _by_traces(scope: Scope, goal: Term, difference: Polynomial, effort: Effort) -> Theorem | None:
-    traces = [(key.term, coefficient) for key, coefficient in difference.items()]
-    if any(x.op is not ops.trace or x.args[0].type != traces[0][0].args[0].type for x, _ in traces) or not traces:
+    """The difference is the trace of one matrix, in which what is no trace is shared out along the diagonal."""
+    traces = [atom for atom in difference.atoms if atom.op is ops.trace]
+    if len({x.args[0].type for x in traces}) != 1:
         return None
-    matrix, type = Polynomial.sum((scope.normal(x.args[0]), c) for x, c in traces), traces[0][0].args[0].type
+    type, matrix = traces[0].args[0].type, Polynomial()
+    for key, coefficient in difference.items():
+        own = next((x for x in traces if key.powers.get(x) == 1), None)
+        inside = own.args[0] if own else ops.identity(type.sizes[0]) / type.sizes[0]
+        matrix += scope.normal(inside).times(quotient(key, monomial({own: 1} if own else {}))).scaled(coefficient)
     order = scope.need(ops.loewner_le(*(side.term(type) for side in matrix.sides())), effort)
     scope.keep(logic.restated(scope, ops.is_semidefinite(matrix.term(type)), order))
     return logic.restated(scope, goal, scope.need(ops.le(0, ops.trace(matrix.term(type)))))
+
+
+def by_definiteness(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
+    """A determinant is not 0 if its matrix is positive definite."""
+    if goal.args[0].op is not ops.det or not scope.attempt(ops.is_definite(goal.args[0].args[0]), effort):
+        return None
+    scope.keep(signs.by_signs(scope, ops.lt(0, goal.args[0])))
+    return arithmetic.distinct(scope, goal, QUICK)
 
 
 def by_congruence(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:

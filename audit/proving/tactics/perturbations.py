@@ -12,18 +12,15 @@ from typing import NamedTuple
 from audit.proving.kernel import Effort, Scope, Theorem
 from audit.proving.normal.matrices import letters
 from audit.proving.polynomials import UNIT, Polynomial, Word, monomial, quotient
-from audit.proving.rules import matrices
 from audit.proving.rules.arithmetic import mapped
-from audit.proving.rules.matrices import Product
+from audit.proving.rules.matrices import SIZES, Product, submultiplicative
 from audit.proving.tactics.common import at_work, closed_parts, counting, maybe
 from audit.proving.tactics.knowledge import general
 from audit.proving.tactics.replacing import by_bound
 from audit.proving.tactics.worlds import seems_false
 from audit.terms import Term, matrix_type, ops
-from audit.terms.integration.arithmetic import replaced
+from audit.terms.integration.arithmetic import plus, replaced
 
-_NORMS = (ops.norm, ops.spectral_norm)
-_KNOWN = (*_NORMS, ops.frobenius_norm)
 _MOST_FACTORS, _MOST_PRODUCTS, _MOST_KNOWN, _MOST_DIVISIONS, _MOST_TRIED = 4, 3, 8, 40, 3
 
 
@@ -47,22 +44,36 @@ def by_products(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
 def _bounds(scope: Scope, goal: Term) -> Iterator[Theorem]:
     """Bounds on parts of the smaller side that seem to leave the goal true."""
     low, high = goal.args
-    sized = [part for part in closed_parts(low) if part.op in (*_NORMS, ops.absolute)]
     stated = [entry.conclusion for entry in general(scope) if not entry.variables]
-    known = [part.args[0] for term in (high, *stated) for part in closed_parts(term) if part.op in _KNOWN]
-    for whole in (sized or [low])[:2]:
-        inside = whole.args[0] if sized else whole
-        words, power = _words(scope, inside), next((k for k in (2, 3, 4) if whole**k in closed_parts(low)), 1)
-        inverses = [letter for word in words or () for letter in word if letter.op is ops.inverse]
-        if not words or (max(map(len, words)) < 2 and power <= 2 and not inverses):  # lemmas serve for a plain sum
+    norms = [x for term in (high, *stated) for x in closed_parts(term) if x.op in SIZES and x.op is not ops.absolute]
+    for whole in [x for x in closed_parts(low) if x.op in SIZES][:2] or [low]:
+        inside = whole.args[0] if whole.op in SIZES else whole
+        power = next((k for k in (2, 3, 4) if whole**k in closed_parts(low)), 1)
+        words = _words(scope, inside) or {}
+        if not words or (_is_plain_sum(words) and power <= 2):  # which the lemmas serve
             continue
-        factors = [x for x in dict.fromkeys(known) if x is not inside and x.free & inside.free][:_MOST_KNOWN]
-        factors = list(dict.fromkeys((*factors, *_cofactors(inside, words), *inverses)))
-        pieces = [piece for x in factors for piece in _pieces(scope, x)]
+        pieces = [piece for x in _likely_factors(inside, words, norms) for piece in _pieces(scope, x)]
         for products in islice(_divided(scope, inside, pieces, _MOST_PRODUCTS), _MOST_DIVISIONS):
-            if not seems_false(scope, replaced(goal, whole, matrices.size_of_products(products))):
-                bound = matrices.submultiplicative(scope, whole, products)
+            measured = [_in_frobenius(x, norms) for x in products] if whole.op is ops.frobenius_norm else products
+            if not seems_false(scope, replaced(goal, whole, plus(*(x.size for x in measured)))):
+                bound = submultiplicative(scope, whole, measured)
                 yield mapped(scope, bound, Fraction(power)) if power > 1 else bound
+
+
+def _is_plain_sum(words: dict[Word, Polynomial]) -> bool:
+    return all(len(word) < 2 and all(letter.op is not ops.inverse for letter in word) for word in words)
+
+
+def _likely_factors(inside: Term, words: dict[Word, Polynomial], norms: list[Term]) -> list[Term]:
+    known = [x for x in dict.fromkeys(norm.args[0] for norm in norms) if x is not inside and x.free & inside.free]
+    inverses = [letter for word in words for letter in word if letter.op is ops.inverse]
+    return list(dict.fromkeys((*known[:_MOST_KNOWN], *_cofactors(inside, words), *inverses)))
+
+
+def _in_frobenius(product: Product, norms: list[Term]) -> Product:
+    """With that norm for a vector, where it costs nothing, or for a matrix of which it is mentioned."""
+    named = [x for norm in norms if norm.op is not ops.spectral_norm for x in (norm.args[0], norm.args[0].T)]
+    return product._replace(in_frobenius=next((k for k, x in enumerate(product.factors) if x in named), 0))
 
 
 def _words(scope: Scope, term: Term) -> dict[Word, Polynomial] | None:
@@ -101,9 +112,9 @@ def _divided(scope: Scope, rest: Term, pieces: list[_Piece], room: int) -> Itera
         yield from [] if words is None else [()]
         return
     lead = max(words, key=len)
-    for factors in _spellings(lead, (), pieces, _MOST_FACTORS) if room else ():
+    for factors in _spellings(lead, (), pieces, _MOST_FACTORS) if room and lead else ():
         scope.spend(10)
-        product = reduce(Term.__mul__, factors)
+        product = reduce(ops.matmul, factors)
         own = (_words(scope, product) or {}).get(lead, Polynomial())
         if len(own) == 1 and product.type.sizes == rest.type.sizes:
             ((key, coefficient),) = own.items()

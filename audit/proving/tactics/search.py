@@ -124,7 +124,7 @@ def _plan(goal: Term, effort: Effort) -> Plan:
         return [
             *at(QUICK, look_up, *([arithmetic.distinct] if scalar else [])),
             *at(LINEAR, arithmetic.distinct),
-            *at(STRONG, arithmetic.distinct, *analysis.TACTICS),
+            *at(STRONG, orders.by_definiteness, arithmetic.distinct, *analysis.TACTICS),
         ]
     if goal.op in matrix_rules.LOEWNER:
         return [
