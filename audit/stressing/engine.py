@@ -22,6 +22,7 @@ from audit.terms import ops
 
 Effort = Literal["quick", "brief", "full"]
 BUDGETS = {"quick": 5_000, "brief": 30_000, "full": 360_000}  # steps, each about one operation on a small array
+_OVERDRAFT = 25_000  # each problem runs a few batches however dear they are, but not once this is spent too
 _FEW_INSTANCES = 60_000
 
 
@@ -45,8 +46,11 @@ def stress(claim: Claim, *, seed: int, effort: Effort = "full", replay: Iterable
 def hunt(judgement: Judgement, seed: int, effort: Effort) -> tuple[list[Search], tuple[Search, Found] | None]:
     """Every search that was made, and the one that found a counterexample."""
     stated = problems(judgement)
-    searches = [Search(problem, seed, BUDGETS[effort] // len(stated)) for problem in stated]
+    share = BUDGETS[effort] // len(stated)
+    searches = [Search(problem, seed, share, 3 * share + 2 * _OVERDRAFT) for problem in stated]
     for search in searches:
+        if sum(earlier.work for earlier in searches) > 2 * BUDGETS[effort] + _OVERDRAFT:
+            break
         if found := _STAGES[effort](search):
             return searches, (search, found)
     for problem in thin_problems(judgement) if effort != "quick" else ():

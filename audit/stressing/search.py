@@ -18,6 +18,7 @@ from audit.terms import Term
 from audit.terms.evaluation import Array
 
 _ROUNDING_STEPS, _UNTIED = 10_000, 24
+_REFUSAL = 300  # steps, so that every loop on the budget ends
 _SHARES = {"broken": 0.3, "undefined": 0.05, "doubtful": 0.1}
 _DIGITS = np.array([1, 1, 1, 2, 2, 3, 4, 6, 9, 13, 16, 16])
 
@@ -71,6 +72,7 @@ class Search:
     problem: Problem
     seed: int
     steps: int = 0  # the budget
+    limit: float = np.inf  # every stage tries a batch or two whatever its share, but none past this
     work: int = 0
     evaluations: int = 0
     admissible: int = 0
@@ -104,6 +106,9 @@ class Search:
 
     def try_rows(self, sizes: Sizes, genes: Genes) -> Tried | None:
         """Evaluate a batch, note its best rows, and certify its suspects. None if it cannot be evaluated."""
+        if self.work > self.limit:
+            self.work += _REFUSAL
+            return None
         if (trial := self.evaluate(sizes, genes)) is None:
             return None
         population, (wasted, uncertified) = Population.of(sizes, genes), (self.wasted["broken"], self.uncertified)

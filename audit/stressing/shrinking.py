@@ -1,5 +1,6 @@
 """From a counterexample to one that a person can check by hand: the smallest sizes, then round numbers."""
 
+import math
 from bisect import bisect_left
 
 from audit.stressing.climbing import Climb
@@ -12,7 +13,7 @@ _CLIMB = 2_500
 
 
 def shrink(search: Search, found: Found) -> Found:
-    stop = search.work + _STEPS
+    stop, search.limit = search.work + _STEPS, math.inf
     for symbol in [*search.problem.plan.integers, None] * 2:
         found = _least(search, _cropped(search, found, symbol), symbol, stop)
     stop, failures = search.work + _STEPS, 0
