@@ -28,7 +28,7 @@ def test_a_derivation_names_its_lemma_and_what_it_trusts(claim):
 
 
 def test_a_premise_is_summed_and_named(claim):
-    pointwise = replace(claim(rf"{FAMILY} | c_j \le g_j"), id="pointwise")
+    pointwise = replace(claim(rf"{FAMILY} | c_j \le g_j"), id="pointwise", refuted=True)
     summed = claim(rf"{FAMILY} | \sum_{{j=1}}^n c_j \le \sum_{{j=1}}^n g_j")
     assert isinstance(prove(summed), Stuck)
     proof = prove(summed, select_premises(summed, [pointwise]))
