@@ -15,6 +15,8 @@ import pytest
         r"Let $x \in \mathbb{R}$. Do we have $x^2 \ge x$?",
         r"Throughout, logarithms are binary. Let $n \in \mathbb{N}$. Then $\log(2n) = 1 + \log n$.",
         r"Let $x \in (0,1)$. Then $\pi x = 3.14 x$.",
+        r"So $x^2 + 1,8 = 0$.",
+        r"So $e = 5$.",
         r"Let $x \in [0,1]$. Suppose not. Then $x^2 > x$, which is absurd.",
     ],
 )

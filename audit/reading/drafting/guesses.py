@@ -184,7 +184,7 @@ class Guesser:
         """What follows the name in its line, and why."""
         shape = self._part.shape(symbol)
         if symbol.arguments:
-            sources = r" \times ".join(map(self._domain, symbol.arguments))
+            sources = r" \times ".join(map(self._space if symbol.key.lower else self._domain, symbol.arguments))
             is_positive = shape == "number" and "positive" in symbol.marks
             return (
                 rf": {sources} \to {_SIGNS['positive'] if is_positive else self._space(symbol)}",

@@ -57,8 +57,7 @@ class Doubts:
             return
         if words := unread_words(reading):
             yield f'do the words "{words}" limit this claim? {_CONFIRM}'
-        if step.link and step.link.relation == "=" and re.search(r"\d\.\d\d", step.latex):
-            yield f"are the decimals exact? {_CONFIRM}"
+        yield from _of_numbers(step)
         for name in (None, *names):
             yield from self._passed_over.seen_from(frame.context, name)
 
@@ -128,6 +127,17 @@ class Doubts:
 def _of_guesses(context: Context) -> Iterator[str]:
     guesses = [d.span for d in context.declarations if d.guessed] + [h.span for h in context.hypotheses if h.guessed]
     return map(about_guess, guesses)
+
+
+def _of_numbers(step: Step) -> Iterator[str]:
+    if step.link is None or step.link.relation != "=":
+        return
+    if re.search(r"\d\.\d\d", step.latex):
+        yield f"are the decimals exact? {_CONFIRM}"
+    if step.written and not step.names and re.search(r"\d,\d", step.written.latex):
+        yield "is the comma a decimal point? Then write a full stop"
+    if step.link.left.text == "e" and step.link.right.kind == "number":
+        yield "is `e` Euler's number here? If not, declare it with `let`"
 
 
 def _of_sums(step: Step) -> Iterator[str]:
