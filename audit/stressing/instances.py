@@ -206,7 +206,8 @@ class Instances(Valuation):
         terms = [recipe.requirement, spread(recipe.declaration.body)]
         terms += [term for limit in recipe.limits for term in (*limit.terms, limit.when)]
         uniform = all(term.free.isdisjoint({*parameters, recipe.declaration.symbol}) for term in terms)
-        at_once = uniform and not recipe.is_set and not any(limit.is_equation for limit in recipe.limits)
+        numeric = not recipe.is_set and recipe.slot.type.kind != "function"
+        at_once = uniform and numeric and not any(limit.is_equation for limit in recipe.limits)
         if at_once and not self.genes.period and len(parameters) == 1 and (indices := self.ranges(recipe)[0]):
             return Table(indices.start, self._make(recipe, Key(recipe.declaration.symbol)))
         if period := self.genes.period:

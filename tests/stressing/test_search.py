@@ -147,3 +147,8 @@ def test_a_chance_is_refuted_when_no_noise_settles_the_event(claim, formula, dir
     likely = replace(plain, judgement=replace(plain.judgement, chance=Chance(bound, direction)))
     witness = stress(likely, seed=0, effort="quick").witness
     assert (witness and witness.kind) == ("probability" if refuted else None)
+
+
+def test_a_function_that_cannot_be_built_is_named(claim):
+    found = stress(claim(r"let m_t : @N \to @R for t \in [3] |- m_t(1)^2 + 1 > 0"), seed=0, effort="quick")
+    assert (found.admissible, found.note) == (0, "there is no way to choose the function m")
