@@ -41,6 +41,7 @@ def test_a_difference_after_a_sum_may_have_been_meant_under_it(read):
     lines = "define f(z) = z^2"
     assert read(r"So $\sum_{t=1}^T f(X_t) - f(x) \le 0$.", lines).claims[0].doubt
     assert not read(r"So $\sum_{t=1}^T f(X_t) - x \le 0$.", lines).claims[0].doubt
+    assert not read(r"So $\sum_{t=1}^T X_t - \sum_{t=1}^T x \le 0$.").claims[0].doubt
 
 
 def test_shapes_refute_only_among_plain_words(read):
@@ -110,3 +111,9 @@ def test_hundreds_of_hypotheses_stay_out_of_the_claims_that_do_not_need_them(rea
 def test_limits_and_congruences_are_checked(project, latex, verdicts):
     (claim,) = project.run("check", "--json", "--no-repairs", project.write("a.md", f"So ${latex}$.")).claims
     assert claim["verdict"] in verdicts
+
+
+@pytest.mark.parametrize(("words", "verdict"), [("So", "refuted"), ("For large enough $n$,", "unread")])
+def test_a_doubt_stands_though_every_bracketing_fails(project, words, verdict):
+    path = project.write("a.md", f"{words} $1/2n > n$.", r"let n \in \mathbb{N}")
+    assert [claim["verdict"] for claim in project.run("check", "--json", "--no-repairs", path).claims] == [verdict]

@@ -18,6 +18,8 @@ _DEFINED = re.compile(
 
 def macro_files(document: Document) -> Iterator[tuple[str, str]]:
     """The name of each, with one of those commands. What is still in a formula after expansion had no definition."""
+    if any(r"\documentclass" in file.content for file in document.source.files.values()):  # it names its own files
+        return
     formulas = (written.latex for reading in document.readings for written in reading.formulas.values())
     unexpanded = {command for latex in formulas for command in _COMMAND.findall(latex)}
     read = {Path(name).resolve() for name in document.source.files}

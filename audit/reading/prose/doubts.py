@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 from audit.claims import Context, Judgement
-from audit.reading.formulas import introduced, mentioned
+from audit.reading.formulas import introduced, mentioned, stem
 from audit.reading.meaning.noticeboard import Noticeboard
 from audit.reading.prose import cues
 from audit.reading.prose.events import is_about_outcomes
@@ -145,7 +145,8 @@ def _of_sums(step: Step) -> Iterator[str]:
     sides = (step.link.left, step.link.right) if step.link else ()
     for first, sign, second in (side.children[:3] for side in sides if side.kind == "sum"):
         summed = {index for factor in first.factors if factor.base.text == r"\sum" for index in introduced(factor)}
-        is_alike = len(second.factors) == 2 and first.factors[-2:-1] == second.factors[:1]
+        is_call = len(second.factors) == 2 and stem(second.factors[0]) and second.factors[1].inside("( )")
+        is_alike = is_call and first.factors[-2:-1] == second.factors[:1]
         if sign.text == "-" and summed and is_alike and summed.isdisjoint(mentioned(second)):
             yield f"is `{second}` meant to be under the sum? Then put brackets around the difference"
 

@@ -9,7 +9,7 @@ from functools import cached_property, partial
 from hashlib import blake2b
 from typing import Any
 
-from audit.claims import Claim, Judgement, Span, Unread
+from audit.claims import Claim, Context, Judgement, Span, Unread
 from audit.reading import meaning
 from audit.reading.formulas import Link, Node
 from audit.reading.meaning.clauses import INDEX_LETTERS
@@ -22,6 +22,9 @@ from audit.reading.prose.passages import Position, Scope
 from audit.reading.prose.quantifiers import jointly, monotone, quantified_inside, without_idle_conditions
 from audit.reading.prose.settling import conditions_of
 from audit.reading.prose.steps import Reading, Step, steps_of
+from audit.terms import ops
+
+_NOT_CLAIMED = Judgement(Context(), ops.TRUE)  # the reading in which the text does not claim the relation
 
 
 class Judge:
@@ -157,7 +160,10 @@ class Judge:
         else:
             judgement = self._on_events(typed.judgement, step, reading)
             rivals = tuple(self._on_events(rival, step, reading) for rival in typed.rivals)
-            doubt = typed.doubt or self._doubts.about(step, reading, self._frame_of[step], judgement)
+            of_prose = self._doubts.about(step, reading, self._frame_of[step], judgement)
+            doubt = " ".join(filter(None, (typed.doubt, of_prose))) or None
+            if rivals and of_prose:  # then it is not refuted even if each way of bracketing it fails
+                rivals += (_NOT_CLAIMED,)
             common["by_contradiction"] = bool(self._frames.absurd.seen_from(self._frame_of[step].context))
             link = Claim(
                 judgement=judgement, mirrored=typed.mirrored, cited=step.cited, doubt=doubt, rivals=rivals, **common
