@@ -109,6 +109,7 @@ FALSE = {
     r"let \mathcal{A} \subset \mathbb{R}; define c_1 = 0;"
     r"define c_{t+1} = \arg\max_{x \in \mathcal{A}} x^2 for t \in \mathbb{N}": ["c_2 = c_3"],
     r"random X \sim \mathcal{N}(0,1); let Y \in \mathbb{R}; assume Y - X = 0": [r"\mathbb{E}[Y X] = 0"],
+    r"let d \in \mathbb{N}_0": [r"\|I_d\| = 1", r"\lambda_{\max}(I_d) = 1"],
     # A hidden constant depends on nothing inside the brackets.
     rf"{RATES}; let h \in (0,1); assume h K \le 1": [r"K^2 T = O(K T)", r"K T + K^2 = O(K T)"],
 }
