@@ -30,7 +30,7 @@ def bound_by(script: Node) -> list[str]:
             sides = sides[1:]
         subjects = sides[1:-1] if len(sides) > 2 else sides[:1]
         return [name for subject in subjects for name in bound_by(subject)]
-    if inner := script.inside("( )", r"\| \|", "| |"):
+    if inner := script.inside("( )", r"\{ \}", r"\| \|", "| |"):
         return bound_by(inner)
     if script.kind == "sub" and script.children[0].kind == "bracket":
         return bound_by(script.children[0])
