@@ -15,6 +15,8 @@ _FROM_SCIPY = {"gamma": "gamma", "lgamma": "gammaln", "erfc": "erfc"}
 
 
 def _size(a: Array) -> Array:
+    if 0 in a.shape[-2:]:
+        raise Unevaluable("a matrix is empty")
     return np.asarray(np.abs(a).max(axis=(-2, -1), keepdims=True))
 
 
