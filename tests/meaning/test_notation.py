@@ -68,6 +68,7 @@ def value(latex):
         (r"1 + \frac12 + \dots + \frac1n", 11 / 6),
         (r"n (n-1) \cdots 1 + x_1 x_2 \cdots x_n + \|(x_1, \dots, x_n)\|_1", 6 + 36 + 14),
         (r"\binom{T}{2} + \binom{a}{2} + n!^2 + \lceil a \rceil + (7 \bmod n)", 44 - 0.105),
+        (r"n!! + (2T-1)!! + (T-5)!! + (n!)!", 3 + 105 + 1 + 720),
         (r"\mathbb{1}\{a < b \wedge n = 3\} + (a - b)_+ + (a \vee b)", 1 + b),
         (r"\mathrm{KL}(p \| q)", -math.log(0.75)),
         (r"\begin{cases} 1 & a > b \\ 2 & n = 3 \\ 3 & \text{otherwise} \end{cases}", 2),

@@ -17,6 +17,8 @@ import pytest
         r"Let $x \in (0,1)$. Then $\pi x = 3.14 x$.",
         r"So $x^2 + 1,8 = 0$.",
         r"So $e = 5$.",
+        r"So $0 < \pi < 1$.",
+        r"Let $x \in \mathbb{R}$. On trouve donc $x^2 \le 1$.",
         r"Let $x \in [0,1]$. Suppose not. Then $x^2 > x$, which is absurd.",
     ],
 )
@@ -29,6 +31,7 @@ def test_a_failure_is_a_question_where_words_may_have_assumed_something(read, te
     [
         (r"Let $x \in \mathbb{R}$. By the triangle inequality, we have $x^2 \ge x$.", ""),
         (r"Let $x \in \mathbb{R}$. This result is much admired. Expanding the square gives $x^2 \ge x$.", ""),
+        (r"Let $x \in (0,1)$. The concavity of the logarithm, a classical fact, yields $\log(1+x) \ge x$.", ""),
         (r"By a celebrated trick, $x^2 \ge x$.", r"let x \in \mathbb{R}"),
         (r"Let $x \in \mathbb{R}$. By a celebrated trick, <!-- audit: claim --> $x^2 \ge x$.", ""),
     ],

@@ -9,7 +9,7 @@ from audit.reading.formulas import Node, mentioned
 from audit.reading.meaning import shapes, usage
 from audit.reading.meaning.clauses import Script, split_indices
 from audit.reading.meaning.questions import Question, unknown_notation
-from audit.terms import BOOL, ONE, Term, ops
+from audit.terms import BOOL, INTEGER, ONE, Term, fresh, ops
 
 if TYPE_CHECKING:
     from audit.reading.meaning.typer import Typer
@@ -25,6 +25,8 @@ def attach(typer: Typer, term: Term, scripts: Sequence[Script]) -> Term:
             term = _subscripted(typer, term, script, scripts[i + 1 :])
         elif kind == "sup":
             term = _superscripted(typer, term, script)
+        elif script.text == "!" and [later.text for _, later in scripts[i + 1 : i + 2]] == ["!"]:
+            return attach(typer, _double_factorial(term, scripts[i + 2 :]), scripts[i + 2 :])
         elif script.text == "!":
             term = shapes.bounded(ops.factorial(term)) if term.type.kind == "integer" else ops.gamma(term + 1)
         elif script.text == r"\%":
@@ -32,6 +34,15 @@ def attach(typer: Typer, term: Term, scripts: Sequence[Script]) -> Term:
         else:
             raise unknown_notation(f"{term}{script}")
     return term
+
+
+def _double_factorial(n: Term, later: Sequence[Script]) -> Term:
+    """As (n+1)! / (n+1)!!, which has a value just where n!! does: from -1 on."""
+    if n.type != INTEGER or (later and later[0][1].text == "!"):
+        raise Question("only a double factorial of an integer is understood", "Write it as a product.")
+    j = fresh("j", INTEGER, n)
+    following = ops.product(j, ops.integer_range(1, ops.ceiling((n + 1) / 2)), n + 3 - 2 * j)
+    return shapes.bounded(ops.factorial(n + 1)) / following
 
 
 def _subscripted(typer: Typer, term: Term, script: Node, later: Sequence[Script]) -> Term:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, permutations
 
 from audit.claims import Context, Judgement
 from audit.reading.formulas import introduced, mentioned, stem
@@ -14,7 +14,7 @@ from audit.reading.prose.events import is_about_outcomes
 from audit.reading.prose.frames import Frame, Frames, Origin
 from audit.reading.prose.lines import about_guess
 from audit.reading.prose.steps import Reading, Step
-from audit.reading.prose.wording import sets_terms, unread_words
+from audit.reading.prose.wording import may_assume, unread_words
 from audit.terms import ops
 
 _CONFIRM = "If it is meant as it stands, place `claim` before it"
@@ -52,7 +52,7 @@ class Doubts:
         return next(filter(None, questions), None)
 
     def of_words(self, step: Step, reading: Reading, frame: Frame, names: Sequence[str]) -> Iterator[str]:
-        """Where no context line vouches for any of its symbols, any word that was not read may be a hypothesis."""
+        """Where no context line vouches for any of its symbols, words that were not read may be a hypothesis."""
         if step.cue == "line" or any(origin.line for origin in filter(None, map(frame.origin, names))):
             return
         if words := unread_words(reading):
@@ -64,7 +64,7 @@ class Doubts:
     def note(self, reading: Reading, frame: Frame) -> None:
         """Keep what a sentence may say of its symbols beyond its own claims. Sentences must come in reading order."""
         line, steps = reading.sentence.span.line, reading.steps
-        if sets_terms(reading) and (words := unread_words(reading)):
+        if may_assume(reading) and (words := unread_words(reading)):
             names = {name for step in steps for name in step.names}
             for name in names or (None,):
                 self._passed_over.post(
@@ -130,7 +130,11 @@ def _of_guesses(context: Context) -> Iterator[str]:
 
 
 def _of_numbers(step: Step) -> Iterator[str]:
-    if step.link is None or step.link.relation != "=":
+    if step.link is None:
+        return
+    if any(a.text == r"\pi" and b.kind == "number" for a, b in permutations((step.link.left, step.link.right))):
+        yield r"is `\pi` the circle's constant here? If not, declare it with `let`"
+    if step.link.relation != "=":
         return
     if re.search(r"\d\.\d\d", step.latex):
         yield f"are the decimals exact? {_CONFIRM}"

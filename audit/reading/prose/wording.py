@@ -6,8 +6,7 @@ import re
 
 from audit.reading.prose.steps import Reading
 
-# Words of grammar and of routine argument. With only these around it, a relation is claimed just as it stands.
-# "Since", "recall" and "by Lemma 2" are not among them: they bring in what may have been assumed elsewhere.
+# Words of grammar and of routine argument. A sentence that assumes something says no more with these than its formulas.
 _PLAIN = frozenset(
     """
     a an the this that these those its it their both all any each every and also again but is are be being was been we
@@ -31,12 +30,28 @@ _WORD = re.compile(r"[^\W\d_]+")
 # Plain words, but about a relation that is a noun or a premise, a numbered fact from elsewhere, or a question.
 _ODD_USE = re.compile(r"■ (?:is|are|has)\b|■ (?:gives|yields) ■|\b(?:of|[Tt]aking) ■|\(\d+\)|\? *$")
 _SETS_TERMS = re.compile(r"\b(?:assum\w+|suppos\w+|convention|throughout|ignor\w+|simplicity|w\.?l\.?o\.?g)\b", re.I)
+# Words that appeal to what was fixed elsewhere, narrow a claim, or show that a relation is not being asserted.
+_LIMITING = re.compile(
+    r"\b(?:cho[io][cs]\w+|chosen|hypothes\w+|conditions?|constrain\w+|construction|definition|recall|generality"
+    r"|(?:re)?scal(?:e|ed|ing)|normali[sz]\w+|suffic\w+|enough|large|small|close|near|cases?|unless|only|not|never"
+    r"|signs?|approx\w+|roughly|about|needs?|wants?|wish|must|should|would|may|might|could|requir\w+|ensur\w+"
+    r"|solv\w+|solutions?|examples?|instance|(?:if|when|whenever|provided)(?= +[^\W\d])"
+    r"|(?:if|when|whenever|where|since|because|as)(?= +[□■] +(?:is|are|has|have)\b))\b",
+    re.IGNORECASE,
+)
 
 
 def unread_words(reading: Reading) -> str:
-    """The stretch of the sentence from its first word that is not plain, for a question to quote."""
+    """The stretch of the sentence from its first word that may assume something, for a question to quote.
+
+    That is any word that is not plain, if the sentence sets terms or is mostly unfamiliar, as in another language.
+    Elsewhere words mostly give reasons.
+    """
     shape = reading.shape
-    first = next((word for word in _WORD.finditer(shape) if word[0].lower() not in _PLAIN), None)
+    words = list(_WORD.finditer(shape))
+    unfamiliar = [word for word in words if word[0].lower() not in _PLAIN]
+    is_suspect = sets_terms(reading) or 3 * len(unfamiliar) >= 2 * len(words)
+    first = next(iter(unfamiliar), None) if is_suspect else _LIMITING.search(shape)
     if first is None:
         odd = _ODD_USE.search(shape)
         return odd[0].strip("■ ") if odd else ""
@@ -44,8 +59,9 @@ def unread_words(reading: Reading) -> str:
 
 
 def sets_terms(reading: Reading) -> bool:
+    return any(step.role == "hypothesis" for step in reading.steps) or bool(_SETS_TERMS.search(reading.shape))
+
+
+def may_assume(reading: Reading) -> bool:
     """Whether the sentence may assume something in words alone, or a relation that was taken for a claim."""
-    is_open = any(step.role == "claim" and step.is_inline for step in reading.steps)
-    return (
-        is_open or any(step.role == "hypothesis" for step in reading.steps) or bool(_SETS_TERMS.search(reading.shape))
-    )
+    return sets_terms(reading) or any(step.role == "claim" and step.is_inline for step in reading.steps)
