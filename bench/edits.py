@@ -95,7 +95,9 @@ def main():
                     print(*(f"{edit.span.line}: {s:.2f}" for edit, s in zip(edits, times, strict=True)), sep=", ")
                 if len(times) > 1:
                     tenths = quantiles(times, n=10, method="inclusive")
-                    print(f"| {name} | {len(times)} | {tenths[4]:.2f} | {tenths[8]:.2f} | {max(times):.2f} |", flush=True)
+                    print(
+                        f"| {name} | {len(times)} | {tenths[4]:.2f} | {tenths[8]:.2f} | {max(times):.2f} |", flush=True
+                    )
 
 
 if __name__ == "__main__":
