@@ -7,17 +7,19 @@ import os
 import pickle
 import shutil
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import fields, is_dataclass
 from functools import cache, lru_cache
 from hashlib import blake2b
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, cast
 
 from audit.claims import Claim, Context
 from audit.files import write_atomically
 from audit.terms import Term
 
+T = TypeVar("T")
 _STALE_SECONDS = 7 * 24 * 3600
 
 
@@ -83,3 +85,27 @@ class Cache:
 
 def _checksum(data: bytes) -> bytes:
     return blake2b(data, digest_size=16).digest()
+
+
+_worker_cache: Cache | None = None
+
+
+def share_with_engines(store: Cache | None) -> None:
+    global _worker_cache
+    _worker_cache = store
+
+
+def remembered(function: Callable[..., T]) -> Callable[..., T]:
+    """For a pure function that many calls of an engine need: it runs once in a process, or once for a worker's cache."""
+
+    @lru_cache(maxsize=64)
+    def recall(*arguments: object) -> T:
+        if _worker_cache is None:
+            return function(*arguments)
+        key = fingerprint((function.__name__, *arguments))
+        with suppress(KeyError):
+            return cast(T, _worker_cache.load(key))
+        _worker_cache.store(key, result := function(*arguments))
+        return result
+
+    return recall

@@ -98,6 +98,7 @@ def _may_bound(premise: Judgement, quantity: Term) -> bool:
 
 def loose_ends(claim: Claim, offered: Sequence[Claim], used: Container[str]) -> tuple[Claim, ...]:
     """The few of those offered that a step most likely draws on: results on its subject that no step has used yet."""
+    used = _with_superseded(offered, used)
     if claim.judgement.chance:  # it sums up a whole argument
         return tuple(other for other in offered if other.id not in used or other.judgement.chance)
     own = _subjects(claim.judgement, claim.judgement.conclusion)
@@ -112,6 +113,20 @@ def loose_ends(claim: Claim, offered: Sequence[Claim], used: Container[str]) -> 
         reached.update(other.id for other in linked)
         own = own.union(*(_subjects(other.judgement, other.judgement.conclusion) for other in linked))
     return select_premises(claim, [other for other in waiting if other.id in reached], _FEW)
+
+
+def _with_superseded(offered: Sequence[Claim], used: Container[str]) -> set[str]:
+    """A result has served, too, if the next one bounds the same thing from the same side and has been used."""
+    found = {other.id for other in offered if other.id in used}
+    for earlier, later in pairwise(offered):
+        a, b = earlier.judgement.conclusion, later.judgement.conclusion
+        if (
+            later.id in used
+            and a.op is b.op is ops.le
+            and any(x is y and x.args for x, y in zip(a.args, b.args, strict=True))
+        ):
+            found.add(earlier.id)
+    return found
 
 
 def _has_a_side_in(judgement: Judgement, subjects: frozenset[Term]) -> bool:

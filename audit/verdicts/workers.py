@@ -13,7 +13,7 @@ from contextlib import contextmanager, suppress
 from itertools import count
 from typing import Any, Self, TypeVar, cast
 
-from audit.cache import Cache, default_folder, fingerprint
+from audit.cache import Cache, default_folder, fingerprint, share_with_engines
 from audit.memory import collect_rarely, without_collection
 from audit.verdicts import engines
 
@@ -30,7 +30,7 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
-def _start_worker() -> None:
+def _start_worker(cache: Cache | None) -> None:
     from multiprocessing import parent_process
 
     def leave_with_parent() -> None:
@@ -40,6 +40,7 @@ def _start_worker() -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     collect_rarely()
+    share_with_engines(cache)
     threading.Thread(target=leave_with_parent, daemon=True).start()
 
 
@@ -173,7 +174,7 @@ class Workers:
                 with without_collection():
                     engines.load()
             context = get_context("fork" if forks else "spawn")
-            self._pool = ProcessPoolExecutor(self.jobs, context, _start_worker)
+            self._pool = ProcessPoolExecutor(self.jobs, context, _start_worker, (self.cache,))
         return self._pool
 
     def _stop(self) -> None:

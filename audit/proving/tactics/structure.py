@@ -1,10 +1,10 @@
 """Induction and case distinctions."""
 
 from collections.abc import Iterator
-from functools import lru_cache
 
 from flint import fmpq
 
+from audit.cache import remembered
 from audit.claims import Context, Declaration, for_all
 from audit.proving.kernel import Effort, OutOfSteps, Scope, Search, Theorem
 from audit.proving.ledger import Ledger
@@ -227,7 +227,7 @@ def _clock(family: Declaration) -> int:
     return next((i for i, p in enumerate(family.parameters) if any(p.symbol in part.free for part in stepped)), 0)
 
 
-@lru_cache(maxsize=64)
+@remembered
 def _well_defined(context: Context, group: tuple[Term, ...], search: type[Search]) -> Theorem | None:
     """Every claim about a recursion needs this, so it has its own budget and is shared."""
     try:
