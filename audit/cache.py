@@ -96,7 +96,7 @@ def share_with_engines(store: Cache | None) -> None:
 
 
 def remembered(function: Callable[..., T]) -> Callable[..., T]:
-    """For a pure function that many calls of an engine need: it runs once in a process, or once for a worker's cache."""
+    """For a pure function that many calls of an engine need. It runs once a process, and a worker keeps it on disk."""
 
     @lru_cache(maxsize=64)
     def recall(*arguments: object) -> T:
