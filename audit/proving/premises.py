@@ -102,12 +102,9 @@ def loose_ends(claim: Claim, offered: Sequence[Claim], used: Container[str]) -> 
     if claim.judgement.chance:  # it sums up a whole argument
         return tuple(other for other in offered if other.id not in used or other.judgement.chance)
     own = _subjects(claim.judgement, claim.judgement.conclusion)
-    waiting = [
-        other
-        for other in offered
-        if not other.judgement.chance
-        and (other.id not in used or set() < _subjects(other.judgement, other.judgement.conclusion) <= own)
-    ]
+    nearest = list(islice(nearest_first(claim, offered), _FEW - 1))
+    on_subject = [o for o in nearest if set() < _subjects(o.judgement, o.judgement.conclusion) <= own]
+    waiting = [o for o in offered if not o.judgement.chance and (o.id not in used or o in on_subject)]
     reached: set[str] = set()
     while linked := [other for other in waiting if other.id not in reached and _has_a_side_in(other.judgement, own)]:
         reached.update(other.id for other in linked)
