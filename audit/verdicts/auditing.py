@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 
@@ -16,7 +17,7 @@ from audit.verdicts.findings import FAILING, Audit, Finding, Repair
 from audit.verdicts.inquiry import Inquiry
 from audit.verdicts.ruling import rule, rule_unchecked
 from audit.verdicts.witnesses import SavedWitnesses
-from audit.verdicts.workers import EngineFault, Workers
+from audit.verdicts.workers import EngineFault, Workers, meanwhile
 
 _REPAIRS_TRIED = 3
 _CAUSES_REPAIRED = 5  # a document with more has a misread context more often than that many slips
@@ -33,8 +34,11 @@ async def _audit(document: Document, settings: Settings, workers: Workers) -> Au
     folder = settings.root / ".proof-audit" / "witnesses" / fingerprint([settings.relative(document.path)])[:12]
     saved = SavedWitnesses(folder, settings.seed) if settings.cache and settings.saves_witnesses else None
     inquiry = Inquiry(claims, workers, settings.seed, saved)
-    await inquiry.run(thorough=settings.thorough)
-    await inquiry.trace_causes()
+    await inquiry.screen()
+    first = next((r.claim for r in inquiry.records.values() if r.witness and not r.claim.doubt), None)
+    with meanwhile(_proposals(first if settings.repairs else None, inquiry)):
+        await inquiry.settle(thorough=settings.thorough)
+        await inquiry.trace_causes()
     findings = _findings(inquiry)
     if settings.repairs:
         await _add_repairs(findings, inquiry)
@@ -62,19 +66,23 @@ async def _add_repairs(findings: dict[str, Finding], inquiry: Inquiry) -> None:
             findings[other] = replace(findings[other], causes=findings[other].causes or (name,))
 
 
+async def _proposals(claim: Claim | None, inquiry: Inquiry) -> list[tuple[str, Claim, Term | None]]:
+    with suppress(EngineFault):
+        if claim:
+            return (await inquiry.workers.call(engines.propose_repairs, claim, inquiry.seed))[:_REPAIRS_TRIED]
+    return []
+
+
 async def _repairs(name: str, inquiry: Inquiry) -> tuple[Repair, ...]:
     """The first proposed change under which the claim passes a fresh audit."""
     refuted = [other for other, record in inquiry.records.items() if record.witness and other != name]
-    try:
-        proposals = await inquiry.workers.call(engines.propose_repairs, inquiry.records[name].claim, inquiry.seed)
-    except EngineFault:
-        return ()
-    for description, changed, hypothesis in proposals[:_REPAIRS_TRIED]:
+    for description, changed, hypothesis in await _proposals(inquiry.records[name].claim, inquiry):
         claims = {other: record.claim for other, record in inquiry.records.items()}
         claims |= {other: _assuming(claims[other], hypothesis) for other in refuted if hypothesis}
         claims[name] = replace(claims[name], judgement=changed.judgement, mirrored=changed.mirrored)
         retrial = inquiry.again(list(claims.values()))
-        await retrial.run()
+        await retrial.screen()
+        await retrial.settle()
         findings = _findings(retrial)
         if findings[name].verdict not in FAILING:
             also = tuple(other for other in refuted if findings[other].verdict not in FAILING)

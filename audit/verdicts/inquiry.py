@@ -41,17 +41,23 @@ class Inquiry:
         other.records |= {c.id: replace(old, closed=True) for c in claims if (old := self.records[c.id]).claim == c}
         return other
 
-    async def run(self, *, thorough: bool = False) -> None:
+    async def screen(self) -> None:
+        """The quick searches, which find most slips."""
         records = [record for record in self.records.values() if not record.closed]
         await asyncio.gather(*map(self._search_quickly, records))
         await asyncio.gather(*(self._look_for_absurdity(r) for r in records if r.found_no_instance))
+
+    async def settle(self, *, thorough: bool = False) -> None:
+        """Derive what the screening left standing, and search fully what has no derivation."""
+        records = [record for record in self.records.values() if not record.closed]
         standing = [record for record in records if record.stands]
         likely = [record for record in standing if record.claim.judgement.chance]
-        with meanwhile(self._use_idle_moments(likely, standing)):
+        with meanwhile(self._fetch(likely, [record for record in standing if record.claim.cited is not None])):
             await self._deriver.in_order([record for record in self.records.values() if record.stands])
             await asyncio.gather(*map(self._simulate, likely))
-        while await self._retry(stuck=True) or await self._retry(stuck=False):
-            pass
+        with meanwhile(self._fetch([], [record for record in standing if record.stands and not record.proof])):
+            while await self._retry(stuck=True) or await self._retry(stuck=False):
+                pass
         await asyncio.gather(
             *(self._search_fully(record) for record in standing if record.stands and (thorough or not record.proof)),
             *map(self._search_rivals, records),
@@ -85,11 +91,11 @@ class Inquiry:
         seen = names_behind([record], self.records)
         return [other for name, other in self.records.items() if name in seen and other is not record]
 
-    async def _use_idle_moments(self, likely: Sequence[Record], standing: Sequence[Record]) -> None:
-        """Results are only fetched: recording one whenever it came would make the derivations depend on timing."""
+    async def _fetch(self, simulated: Sequence[Record], searched: Sequence[Record]) -> None:
+        """For idle workers. To record a result whenever it came would make the derivations depend on timing."""
         await asyncio.gather(
-            *(self._simulate(replace(record)) for record in likely),
-            *(self._searched(record.claim, "full") for record in standing if record.claim.cited is not None),
+            *(self._simulate(replace(record)) for record in simulated),
+            *(self._searched(record.claim, "full") for record in searched),
         )
 
     async def _search_quickly(self, record: Record) -> None:
