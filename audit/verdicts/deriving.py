@@ -76,13 +76,17 @@ class Deriver:
         if premises and record.claim.judgement.conclusion.op in ops.ORDERS:  # a rate follows from one bound
             return [Offer((premise,), STEPS) for premise in premises]
         few = loose_ends(record.claim, premises, names_behind(records, self.records))
-        return [*([Offer(few, _STEPS_FROM_FEW)] if few != premises else []), Offer(premises, STEPS)]
+        offers = [Offer(few, _STEPS_FROM_FEW)] if few != premises else []
+        offers.append(Offer(premises, STEPS))
+        if few and not record.witness:  # premises can also be in the way
+            offers.append(Offer((), _STEPS_FROM_FEW))
+        return offers
 
     async def _try(self, record: Record, offer: Offer) -> bool:
         outcome = await self._attempt(record, offer, turn=self._place[record.claim.id])
         if isinstance(outcome, Proof):
             record.proof = outcome
-        elif not (record.stuck and record.stuck.unsupported):
+        elif not (record.stuck and (record.stuck.unsupported or offer.steps < STEPS)):
             record.stuck = outcome
         return isinstance(outcome, Proof)
 
