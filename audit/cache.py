@@ -77,6 +77,13 @@ class Cache:
             raise KeyError(key)
         return pickle.loads(stored[16:])
 
+    def recall(self, key: str, compute: Callable[[], T]) -> T:
+        """The stored result, or else a new one, which is stored."""
+        with suppress(KeyError):
+            return cast(T, self.load(key))
+        self.store(key, result := compute())
+        return result
+
     def store(self, key: str, result: object) -> None:
         data = pickle.dumps(result)
         with suppress(OSError):
@@ -102,10 +109,6 @@ def remembered(function: Callable[..., T]) -> Callable[..., T]:
     def recall(*arguments: object) -> T:
         if _worker_cache is None:
             return function(*arguments)
-        key = fingerprint((function.__name__, *arguments))
-        with suppress(KeyError):
-            return cast(T, _worker_cache.load(key))
-        _worker_cache.store(key, result := function(*arguments))
-        return result
+        return _worker_cache.recall(fingerprint((function.__name__, *arguments)), lambda: function(*arguments))
 
     return recall

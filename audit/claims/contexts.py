@@ -8,7 +8,7 @@ from functools import cache, cached_property
 from typing import Literal, NamedTuple
 
 from audit.claims.positions import NOWHERE, Span
-from audit.terms import INTEGER, Term, definedness, ops, substitute, subterms
+from audit.terms import INTEGER, Term, definedness, operators_in, ops, substitute, subterms
 
 
 class Variable(NamedTuple):
@@ -44,11 +44,6 @@ def _outside_averages(term: Term) -> Iterator[Term]:
 
 def _symbols_outside_averages(term: Term) -> frozenset[Term]:
     return frozenset(part for part in _outside_averages(term) if part.is_symbol)
-
-
-@cache
-def _mentions_the_past(term: Term) -> bool:
-    return any(part.op is ops.expectation_given for part in subterms(term))
 
 
 @dataclass(frozen=True)
@@ -216,6 +211,6 @@ class Context:
     def _needed_by(self, *terms: Term) -> set[Term]:
         needed = self.reach(symbols_of(*terms))
         bodies = (self.declared[x].body for x in needed if x in self.declared)
-        if any(map(_mentions_the_past, (*terms, *bodies))):  # the past is every draw
+        if any(ops.expectation_given in operators_in(term) for term in (*terms, *bodies)):  # the past is every draw
             needed |= self.reach(d.symbol for d in self.declarations if d.kind == "random")
         return needed

@@ -59,13 +59,11 @@ def read(name: str) -> Statement:
 @cache
 def _library() -> dict[str, Statement]:
     """Reading takes most of a second, so its result is kept for as long as no file of the package changes."""
-    store = Cache(default_folder())
-    try:
-        found: dict[str, Statement] = store.load("lemmas")
-    except KeyError:
-        found = {name: read(name) for name in sorted(entries(), key=lambda name: (entries()[name].tier, name))}
-        store.store("lemmas", found)
-    return found
+    return Cache(default_folder()).recall("lemmas", _read_all)
+
+
+def _read_all() -> dict[str, Statement]:
+    return {name: read(name) for name in sorted(entries(), key=lambda name: (entries()[name].tier, name))}
 
 
 def named(name: str) -> Statement:

@@ -5,7 +5,7 @@ from functools import lru_cache
 from itertools import islice, pairwise
 
 from audit.claims import Claim, Judgement
-from audit.terms import Operator, Term, is_bound, ops, subterms
+from audit.terms import Term, is_bound, operators_in, ops, subterms
 
 _DEEPEST = 12
 _MOST, _FEW = 12, 4
@@ -79,14 +79,11 @@ def select_premises(claim: Claim, settled: Sequence[Claim], most: int = _MOST) -
             sides = {side for side in link.judgement.conclusion.args if side.args}
             if link.id in chosen and not sides.isdisjoint(neighbour.judgement.conclusion.args):
                 chosen.add(neighbour.id)
-    operators = _operators(claim).union(*(_operators(other) for other in others if other.id in chosen))
+    at_hand = (claim, *(other for other in others if other.id in chosen))
+    operators = {op for other in at_hand for op in operators_in(other.judgement.conclusion)}
     short = [o for o in others if o.judgement.variables and o.judgement.conclusion.size <= _SHORT]
-    chosen.update([other.id for other in short if _operators(other) <= operators][-most:])
+    chosen.update([other.id for other in short if operators_in(other.judgement.conclusion) <= operators][-most:])
     return tuple(other for other in others if other.id in chosen or (claim.judgement.chance and other.judgement.chance))
-
-
-def _operators(claim: Claim) -> set[Operator]:
-    return {part.op for part in subterms(claim.judgement.conclusion)}
 
 
 def _may_bound(premise: Judgement, quantity: Term) -> bool:

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial, reduce
+from functools import reduce
 
 import numpy as np
 
@@ -83,11 +83,10 @@ def _derive(scope: Scope, judgement: Judgement) -> Theorem | Stuck:
 
 def _search(scope: Scope, goal: Term, judgement: Judgement) -> Theorem | None:
     if judgement.chance:
-        has_events = any(premise.judgement.chance for premise in scope.ledger.premises.values())
-        directly = partial(
-            scope.ledger.within, _DIRECT_STEPS, maybe, analysis.through_bounds, scope, goal, Effort.STRONG
-        )
-        if found := (None if has_events else directly()) or by_events(scope, goal):
+        found = None
+        if not any(premise.judgement.chance for premise in scope.ledger.premises.values()):
+            found = scope.ledger.within(_DIRECT_STEPS, maybe, analysis.through_bounds, scope, goal, Effort.STRONG)
+        if found := found or by_events(scope, goal):
             return found
     return scope.attempt(goal, Effort.FULL)
 

@@ -18,6 +18,7 @@ from audit.terms.core import (
     is_bound,
     matrix_type,
     number,
+    operators_in,
     ordered,
     rewrite,
     set_type,
@@ -30,6 +31,6 @@ from audit.terms.printing import describe, latex
 
 __all__ = [
     "BOOL", "INTEGER", "ONE", "OPERATORS", "REAL", "ZERO", "Operand", "Operator", "ShapeError", "Term", "Type",
-    "definedness", "describe", "fresh", "function_type", "is_bound", "latex", "matrix_type", "number", "ops", "ordered",
-    "rewrite", "set_type", "substitute", "subterms", "symbol",
+    "definedness", "describe", "fresh", "function_type", "is_bound", "latex", "matrix_type", "number",
+    "operators_in", "ops", "ordered", "rewrite", "set_type", "substitute", "subterms", "symbol",
 ]  # fmt: skip

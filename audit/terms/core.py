@@ -310,6 +310,11 @@ def subterms(term: Term) -> Iterator[Term]:
                 stack.append(argument)
 
 
+@cache
+def operators_in(term: Term) -> frozenset[Operator]:
+    return frozenset([term.op]).union(*map(operators_in, term.args))
+
+
 def rewrite(term: Term, rule: Callable[[Term], Term]) -> Term:
     """Apply `rule` once to every subterm, innermost first. A binder's variable reaches it as a fresh symbol."""
     done: dict[Term, Term] = {}

@@ -28,7 +28,7 @@ from audit.proving.tactics.common import (
 )
 from audit.proving.tactics.definitions import unfolded
 from audit.proving.tactics.matching import Matcher, head
-from audit.terms import INTEGER, Term, ops, subterms
+from audit.terms import INTEGER, Term, operators_in, ops, subterms
 
 _MOST_INSTANCES = 24
 _GUARD_STEPS = 1_500  # for the conditions of one instance, when they are sought among the premises
@@ -278,7 +278,7 @@ def _library() -> dict[object, list[Entry]]:
 
 def by_library(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
     """The goal as an instance of a lemma."""
-    present = {part.op for part in subterms(unfolded(scope.context, goal))} | set(_NO_TRIGGER)
+    present = operators_in(unfolded(scope.context, goal)).union(_NO_TRIGGER)
     fitting = [e for e in _library().get(goal.op, ()) if _operators(e.conclusion) <= present]
     return concluding(scope, fitting, goal, lower(effort))
 

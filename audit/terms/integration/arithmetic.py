@@ -6,7 +6,19 @@ from fractions import Fraction
 from functools import cache, reduce
 
 from audit.terms import ops
-from audit.terms.core import ONE, ZERO, Operand, Operator, Term, fresh, is_bound, number, rewrite, subterms
+from audit.terms.core import (
+    ONE,
+    ZERO,
+    Operand,
+    Operator,
+    Term,
+    fresh,
+    is_bound,
+    number,
+    operators_in,
+    rewrite,
+    subterms,
+)
 
 HALF = number(Fraction(1, 2))
 # Stands for an integral that diverges: it has no value, and nothing else is written this way.
@@ -99,12 +111,7 @@ def tidy(term: Term) -> Term:
 
 
 def mentions(term: Term, *operators: Operator) -> bool:
-    return not _operators_in(term).isdisjoint(operators)
-
-
-@cache
-def _operators_in(term: Term) -> frozenset[Operator]:
-    return frozenset([term.op]).union(*map(_operators_in, term.args))
+    return not operators_in(term).isdisjoint(operators)
 
 
 def replaced(term: Term, old: Term, new: Term) -> Term:
