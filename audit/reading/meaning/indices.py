@@ -6,7 +6,7 @@ from functools import cache, reduce
 from typing import NamedTuple
 
 from audit.claims import Variable
-from audit.terms import INTEGER, ONE, ZERO, Operator, Term, fresh, number, ops, rewrite, substitute
+from audit.terms import INTEGER, ONE, ZERO, Operator, Term, fresh, number, operators_in, ops, rewrite, substitute
 
 Parameters = Callable[[Term], Sequence[Variable]]
 
@@ -66,12 +66,14 @@ class Use(NamedTuple):
 
 def uses(term: Term, parameters: Parameters) -> Iterator[Use]:
     """Where `term` indexes a family, a vector or a matrix; a bound index is replaced by the ends of its range."""
+    if operators_in(term).isdisjoint((ops.apply, ops.entry, ops.expectation_given)):
+        return
     if term.op.binds:
-        variable, domain = fresh("x", term.args[0].type, term), term.args[1]
+        (variable, body), domain = _opened(term), term.args[1]
         yield from uses(domain, parameters)
         while domain.op is ops.set_builder:
             domain = domain.args[1]
-        for use in uses(term.at(variable), parameters):
+        for use in uses(body, parameters):
             if variable not in use.position.free | use.domain.free:
                 yield use
             elif domain.op is ops.integer_range and variable not in use.domain.free and not use.is_last:
@@ -89,6 +91,13 @@ def uses(term: Term, parameters: Parameters) -> Iterator[Use]:
         yield from (Use(values[p.symbol], substitute(p.domain, values)) for p in declared if p.symbol.type == INTEGER)
     for operand in term.args[:1] if term.op is ops.if_else else term.args:
         yield from uses(operand, parameters)
+
+
+@cache
+def _opened(binder: Term) -> tuple[Term, Term]:
+    """A fresh variable, and the body at it."""
+    variable = fresh("x", binder.args[0].type, binder)
+    return variable, binder.at(variable)
 
 
 def is_index(variable: Term, found: Sequence[Use]) -> bool:

@@ -11,7 +11,7 @@ from audit.reading.meaning import relations, variables
 from audit.reading.meaning.attempts import readings
 from audit.reading.meaning.questions import Question
 from audit.reading.meaning.typer import Attempt, Typer
-from audit.terms import Term, ops, ordered, subterms
+from audit.terms import Term, operators_in, ops, ordered
 
 if TYPE_CHECKING:
     from audit.reading.meaning.scopes import Scope
@@ -114,7 +114,7 @@ def _check_randomness(scope: Scope, formula: Term) -> None:
 
 
 def _has_average(formula: Term) -> bool:
-    return any(part.op in ops.AVERAGES for part in subterms(formula))
+    return not operators_in(formula).isdisjoint(ops.AVERAGES)
 
 
 def _shapes_are_unsure(scope: Scope, link: Link) -> bool:

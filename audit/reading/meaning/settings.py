@@ -13,7 +13,7 @@ from audit.reading.meaning.attempts import asking
 from audit.reading.meaning.clauses import Clause, Entry
 from audit.reading.meaning.noticeboard import Noticeboard
 from audit.reading.meaning.questions import Question, undeclared
-from audit.terms import Term, ops, ordered, subterms
+from audit.terms import Term, operators_in, ops, ordered
 
 if TYPE_CHECKING:
     from audit.reading.meaning.scopes import Scope
@@ -94,9 +94,9 @@ class Settings:
 
     def _draws_behind(self, scope: Scope, term: Term) -> list[Term]:
         """The past is made of every draw, even of those that a term which is conditioned on it does not name."""
-        draws = self._declarations.seen_from(scope, _DRAWS)
-        is_conditioned = draws and any(part.op is ops.expectation_given for part in subterms(term))
-        return [declaration.symbol for _, declaration in draws] if is_conditioned else []
+        if ops.expectation_given not in operators_in(term):
+            return []
+        return [declaration.symbol for _, declaration in self._declarations.seen_from(scope, _DRAWS)]
 
     def _type_around(self, scope: Scope) -> None:
         depth = len(scope.chain)

@@ -21,6 +21,8 @@ def attach(reading: Reading, inherited: Reading | None) -> None:
         runs += [replace(run, at=-1, leads=True) for run in _runs(inherited) if not run.asserted]
         reading.odds += [replace(odds, at=-1) for odds in inherited.odds if reading.sentence.lead_in]
     reading.runs = runs
+    if not reading.steps:
+        return
     _implications(reading)
     doubt, mention = _doubt(reading), cues.MENTION.search(reading.shape) or cues.EXISTS.search(reading.shape)
     for step in reading.steps:

@@ -63,8 +63,7 @@ _FILLER = re.compile(rf"(?<![\w-])(?:{_IDLE})(?![\w-])|□(?!-)|[, ]", re.I)
 
 def read_descriptions(reading: Reading) -> None:
     """Note each description, and add the relations that it stands for as steps."""
-    matches = [*_BEFORE.finditer(reading.shape), *_AFTER.finditer(reading.shape)]
-    for match in matches:
+    for match in [*_BEFORE.finditer(reading.shape), *_AFTER.finditer(reading.shape)]:
         words = match["words"]
         about = words if match.re is _BEFORE else re.split(r"\b(?:the|of|in|on|that|which|whose)\b", words)[0]
         traits = frozenset(list(_TRAITS)[(found.lastindex or 0) - 1] for found in _TRAIT.finditer(about))

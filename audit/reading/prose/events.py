@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from audit.claims import Chance, Claim, Context, Event, Judgement
 from audit.reading.prose.passages import Scope
-from audit.terms import ONE, Term, ops, subterms
+from audit.terms import ONE, Term, operators_in, ops
 
 
 class _Established(NamedTuple):
@@ -68,7 +68,7 @@ class Events:
 def is_about_outcomes(judgement: Judgement) -> bool:
     """Whether it is about random quantities themselves, and not their probabilities or means."""
     is_random = judgement.context.is_random(judgement.formula)
-    return is_random and not any(term.op in ops.AVERAGES for term in subterms(judgement.conclusion))
+    return is_random and operators_in(judgement.conclusion).isdisjoint(ops.AVERAGES)
 
 
 def _event_and_chance(judgement: Judgement) -> tuple[Term, Chance] | None:

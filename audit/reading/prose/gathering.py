@@ -77,6 +77,7 @@ class _Gatherer:
         if formulas or "this" in reading.shape.lower():
             read_odds(reading)
             read_worded(reading, self._last)
+        if formulas:
             read_descriptions(reading)
         if self._opens_case and cues.CASE_GIVEN.match(reading.shape):
             mode = "suppose"
@@ -84,7 +85,8 @@ class _Gatherer:
         assign_roles(reading, mode or _STARTING_MODE.get(sentence.scope.kind, ""))
         self._modes[sentence] = reading.mode
         keep_claimed_descriptions(reading)
-        self._deny(reading)
+        if reading.steps:
+            self._deny(reading)
         for step in reading.steps:
             if step.written and step.written.guess:
                 step.doubt = step.doubt or about_guess(step.written.guess)

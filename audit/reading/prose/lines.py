@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from difflib import get_close_matches
 from functools import cached_property
 from itertools import islice
 
@@ -110,12 +109,17 @@ def _check(line: Line) -> None:
             'Write at "words" LINE, at label NAME LINE, or from "words" to "words" LINE',
         )
     if keyword not in KEYWORDS:
-        close = get_close_matches(keyword.lower(), KEYWORDS, 1)
-        fix = f"Did you mean `{close[0]}`?" if close else f"Begin it with one of: {', '.join(KEYWORDS)}"
+        fix = _did_you_mean(keyword.lower(), KEYWORDS) or f"Begin it with one of: {', '.join(KEYWORDS)}"
         raise line.error(f"a context line cannot begin with `{keyword}`", fix)
     lacks_as = keyword in ("read", "erratum") and not _AS.search(rest + " ")
     if keyword in _EXAMPLES and (not rest or lacks_as or (keyword == "expect" and rest not in EXPECTABLE)):
         raise line.error(f"this `{keyword}` line is incomplete", f"Write it like this: {_EXAMPLES[keyword]}")
+
+
+def _did_you_mean(word: str, known: Iterable[str]) -> str:
+    from difflib import get_close_matches
+
+    return "".join(f"Did you mean `{close}`?" for close in get_close_matches(word, known, 1))
 
 
 def placed_lines(source: Source, outline: Passages, beside: Sequence[Line]) -> list[Line]:
@@ -192,8 +196,7 @@ class Finder:
     def _label(self, line: Line, name: str) -> tuple[Position, Span]:
         labels = {p.name: (i, p) for i, p in enumerate(self._source.pieces) if isinstance(p, Label)}
         if name not in labels:
-            close = get_close_matches(name, labels, 1)
-            fix = f"Did you mean `{close[0]}`?" if close else 'Name one of its labels, or write at "words"'
+            fix = _did_you_mean(name, labels) or 'Name one of its labels, or write at "words"'
             raise line.error(f"the document has no label `{name}`", fix)
         index, label = labels[name]
         return (index, 0), label.span
