@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+import math
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -32,28 +33,28 @@ class Population:
     @cached_property
     def owners(self) -> Array:
         """For each column, the number of its block."""
-        return np.repeat(np.arange(len(self.layout)), [int(np.prod(shape)) for _, shape in self.layout])
+        return np.repeat(np.arange(len(self.layout)), [math.prod(shape) for _, shape in self.layout])
 
     @cached_property
     def kin(self) -> tuple[Array, Array, Array]:
         """For each column: its symbol's number, where its member of the family starts, and its place in that member."""
         symbols, places = dict[Key, int](), []
         for key, shape in self.layout:
-            size = int(np.prod(shape))
+            size = math.prod(shape)
             places.append(np.arange(size) % (size if key.at or shape[0] == 1 else size // shape[0]))
             symbols[key] = next((n for other, n in symbols.items() if other[::2] == key[::2]), len(symbols))
         place = np.concatenate(places)
         return np.array(list(symbols.values()))[self.owners], np.arange(len(place)) - place, place
 
     def with_rows(self, rows: Array) -> Population:
-        other = replace(self, rows=rows)
+        other = Population(self.sizes, self.layout, rows)
         other.__dict__.update({name: self.__dict__[name] for name in ("owners", "kin") if name in self.__dict__})
         return other
 
     def genes(self, rng: np.random.Generator | None = None, digits: Array | None = None) -> Genes:
         blocks, start = {}, 0
         for key, shape in self.layout:
-            stop = start + int(np.prod(shape))
+            stop = start + math.prod(shape)
             blocks[key], start = self.rows[:, start:stop].reshape(-1, *shape), stop
         return Genes(rng, len(self.rows), blocks=blocks, digits=digits)
 

@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -30,6 +31,7 @@ _STEPS, _TIE_STEPS = 300_000, 300
 _SPECTRAL = (
     ops.lambda_max, ops.lambda_min, ops.spectral_norm, ops.nuclear_norm, ops.matrix_power, ops.matrix_log
 )  # fmt: skip
+_DENOMINATORS = np.arange(1.0, 1001)
 Stored = dict[str, Any]
 
 
@@ -44,13 +46,14 @@ def names(problem: Problem) -> dict[Term, str]:
     return found
 
 
+@lru_cache(maxsize=4096)
 def short_rational(x: float) -> str:
     """The simplest decimal or fraction that a float stands for."""
     decimal = f"{x:.15g}"
     if len(decimal) > 12 and 1e-3 < abs(x) < 1e6:
-        fraction = Fraction(x).limit_denominator(1000)
-        if abs(fraction - x) <= 4 * math.ulp(x):
-            return str(fraction)
+        fits = np.abs(np.rint(x * _DENOMINATORS) / _DENOMINATORS - x) <= 4 * math.ulp(x)
+        if fits[least := int(fits.argmax())]:
+            return str(Fraction(round(x * (least + 1)), least + 1))
     return "0" if x == 0 else decimal
 
 
@@ -161,6 +164,7 @@ class Replayed(Valuation):
         return limit is not None and limit.is_equation and (symbol, limit) not in self.overruled
 
 
+@lru_cache(maxsize=4096)
 def _rational(written: Any) -> Fraction:
     if not isinstance(written, str) or len(written) > 60 or len(written.lower().partition("e")[2]) > 4:
         raise ValueError(written)
@@ -179,10 +183,14 @@ class Certificate(NamedTuple):
 
 def spectral_work(problem: Problem, integers: Iterable[tuple[Term, int]]) -> int:
     """The steps that enclosing eigenvalues adds to one certificate."""
-    order = max((n for symbol, n in integers if symbol in problem.dimensions), default=2)
+    return 25 * max((n for s, n in integers if s in problem.dimensions), default=2) ** 3 * _spectra(problem)
+
+
+@lru_cache(maxsize=16)
+def _spectra(problem: Problem) -> int:
     equations = [limit.terms[0] for _, limit in problem.plan.carriers.values() if limit.kind == "exact"]
     terms = [*problem.terms, *(part for equation in equations for part in subterms(equation))]
-    return 25 * order**3 * sum(term.op in _SPECTRAL and term.args[-1].type != INTEGER for term in terms)
+    return sum(term.op in _SPECTRAL and term.args[-1].type != INTEGER for term in terms)
 
 
 def certify(problem: Problem, stored: Stored) -> Certificate:

@@ -11,6 +11,7 @@ from audit.terms import Term
 from audit.terms.evaluation import Array
 
 _SPREADS = np.array([0, 0.3, 0.7, 1.5, 2, 3, 5])  # of the decimal logarithm of a row's scales
+_BESIDE_A_SPIKE = np.array([0, 0.1, 1])
 _EXTREME, _FARTHEST = 8, 140
 _ROUND_ROWS, _ECHOES = 0.3, 0.35
 # Where the boundary of a value's range lies in its genes: at size 1, at 0, or nowhere that is worth a visit.
@@ -43,7 +44,7 @@ class Genes:
 
     def __post_init__(self) -> None:
         if self.rng:
-            self._spread = self.rng.choice(_SPREADS, (self.batch, 1, 1, 1))
+            self._spread = _SPREADS[self.rng.integers(len(_SPREADS), size=(self.batch, 1, 1, 1))]
             self._round = self.rng.random((self.batch, 1, 1, 1)) < _ROUND_ROWS
             self._style = self.rng.integers(2 * _KINDS, size=self.batch)  # in half the rows, all blocks are alike
             self._full = self.rng.random((self.batch, 1, 1, 1)) < 0.6
@@ -95,9 +96,11 @@ class Genes:
         if x[0].size == 1:
             return np.where(self._round, np.round(2.4 * x) / 2, x)
         style = np.where(self._style < _KINDS, self._style, rng.integers(_KINDS, size=self.batch))
-        for number, restyle in enumerate(_STYLES):
-            rows = style == number
-            x[rows] = restyle(x[rows], rng)
+        ends = np.bincount(style, minlength=_KINDS).cumsum().tolist()
+        for restyle, start, stop in zip(_STYLES, [0, *ends], ends, strict=False):
+            if start < stop:
+                x[start:stop] = restyle(x[start:stop], rng)
+        x[style.argsort(kind="stable")] = x.copy()
         return np.where(self._round, np.round(1.4 * x), x)
 
 
@@ -126,21 +129,22 @@ def _refitted(block: Array, shape: tuple[int, int, int]) -> Array:
 
 
 def _sparse(x: Array, rng: np.random.Generator) -> Array:
-    density = rng.random((len(x), 1, 1, 1)) ** 2 + 1 / np.prod(x.shape[1:])
+    density = rng.random((len(x), 1, 1, 1)) ** 2 + 1 / x[0].size
     return np.where(rng.random(x.shape) < density, x, 0)
 
 
 def _spike(x: Array, rng: np.random.Generator) -> Array:
     """One value at the first or the last place, and another everywhere else."""
-    flat = x.reshape(len(x), int(np.prod(x.shape[1:])))
-    flat[:, 1:] = flat[:, 1:2] * rng.choice([0, 0.1, 1], (len(x), 1))
+    flat = x.reshape(len(x), -1)
+    flat[:, 1:] = flat[:, 1:2] * _BESIDE_A_SPIKE[rng.integers(3, size=(len(x), 1))]
     return np.where(rng.random((len(x), 1)) < 0.7, flat, flat[:, ::-1]).reshape(x.shape)
 
 
 def _axes(x: Array, _: np.random.Generator) -> Array:
     """A diagonal matrix, or vectors that take the axes in turn."""
-    layers, rows, columns = np.ogrid[: x.shape[1], : x.shape[2], : x.shape[3]]
-    return np.where(rows == (columns if x.shape[3] > 1 else layers % x.shape[2]), x, 0)
+    _, layers, rows, columns = x.shape
+    chosen = np.arange(columns) if columns > 1 else np.arange(layers)[:, None, None] % rows
+    return np.where(np.arange(rows)[:, None] == chosen, x, 0)
 
 
 def _geometric(x: Array, rng: np.random.Generator) -> Array:

@@ -254,7 +254,7 @@ class Instances(Valuation):
 
     def _failure(self, scope: Scope, formula: Term) -> Array | float:
         with np.errstate(all="ignore"):
-            if np.all(holds := scope.lenient(formula) == 1):
+            if (holds := scope.lenient(formula) == 1).all():
                 return 0.0
             # How far a row misses is worth computing only while few rows are admissible.
             miss = np.fmin(np.abs(scope.lenient(margin(formula))), 1) if holds.mean() < 0.4 else 1

@@ -21,6 +21,8 @@ _ROUNDING_STEPS, _UNTIED = 10_000, 24
 _REFUSAL = 300  # steps, so that every loop on the budget ends
 _SHARES = {"broken": 0.3, "undefined": 0.05, "doubtful": 0.1}
 _DIGITS = np.array([1, 1, 1, 2, 2, 3, 4, 6, 9, 13, 16, 16])
+_DECADES, _ROUNDEST = 10.0 ** np.arange(14).reshape(-1, 1, 1), np.reshape([1, 2, 5], (-1, 1, 1))
+_COMPARED = 32  # suspects, among which the simplest is certified first
 
 
 class Found(NamedTuple):
@@ -49,17 +51,17 @@ class Tried(NamedTuple):
     found: Found | None
 
 
-def intricacy(trial: Trial) -> Array:
-    """Per row, how much a reader must take in: digits, and distance from 1."""
-    batch = len(trial.gap)
-    flat = [layers.swapaxes(0, 1).reshape(batch, -1) for layers in trial.instances.leaves.values()]
-    x = np.concatenate([np.zeros((batch, 1)), *flat], axis=1)
+def intricacy(trial: Trial, rows: Array) -> Array:
+    """For each of these rows, how much a reader must take in: digits, and distance from 1."""
+    flat = [layers.swapaxes(0, 1)[rows].reshape(len(rows), -1) for layers in trial.instances.leaves.values()]
+    x = np.concatenate([np.zeros((len(rows), 1)), *flat], axis=1)
     with np.errstate(all="ignore"):
         exponent = np.log10(np.where(x == 0, 1, np.abs(x)))
         lead = np.abs(x) / 10 ** np.floor(exponent + 1e-12)
-        digits = sum(np.abs(lead * 10**k - np.round(lead * 10**k)) > 10.0 ** (k - 14) for k in range(14))
+        shifted = lead * _DECADES
+        digits = (np.abs(shifted - np.rint(shifted)) > 1e-14 * _DECADES).sum(axis=0)
         digits = np.where(np.abs(x * 12 - np.round(x * 12)) < 1e-13 * np.abs(x), np.minimum(digits, 1.5), digits)
-    awkward = np.where(np.isin(np.round(lead, 9), (1, 2, 5)), 0.01 * lead, 0.15 + 0.02 * lead)
+    awkward = np.where((np.round(lead, 9) == _ROUNDEST).any(axis=0), 0.01 * lead, 0.15 + 0.02 * lead)
     distance = np.abs(exponent) + np.abs(np.floor(exponent + 1e-12))
     cost = (x != 0) * (0.3 + 0.1 * (x < 0) + awkward) + 1.5 * digits + 0.3 * distance
     return np.asarray(np.nan_to_num(cost.sum(axis=1), nan=np.inf))
@@ -134,12 +136,10 @@ class Search:
                 continue
             with np.errstate(all="ignore"):
                 likely = np.nan_to_num(trial.gap[rows] / trial.noise[rows], nan=-1)
-            cost = intricacy(trial)
-            for row in dict.fromkeys(
-                map(int, [rows[cost[rows].argmin()], rows[likely.argmax()], *self.rng.choice(rows, 2)])
-            ):
+            simplest = rows[intricacy(trial, rows[:_COMPARED]).argmin()]
+            for row in dict.fromkeys(map(int, [simplest, rows[likely.argmax()], *self.rng.choice(rows, 2)])):
                 before, single = self.work, population.with_rows(population.rows[[row]])
-                found, certificate = self._certified(trial, row, single, cost[row])
+                found, certificate = self._certified(trial, row, single)
                 if not found and certificate.undecided and kind == "broken":
                     found = self._off_ties(single)
                 if not found and (certificate.near or (certificate.undecided and kind == "broken")):
@@ -159,11 +159,13 @@ class Search:
             return price < self.steps / 4
         return allowed > (price - self.steps if kind == "broken" else price) and allowed > 0
 
-    def _certified(self, trial: Trial, row: int, genes: Population, cost: float) -> tuple[Found | None, Certificate]:
+    def _certified(self, trial: Trial, row: int, genes: Population) -> tuple[Found | None, Certificate]:
         stored = store(self.problem, trial.instances, row)
         certificate = certify(self.problem, stored)
         self.work += certificate.work + spectral_work(self.problem, genes.sizes.integers.items())
-        return Found(genes, stored, certificate, cost) if certificate.instance else None, certificate
+        if not certificate.instance:
+            return None, certificate
+        return Found(genes, stored, certificate, intricacy(trial, np.array([row]))[0]), certificate
 
     def _off_ties(self, row: Population) -> Found | None:
         """Balls cannot settle an argmax between members that are equally good, so make one of them better."""
@@ -172,10 +174,9 @@ class Search:
         copies = untied(row, _UNTIED, self.rng)
         if (trial := self.evaluate(row.sizes, copies.genes())) is None:
             return None
-        cost = intricacy(trial)
         for index in np.flatnonzero(trial.broken)[:3]:
             single = row.with_rows(copies.rows[[index]])
-            found, certificate = self._certified(trial, index, single, cost[index])
+            found, certificate = self._certified(trial, index, single)
             if found or certificate.near:
                 return found or self.rounded(single, "broken", np.inf)
         return None
@@ -192,15 +193,15 @@ class Search:
         digits = np.resize(_DIGITS, count).reshape(-1, 1, 1)
         if (trial := self.evaluate(row.sizes, row.with_rows(rows).genes(digits=digits))) is None:
             return None
-        cost = intricacy(trial)
-        suspects = np.flatnonzero((getattr(trial, kind) | trial.broken) & (cost < to_beat - 1e-9))
-        _, distinct = np.unique(cost[suspects], return_index=True)
-        ranked = suspects[distinct]
+        if not len(suspects := np.flatnonzero(getattr(trial, kind) | trial.broken)):
+            return None
+        costs, distinct = np.unique(intricacy(trial, suspects), return_index=True)
+        ranked = suspects[distinct[costs < to_beat - 1e-9]]
         stop = self.work + _ROUNDING_STEPS
         for index in dict.fromkeys([*ranked[:3], *ranked[3 :: max(len(ranked) // 4, 1)]]):
             if self.work > stop:
                 break
-            if found := self._certified(trial, index, row.with_rows(rows[[index]]), cost[index])[0]:
+            if found := self._certified(trial, index, row.with_rows(rows[[index]]))[0]:
                 return found
         return None
 

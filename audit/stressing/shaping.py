@@ -25,21 +25,24 @@ class End(NamedTuple):
 def _share(raw: Array, strict: Array | bool) -> Array:
     """How far towards an end: all the way once the raw number reaches 1, unless that end is excluded."""
     size = np.abs(raw)
+    if strict is False:
+        return np.asarray(np.minimum(size, 1))
     return np.where(strict, np.minimum(size / (1 + size), 1 - _NEAREST), np.minimum(size, 1))
 
 
 def between(raw: Array, low: End, high: End) -> Array:
     """Small raw numbers land near 0 if the interval holds it, and else near the end that their sign picks."""
-    if np.all(low.at < 0) and np.all(high.at > 0):
+    if (holds_zero := (low.at < 0) & (high.at > 0)).all():
         return _around_zero(raw, low, high)
-    from_low = np.isinf(high.at) | ((raw >= 0) & np.isfinite(low.at))
+    unlimited = np.isinf(high.at)
+    from_low = unlimited if unlimited.all() else unlimited | ((raw >= 0) & np.isfinite(low.at))
     start, stop = np.where(from_low, low.at, high.at), np.where(from_low, high.at, low.at)
     excluded = np.where(from_low, low.strict, high.strict)
     size = np.maximum(np.where((raw == 0) & excluded, 1, np.abs(raw)), _NEAREST * (excluded & (start != 0)))
-    share = _share(size, np.where(from_low, high.strict, low.strict))
-    unbounded = start + np.sign(stop) * size * np.where(start == 0, 1, np.abs(start))
-    value = np.where(np.isinf(stop), unbounded, np.where(share == 1, stop, start + (stop - start) * share))
-    holds_zero = (low.at < 0) & (high.at > 0)
+    value: Array = start + np.sign(stop) * np.where(start == 0, 1, np.abs(start)) * size
+    if not (endless := np.isinf(stop)).all():
+        share = _share(size, np.where(from_low, high.strict, low.strict))
+        value = np.where(endless, value, np.where(share == 1, stop, start + (stop - start) * share))
     return np.where(holds_zero, _around_zero(raw, low, high), value) if holds_zero.any() else value
 
 
@@ -113,11 +116,11 @@ class Shaper:
             spread = np.where(np.isinf(most - least), 3 * raw, raw)
             whole = np.round(between(spread, End(least, np.array(False)), End(most, np.array(False))))
             return np.clip(self._rounded(whole), least, most)
-        value = between(raw, low, high)
+        value = inside = between(raw, low, high)
         if self.digits is None:
             return value
         for how in (np.ceil, np.floor, np.round):  # the last that stays inside wins
-            rounded = self._rounded(between(raw, low, high), how)
+            rounded = self._rounded(inside, how)
             above_low = np.where(low.strict, rounded > low.at, rounded >= low.at)
             value = np.where(above_low & np.where(high.strict, rounded < high.at, rounded <= high.at), rounded, value)
         return value

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,15 @@ from audit.terms.evaluation import Array, Evaluator, Floats, Undefined, Unevalua
 
 _SHAKE = 2.0**-43  # about a thousand roundings
 _STEPS = 40_000  # of Python loops in one batch
+_STARTS = 4093  # places at which a run of shaking factors may start
 INADMISSIBLE = -2.0
+
+
+@cache
+def _factors() -> Array:
+    """Random numbers next to 1. Drawing fresh ones for every operation would take longer than the operation."""
+    noise = np.random.default_rng(0).random(4 * _STARTS) - 0.5
+    return np.asarray(1 + _SHAKE * (noise + np.copysign(0.5, noise)))
 
 
 class _Shaken(Floats):
@@ -26,11 +35,12 @@ class _Shaken(Floats):
 
     def __init__(self, seed: int) -> None:
         super().__init__(TOLERANCE)
-        self._rng = np.random.default_rng(seed)
+        self._start = 1009 * seed
 
     def _shake(self, x: Array) -> Array:
-        noise = self._rng.random(x.shape) - 0.5
-        return np.asarray(x * (1 + _SHAKE * (noise + np.copysign(0.5, noise))))
+        self._start = (self._start + 2531) % _STARTS
+        factors = _factors()[self._start : self._start + x.size]
+        return np.asarray(x * (np.reshape if len(factors) == x.size else np.resize)(factors, x.shape))
 
     def elementary(self, name: str, x: Array) -> Array:
         return super().elementary(name, x) if name == "floor" else self._shake(super().elementary(name, self._shake(x)))
@@ -80,11 +90,11 @@ class Trial:
         source = self.instances.evaluator
         return source.computed + source.entries // source.batch
 
-    @property
+    @cached_property
     def admissible(self) -> Array:
         return np.asarray((self.violation == 0) & np.isfinite(self.gap) & np.isfinite(self.scale))
 
-    @property
+    @cached_property
     def broken(self) -> Array:
         return np.asarray(self.admissible & (self.gap > self.noise))
 
@@ -99,12 +109,12 @@ class Trial:
         vanished = (self.gap == -self.scale) & (not self.instances.leaves)
         return np.asarray((self.violation == 0) & (~self.admissible | vanished))
 
-    @property
+    @cached_property
     def fitness(self) -> Array:
         """The margin that rounding cannot explain; below every margin, how near a row is to being admissible."""
         with np.errstate(all="ignore"):
-            sure = np.nan_to_num((self.gap - self.noise) / (self.scale + self.noise), nan=-1)
-        return np.where(self.admissible, np.maximum(sure, -1), INADMISSIBLE - self.violation)
+            sure = (self.gap - self.noise) / (self.scale + self.noise)
+        return np.where(self.admissible, np.fmax(sure, -1), INADMISSIBLE - self.violation)
 
 
 class Abandoned(Unevaluable):

@@ -29,7 +29,7 @@ def _matrix(a: Array) -> Any:
 def _convert(x: Any) -> Any:
     if isinstance(x, fmpq | arb):
         return x
-    exact = Fraction(x)
+    exact = x if isinstance(x, int | Fraction) else Fraction(x)
     return fmpq(int(exact.numerator), int(exact.denominator))
 
 

@@ -1,6 +1,7 @@
 """Sums, products, quantifiers and extrema over finite sets. In floats a bound variable is one more axis."""
 
 from collections.abc import Callable, Iterator
+from functools import cache
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from audit.terms.evaluation.values import Array, Finite, Undecided, Undefined, U
 
 _CHUNK = 1 << 15  # bodies held at once, over the whole batch
 _VECTORISED_PER_STEP = 4096  # how many of those cost about as much as one turn of a Python loop
+_is_finite = cache(ops.is_plainly_finite)
 
 
 def members(scope: Scope, collection: Term) -> Finite | None:
@@ -20,7 +22,7 @@ def members(scope: Scope, collection: Term) -> Finite | None:
     collection = scope.unfolded(collection)
     match collection:
         case Term(ops.integer_range, ends):
-            return None if any(map(ops.is_infinite, ends)) else _range(scope, *ends)
+            return _range(scope, *ends) if _is_finite(collection) else None
         case Term(ops.finite_set, listed):
             earlier = [ops.all_of(*(ops.ne(x, y) for y in listed[:i])) for i, x in enumerate(listed)]
             return _filtered(scope, Finite([scope.value(x) for x in listed]), [scope.array(e) for e in earlier])
@@ -69,8 +71,7 @@ def _chunks(scope: Scope, term: Term, listed: Finite) -> Iterator[tuple[Array, A
     """Stacks of elements, of the body's values there, and of whether each element is present."""
     variable, _, body = term.args
     numbers, evaluator = scope.numbers, scope.evaluator
-    bound = (scope.home(frozenset([symbol])).own.get(symbol) for symbol in body.free)
-    outer = [value for value in bound if isinstance(value, np.ndarray)]  # enclosing binders, each with its own axis
+    outer = scope.arrays_bound(body.free)  # by enclosing binders, each with its own axis
     dimensions = max([3, *(x.ndim for x in outer), 3 if listed.present is None else listed.present.ndim - 1])
     width = max([evaluator.batch, *(x[..., 0, 0].size for x in outer)])
     vectorised = not numbers.strict and is_pointwise(body, variable)
@@ -85,7 +86,8 @@ def _chunks(scope: Scope, term: Term, listed: Finite) -> Iterator[tuple[Array, A
         elements = align(elements, dimensions)
         if vectorised and len(part) > 1:
             values = scope.binding({variable: elements}).lenient(body)
-            values = np.broadcast_to(values, np.broadcast_shapes(values.shape, (len(part),) + (1,) * dimensions))
+            if values.ndim <= dimensions or len(values) != len(part):
+                values = np.broadcast_to(values, np.broadcast_shapes(values.shape, (len(part),) + (1,) * dimensions))
         else:
             values = align(stacked([scope.binding({variable: x}).lenient(body) for x in part]), dimensions)
         present = None if listed.present is None else align(listed.present[start : start + step], dimensions)

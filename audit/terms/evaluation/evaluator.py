@@ -17,7 +17,7 @@ from audit.terms.evaluation.values import Array, TooLarge, Undecided, Undefined,
 Form = Callable[["Scope", Term], Value]
 # Operators that decide for themselves which operands to evaluate. A form returns None to decline a term.
 FORMS: dict[Operator, Callable[[Scope, Term], Value | None]] = {}
-_WHOLE = frozenset([int, bool])
+_WHOLE, _ARRAYS = frozenset([int, bool]), frozenset([np.ndarray])
 
 
 class Definition(NamedTuple):
@@ -97,17 +97,27 @@ class Scope:
             scope = scope.parent
         return scope
 
+    def arrays_bound(self, symbols: frozenset[Term]) -> list[Array]:
+        """Those values of the symbols that a scope binds to an array."""
+        if not self.parent:
+            return []
+        own = [x for symbol, x in self.own.items() if symbol in symbols and isinstance(x, np.ndarray)]
+        return own + self.parent.arrays_bound(symbols - self._bound)
+
     def value(self, term: Term) -> Any:
         """In whichever form is cheapest: an integer that the batch shares is a Python integer."""
-        home = self.home(term.free)
+        home = self.home(term.free) if self.parent and term.free.isdisjoint(self._bound) else self
         if (found := home.known.get(term)) is None:
             found = home.known[term] = home._compute(term)
-            self.evaluator.computed += 1
-            self.evaluator.entries += getattr(found, "size", 0)
+            evaluator = self.evaluator
+            evaluator.computed += 1
+            if type(found) is np.ndarray:
+                evaluator.entries += found.size
         return found
 
     def array(self, term: Term) -> Array:
-        return self.lift(self.value(term), term)
+        found = self.value(term)
+        return found if type(found) is np.ndarray else self.lift(found, term)
 
     def lift(self, value: Any, term: Term) -> Array:
         if isinstance(value, np.ndarray):
@@ -137,7 +147,7 @@ class Scope:
         found = self.value(formula)
         if isinstance(found, int):
             return bool(found)
-        if (first := found.flat[0]) in (0, 1) and (found.size == 1 or np.all(found == first)):
+        if (first := found.flat[0]) in (0, 1) and (found.size == 1 or (found == first).all()):
             return bool(first)
         if self.numbers.strict:
             raise Undecided(f"whether {formula}")
@@ -153,7 +163,9 @@ class Scope:
 
     def unfolded(self, term: Term) -> Term:
         """A defined set or function written out, as far as definitions go."""
-        head, *arguments = term.args if term.op is ops.apply else (term,)
+        if term.op is not ops.apply and term.op is not SYMBOL:
+            return term
+        head, *arguments = term.args or (term,)
         definition = self.evaluator.definitions.get(head)
         if not definition or definition.body is None or len(definition.parameters) != len(arguments):
             return term
@@ -178,10 +190,11 @@ class Scope:
             self.require(term, _domain(term))
         if op.value or op.on_integers:
             operands = [self.value(operand) for operand in term.args]
-            if op.on_integers and _WHOLE.issuperset(map(type, operands)):
+            kinds = set(map(type, operands))
+            if op.on_integers and kinds <= _WHOLE:
                 return op.on_integers(*operands)
             assert op.value
-            return op.value(numbers, *map(self.lift, operands, term.args))
+            return op.value(numbers, *(operands if kinds == _ARRAYS else map(self.lift, operands, term.args)))
         return self.value(meaning(term)) if op.meaning else self.extension(term)
 
     def _look_up(self, symbol: Term) -> Any:

@@ -12,6 +12,8 @@ from audit.terms.core import INTEGER, Term, subterms
 from audit.terms.evaluation.evaluator import FORMS, Definition, Scope, form
 from audit.terms.evaluation.values import Array, Table, Undefined, Unevaluable, Value, stacked, take
 
+_FAR = 2.0**53
+
 
 @cache
 def is_pointwise(term: Term, variable: Term) -> bool:
@@ -48,16 +50,15 @@ def _apply(scope: Scope, term: Term) -> Any:
     definition = scope.evaluator.definitions.get(head)
     if definition and not definition.parameters:
         definition = None
-    indexed = all(part == INTEGER for part in head.type.parts[:-1])
     arguments: list[Any]
-    if not indexed:
+    if not _is_indexed(head):
         arguments = [
             scope.value(x) if part == INTEGER else scope.array(x)
             for x, part in zip(operands, head.type.parts, strict=False)
         ]
         return _call(scope, term, definition, arguments)
-    arguments = [scope.integer(x) if scope.numbers.strict else scope.value(x) for x in operands]
-    if all(isinstance(argument, int) for argument in arguments):
+    arguments = [*map(scope.integer if scope.numbers.strict else scope.value, operands)]
+    if np.ndarray not in map(type, arguments):
         return _member(scope, term, definition, tuple(arguments))
     if (
         definition
@@ -67,6 +68,11 @@ def _apply(scope: Scope, term: Term) -> Any:
     ):
         return _call(scope, term, definition, arguments)
     return _gather(scope, term, definition, [scope.array(x) for x in operands])
+
+
+@cache
+def _is_indexed(head: Term) -> bool:
+    return all(part == INTEGER for part in head.type.parts[:-1])
 
 
 def _call(scope: Scope, term: Term, definition: Definition | None, arguments: Sequence[Any]) -> Any:
@@ -114,16 +120,30 @@ def _gather(scope: Scope, term: Term, definition: Definition | None, indices: li
     table = scope.evaluator.values.get(term.args[0])
     if isinstance(table, Table):
         offsets = indices[0] - table.first
-        if np.all((offsets >= 0) & (offsets < len(table.values))):
+        if offsets.min() >= 0 and offsets.max() < len(table.values):
             return take(table.values, offsets)
-    rows = np.nan_to_num(stacked(indices), nan=-(2.0**53))  # an undefined index is outside every range
-    distinct, positions = np.unique(rows.reshape(len(rows), -1), axis=1, return_inverse=True)
-    if distinct.shape[1] == 1:
-        return _member(scope, term, definition, tuple(map(int, distinct[:, 0])))
+    distinct, positions = _distinct(indices)
+    if len(distinct) == 1:
+        return _member(scope, term, definition, distinct[0])
     layers = []
-    for index in distinct.T:
+    for index in distinct:
         try:
-            layers.append(scope.lift(_member(scope, term, definition, tuple(map(int, index))), term))
+            layers.append(scope.lift(_member(scope, term, definition, index), term))
         except Undefined:
             layers.append(scope.missing(term))
-    return take(stacked(layers), positions.reshape(rows.shape[1:]))
+    return take(stacked(layers), positions)
+
+
+def _distinct(indices: list[Array]) -> tuple[list[tuple[int, ...]], Array]:
+    """The tuples of indices that occur, in ascending order, and each row's place among them."""
+    axes, codes = [], np.array(0)
+    for index in indices:
+        whole = np.fmin(np.fmax(index, -_FAR), _FAR).astype(np.int64)  # an undefined index is outside every range
+        axes.append(values := np.array(sorted(set(whole.ravel().tolist()))))
+        codes = codes * len(values) + values.searchsorted(whole)
+    if len(axes) == 1:
+        return [(value,) for value in axes[0].tolist()], codes
+    used = np.unique(codes)
+    places = np.unravel_index(used, [len(values) for values in axes])
+    columns = [values[place].tolist() for values, place in zip(axes, places, strict=True)]
+    return list(zip(*columns, strict=True)), used.searchsorted(codes)

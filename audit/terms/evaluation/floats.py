@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from fractions import Fraction
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -17,17 +19,17 @@ _FROM_SCIPY = {"gamma": "gamma", "lgamma": "gammaln", "erfc": "erfc"}
 def _size(a: Array) -> Array:
     if 0 in a.shape[-2:]:
         raise Unevaluable("a matrix is empty")
-    return np.asarray(np.abs(a).max(axis=(-2, -1), keepdims=True))
+    return np.asarray(np.abs(a) if a.shape[-2:] == (1, 1) else np.abs(a).max(axis=(-2, -1), keepdims=True))
 
 
 def _truth(holds: Array, a: Array, b: Array) -> Array:
-    return np.where(np.isnan(a) | np.isnan(b), np.nan, holds)
+    return np.where(np.isnan(np.maximum(a, b)), np.nan, holds)
 
 
 def _where_usable(function: Callable[[Array], Array], a: Array, usable: Array | bool = True) -> Array:
     """LAPACK fails a whole batch on one bad matrix, so those are swapped for a harmless one."""
     usable = usable & np.isfinite(_size(a))
-    if np.all(usable):
+    if usable.all():
         return function(a)
     return np.where(usable, function(np.where(usable, a, np.eye(*a.shape[-2:]))), np.nan)
 
@@ -36,8 +38,8 @@ def _inverse_if_definite(a: Array) -> Array | None:
     """Gauss–Jordan on the whole batch at once, for which LAPACK would be called matrix by matrix. It needs no pivoting
     if all are symmetric and positive definite.
     """
-    work = np.moveaxis(a, (-2, -1), (0, 1)).copy()
-    if not np.array_equal(work, work.swapaxes(0, 1)):
+    work = a.transpose(-2, -1, *range(a.ndim - 2)).copy()
+    if not (work == work.swapaxes(0, 1)).all():
         return None
     for k in range(len(work)):
         column = work[:, k].copy()
@@ -47,7 +49,14 @@ def _inverse_if_definite(a: Array) -> Array | None:
         work[k] /= column[k]
         column[k] = 0
         work -= column[:, None] * work[k]
-    return np.moveaxis(work, (0, 1), (-2, -1))
+    return work.transpose(*range(2, a.ndim), 0, 1)
+
+
+@lru_cache(maxsize=1024)
+def _constant(value: int | Fraction) -> Array:
+    found = np.full((1, 1, 1), float(value))
+    found.flags.writeable = False
+    return found
 
 
 class Floats(Numbers):
@@ -63,6 +72,9 @@ class Floats(Numbers):
 
     def array(self, values: Any) -> Array:
         return np.asarray(values, dtype=float)
+
+    def constant(self, value: int | Fraction) -> Array:
+        return _constant(value)
 
     def integer(self, value: Array) -> int:
         first = float(value.flat[0])
@@ -96,7 +108,7 @@ class Floats(Numbers):
         return np.asarray(stack.max(axis=0))
 
     def divide(self, a: Array, b: Array) -> Array:
-        return np.asarray(a / np.where(b == 0, np.nan, b))
+        return np.asarray(a / (b if b.all() else np.where(b == 0, np.nan, b)))
 
     def power(self, base: Array, exponent: Array) -> Array:
         if exponent.size == 1 and (only := float(exponent.flat[0])) > 0:

@@ -1,5 +1,6 @@
 """Connectives, cases and indicators, which protect what they guard; membership; definedness."""
 
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ def _connective(scope: Scope, term: Term) -> Any:
     first, second = scope.value(term.args[0]), term.args[1]
     if isinstance(first, int):
         return first if first == settling else scope.value(second)
-    if np.all(first == settling):
+    if (first == settling).all():
         return np.asarray(first)
     try:
         both = (np.maximum if settling else np.minimum)(first, scope.lenient(second))
@@ -36,11 +37,15 @@ def _cases(scope: Scope, term: Term) -> Any:
     return np.where(truth == 1, scope.lenient(then), np.where(truth == 0, scope.lenient(otherwise), np.nan))
 
 
+@cache
+def _guard(product: Term) -> Term | None:
+    return ops.all_of(*conditions) if (conditions := guards(product)) else None
+
+
 @form(ops.mul)
 def _guarded_product(scope: Scope, term: Term) -> Value | None:
-    if not (conditions := guards(term)):
+    if (guard := _guard(term)) is None:
         return None
-    guard = ops.all_of(*conditions)
     if scope.decide(guard) is False:
         return scope.array(ops.zero_like(term))
     product = scope.lenient(term.args[0]) * scope.lenient(term.args[1])

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -56,11 +57,25 @@ Value = int | Array | Table | Finite | Callable[..., Any]
 
 
 def stacked(arrays: Sequence[Array]) -> Array:
-    return np.stack(np.broadcast_arrays(*arrays))
+    """Along a new first axis, broadcast to one shape. NumPy's own functions take ten times as long on small arrays."""
+    shapes = frozenset([array.shape for array in arrays])
+    if len(shapes) == 1:
+        return np.array(arrays)
+    stack = np.empty((len(arrays), *_common_shape(shapes)), np.result_type(*arrays))
+    for position, array in enumerate(arrays):
+        stack[position] = array
+    return stack
+
+
+@lru_cache(maxsize=1024)
+def _common_shape(shapes: frozenset[tuple[int, ...]]) -> tuple[int, ...]:
+    return np.broadcast_shapes(*shapes)
 
 
 def align(stack: Array, dimensions: int) -> Array:
     """The stack with enough axes after its first that each layer has that many dimensions."""
+    if stack.ndim > dimensions:
+        return stack
     return stack.reshape(stack.shape[:1] + (1,) * (dimensions + 1 - stack.ndim) + stack.shape[1:])
 
 
@@ -68,6 +83,8 @@ def take(stack: Array, positions: Array) -> Array:
     """For each row of the batch, the layer of the stack at that row's position, counted from 0."""
     if stack.ndim == 4 and positions.shape[-3:] == (1, 1, 1):  # whole layers are far quicker to copy
         return np.asarray(stack[positions[..., 0, 0, 0].astype(np.intp)])
+    if stack.ndim == 4 and positions.shape[-3:] == (stack.shape[1], 1, 1):  # and so are whole matrices
+        return np.asarray(stack[positions[..., 0, 0].astype(np.intp), np.arange(stack.shape[1])])
     dimensions = max(stack.ndim - 1, positions.ndim)
     chosen = align(positions[None].astype(np.intp), dimensions)
     return np.asarray(np.take_along_axis(align(stack, dimensions), chosen, axis=0)[0])
