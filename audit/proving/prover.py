@@ -14,8 +14,9 @@ from audit.proving import STEPS, analysis
 from audit.proving.derivations import describe, what_is_missing
 from audit.proving.kernel import Effort, Failure, OutOfSteps, Scope, Theorem
 from audit.proving.ledger import Ledger
+from audit.proving.outcomes import chosen_after_the_draws, is_about_an_outcome
 from audit.proving.premises import nearest_first
-from audit.proving.rules.instances import is_about_an_outcome, statement
+from audit.proving.rules.instances import statement
 from audit.proving.tactics.common import maybe, reviewed
 from audit.proving.tactics.events import by_events
 from audit.proving.tactics.search import Strategy
@@ -28,6 +29,9 @@ _DEEPEST_CALLS = 20_000
 
 def prove(claim: Claim, premises: Sequence[Claim] = (), *, steps: int = STEPS) -> Proof | Stuck:
     judgement = claim.judgement
+    if (chosen := chosen_after_the_draws(judgement)) is not None:
+        cause = f"A hypothesis lets ${latex(chosen)}$ depend on the draws, so no average may hold it fixed."
+        return Stuck(f"{cause} Use `define`.")
     if judgement.conclusion.op in ops.ORDERS:
         from audit.proving.rules.growth import prove_growth
 
