@@ -177,7 +177,8 @@ class Context:
         """Draws, what adapts to them, what is declared in terms of those, and what an equation ties to them."""
         found = {d.symbol for d in self.declarations if d.kind == "random" or d.adaptive}
         sources = [(d.symbol, d.mentions) for d in self.declarations]
-        equations = (part for h in self.hypotheses for part in _outside_averages(h.formula) if part.op is ops.eq)
+        stated = (h.formula for h in self.hypotheses if ops.eq in operators_in(h.formula))
+        equations = (part for formula in stated for part in _outside_averages(formula) if part.op is ops.eq)
         sources += [tie for equation in equations for tie in self._ties(equation)]
         while more := {symbol for symbol, mentions in sources if symbol not in found and mentions & found}:
             found |= more

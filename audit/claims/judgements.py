@@ -86,6 +86,8 @@ class Claim:
     headline: bool = field(default=False, compare=False)  # it is in that theorem's statement
     rivals: tuple[Judgement, ...] = field(default=(), compare=False)  # other readings; `doubt` asks which is meant
     doubt: str | None = field(default=None, compare=False)  # if it fails, this question is asked in place of `refuted`
+    # readings under more that the text may still assume, each with the question to ask if it holds there
+    narrower: tuple[tuple[Judgement, str], ...] = field(default=(), compare=False)
     by_contradiction: bool = field(default=False, compare=False)  # under a supposition that the text goes on to refute
 
     def renamed(self, rename: Callable[[str], str]) -> Claim:

@@ -65,6 +65,7 @@ class Inquiry:
         # What follows from claims that survived needs no long search of its own.
         shaken = [r for r in standing if r.stands and r.proof and not all(other.stands for other in self.behind(r))]
         await asyncio.gather(*map(self._search_fully, shaken))
+        await asyncio.gather(*map(self._search_narrower, records))
         for record in records:
             if self.saved and record.search.witness:
                 self.saved.save(record.claim, record.search.witness)
@@ -128,6 +129,14 @@ class Inquiry:
         for judgement in record.claim.rivals:
             rival = await self._searched(replace(record.claim, judgement=judgement), "full")
             record.rivals_refuted.append(rival.witness is not None)
+
+    async def _search_narrower(self, record: Record) -> None:
+        """A claim that fails as it was read, but not under a premise that may still hold, raises a question."""
+        for judgement, question in record.claim.narrower if record.witness and not record.claim.doubt else ():
+            search = await self._searched(replace(record.claim, judgement=judgement), "full")
+            if search.admissible and not search.witness:
+                record.claim = replace(record.claim, doubt=question, rivals=())
+                return
 
     async def _simulate(self, record: Record) -> None:
         try:
