@@ -159,7 +159,7 @@ def _summed(rate: Rate, low: Term, high: Term) -> Iterator[tuple[Term, Term, Ter
         yield ops.conjunction(ops.lt(r, 0), ops.big_omega(r, 1)), rate.at(low), ops.FALSE
         if a > -1 and b == 0:
             reaches = ops.all_of(
-                ops.little_o(r, 1), ops.big_o(low, 1), ops.big_omega(high * r, 1) if finite else ops.TRUE
+                ops.little_o(r, 1), ops.big_o(low, 1), ops.big_omega(high * r, 1) if finite else ops.TRUE, is_long
             )
             yield ops.lt(r, 0), times(scale, raised(1 - 1 / r, a + 1)), reaches
     elif a < -1:

@@ -32,6 +32,13 @@ def _settings(formulas: list[Term], context: Context, kept: set[Term]) -> dict[T
     return values
 
 
+def _outgrows_powers(term: Term) -> bool:
+    """Whether its logarithm may be more than a logarithmic factor."""
+    if term.op is ops.power:
+        return not term.args[1].is_number
+    return term.op in (ops.exp, ops.sinh, ops.cosh, ops.factorial, ops.gamma, ops.choose, ops.product)
+
+
 @dataclass(frozen=True)
 class Growth:
     """The hidden constant may depend on any symbol that is not in the right side, and on no other."""
@@ -102,7 +109,9 @@ class Growth:
             if (symbols := fact.free - moving if fact.op is ops.forall else fact.free) & varying:
                 varying |= symbols
         numbers = {d.symbol for d in context.declarations if d.kind == "free" and d.symbol.type.is_scalar}
+        numbers -= set(filter(context.is_random, numbers))
         facts = (*given, *(tends(self.written(x), limit) for x, limit in self.limits))
         inside = [part for part in subterms(right) if part.op is ops.add and part.free <= right.free]
+        inside = [part for part in inside if not any(map(_outgrows_powers, subterms(part)))]
         logarithms = (*ordered(x for x in right.free | moving if x.type.is_scalar), *inside)
         return Regime(facts, frozenset(numbers - varying), logarithms)
