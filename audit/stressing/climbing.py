@@ -11,7 +11,6 @@ from audit.stressing.breeding import Population, jumps, offspring
 from audit.stressing.plans import Sizes
 from audit.stressing.search import Found, Search, Tried
 from audit.stressing.trials import INADMISSIBLE
-from audit.terms import ops
 from audit.terms.evaluation import Array
 
 _ELITE = 12
@@ -124,7 +123,7 @@ class Climb:
 
     def _on_the_border(self, strangers: Population) -> Found | None:
         """A strict inequality may fail at one round point alone, which a climb only approaches."""
-        if self.search.problem.conclusion.op in (ops.le, ops.eq, ops.loewner_le) or self._best <= -1:
+        if self.search.problem.allows_ties or self._best <= -1:
             return None
         leader = max(self._islands.values(), key=lambda island: island.merit[0])
         return self.search.rounded(strangers.with_rows(leader.elite[:1]), "doubtful", np.inf)

@@ -23,7 +23,7 @@ from audit.terms import ops
 Effort = Literal["quick", "brief", "full"]
 BUDGETS = {"quick": 5_000, "brief": 30_000, "full": 360_000}  # steps, each about one operation on a small array
 _OVERDRAFT = 25_000  # each problem runs a few batches however dear they are, but not once this is spent too
-_FEW_INSTANCES = 60_000
+_TIE = -1e-9
 
 
 def stress(claim: Claim, *, seed: int, effort: Effort = "full", replay: Iterable[Stored] = ()) -> Stress:
@@ -103,12 +103,15 @@ def _is_flat(search: Search) -> bool:
 
 
 def _overtime(search: Search, climbs: Climbs) -> Found | None:
-    """One more round after coming close to equality, and two where the steps have bought few instances."""
-    if _is_flat(search) or (search.closest and search.closest[0] < -0.2):
-        return None
-    for _ in range(1 + (search.evaluations < _FEW_INSTANCES)):
-        if found := climbs.small(search.steps // 3) or climbs.promising(search.steps // 4):
+    """Further rounds while the best instance closes in on equality without having reached it."""
+    for _ in range(2):
+        before = search.closest[0] if search.closest else None
+        if _is_flat(search) or (before is not None and not -0.2 < before < _TIE):
+            break
+        if found := climbs.promising(search.steps // 4) or climbs.small(search.steps // 4):
             return found
+        if search.closest and before and search.closest[0] < 0.9 * before:
+            break
     return None
 
 

@@ -38,6 +38,11 @@ class Problem:
     member: int = 0  # of each class of laws, inside a probability or an expectation
     certainty: Literal["fails", "holds"] | None = None  # the claim has a chance, and its event surely does this
 
+    @property
+    def allows_ties(self) -> bool:
+        """Whether the conclusion holds where its sides are equal."""
+        return self.conclusion.op in (ops.le, ops.eq, ops.loewner_le)
+
     @cached_property
     def terms(self) -> list[Term]:
         """Every subterm of the problem."""

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from audit.stressing.climbing import Climb
-from audit.stressing.edges import edge_rows
 from audit.stressing.genes import Genes
 from audit.stressing.plans import Sizes
 from audit.stressing.search import Found, Search, Visit
@@ -17,6 +16,7 @@ _LARGEST_DIMENSION, _LARGEST_COUNT = 400, 300_000
 _BATCH = 512  # an evaluation costs per call far more than per row
 _CLIMBED = ((0, 0), (0, 1), (0, 3), (1, 1), (2, 2), (4, 4))  # steps above the least dimension and the least count
 _LARGEST_ORDER = 24  # of a matrix
+_EDGES, _RUNS = (0, 0, 1, 1, 2, 0.5, 3, 1e-8, 1e8, 1 - 1e-6), 64
 
 
 def _has_sets(search: Search) -> bool:
@@ -70,10 +70,12 @@ def far_out(search: Search) -> Found | None:
 
 
 def edges(search: Search) -> Found | None:
-    """Hypothesis's edge values, at the first sizes that were surveyed and at the last."""
+    """Short runs of edge values, each repeated along a row, at the first sizes that were surveyed and at the last."""
     rows = [visit.row for visit in search.visits.values() if visit.row.layout]
     for row in rows[:3] + rows[3:][-1:]:
-        tried = search.try_rows(row.sizes, row.with_rows(edge_rows(search.seed, row.rows.shape[1])).genes())
+        runs = search.rng.choice(_EDGES, (_RUNS, 8)) * search.rng.choice([1, 1, -1], (_RUNS, 8))
+        places = np.arange(row.rows.shape[1]) % search.rng.integers(1, 9, (_RUNS, 1))
+        tried = search.try_rows(row.sizes, row.with_rows(np.take_along_axis(runs, places, axis=1)).genes())
         if tried and tried.found:
             return tried.found
     return None

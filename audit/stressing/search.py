@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +24,7 @@ _REFUSAL = 300  # steps, so that every loop on the budget ends
 _SHARES = {"broken": 0.3, "undefined": 0.05, "doubtful": 0.1}
 _DIGITS = np.array([1, 1, 1, 2, 2, 3, 4, 6, 9, 13, 16, 16])
 _DECADES, _ROUNDEST = 10.0 ** np.arange(14).reshape(-1, 1, 1), np.reshape([1, 2, 5], (-1, 1, 1))
-_COMPARED = 32  # suspects, among which the simplest is certified first
+_COMPARED, _CERTIFIED = 32, 4  # suspects of one kind in one batch
 
 
 class Found(NamedTuple):
@@ -53,8 +55,7 @@ class Tried(NamedTuple):
 
 def intricacy(trial: Trial, rows: Array) -> Array:
     """For each of these rows, how much a reader must take in: digits, and distance from 1."""
-    flat = [layers.swapaxes(0, 1)[rows].reshape(len(rows), -1) for layers in trial.instances.leaves.values()]
-    x = np.concatenate([np.zeros((len(rows), 1)), *flat], axis=1)
+    x = trial.values(rows)
     with np.errstate(all="ignore"):
         exponent = np.log10(np.where(x == 0, 1, np.abs(x)))
         lead = np.abs(x) / 10 ** np.floor(exponent + 1e-12)
@@ -84,6 +85,7 @@ class Search:
     largest: dict[Term, int] = field(default_factory=dict)  # of each integer, among admissible instances
     closest: tuple[float, Population] | None = None  # to equality, with sides that are not both 0
     wasted: Counter[str] = field(default_factory=Counter)  # steps on suspects of each kind that proved innocent
+    examined: set[tuple[tuple[int, ...], bytes]] = field(default_factory=set)  # sizes and values
     failed: set[tuple[int, ...]] = field(default_factory=set)  # sizes that shrinking has tried
 
     def __post_init__(self) -> None:
@@ -129,32 +131,49 @@ class Search:
 
     def _examine(self, trial: Trial, population: Population) -> Found | None:
         """Certify a few suspects of each kind, for as long as that kind has not wasted its share of the steps."""
-        integers = population.sizes.integers.items()
+        price = trial.row_work + spectral_work(self.problem, population.sizes.integers.items())
         for kind in _SHARES:
-            rows = np.flatnonzero(getattr(trial, kind))
-            if not len(rows) or not self._can_afford(kind, trial.row_work + spectral_work(self.problem, integers)):
+            # A climb crowds into one spot, which must not use up what is allowed for the doubtful rows elsewhere.
+            account = "climbed" if kind == "doubtful" and not trial.instances.genes.rng else kind
+            if not self._can_afford(kind, account, price):
                 continue
-            with np.errstate(all="ignore"):
-                likely = np.nan_to_num(trial.gap[rows] / trial.noise[rows], nan=-1)
-            simplest = rows[intricacy(trial, rows[:_COMPARED]).argmin()]
-            for row in dict.fromkeys(map(int, [simplest, rows[likely.argmax()], *self.rng.choice(rows, 2)])):
-                before, single = self.work, population.with_rows(population.rows[[row]])
-                found, certificate = self._certified(trial, row, single)
-                if not found and certificate.undecided and kind == "broken":
-                    found = self._off_ties(single)
-                if not found and (certificate.near or (certificate.undecided and kind == "broken")):
-                    found = self.rounded(single, kind, np.inf)
-                if found:
+            for row in islice(self._suspects(trial, kind), _CERTIFIED):
+                before = self.work
+                if found := self._pursued(trial, row, population.with_rows(population.rows[[row]]), kind):
                     return found
-                self.wasted[kind] += self.work - before
-                self.uncertified += kind == "broken" and certificate.near
-                if not self._can_afford(kind, self.work - before):
+                self.wasted[account] += self.work - before
+                if not self._can_afford(kind, account, self.work - before):
                     break
         return None
 
-    def _can_afford(self, kind: str, price: int) -> bool:
+    def _suspects(self, trial: Trial, kind: str) -> Iterator[int]:
+        """The simplest, the likeliest, and then any. Many rows are built into one instance, which is tried once."""
+        if not len(rows := np.flatnonzero(getattr(trial, kind))):
+            return
+        with np.errstate(all="ignore"):
+            likeliest = rows[np.fmax(trial.gap[rows] / trial.noise[rows], -1).argmax()]
+        rows = self.rng.permutation(rows)[:_COMPARED]
+        ranked = np.array([rows[intricacy(trial, rows).argmin()], likeliest, *rows])
+        for row, values in zip(ranked.tolist(), trial.values(ranked), strict=True):
+            if (instance := (trial.instances.sizes.key, values.tobytes())) not in self.examined:
+                self.examined.add(instance)
+                yield row
+
+    def _pursued(self, trial: Trial, row: int, genes: Population, kind: str) -> Found | None:
+        """The suspect if it is certified, or else a neighbour of one that nearly is."""
+        found, certificate = self._certified(trial, row, genes)
+        is_stuck = certificate.undecided and kind == "broken"
+        if not found and is_stuck:
+            found = self._off_ties(genes)
+        if not found and (certificate.near or is_stuck):
+            found = self.rounded(genes, kind, np.inf)
+        self.uncertified += not found and kind == "broken" and certificate.near
+        return found
+
+    def _can_afford(self, kind: str, account: str, price: int) -> bool:
         share = _SHARES[kind] * (1 if self.problem.plan.integers else 3)  # with no sizes to visit, steps are to spare
-        allowed = share * self.work + 1000 - self.wasted[kind]
+        mostly_ties = kind == "doubtful" and self.problem.allows_ties
+        allowed = (share * self.work + 1000) / (3 if mostly_ties else 1) - self.wasted[account]
         if kind == "undefined" and price > allowed > 0:  # floats overflow at large sizes, where a certificate is dear
             return price < self.steps / 4
         return allowed > (price - self.steps if kind == "broken" else price) and allowed > 0

@@ -71,6 +71,7 @@ def _again(search: Search, found: Found, sizes: Sizes) -> Found | None:
     if sizes.key in search.failed:
         return None
     search.wasted.clear()
+    search.examined.clear()
     tried = search.try_rows(sizes, found.row.genes())
     better = tried.found if tried else None
     if tried and not better and found.row.layout:

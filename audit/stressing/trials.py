@@ -84,6 +84,11 @@ class Trial:
     noise: Array
     work: int
 
+    def values(self, rows: Array) -> Array:
+        """The numbers that a witness would record, side by side, for each of these rows."""
+        flat = [layers.swapaxes(0, 1)[rows].reshape(len(rows), -1) for layers in self.instances.leaves.values()]
+        return np.concatenate([np.zeros((len(rows), 1)), *flat], axis=1)
+
     @property
     def row_work(self) -> int:
         """About what one row would cost in ball arithmetic, where nothing is vectorised."""
@@ -143,8 +148,8 @@ def run(problem: Problem, sizes: Sizes, genes: Genes, most_work: int = 100_000) 
         except (Unevaluable, Undefined, RecursionError) as error:
             raise Abandoned(error, 1000 + work_of(instances.evaluator)) from error
         noise, work = _SHAKE * scale, 0
-        for seed, threshold in enumerate((-1e-6, 0)):  # a second opinion only on what seems broken
-            if np.any((violation == 0) & (gap - seed * noise > threshold * scale)):
+        for seed in range(2):  # each opinion is asked only about what still seems broken
+            if ((violation == 0) & (gap > noise)).any():
                 shaken = evaluator(problem.context, _Shaken(seed), instances, extensions=problem.extensions)
                 shaken.batch = genes.batch
                 try:
