@@ -13,7 +13,7 @@ import pytest
         r"Let $x \in \mathbb{R}$. Recall that $x^2 \le 1$. Hence $x^4 \le 1$.",
         r"Let $x \in \mathbb{R}$. Then $x^2 = 2$ has two roots.",
         r"Let $x \in \mathbb{R}$. Do we have $x^2 \ge x$?",
-        r"Throughout, logarithms are binary. Let $n \in \mathbb{N}$. Then $\log(2n) = 1 + \log n$.",
+        r"Throughout, logarithms count bits. Let $n \in \mathbb{N}$. Then $\log(2n) = 1 + \log n$.",
         r"Let $x \in (0,1)$. Then $\pi x = 3.14 x$.",
         r"So $x^2 + 1,8 = 0$.",
         r"So $e = 5$.",

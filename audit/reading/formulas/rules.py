@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from audit.reading.formulas import symbols
 from audit.reading.formulas.scanning import tokenise
@@ -49,7 +50,13 @@ class Rule:
             if at == len(tokens) or tokens[at].text != wanted.text:
                 return None
             at += 1
-        return at, arguments
+        return None if self._adds_subscript and _has_subscript(tokens, at) else (at, arguments)
+
+    @cached_property
+    def _adds_subscript(self) -> bool:
+        """As `read \\log as \\log_2` does, which leaves `\\log_3` alone."""
+        texts = [token.text for token in self.pattern] + ["_"]
+        return [token.text for token in self.replacement[: len(texts)]] == texts
 
     def expand(self, arguments: Arguments, start: int, end: int) -> list[Token]:
         result: list[Token] = []
@@ -88,6 +95,13 @@ def _apply(rule: Rule, tokens: list[Token]) -> list[Token]:
         if len(result) > MAX_CHARACTERS:
             raise tokens[end - 1].error("the `read` lines make this formula too long; shorten them")
     return result
+
+
+def _has_subscript(tokens: list[Token], end: int) -> bool:
+    """Whether one follows, or is implied by the spelling `\\ln`."""
+    last = tokens[end - 1]
+    is_ln = last.text == r"\log" and last.end - last.start == len(r"\ln")
+    return is_ln or any(token.text == "_" for token in tokens[end : end + 1])
 
 
 def _is_decorated(before: list[Token]) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from audit.reading.formulas import Node, mentioned, stem
-from audit.reading.meaning import conditioning, ellipses, scripts, shapes
+from audit.reading.meaning import conditioning, ellipses, scripts, shapes, usage
 from audit.reading.meaning.clauses import ARGUMENT_BRACKETS, INDEX_LETTERS, Script, arguments_in, peel, spelled
 from audit.reading.meaning.questions import Question
 from audit.terms import BOOL, INTEGER, ONE, ZERO, Term, ops, substitute
@@ -82,6 +82,9 @@ def _mean(typer: Typer, body: Term, given: Node | None) -> Term:
         return conditioning.mean(body)
     base, attached = peel(given)
     if base.text in _FILTRATIONS and len(attached) == 1 and not typer.is_family(base.text):
+        if others := _other_filtrations(typer, base.text):
+            fix = f"If they are the same, type `read {others[0]} as {base.text}`; otherwise `skip` the step."
+            raise Question(f"`{base.text}` and `{others[0]}` may be different filtrations", fix)
         return ops.expectation_given(body, typer.index(attached[0][1]))
     if time := _history(typer, given, body):
         return ops.expectation_given(body, time)
@@ -91,6 +94,13 @@ def _mean(typer: Typer, body: Term, given: Node | None) -> Term:
         return found
     question = Question(f"conditioning on `{given}` is not understood here", "`skip` the step.")
     raise question.suggesting(rf"read \mid {given} as \mid \mathcal{{F}}_{{{_last_round(typer, given)}}}")
+
+
+def _other_filtrations(typer: Typer, own: str) -> list[str]:
+    """There is only one past, so two names for it in one formula must not silently be the same."""
+    conditions = (part.children[-1] for part in usage.parts(typer.attempt.nodes) if part.kind == "given")
+    names = (given.base.text for given in conditions if given.kind == "sub")
+    return [name for name in names if name in _FILTRATIONS and name != own and not typer.is_family(name)]
 
 
 def _last_round(typer: Typer, given: Node) -> str:
@@ -146,6 +156,21 @@ def _check_subscript(typer: Typer, name: str, below: Node, mean: Term) -> None:
             f"it is unclear what `{written}` averages over", f"`{lines[not is_round]}`.", symbol=written
         )
         raise question.suggesting(lines[is_round])
+    for item in (item for item in below.items if item.kind == "chain" and not typer.attempt.sketch):
+        if not _has_law(typer, item):
+            fix = "Give the other draw a name and a `random` line of its own."
+            raise Question(f"`{item}` is not how `{item.children[0]}` was declared to be drawn", fix)
+
+
+def _has_law(typer: Typer, written: Node) -> bool:
+    """Whether `X \\sim LAW` agrees with the declaration of X. A mere name, such as D, stands for its law."""
+    name, sign, named = written.children[:3]
+    try:
+        own = law(typer, named) if sign.text == r"\sim" else None
+    except Question:
+        return _law_name(named.factors[0]) not in _LAWS or len(named.factors) == 1
+    entries = typer.scope.visible(stem(name) or "").values()
+    return any(typer.scope.symbols.declaration(entry).body is own for entry in entries)
 
 
 def moment(factors: Factors, attached: list[Script]) -> Term:

@@ -195,12 +195,13 @@ def close(
 ) -> Judgement:
     """Read a statement under its conditions, for all values of its free indices and of the variables they introduce.
 
-    With `rebinds`, even a declared letter is a variable if a condition places it in a set, or it is `bare`.
+    With `rebinds`, even a declared letter is a variable if a condition places it in a set, or it is `bare`;
+    without, if both are so.
     The judgement's context is left empty.
     """
     members = [name for condition in conditions if _is_membership(condition) for name in bound_by(condition)]
     names = [*(name for condition in conditions if condition.kind == "chain" for name in bound_by(condition)), *bare]
-    rebound = {*members, *bare} if rebinds else {name for name in members if typer.is_drafted(name)}
+    rebound = {*members, *bare} if rebinds else {name for name in members if name in bare or typer.is_drafted(name)}
     names = [name for name in dict.fromkeys(names) if not typer.knows(name) or name in rebound]
     equations = [c for c in conditions if c.kind == "chain" and c.children[1].text in ("=", ":=")]
     aliases = {equation.children[0].text: equation for equation in equations if equation.children[0].text in names}

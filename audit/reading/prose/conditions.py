@@ -24,18 +24,17 @@ def attach(reading: Reading, inherited: Reading | None) -> None:
     if not reading.steps:
         return
     _implications(reading)
-    doubt, mention = _doubt(reading), cues.MENTION.search(reading.shape) or cues.EXISTS.search(reading.shape)
+    doubt, mention = _doubt(reading), _mention(reading)
+    if inherited and reading.sentence.lead_in:
+        doubt, mention = doubt or _doubt(inherited), mention or _mention(inherited)
     for step in reading.steps:
         if step.role != "condition":
             governing = _governing(step, runs)
             conditions = [condition for run in governing for condition in run.steps]
-            step.conditions += _negated(conditions) if _is_otherwise(step, reading) else conditions
+            step.conditions += negated(conditions) if _is_otherwise(step, reading) else conditions
             step.doubt = step.doubt or _own_doubt(step, reading) or (doubt if step.cue != "line" else None)
             if mention and step.role == "claim" and step.cue != "line":
-                step.doubt = (
-                    step.doubt
-                    or f'is it claimed for all values, despite "{mention[0]}"? If so, place `claim` before it'
-                )
+                step.doubt = step.doubt or mention
             attach_odds(step, reading, governing)
 
 
@@ -77,7 +76,7 @@ def _is_otherwise(step: Step, reading: Reading) -> bool:
     )
 
 
-def _negated(conditions: Sequence[Step]) -> list[Step]:
+def negated(conditions: Sequence[Step]) -> list[Step]:
     """The opposite of one comparison. Several give none, and the doubt about "otherwise" stands."""
     link = conditions[0].link if len(conditions) == 1 else None
     if link is None or link.relation not in _OPPOSITES:
@@ -102,7 +101,7 @@ def _implications(reading: Reading) -> None:
         own = head.statement.cue if head.statement and first and first[0].written is head.written else ""
         between = reading.shape[first[0].at + 1 : head.at] if first else ""
         joint = own or head.cue
-        if joint in ("iff", "only_if") and "equality" in between:
+        if joint in ("iff", "only_if") and cues.EQUALITY.search(between):
             _equality_case(reading, first[-1], second, both_ways=joint == "iff")
         elif joint in ("iff", "only_if", "impliedby") and first:
             _depend(second if joint != "impliedby" else [], first)
@@ -114,7 +113,7 @@ def _implications(reading: Reading) -> None:
         elif first and (own == "implies" or between.strip() in ("implies", "implies that")):
             _implies(reading, first, second)
     for run in reading.runs:
-        if "equality" in reading.shape[max(run.at - 20, 0) : run.at] and (
+        if cues.EQUALITY.search(reading.shape, max(run.at - 20, 0), run.at) and (
             earlier := [s for s in steps if s.at < run.at]
         ):
             _equality_case(reading, earlier[-1], run.steps, both_ways=False, given=True)
@@ -164,10 +163,15 @@ def _own_doubt(step: Step, reading: Reading) -> str | None:
     return f"its condition `{unread.latex}` was not understood. {_SAY_IT}" if unread else None
 
 
+def _mention(reading: Reading) -> str | None:
+    words = cues.MENTION.search(reading.shape) or cues.EXISTS.search(reading.shape)
+    return f'is it claimed for all values, despite "{words[0]}"? If so, place `claim` before it' if words else None
+
+
 def _doubt(reading: Reading) -> str | None:
     """What in the words may limit the sentence's claims in a way that was not read."""
     if hedge := cues.HEDGE.search(reading.shape):
         return f'the words "{hedge[0]}" were not understood. {_SAY_IT}'
-    if any(run.cue == "if" and not run.steps and "equality" not in reading.shape for run in reading.runs):
+    if any(run.cue == "if" and not run.steps for run in reading.runs) and not cues.EQUALITY.search(reading.shape):
         return f"a condition in words was not understood. {_SAY_IT}"
     return reading.doubt

@@ -30,18 +30,22 @@ _KINDS = {
     r"|impl(?:y|ies|ying)|shows?|showing|proves?|proving|means|leads? to|ensur(?:es|ing)|guarantees|becomes|note|notice"
     r"|observe|recall|in particular|get|obtain|see|find|conclude|deduce|derive|arrive|clearly"
     r"|(?:we|one) (?:\w+ )?(?:know|claim|bound)s?"
-    r"|obviously|indeed|(?<=, )which (?:\w+ )?(?:is|are|satisf\w+|obeys?|has)|can be (?:re)?written"
+    r"|obviously|indeed|(?<=, )which (?:\w+ )?(?:is|are|satisf\w+|obeys?|has)"
+    r"|can be (?:re)?written|(?:can|may) (?:now )?(?:re)?write"
     rf"|{_LET_US}(?! (?:\w+ )?(?:assume|suppose|define|denote|fix|set|consider|take|choose|introduce|write))",
     "next": r"on (?:this|that) event|in (?:this|that) case|moreover|furthermore|similarly|summing|combining",
     "have": r"(?:we|one) (?:\w+ )?(?:have|has)|it holds|there holds|i\.e\.|that is",
-    "suppose": r"suppose|assume|(?<=we )require|case \w+ ?[:.(](?= ?■)",
+    "suppose": r"suppose|assume|(?<=we )require|make the following(?= (?:\w+ ){0,2}assumptions?)|case \w+ ?[:.(](?= ?■)"
+    r"|(?:without loss of generality|w\.?l\.?o\.?g\.?)(?=,? (?:we (?:may |can )?(?:take|have) )?■)"
+    r"|(?<=we )(?:may|can) (?:always )?take(?= ■)"
+    r"|(?:treat|handle|consider|focus on|(?:start|begin|deal) with) (?:first )?the case(?: where| when| that)?(?= ■)",
     "define": r"define[ds]?|defining|denote[ds]?|denoting|put|introduce|abbreviate",
     "write": r"write|writing",
     "let": rf"(?!{_LET_US})let|fix|{_COMMAND}(?:set|choose|pick|take(?! (?:the )?(?:log|exp|square|sum|limit)))",
     "given": r"(?:(?<=^)|(?<=^ ))given",
-    "consider": r"consider",
+    "consider": r"consider|(?:throughout(?: (?:this|the) (?:paper|section|note|chapter))?|in what follows)(?=,)",
     "where": r"(?<!is )where|here",
-    "every": rf"(?:for|over|at|in|and) {_EVERY}|for some"
+    "every": rf"(?:for|over|at|in|and) {_EVERY}|for (?:some|at least one)"
     r"|(?:set|number) of(?= (?:[\w-]+ ){0,2}□ (?:for which|such that|with))",
     "exists": r"there (?:exists?|is|are)(?= (?:[\w-]+ ){0,3}[■□])",
     "for": r"for(?= (?:(?!the |which |that )[\w-]+ ){0,3}[■□])|(?:uniformly )?(?:in|over|from)(?= ■)",
@@ -57,8 +61,11 @@ SUCH_THAT = _words(r"such that|s\.t\.|for which")
 AND = _words(r"and|or")
 FOR_ONE = re.compile(r"for (?:an?|constants) ")
 THEN_FOLLOWS = re.compile(r"(?:[ ,■□]|and )*then\b")
-CLAIM_FOLLOWS = re.compile(r"(?:,? and ■)*(?!,? and ■)(?:(?!, (?:where|since|because|which|so|hence)\b)[^■])*■")
+CLAIM_FOLLOWS = re.compile(
+    r"(?:,? and ■)*(?!,? and ■)(?:(?!, (?:and )?(?:where|since|because|which|so|hence|thus|therefore)\b)[^■])*■"
+)
 THROUGHOUT_THEN = re.compile(r"■ +for (?:all|every|each) (?:[\w-]+ )?[■□],? then\b")
+CONCLUDED = re.compile(r"[^■]*\b(?:nothing to|done|trivial\w*|immediate\w*|obvious\w*|clear|vacuous)\b")
 NEW_CLAUSE = re.compile(r"(?:;|\b(?:and|but|while|whereas|then|so|hence|thus|that)),? *$")
 OWN_CONDITION = re.compile(r",? *(?:if|for|when|whenever|otherwise)\b")
 OF_SOMETHING = re.compile(r"\b(?:of|in|on|by|to|at|over|with|for|from|between|than|times|[a-z]{3,}ing) $", re.I)
@@ -75,10 +82,27 @@ LOOKS_BACK = _opening(r"(?:this|these|it|both|the (?:last|above))(?: \w+){0,2} (
 ON_EVENT = re.compile(r"(?:event|condition\w+ on) (?P<event>□)", re.I)
 OTHERWISE = _words("otherwise|else")
 ENDS_OTHERWISE = re.compile(r"■,? +otherwise *(?:[.;,]? *$|[.;])")
-IN_GENERAL = _opening(r"in (?:the )?general|dropping|without (?:this|that|the) (?:assumption|hypothesis)")
-ALTERNATIVES = re.compile(r"■,? +or +■")
-NOT_ALWAYS = _words(r"sufficiently|(?:large|small) enough|infinitely|(?:even|odd)(?= [□■])|eventually")
-ONE_INDEX = _words(r"for some|there (?:exists?|is an?)|□ be such that")
+IN_GENERAL = _words(
+    r"^ ?(?:in (?:the )?general|for general|dropping)"
+    r"|(?:without|remov\w+|drop|relax\w*|lift\w*) (?:this|that|the) (?:assumption|hypothesis|restriction)"
+)
+ALL_CASES = _words(r"(?:both|either|all|the two|the three|these) (?:\w+ )?cases?|in (?:any|each) case|either way")
+OTHER_CASE = _opening(
+    r"(?P<opposite>otherwise|if not(?=,)|(?:in|for) the (?:other|remaining|opposite|complementary) case(?=,))"
+    r"|(?:in|for) the (?:other|remaining|second) case|if,? (?:instead|on the other hand|however)"
+)
+PROVISIONAL = _words(r"first|for now|for the moment|temporarily|case")
+EXAMPLE = _words(r"for (?:example|instance)|intuition|warm[- ]?up|illustrat\w+|special case|sanity check")
+THEN = _opening("then")
+THROUGHOUT = _opening(r"here|throughout")
+ALTERNATIVES = re.compile(r"■,? +or (?:else )? *■")
+NOT_ALWAYS = _words(
+    r"sufficiently|(?:large|small) enough|infinitely|(?:even|odd)(?= [□■])|eventually|one of(?= ■| the following)"
+    r"|■,? +(?:holds )?(?:for (?:most|almost|all but|half)|w\.h\.p\.|with high probability|in expectation|on average"
+    r"|up to (?!time|round|step)\w+|(?:for|in|at) (?:all|every|each) (?:[a-z]+ )?□ (?:after|before|except|outside)"
+    r"|(?:whenever|when|unless)(?= [^■]*$)|(?:in|at|for) (?:every|each|all) [a-z]+(?<!time) rounds?)"
+)
+ONE_INDEX = _words(r"for (?:some|at least one)|there (?:exists?|is an?)|□ be such that")
 SURELY = _words(r"almost surely|a\.s\.|probability (?:one|1)|deterministically|complement|(?:outside|off) \w+ event")
 FOR_CONTRADICTION = _words(
     r"(?:for|towards?|by|of|seeking|derive|reach) (?:an? )?contradiction|(?:to|on) the contrary"
@@ -86,7 +110,7 @@ FOR_CONTRADICTION = _words(
 )
 CONTRADICTION = _words(r"contradict\w*|absurd|impossible")
 INDUCTION = _words(r"induct\w+")
-SAME_EVENT = _words("event")
+SAME_EVENT = _words(r"event|□ (?:holds|occurs|happens)|(?:^ ?on|under|condition\w* on) □")
 NEW_CASE = re.compile(r" ?Case\b")
 FIRST_CASE = _opening(r"Case \(?[01ia]")
 CASE_GIVEN = re.compile(r" *(?:[Ww]hen |[Ii]f )?■(?:,? (?:and )?■)* *[.:)]? *$")
@@ -110,8 +134,12 @@ DENIED = re.compile(
     r"\b(?:not (?:true|the case) that|false that|(?:do|does|need|can) ?not (?:have|imply|give|conclude)(?: that)?) *■"
     r"|\b(?:[Tt]here (?:is|are|exists?) no|[Ff]or no|never (?:have|has))\b.*"
     r"|\b(?:except (?:when|if|for|at)|not assume(?: that)?) *■"
-    r"|■ *(?:is false|is not true|fails|(?:does|need|may|can) ?not hold)"
+    r"|\b(?:no longer|(?:authors|works?|papers?|al\.|analyses|[Tt]hey)(?: REF)?(?: \w+ly)?) assume[sd]?\b.*"
+    r"|■ *(?:is false|is not true|is violated|is wrong|fails|(?:does|need|may|can) ?not hold)"
 )
+INTRODUCES = re.compile(r"(?:,? (?:and )?■)* (?:is|are|denotes?) (?:an?|the|our|some|fixed|given)\b")
+RECALLED = _words(r"recall|by (?:our |the )?(?:assumption|hypothesis|construction|choice)")
+EQUALITY = re.compile(r"\b[Ee]quality")
 # In a hypothesis these only introduce a symbol.
 EXISTS = _words(r"for some|there (?:exists?|is an?|are some)|(?:universal|absolute|suitable|some) constants?")
 # Words that limit a relation in a way that is not read, so that a failure may be the reader's.
@@ -119,16 +147,21 @@ HEDGE = _words(
     r"(?:large|small) enough|sufficiently|eventually|asymptotically|in the limit|up to (?!time|round|step)\w+"
     r"|approximately|roughly|on average|in expectation|w\.h\.p\.|(?:with|of) (?:\w+ )?probability(?! one| 1\b)"
     r"|otherwise|unless|either|or(?= ■)|all but|except|to (?:first|second|leading) order|ignoring|neglecting"
-    r"|(?:for|with) (?:large|small)|neighbou?rhood|(?<=■ )with (?:an? )?(?:positive|negative|non-?\w+) [a-z]+"
+    r"|heuristic\w*|informal\w*|typically|in practice|(?:omitt|dropp|hid|suppress)ing (?:\w+ )?(?:constant|factor)s"
+    r"|(?<=□ )(?:large|small)|(?:for|with) (?:large|small)|neighbou?rhood"
+    r"|(?<=■ )with (?:an? )?(?:positive|negative|non-?\w+) [a-z]+"
     r"|(?:(?<=■ )|(?<=^)|(?<=^ )|(?<=valid )|(?<=holds )|(?<=true ))(?:on|over|near|outside|inside)(?: the \w+)?(?= □)"
 )
 # Words that may speak of a relation without claiming it.
 MENTION = _words(
     r"would|suppose not|contradict\w+|whether|cannot|not(?= ■)|solv(?:e|es|ing)|suffices|in order (?:to|that)|requires?"
-    r"|(?:we|one) needs?|enough to|tempting|may happen|(?:derivative|gradient) (?:equal )?to zero"
-    r"|balancing|optimi[sz]ing|find all|from now on"
-    r"|at the (?:optimum|minimum|maximum)|in the (?:first|second|other|former|latter) case|regime|restrict\w*"
-    r"|(?:want|wish|need|like|has|have) to (?:find|ensure|choose|make|satisfy)|until"
+    r"|(?:we|one) needs?|enough to|tempting|hope|conjecture|(?:may|can) happen|may have"
+    r"|(?:want|wish|need|like|has|have|remains) to (?:find|ensure|choose|make|satisfy)|until|find all|from now on"
+    r"|(?:derivative|gradient) (?:equal )?to zero|setting (?:[\w-]+ ){1,4}to|equating|balancing|optimi[sz]ing"
+    r"|at the (?:optimum|minimum|maximum)|(?:minimi|maximi)[sz]ed|stationary point|equality holds"
+    r"|in the (?:first|second|other|former|latter) case|base case|regime|restrict\w*|sort|relabel|reorder"
+    r"|one of(?= ■| the following)|are equivalent|resp\.|(?:every|any|each|a) solution (?:of|to)"
+    r"|conditions? (?:reads?|is)|(?:in which|for which|satisfying|probability that)(?= ■ (?:is|are)\b)"
     r"|(?<!on )(?:the|an?) (?:\w+ )?(?:event|condition|constraint|case|equation|problem)s?(?: that)?(?= *■)"
 )
 

@@ -8,6 +8,7 @@ from audit.reading.formulas import Link, mentioned
 from audit.reading.meaning.clauses import Head
 from audit.reading.prose.frames import Frame, Origin
 from audit.reading.prose.passages import Scope
+from audit.reading.prose.roles import IS_IT_ASSUMED
 from audit.reading.prose.steps import Reading, Step
 from audit.reading.prose.worded import is_order
 
@@ -38,9 +39,8 @@ class Definitions:
 
     def _settle_role(self, step: Step, reading: Reading, frame: Frame) -> None:
         name = step.defines
-        subject = frame.origin(step.bounded) if step.cue == "listed" and step.bounded else None
-        if subject and subject.kind != "let":  # in "for t ≥ 1, r_t ≤ 2, w_t ≤ 1" only t can be given a range
-            step.role, step.cue = "claim", "then"
+        if step.bounded and (subject := frame.origin(step.bounded)) and subject.kind != "let":
+            _bound_on_fixed(step)
         if (
             step.role == "definition"
             and name is None
@@ -91,6 +91,8 @@ class Definitions:
         is_announced = any((place, name) in self._announced for place in (reading.sentence, reading.sentence.scope))
         borrowed = frame.borrowed(name)
         is_function = link.left.kind == "product"  # then f_i is another function, and no entry of f
+        if is_function and name.endswith("'") and frame.origin(name.rstrip("'")):  # a derivative
+            return False
         is_circular = link.left.kind not in ("sub", "sup") and name in mentioned(link.right, lambda _: is_function)
         is_particular = any(index.kind == "sub" for index in head.indices) if (head := Head.of(link.left)) else False
         is_taken = borrowed and borrowed.is_public and any(_has_same_indices(link, other) for other in borrowed.clauses)
@@ -101,15 +103,27 @@ class Definitions:
         proves = origin.frame.scope in frame.scope.proves
         if frame.context.would_define(link) and (origin.kind == "define" or step.cue != "suppose"):
             step.role = "definition"
+        elif origin.kind != "define" and step.cue == "write" and step.defines in mentioned(link.right):
+            step.role, step.cue = "claim", "then"
         elif origin.kind != "define":
             is_own = origin.line is None and origin.frame.scope is not frame.scope and not proves
             step.role = "definition" if is_own else "condition" if step.cue == "where" else "hypothesis"
         elif step.cue == "suppose":
             step.role = "hypothesis"
-        elif origin.line or proves or step.cue == "where":
+        elif (
+            origin.line or proves or step.cue == "where" or (step.cue == "write" and origin.frame.scope is frame.scope)
+        ):
             step.role, step.cue = "claim", "then"
             if not origin.line and not proves:
                 step.doubt = f"does this replace the definition of line {origin.span.line}? Then place `define` here"
+
+
+def _bound_on_fixed(step: Step) -> None:
+    """What is defined or drawn cannot be given a range, as t is in "for t ≥ 1, r_t ≤ 2, w_t ≤ 1"."""
+    if step.cue == "listed":
+        step.role, step.cue = "claim", "then"
+    elif step.cue in ("where", "with", "introduced") and step.role != "claim" and not step.described:
+        step.role, step.cue, step.doubt = "claim", "then", IS_IT_ASSUMED
 
 
 def _has_same_indices(one: Link, other: Link) -> bool:

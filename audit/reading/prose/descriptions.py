@@ -68,7 +68,7 @@ def read_descriptions(reading: Reading) -> None:
         about = words if match.re is _BEFORE else re.split(r"\b(?:the|of|in|on|that|which|whose)\b", words)[0]
         traits = frozenset(list(_TRAITS)[(found.lastindex or 0) - 1] for found in _TRAIT.finditer(about))
         rest = _FILLER.sub("", _TRAIT.sub("", words))
-        if re.search(r"\b(?:not|no|or)\b", words):
+        if re.search(r"\b(?:not|no|or|possibly|multiple)\b", words):
             traits = frozenset()
         for at in range(*match.span("symbols")):
             for name, latex, has_formula in _symbols(reading, at):

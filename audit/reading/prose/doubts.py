@@ -7,15 +7,17 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, permutations
 
 from audit.claims import Context, Judgement
+from audit.reading.documents.vocabulary import RELATION
 from audit.reading.formulas import introduced, mentioned, stem
 from audit.reading.meaning.noticeboard import Noticeboard
 from audit.reading.prose import cues
 from audit.reading.prose.events import is_about_outcomes
 from audit.reading.prose.frames import Frame, Frames, Origin
 from audit.reading.prose.lines import about_guess
+from audit.reading.prose.roles import IS_IT_ASSUMED
 from audit.reading.prose.steps import Reading, Step
-from audit.reading.prose.wording import may_assume, unread_words
-from audit.terms import ops
+from audit.reading.prose.wording import confining_words, may_assume, unread_words
+from audit.terms import ZERO, Term, operators_in, ops, subterms
 
 _CONFIRM = "If it is meant as it stands, place `claim` before it"
 _SAY = "If so, add an `assume` line; if not, place `claim` before the step"
@@ -26,6 +28,7 @@ class Doubts:
         self._frames = frames
         self._assumed_already: set[Step] = set()
         self._passed_over = Noticeboard[str]()  # questions about the sentences so far, by each name in them
+        self._confined = Noticeboard[tuple[Reading, str, list[str]]]()  # words and the names beside them, by each
         self._assumed_in_sections: dict[str, list[tuple[Frame, Step]]] = {}
         for frame in frames.all:
             if frame.scope.kind == "section" and not cues.NEW_CASE.match(frame.scope.name):
@@ -38,16 +41,20 @@ class Doubts:
         context = judgement.context
         if judgement.formula in [hypothesis.formula for hypothesis in context.hypotheses]:
             self._assumed_already.add(step)
+        elif not step.doubt and _is_unannounced(step, reading) and _only_constrains(judgement):
+            step.doubt = IS_IT_ASSUMED
         names = sorted({*step.names, *(declaration.symbol.name for declaration in context.declarations)})
         questions = chain(
             [step.doubt],
             _of_guesses(context),
             _of_sums(step),
+            _of_title(step, frame),
             self._of_events(judgement, frame),
             self._of_descriptions(step, reading, frame, names, context),
             self.of_names(step, frame, names),
             self._of_hypotheses(step, frame, names),
             self.of_words(step, reading, frame, names),
+            self._of_confinement(step, reading, frame, names, context),
         )
         return next(filter(None, questions), None)
 
@@ -61,6 +68,30 @@ class Doubts:
         for name in (None, *names):
             yield from self._passed_over.seen_from(frame.context, name)
 
+    def _of_confinement(
+        self, step: Step, reading: Reading, frame: Frame, names: Sequence[str], context: Context
+    ) -> Iterator[str]:
+        """To declare a symbol's shape does not answer words such as "bounded by"; to assume something of it does."""
+        notices = [notice for name in (*names, None) for notice in self._confined.seen_from(frame.context, name)]
+        words, subjects = confining_words(reading)
+        if words and (not subjects or set(subjects) & set(names)):
+            notices.insert(0, (reading, words, subjects))
+        for source, words, subjects in notices if step.cue != "line" else ():
+            if not self._is_confined(subjects, source, frame, context):
+                yield f'do the words "{words}" on line {source.sentence.span.line} assume something? {_SAY}'
+
+    def _is_confined(self, names: Sequence[str], source: Reading, frame: Frame, context: Context) -> bool:
+        """Whether more than a shape and a sign is known of one of the names; with no names, of any sequence."""
+        if any(origin.kind != "let" for origin in map(frame.origin, names) if origin):
+            return True
+        own = [d for d in context.declarations if (d.symbol.name in names if names else d.parameters)]
+        lines, beside = {line.span for line in self._frames.declared_by}, {step.span for step in source.steps}
+        assumed = [
+            h for h in context.hypotheses if h.span in lines or (h.span not in beside and len(h.formula.free) > 1)
+        ]
+        is_assumed = any(not names or any(d.symbol in h.formula.free for d in own) for h in assumed)
+        return is_assumed or any(d.kind == "random" or (d.kind == "free" and _is_bounded(d.body)) for d in own)
+
     def note(self, reading: Reading, frame: Frame) -> None:
         """Keep what a sentence may say of its symbols beyond its own claims. Sentences must come in reading order."""
         line, steps = reading.sentence.span.line, reading.steps
@@ -70,6 +101,10 @@ class Doubts:
                 self._passed_over.post(
                     frame.context, f'do the words "{words}" on line {line} assume something? {_SAY}', name
                 )
+        words, subjects = confining_words(reading)
+        if words and not any(step.role == "claim" for step in steps):
+            for name in subjects or (None,):
+                self._confined.post(frame.context, (reading, words, subjects), name)
         runs = [] if any(step.role == "definition" for step in steps) else [run for run in reading.runs if run.leads]
         for condition in (step for run in runs for step in run.steps if step.role == "condition"):
             for name in condition.names:
@@ -124,9 +159,40 @@ class Doubts:
                 yield f'the words "{said.words}" about `{said.latex}` were not read. Say it with `assume`'
 
 
+def _is_unannounced(step: Step, reading: Reading) -> bool:
+    """Whether it is an item or has words before it, and none of them says that it is being inferred here."""
+    is_worded = reading.sentence.is_item or any(map(str.isalpha, reading.shape[: step.at]))
+    if step.cue in ("line", "asserted") or not is_worded:
+        return False
+    is_first = not any(other.at < step.at and other.role != "condition" for other in reading.steps)
+    is_chosen = (step.cue == "reason" and step.defines) or (step.cue == "so_that" and is_first)
+    return bool(step.cue == "none" or is_chosen or (is_first and cues.RECALLED.search(reading.shape)))
+
+
+def _only_constrains(judgement: Judgement) -> bool:
+    """Whether it compares free symbols that nothing ties together, as ‖g‖ ≤ G does, or gives one of them a value."""
+    context, relation = judgement.context, judgement.conclusion
+    given = (*judgement.conditions, *(hypothesis.formula for hypothesis in context.hypotheses))
+    if relation.op not in (ops.le, ops.lt, ops.eq) or any(d.kind != "free" for d in context.declarations):
+        return False
+    left, right = (side.free.intersection(context.declared) for side in relation.args)
+    if not (left or right) or any(len(fact.free.intersection(context.declared)) > 1 for fact in given):
+        return False
+    if relation.op is ops.eq and context.declaration_of(relation.args[0]):
+        return True
+    is_plain_bound = ZERO not in relation.args and ops.add not in operators_in(relation)  # unlike x² + 1 > 0
+    return not left & right and bool((left and right) or is_plain_bound)
+
+
 def _of_guesses(context: Context) -> Iterator[str]:
     guesses = [d.span for d in context.declarations if d.guessed] + [h.span for h in context.hypotheses if h.guessed]
     return map(about_guess, guesses)
+
+
+def _of_title(step: Step, frame: Frame) -> Iterator[str]:
+    theorem = frame.scope.theorem
+    if theorem and step.cue != "line" and "$" in theorem.name and RELATION.search(theorem.name):
+        yield f"is the relation in the title on line {theorem.span.line} assumed? {_SAY}"
 
 
 def _of_numbers(step: Step) -> Iterator[str]:
@@ -164,6 +230,10 @@ def _may_have_lapsed(origin: Origin, step: Step, frame: Frame) -> bool:
     if origin.is_setting:
         return is_again or not (origin.is_announced and (is_here or origin.frame.scope.kind == "document"))
     return is_again and step.cue == "none" and (step.is_inline or not is_here)
+
+
+def _is_bounded(region: Term) -> bool:
+    return not any(map(ops.is_infinite, subterms(region))) and region.op not in (ops.functions, ops.matrices)
 
 
 def _is_restricted(name: str, frame: Frame, context: Context) -> bool:

@@ -56,6 +56,10 @@ class Frame:
             yield frame
             frame = frame.parent
 
+    def in_force(self) -> Iterator[Step]:
+        """The hypotheses of the text."""
+        return (step for frame in self.outwards() for step in frame.hypotheses)
+
     def origin(self, name: str) -> Origin | None:
         if name in self.names:
             return self.names[name]
@@ -112,6 +116,7 @@ class Frames:
         self.suppositions = Noticeboard[tuple[Step, set[str]]]()  # with the indices that a claim must share
         self.doubts = Noticeboard[tuple[Step, str]]()  # a question for the claims that use a name, by that name
         self.descriptions = Noticeboard[Description]()  # of free symbols, in words that were not understood; by name
+        self.lapsed = Noticeboard[list[Step]]()  # hypotheses that ended with their item or their paragraph
         self.absurd = Noticeboard[Frame]()  # whose supposition ends in a contradiction
         self.speaking_of_event = Noticeboard[Frame]()
         self.after: dict[Sentence, Frame] = {}  # the one in which each sentence ends

@@ -8,6 +8,7 @@ from dataclasses import replace
 from audit.reading.documents import Formula, Source
 from audit.reading.formulas import Rule
 from audit.reading.prose import cues
+from audit.reading.prose.conventions import mind_conventions
 from audit.reading.prose.descriptions import keep_claimed_descriptions, read_descriptions
 from audit.reading.prose.directions import add_claim, direct
 from audit.reading.prose.lines import Line, about_guess
@@ -54,6 +55,7 @@ def gather(source: Source, outline: Passages, lines: Sequence[Line], notation: N
     ):
         direct(line, steps, notation.of_line(line))
     read_signs(readings)
+    mind_conventions(readings)
     return readings
 
 
@@ -120,7 +122,8 @@ class _Gatherer:
     def _deny(self, reading: Reading) -> None:
         """Relations that the words deny, or assume only in part, must not be taken as they stand."""
         either = {at for match in cues.ALTERNATIVES.finditer(reading.shape) for at in (match.start(), match.end() - 1)}
-        is_partial = cues.NOT_ALWAYS.search(reading.shape)
+        lead_in = reading.sentence.lead_in
+        is_partial = cues.NOT_ALWAYS.search(reading.shape) or (lead_in and cues.NOT_ALWAYS.search(lead_in.words))
         for step in reading.steps:
             if (step.at in either and step.role != "claim") or (is_partial and step.role == "hypothesis"):
                 step.problem = (

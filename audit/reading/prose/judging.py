@@ -19,6 +19,7 @@ from audit.reading.prose.events import Events
 from audit.reading.prose.frames import Frame, Frames
 from audit.reading.prose.objections import objections
 from audit.reading.prose.passages import Position, Scope
+from audit.reading.prose.premises import Premises
 from audit.reading.prose.quantifiers import jointly, monotone, quantified_inside, without_idle_conditions
 from audit.reading.prose.settling import conditions_of
 from audit.reading.prose.steps import Reading, Step, steps_of
@@ -34,6 +35,7 @@ class Judge:
         self.found: list[tuple[Position, Scope, Claim | Unread]] = []
         self._frames, self._frame_of = frames, frame_of
         self._doubts, self._events = Doubts(frames), Events()
+        self._premises = Premises(frames)
         self._names = Counter[str]()
         self._problems = {p.span: p for frame in frames.all for p in frame.context.problems() if p.span}
 
@@ -55,6 +57,7 @@ class Judge:
             elif step.role != "claim" and (question := _problem(step) or self._problems.get(step.span)):
                 self._record(step, question, reading)
         self._doubts.note(reading, self._frames.after[reading.sentence])
+        self._premises.note(reading)
 
     def problem_at(self, span: Span) -> meaning.Question | None:
         return self._problems.get(span)
@@ -165,6 +168,8 @@ class Judge:
             if rivals and of_prose:  # then it is not refuted even if each way of bracketing it fails
                 rivals += (_NOT_CLAIMED,)
             common["by_contradiction"] = bool(self._frames.absurd.seen_from(self._frame_of[step].context))
+            if not doubt:
+                common["narrower"] = self._premises.narrower(step, reading.sentence, self._frame_of[step], judgement)
             link = Claim(
                 judgement=judgement, mirrored=typed.mirrored, cited=step.cited, doubt=doubt, rivals=rivals, **common
             )

@@ -17,6 +17,13 @@ _STOP = re.compile(r"[.!?][)\"”’]?(?= [^a-z]| ?$)|[。！？]")
 _ABBREVIATION = re.compile(r"\b(?:[a-z]\.[a-z]|al|cf|eqn?s?|ineq|resp|thm|lem|prop|def|sec|fig|vs|pp?)$", re.I)
 _FINAL_STOP = re.compile(r"(?<!\\right)(?<!\.)[.。](?:\s|\\[\\,;:! ]|\\q?quad|\\end\{\w+\*?\}|\\tag\*?\{.*?\}|[}&])*$")
 _FINAL_COMMA = re.compile(r"(?<!\\),(?:\s|\\[\\,;:! ]|\\q?quad|\\end\{\w+\*?\})*$")
+_LEADS_IN = re.compile(r"(?::|that|hold|have|\bfollowing[\w ]*\.) *$")
+_NUMBERED = re.compile(r" ?\(?(?:[a-h\d]|[ivx]+)\) ")
+_NAMED_RESULT = re.compile(r"(?:theorem|lemma|proposition|corollary) [\w.]*\d")
+_LOOKS_BACK = re.compile(
+    r"in addition|additionally|further|also|same|above|previous|preceding|of the (?:theo|lem|prop)"
+)
+_INHERITS = re.compile(r" ?(?:under|in|with) the (?:same \w+|(?:assumptions|conditions|hypotheses|setting) of)\b")
 _SETTING = re.compile(
     r"\b(?:set-?up|setting|notations?|preliminaries|assumptions|definitions|the model|problem statement)\b", re.I
 )
@@ -34,6 +41,7 @@ class Scope:
     level: int = 0
     position: Position = (0, 0)
     lasting: bool = False  # what it assumes goes on holding after its end
+    builds_on: list[Scope] = field(default_factory=list)  # of a theorem: those whose hypotheses it may share
 
     def outwards(self) -> Iterator[Scope]:
         scope: Scope | None = self
@@ -69,6 +77,14 @@ class Sentence:
     formulas: dict[int, int] = field(default_factory=dict)
     lead_in: Sentence | None = None  # of a list item: the words that introduce the list
     is_heading: bool = False
+    starts_item: bool = False
+    paragraph: int = 0
+    references: list[str] = field(default_factory=list)
+
+    @property
+    def is_item(self) -> bool:
+        """Whether it opens an item of a list, which may be numbered by hand."""
+        return self.starts_item or bool(_NUMBERED.match(self.words))
 
 
 @dataclass
@@ -87,7 +103,9 @@ def passages(pieces: Sequence[Piece], whole: Span) -> Passages:
     labels = {scope: name for name, scope in reversed(nesting.labelled.items())}
     for theorem in (theorem for theorem in nesting.theorems if repeats[theorem.name] > 1):
         theorem.name += f" ({labels.get(theorem) or f'line {theorem.span.line}'})"
-    return Passages(root, _Sentences(pieces, scopes).found, scopes, nesting.theorems)
+    sentences = _Sentences(pieces, scopes).found
+    nesting.relate_theorems(sentences)
+    return Passages(root, sentences, scopes, nesting.theorems)
 
 
 class _Nesting:
@@ -113,6 +131,19 @@ class _Nesting:
             case Label() if self._open[-1].kind == "theorem":
                 self.labelled[piece.name] = self._named[piece.name] = self._open[-1]
         return self._open[-1]
+
+    def relate_theorems(self, sentences: Sequence[Sentence]) -> None:
+        """A theorem may share the hypotheses of those that it names; "under the assumptions of", it does."""
+        before = dict(zip(self.theorems[1:], self.theorems, strict=False))
+        for sentence in (sentence for sentence in sentences if sentence.scope in before):
+            theorem, words = sentence.scope, sentence.words.lower()
+            names = [*sentence.references, *_NAMED_RESULT.findall(words)]
+            earlier = [self._named[name] for name in names if name in self._named]
+            if not names and (theorem.name.startswith("Cor") or _LOOKS_BACK.search(words)):
+                earlier = [before[theorem]]
+            theorem.builds_on += [other for other in earlier if other.position < theorem.position]
+            if _INHERITS.match(words) and [other.written_in for other in theorem.builds_on] == [theorem.parent]:
+                theorem.parent = theorem.builds_on[0]
 
     def _block(self, begin: Begin, index: int) -> Scope:
         outer = self._open[-1]
@@ -155,6 +186,7 @@ class _Sentences:
         self._current: Sentence | None = None
         self._lead_in: Sentence | None = None
         self._in_item = self._in_heading = self._broken = self._after_display = False
+        self._paragraph = 0
         for index, (piece, scope) in enumerate(zip(pieces, scopes, strict=True)):
             self._where = scope, index
             self._add(piece)
@@ -166,18 +198,21 @@ class _Sentences:
             case Formula():
                 self._formula(piece)
             case Reference() | Citation():
-                self._sentence(piece.span).words += "REF"
+                sentence = self._sentence(piece.span)
+                sentence.words += "REF"
+                sentence.references += [piece.name] if isinstance(piece, Reference) else []
             case Break():
                 self._break(piece)
             case Heading() | Begin() | End():
                 self._current = self._lead_in = None
+                self._paragraph += 1
                 self._in_heading = isinstance(piece, Heading)
 
     def _break(self, piece: Break) -> None:
-        current = self._current
         if piece.kind == "item":
-            if current and current.words.rstrip().endswith((":", "that", "hold", "have")) and not current.lead_in:
-                self._lead_in = current
+            last = self.found[-1] if self.found and self.found[-1].scope is self._where[0] else None
+            if last and _LEADS_IN.search(last.words[-80:]) and not last.lead_in:
+                self._lead_in = last
             self._in_item = True
         if piece.kind != "paragraph" or self._in_heading:
             self._current = None
@@ -225,7 +260,10 @@ class _Sentences:
                 self._lead_in = None
             scope, index = self._where
             lead_in = self._lead_in if self._in_item else None
-            self._current = Sentence(scope, (index, span.start), span, lead_in=lead_in, is_heading=self._in_heading)
+            self._paragraph += self._broken and not self._after_display and not lead_in
+            self._current = Sentence(
+                scope, (index, span.start), span, "", {}, lead_in, self._in_heading, self._in_item, self._paragraph
+            )
             self.found.append(self._current)
         self._in_item = self._broken = False
         return self._current

@@ -50,6 +50,7 @@ class _Roles:
                 self._punctuation(match[0], match.end())
         self.reading.mode = "suppose" if self.state.run and self.state.run.cue == "if" else self.state.mode
         self._rescue_claim()
+        self._introduce()
         for before, run in pairwise(self.reading.runs):
             if before.cue == "if" and before.steps and cues.THROUGHOUT_THEN.match(self.shape, before.steps[-1].at):
                 for step in before.steps:
@@ -103,7 +104,9 @@ class _Roles:
             case "where":
                 return assuming or (run is not None and run.leads and is_close)
             case "every" | "exists":
-                return (words.startswith("and") and not run) or (assuming and (kind == "exists" or "some" in words))
+                return (words.startswith("and") and not run) or (
+                    assuming and (kind == "exists" or words.endswith(("some", "one")))
+                )
             case "have" | "so_that":
                 is_listed = gap.rstrip().endswith(("and", "that")) and (
                     assuming or (run is not None and run.cue == "if")
@@ -167,6 +170,8 @@ class _Roles:
         is_adjacent, is_qualified = not gap.strip(), bool(cues.QUALIFIES.search(gap))
         if run.cue == "setting":
             return is_range
+        if run.cue == "for" and self.shape[run.at : run.at + 3].lower() != "for":  # unlike "this results in A"
+            return is_range and step.link is not None and (step.link.relation == r"\in" or not step.indices)
         if run.cue == "with":
             is_chain = step.statement is not None and len(step.statement.links) > 1
             is_with = self.shape[run.at : run.at + 4].lower() == "with"
@@ -225,11 +230,20 @@ class _Roles:
             return mode == "given" and "■" not in self.shape[step.at + 1 :]
         return self.last is not None and self.last.is_inline
 
+    def _introduce(self) -> None:
+        """ "Here γ ∈ (0,1) is the discount factor" claims nothing, and holds on."""
+        steps = self.reading.steps
+        is_plain = all(step.bounded and step.cue in ("where", "none") for step in steps)
+        if steps and is_plain and cues.INTRODUCES.match(self.shape, steps[0].at + 1):
+            for step in steps:
+                step.role, step.cue, step.doubt = "hypothesis", "introduced", None
+
     def _rescue_claim(self) -> None:
         """A sentence of conditions alone may have lost its claim among them."""
         steps = self.reading.steps
         last = [step for step in steps if step.at == steps[-1].at]
         is_open = self.shape.rstrip().endswith(":") or any(run.asserted for run in self.reading.runs)
+        is_open |= last == steps and bool(steps) and bool(cues.CONCLUDED.match(self.shape, steps[0].at + 1))
         if is_open or any(step.role != "condition" for step in steps):
             return
         if not any(step.bounded or _assigns(step) or (step.link and not step.statement) for step in last):

@@ -16,10 +16,10 @@ from audit.reading.prose.frames import Frame, Frames, Origin
 from audit.reading.prose.passages import Scope
 from audit.reading.prose.roles import ASSUMING, IS_IT_ASSUMED
 from audit.reading.prose.steps import Reading, Step
+from audit.reading.prose.stretches import Stretches
 
 _ANNOUNCING = (*ASSUMING, "define", "write", "line")
 _COUNTERS = re.compile("[ijkmnNKTd]")
-_THROUGHOUT = re.compile(r" ?(?:Here|Throughout|In (?:all|both))\b")
 
 
 def settle(readings: Sequence[Reading], frames: Frames) -> dict[Step, Frame]:
@@ -55,13 +55,13 @@ class _Settler:
         self._inductions = {
             r.sentence.scope for r in readings if r.sentence.scope.kind == "proof" and cues.INDUCTION.search(r.shape)
         }
-        self._before_cases: dict[Scope, Frame] = {}
-        self._to_be_refuted: dict[Scope, Frame] = {}  # the stretch that a supposition for a contradiction opened
+        self._stretches = Stretches(frames)
+        self._uncued: dict[Scope, list[Step]] = {}
         self._premises: dict[Scope, list[list[Step]]] = {}  # the conditions of each claim of a theorem
 
     def take(self, reading: Reading, previous: Reading | None) -> None:
         sentence = reading.sentence
-        frame = self.frames.current(sentence.scope, sentence.start)
+        frame = self._stretches.before(reading)
         if cues.INDUCTION.search(reading.shape) and sentence.scope.kind != "theorem":
             self._inductions.add(frame.scope)
         if reading.steps:
@@ -70,8 +70,8 @@ class _Settler:
         attach(reading, self._by_sentence[sentence.lead_in] if sentence.lead_in else follows)
         if previous and cues.LOOKS_BACK.match(reading.shape):
             limit_previous(reading, previous)
-        frame = self._stretch_for(reading, frame)
-        if cues.SAME_EVENT.search(reading.sentence.words) and not frame.speaks_of_event and not reading.odds:
+        frame = self._stretches.opened_by(reading, frame)
+        if not frame.speaks_of_event and _speaks_of_event(reading):
             frame = self.frames.start_stretch(frame, sentence.scope, sentence.start) if frame.has_claims else frame
             frame.speaks_of_event = True
             self.frames.speaking_of_event.post(frame.context, frame)
@@ -82,61 +82,24 @@ class _Settler:
             origin = frame.origin(description.name)
             if description.says_more and origin and origin.kind == "let" and reading.mode in ASSUMING:
                 self.frames.descriptions.post(frame.context, description, description.name)
+        if sentence.scope.kind == "theorem":
+            self._mind_premises(reading, frame)
         for step in reading.steps:
             if step.role == "claim":
                 self._share_premises(step, sentence.scope, frame)
                 self._share_suppositions(step, reading, frame)
                 self._place_claim(step, frame)
         self.frames.after[sentence] = frame
-        self._follow_contradiction(reading, frame)
+        self._stretches.after(reading, frame)
 
-    def _follow_contradiction(self, reading: Reading, frame: Frame) -> None:
-        """What is supposed for a contradiction holds until that is reached, and no longer."""
-        scope, position = reading.sentence.scope, reading.sentence.start
-        if cues.FOR_CONTRADICTION.search(reading.shape) and scope.kind != "theorem":
-            if not any(step.role == "hypothesis" for step in reading.steps):
-                frame = self.frames.start_stretch(frame, scope, position)
-                opening = Step(None, "", reading.sentence.span, position)
-                self.frames.doubt(frame, opening, (), "what is supposed for a contradiction? Say it with `assume`")
-            self._to_be_refuted[scope] = frame
-        elif cues.CONTRADICTION.search(reading.shape):
-            supposing = self._to_be_refuted.pop(scope, None) or _last_supposing(frame)
-            if supposing and supposing.parent and supposing.parent.scope is supposing.scope:
-                self.frames.absurd.post(supposing.context, supposing)
-                self.frames.start_stretch(supposing.parent, scope, position)
-
-    def _stretch_for(self, reading: Reading, frame: Frame) -> Frame:
-        """A hypothesis does not reach back to earlier claims, and a new case drops the case before it."""
-        scope, position = reading.sentence.scope, reading.sentence.start
-        if cues.NEW_CASE.match(reading.shape):
-            if cues.FIRST_CASE.match(reading.shape) or scope not in self._before_cases:
-                self._before_cases[scope] = frame
-            return self.frames.start_stretch(self._before_cases[scope], scope, position)
-        if cues.IN_GENERAL.match(reading.shape):
-            supposing = _last_supposing(frame, cue=None)
-            if supposing and supposing.parent:
-                frame = self.frames.start_stretch(supposing.parent, scope, position)
-        hypotheses = [step for step in reading.steps if step.role == "hypothesis"]
-        is_supposed = scope.kind != "theorem" and any(step.cue == "suppose" for step in hypotheses)
-        if not hypotheses or not (frame.has_claims or is_supposed) or _THROUGHOUT.match(reading.shape):
-            return frame
-        replaced = self._replaced(reading, frame)
-        return self.frames.start_stretch((replaced and replaced.parent) or frame, scope, position)
-
-    def _replaced(self, reading: Reading, frame: Frame) -> Frame | None:
-        """ "Now suppose x < 0" takes the place of "suppose x ≥ 0"."""
-        if frame.scope.kind == "theorem" or cues.FURTHER.search(reading.shape):
-            return None
-        instead = bool(cues.INSTEAD.search(reading.shape))
-        news = [step.link for step in reading.steps if step.role == "hypothesis" and step.link]
-        owners = [
-            owner
-            for new in news
-            for owner, old in self.frames.supposed.seen_from(frame.context, new.left)
-            if owner.scope is frame.scope
-            and ({new.left, new.right} == {old.left, old.right} or (instead and new.left == old.left))
-        ]
-        return max(owners, key=lambda owner: len(owner.context.chain), default=None)
+    def _mind_premises(self, reading: Reading, frame: Frame) -> None:
+        """What a theorem says with no cue before its "Then" is likely to be assumed."""
+        uncued = self._uncued.setdefault(frame.scope, [])
+        while uncued and cues.THEN.match(reading.shape):
+            step = uncued.pop()
+            step.doubt = IS_IT_ASSUMED
+            self.frames.doubt(frame, step, step.names, step.doubt)
+        uncued += [step for step in reading.steps if step.role == "claim" and step.cue == "none"]
 
     def _share_premises(self, step: Step, scope: Scope, frame: Frame) -> None:
         """The proof of "if A, then B" is written under A."""
@@ -167,7 +130,7 @@ class _Settler:
         if step.role == "definition" and name:
             frame = self._define(step, name, replace(link, conditions=(*conditions, *link.conditions)), frame)
         elif indices := self._supposed_indices(step, reading, frame):
-            is_narrow = frame.scope in self._inductions or cues.ONE_INDEX.search(reading.shape)
+            is_narrow = frame.scope in self._inductions or _picks_one(step, reading)
             frame.has_suppositions = True
             self.frames.suppositions.post(frame.context, (step, indices if is_narrow else set()))
         else:
@@ -180,14 +143,15 @@ class _Settler:
     def _supposed_indices(self, step: Step, reading: Reading, frame: Frame) -> set[str]:
         """In a proof, "suppose a_t ≤ 1" is about one t. Read for all t, it would prove any step of an induction."""
         is_argument = frame.scope.kind == "proof" or frame.scope in self._inductions
-        if not step.link or not ((step.cue == "suppose" and is_argument) or cues.ONE_INDEX.search(reading.shape)):
+        is_picked = _picks_one(step, reading)
+        if not step.link or not ((step.cue == "suppose" and is_argument) or is_picked):
             return set()
         scripts = (node.children[1] for node in step.link.tree.walk() if node.kind in ("sub", "sup"))
         letters = {name for script in scripts for name in mentioned(script)} & set(step.names)
         ranged = {*step.link.quantified, *(c.bounded for c in step.conditions if c.cue == "every")}
         ranged.update(name for condition in step.link.conditions for name in mentioned(condition.left))
         ranged.update(letter for run in reading.runs if run.cue == "every" for letter in run.letters)
-        if cues.ONE_INDEX.search(reading.shape) and not is_argument:  # the other letters are meant for all values
+        if is_picked and not (is_argument and step.cue == "suppose"):  # the other letters are meant for all values
             letters &= {*(w.latex for w in reading.formulas.values()), *(other.bounded for other in reading.steps)}
         return {letter for letter in letters - ranged if frame.is_new(letter)}
 
@@ -232,11 +196,13 @@ class _Settler:
             for side in (link.left, link.right) if step.cue == "suppose" else ():
                 self.frames.supposed.post(frame.context, (frame, link), side)
         is_ranged = any(condition.bounded == name for condition in step.conditions)
-        if name and not is_ranged and (origin is None or is_renewed) and frame.context.knows(name):
+        is_open = step.cue == "introduced"  # an equation may yet define it
+        if name and not (is_ranged or is_open) and (origin is None or is_renewed) and frame.context.knows(name):
             self.frames.declare(name, Origin(frame, "let", step.span, None, step.position, [link]))
 
     def _place_claim(self, step: Step, frame: Frame) -> None:
         frame.seal()
+        _quote_in_general(step, frame)
         own = self.frames.within_ranges(frame, step.position)
         local = [condition for condition in step.conditions if _is_local(condition, step, own)]
         if local:  # "taking η = 1/n" and "for δ > 0, with probability 1 − δ" name something for this sentence
@@ -265,10 +231,29 @@ class _Settler:
             self.frames.doubt(frame, step, [name] if name else step.names, step.doubt)
 
 
-def _last_supposing(frame: Frame, cue: str | None = "suppose") -> Frame | None:
-    """The innermost stretch of this scope that began with a hypothesis, given by that kind of cue or by any."""
-    own = (f for f in frame.outwards() if f.scope is frame.scope and f.parent and f.parent.scope is f.scope)
-    return next((f for f in own if f.has_suppositions or any(cue in (None, h.cue) for h in f.hypotheses)), None)
+def _speaks_of_event(reading: Reading) -> bool:
+    """Of one that it does not itself claim to be likely, as in "with probability p, the following holds."."""
+    if reading.odds:
+        return not any(step.role == "claim" for step in reading.steps)
+    return bool(cues.SAME_EVENT.search(reading.sentence.words))
+
+
+def _quote_in_general(step: Step, frame: Frame) -> None:
+    """ "For all x ∈ ℝ" in a fact about x alone is not limited by what the text has assumed of an x."""
+    ranges = [c for c in step.conditions if c.cue == "every" and c.link and c.link.relation == r"\in" and c.bounded]
+    letters = {condition.bounded for condition in ranges}
+    if step.link and step.names and letters >= {*step.names} - {"e", r"\pi"}:
+        for hypothesis in (other for other in frame.in_force() if letters.intersection(other.names)):
+            step.link = replace(step.link, quantified=tuple(name for name in step.names if name in letters))
+            step.doubt = step.doubt or f'does `{hypothesis.latex}` hold here, despite "for all"? Then drop those words'
+
+
+def _picks_one(step: Step, reading: Reading) -> bool:
+    """Whether the words single out an index: "for some t", "let t be a round in which"."""
+    named = (at for at, written in reading.formulas.items() if at < step.at and written.latex in step.indices)
+    return bool(cues.ONE_INDEX.search(reading.shape)) or any(
+        cues.QUALIFIES.search(reading.shape, at, step.at) for at in named
+    )
 
 
 def _declare_limit_variable(condition: Step, frame: Frame) -> None:

@@ -15,14 +15,16 @@ _SUBJECT = (
     r"(?:(?P<left>□)(?P<more>(?:(?:,| and|, and) □){0,12})|(?<![\w-])(?P<pronoun>this|which|the [rl]hs"
     r"|the (?:right|left)(?:[- ]hand)? side|(?:this|the(?: last| latter| above| resulting)?) (?:bound|expression)))"
 )
-_IS = rf"{_SUBJECT},? {_ADVERB}(?:is|are|be|remains|stays) {_ADVERB}"
+_BE = r"(?:is|are|(?:can |must )?be|remains|stays)"
+_IS = rf"{_SUBJECT},? {_ADVERB}{_BE} {_ADVERB}"
 _COMPARISONS = {
     r"\le": r"at most|(?:upper[- ])?bounded (?:(?:from )?above )?by|no (?:more|larger|greater) than"
+    r"|dominated by|(?:does not|cannot|never) exceeds?"
     r"|(?:less|smaller) than or equal to",
     r"\ge": r"at least|(?:lower[- ]bounded|bounded (?:from )?below) by|no (?:less|smaller) than"
     r"|(?:greater|larger) than or equal to",
     "<": r"(?:strictly )?(?:less|smaller) than",
-    ">": r"(?:strictly )?(?:greater|larger) than",
+    ">": r"(?:strictly )?(?:greater|larger) than|exceeds",
     "=": r"equal to|the same as|given by",
 }
 _SIGNS = {
@@ -43,7 +45,8 @@ _TRENDS = {
 }
 _ENDS = r"(?= *(?:[.,;:()]|$|(?:and|for|if|when|whenever|on|by|since|because|as|so|after|with|in|we|it)\b))"
 _RIGHT = r" +(?P<right>□|\d+(?:\.\d+)?\b|zero|one)(?![-–]| (?:times|plus|minus)\b)"
-_COMPARED = re.compile(rf"{_IS}(?P<how>{'|'.join(_COMPARISONS.values())}){_RIGHT}", re.I)
+_COMPARES = rf"{_SUBJECT},? {_ADVERB}(?:{_BE} {_ADVERB}|(?=(?:no |does not |cannot |never )?(?:\w+ than|exceed)))"
+_COMPARED = re.compile(rf"{_COMPARES}(?P<how>{'|'.join(_COMPARISONS.values())}){_RIGHT}", re.I)
 _SIGNED = re.compile(rf"{_IS}(?P<how>{'|'.join(_SIGNS.values())}){_ENDS}", re.I)
 _ORDER = re.compile(rf"{_IS}(?:of (?:the )?order |in )? *(?P<right>□)(?![-–])", re.I)
 _GIVES = re.compile(

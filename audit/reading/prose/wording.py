@@ -1,9 +1,11 @@
-"""Finds words that the reader passed over, and that may say something of a symbol which only the text declares."""
+"""Finds words that the reader passed over, and that may say something of a symbol."""
 
 from __future__ import annotations
 
 import re
 
+from audit.reading.formulas import mentioned
+from audit.reading.prose.roles import ASSUMING
 from audit.reading.prose.steps import Reading
 
 # Words of grammar and of routine argument. A sentence that assumes something says no more with these than its formulas.
@@ -39,6 +41,42 @@ _LIMITING = re.compile(
     r"|(?:if|when|whenever|where|since|because|as)(?= +[□■] +(?:is|are|has|have)\b))\b",
     re.IGNORECASE,
 )
+# Words that confine a symbol wherever they stand, and those that do so only in a sentence which sets terms.
+_CONFINING = re.compile(
+    r"\b(?:(?P<always>unit (?:ball|interval|sphere|cube)|ball of radius|simplex|between(?= [□\d]| zero)|same sign"
+    r"|(?:lies?|lying|values|ranges?) (?:in|over)|multiple of|divides|divisible|(?:is|be|are) (?:even|odd|orthogonal)"
+    r"|for (?:all )?(?:non-?negative|positive) (?:reals|numbers)|(?<=□ )(?:no )?[a-z]+er than|(?:satisf|obey)\w* REF"
+    r"|(?<=be the )(?:smallest|largest|least|first|last)"
+    r"|(?:(?<=□ )|(?<=□ for )|(?<=denotes )|(?<=be ))the [a-z ]+ of [□■]"
+    r"|(?:universal|absolute|numerical|suitable|enough|there (?:is|exists) a) constants?)"
+    r"|bounded|at most|at least|[a-z]+(?<!rath)(?<!oth)er than|(?:minimi|maximi)[sz]e[sr]?|lipschitz|smooth)(?!\w)",
+    re.IGNORECASE,
+)
+
+
+def confining_words(reading: Reading) -> tuple[str, list[str]]:
+    """Words that restrict something though no relation was made of them, and the names on either side of them."""
+    shape, scope = reading.shape, reading.sentence.scope
+    is_setting = sets_terms(reading) or reading.mode in ASSUMING or scope.kind == "theorem" or scope.lasting
+    is_claiming = any(step.role == "claim" for step in reading.steps)
+    understood = " ".join(said.words for said in reading.descriptions if not said.says_more)
+    for match in _CONFINING.finditer(shape) if is_setting or reading.formulas else ():
+        given = (step for step in reading.steps if step.role in ("hypothesis", "definition"))
+        is_spelt_out = not match["always"] and any(step.at > match.start() for step in given)
+        if (match["always"] or (is_setting and not is_claiming)) and not is_spelt_out and match[0] not in understood:
+            before = [written for at, written in reading.formulas.items() if at < match.start()][-1:]
+            after = [written for at, written in reading.formulas.items() if at >= match.start()][:1]
+            names = [name for w in (*before, *after) if w.expression for name in mentioned(w.expression)[:1]]
+            if names or is_setting or is_claiming:
+                return _quoted(reading, match.start()), names
+    return "", []
+
+
+def _quoted(reading: Reading, start: int) -> str:
+    """A few of the author's words from there on, up to the next relation or stop."""
+    clause = " ".join(re.split("[■%,.;:()]", reading.shape[start:])[0].split()[:6])
+    formulas = (written.latex for at, written in reading.formulas.items() if at >= start)
+    return re.sub("□", lambda _: f"`{next(formulas)}`", clause)
 
 
 def unread_words(reading: Reading) -> str:
@@ -55,7 +93,7 @@ def unread_words(reading: Reading) -> str:
     if first is None:
         odd = _ODD_USE.search(shape)
         return odd[0].strip("■ ") if odd else ""
-    return " ".join(re.split("[■□%,.;:()]", shape[first.start() :])[0].split()[:6])
+    return _quoted(reading, first.start())
 
 
 def sets_terms(reading: Reading) -> bool:

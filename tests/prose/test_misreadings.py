@@ -1,0 +1,152 @@
+"""Whole passages, checked end to end: a true one must not be refuted, nor a false one proved, for how it is worded."""
+
+import pytest
+
+CONTEXT = r"""let x, y, \gamma \in \mathbb{R}
+let \eta, G, L \in (0,\infty)
+let m, T \in \mathbb{N}
+let u, v \in \mathbb{R}^2
+let z_t \in \mathbb{R} for t \in \mathbb{N}_0
+random X \sim \mathcal{N}(0,1)
+"""
+
+
+def last(read, text, lines=""):
+    return read(text, lines, CONTEXT).statements[-1]
+
+
+@pytest.mark.parametrize(
+    ("text", "statement"),
+    [
+        (r"Here $\gamma \in (0,1)$ is the discount. ¶ So $\gamma^2<1$.", r"\gamma\in(0,1)⊢\gamma^2<1"),
+        (r"Throughout, $x \ge 1$. ¶ So $x^2 \ge x$.", "1≤x⊢x≤x^2"),
+        (r"Without loss of generality, $x^2<y$. So $x^4<y^2$.", "x^2<y⊢x^4<y^2"),
+        (r"We treat the case $x^2<y$. So $x^4<y^2$.", "x^2<y⊢x^4<y^2"),
+        (r"We make the following assumptions. ¶ - $x^2<y$. ¶ So $x^4<y^2$.", "x^2<y⊢x^4<y^2"),
+        (r"For all $x$ larger than one, $x^2>x$.", "1<x⊢x<x^2"),
+        (r"If $x$ exceeds $G$, then $x^2>G^2$.", "G<x⊢G^2<x^2"),
+        (r"So $x^2$ can be bounded by $x$.", "x^2≤x"),
+        (r"**Lemma 1.** Let $x>1$. So $x^2>x$. ¶ **Lemma 2.** In the setting of Lemma 1, $x^3>x$.", "1<x⊢x<x^3"),
+    ],
+)
+def test_what_words_assume_is_in_force(read, text, statement):
+    assert last(read, text) == statement
+
+
+@pytest.mark.parametrize(
+    ("text", "statement"),
+    [
+        (r"Suppose $x^2<1$. So $x^4<1$. Otherwise, $x^6<x$.", "1≤x^2⊢x^6<x?"),
+        (r"If $x^2<1$, we are done. If not, $x^6<x$.", "1≤x^2⊢x^6<x?"),
+        (r"Suppose $x^2<1$. So $x^4<1$. If instead $y>1$, then $x^4<y$.", "1<y⊢x^4<y"),
+        (r"Suppose first that $x^2<1$. So $x^4<1$. Now suppose $y>1$. So $x^4<y$.", "1<y⊢x^4<y"),
+        (r"Case 1: $|x|<1$. So $x^2<1$. ¶ Case 2: $|x|>1$. So $x^2>1$. ¶ In both cases, $x^4>x$.", "x<x^4"),
+        (r"Assume $x>1$. So $x^2>x$. Hence, for all $x$, $x^3>x$.", "x<x^3"),
+        (r"Assume $x>1$. So $x^2>x$. We now remove this assumption. So $x^3>x$.", "x<x^3"),
+        (r"**Lemma.** ¶ (a) Suppose $x>1$. Then $x^2>x$. ¶ (b) Suppose $y>1$. Then $xy>y$.", "1<y⊢y<xy"),
+        (r"For example, let $x=2$. So $x^2=4$. ¶ So $x^3>x$.", "x<x^3"),
+        (r"Let $x>1$. Recall that $x^3>x$ for all $x \in \mathbb{R}$.", "x<x^3?"),
+        (r"Let $t$ be a round with $z_t<1$. So $z_0<1$.", "z_0<1"),
+        (r"This results in $x^2>x$, and so $x^2+1>x$.", "x<x^2+1"),
+        (r"For any $m \ge 1$, $\eta \le m$, and hence $\eta<2m$.", r"1≤m⊢\eta<2m"),
+        (r"Apply the inequality $1+y \le e^y$ with $y=x$ to get $x<e^x$.", r"y=x⊢x<\exp(x)"),
+    ],
+)
+def test_what_has_ended_is_not_in_force(read, text, statement):
+    assert last(read, text) == statement
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"Define $s = x^2$. So $s+1>2$, where $s>1$ by construction.",
+        r"Define $s = x^2$. Plugging in $s>1$ gives $s+1>2$.",
+        r"Let $S_m = \sum_{t=1}^m t$. We can write $S_m = m^2$.",
+        r"Let $h(s) = s^2$. Its derivative is $h'(x) = x$.",
+        r"Write $u = u + v$.",
+    ],
+)
+def test_a_claim_is_not_taken_as_given(read, text):
+    found = read(text, context=CONTEXT)
+    assert len(found.document.assumed) == text.startswith(("Define", "Let"))
+    assert found.claims and not found.unread
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"Suppose $z_t<1$ for most $t \in [T]$.",
+        r"Suppose $z_t<1$ for all $t$ after the burn-in.",
+        r"Suppose $X<1$ with high probability.",
+        r"Suppose that one of the following holds: ¶ 1. $x<1$;",
+        r"We no longer assume $x<1$.",
+        r"Earlier works assume $x<1$.",
+    ],
+)
+def test_what_is_assumed_only_in_part_or_by_others_is_unread(read, text):
+    found = read(text, context=CONTEXT)
+    assert found.unread and not found.assumed("hypothesis")
+
+
+@pytest.mark.parametrize(
+    ("text", "answer"),
+    [
+        (r"Let $u$ lie in the unit ball. So $u^\top v \le \|v\|$.", r"assume \|u\| \le 1"),
+        (r"**Assumption 1.** The noise is bounded by $G$. ¶ **Lemma.** We have $z_t^2 \le G^2$.", r"assume z_t \le G"),
+        (r"Let $m$ be the smallest integer with $2^m \ge T$. So $2^m \le 2T$.", r"assume 2^{m-1} < T"),
+        (r"Denote by $y$ the square of $x$. So $y+1 \ge 1$.", r"assume y = x^2"),
+        (r"For $x$ between $0$ and $1$, we have $x^2 \le x$.", r"assume x \le 1"),
+        (r"The adversary plays $$\|u\| \le G.$$", r"assume \|u\| \le 2G"),
+        (r"We use the step size $\eta = 1/L$.", r'at "We use" claim'),
+        (r"One of the following holds: ¶ 1. $x^2<x$;", r'at "holds" claim'),
+        (r"\begin{lemma}[Case $x>1$] We have $x^2>x$. \end{lemma}", r'at "We have" claim'),
+        (r"**Lemma.** First, $x^2<x$. Then $1+1=2$.", r'at "First" claim'),
+    ],
+)
+def test_a_failure_is_a_question_until_a_line_answers_the_words(read, text, answer):
+    assert any(claim.doubt for claim in read(text, context=CONTEXT).claims)
+    assert not any(claim.doubt for claim in read(text, answer, CONTEXT).claims)
+
+
+@pytest.mark.parametrize(
+    "opening", [r"With probability $1/2$ the following holds.", r"Define $A = \{X<1\}$. Assume that $A$ holds."]
+)
+def test_a_claim_after_words_about_an_event_may_be_meant_on_it(read, opening):
+    assert last(read, f"{opening} We have $X^3<1$.") == "X^3<1?"
+
+
+@pytest.mark.parametrize(
+    ("words", "latex", "line"),
+    [
+        (r"Let $\|\cdot\|$ be any norm.", r"u^\top v \le \|u\| \|v\|", r"read \|#1\| as \|#1\|_1"),
+        ("Logarithms are to base 2.", r"\log(1+\eta) \le \eta", r"read \log as \log_2"),
+    ],
+)
+def test_a_sign_that_words_give_another_meaning_is_unread_until_a_line_says_which(read, words, latex, line):
+    text = rf"{words} So ${latex}$ and $\ln \eta < \eta + \|u\|_2$."
+    assert [link.latex for link in read(text, context=CONTEXT).unread] == [latex]
+    corrected = read(text, line, CONTEXT)
+    assert not corrected.unread
+    assert corrected.claims[-1].judgement == read(text, context=CONTEXT).claims[-1].judgement
+
+
+def test_an_average_is_not_taken_under_another_law_or_filtration(read):
+    assert not read(r"So $\mathbb{E}_{X \sim \mathcal{N}(0,1)}[X] = 0$.", context=CONTEXT).unread
+    assert read(r"So $\mathbb{E}_{X \sim \mathcal{N}(1,1)}[X] = 0$.", context=CONTEXT).unread
+    assert read(r"So $\mathbb{E}[X_2 \mid \mathcal{G}_1] = \mathbb{E}[X_2 \mid \mathcal{H}_1]$.").unread
+
+
+@pytest.mark.parametrize(
+    "opening",
+    [
+        r"If $x \ge 1$, then $x^2 \ge x$. Hence",
+        r"Choosing $x = 2$ balances the terms. ¶ We obtain",
+        r"**Theorem 1.** Let $x \ge 1$. Then $x^2 \ge x$. ¶ **Corollary 2.** We have",
+    ],
+)
+def test_a_premise_that_may_still_hold_excuses_only_the_failures_that_it_mends(project, opening):
+    project.write("a.audit", r"let x \in \mathbb{R}")
+    path = project.write("a.md", rf"{opening} $x^3 \ge x$ and $x^3 \ge 5x$.".replace(" ¶ ", "\n\n"))
+    *_, excused, false = project.run("check", "--json", "--no-repairs", path).claims
+    assert (excused["verdict"], false["verdict"]) == ("unread", "refuted")
+    assert "of line 1 hold here" in excused["message"]
