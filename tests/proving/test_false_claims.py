@@ -4,8 +4,10 @@ from dataclasses import replace
 
 import pytest
 
+from audit.claims.judgements import Chance
 from audit.claims.results.proofs import Proof
 from audit.proving import prover
+from audit.terms import ZERO
 
 STEPS = 4_000
 GAUSSIAN = r"random X \sim \mathcal{N}(0,1)"
@@ -14,6 +16,7 @@ SIGNS = rf"{TIMES}; random X_k \sim \mathrm{{Rad}} for k \in \mathbb{{N}}"
 NOISE = rf"{TIMES}; random X_k \sim \mathrm{{subG}}(1) for k \in \mathbb{{N}} given the past"
 CHOICES = rf"{NOISE}; let a_k \in [-1,1] for k \in \mathbb{{N}}"
 REWARDS = rf"{CHOICES}; let r_k \in \mathbb{{R}} for k \in \mathbb{{N}}; assume r_k = a_k + X_k for k \in \mathbb{{N}}"
+ARMS = r"let K \in \mathbb{N}; let a \in [K]; random X_i \sim \mathrm{subG}(1) for i \in [K]"
 NUMBERS = r"let x, y \in \mathbb{R}; let m, n \in \mathbb{Z}; let p \in [0,1]; let k \in \mathbb{N}_0"
 RATES = r"let K, T \in \mathbb{N}; let R_t \in \mathbb{R} for t \in \mathbb{N}; assume T \to \infty"
 
@@ -39,6 +42,15 @@ FALSE = {
     REWARDS: [r"\mathbb{E}[r_t \mid \mathcal{F}_{t-1}] = r_t", r"\mathbb{E}[r_t X_t \mid \mathcal{F}_{t-1}] = 0"],
     rf"{GAUSSIAN}; let Y \in \mathbb{{R}}; assume Y = X^2": [r"\mathbb{E}[Y] = Y"],
     rf"{GAUSSIAN}; let Y \in \mathbb{{R}}; assume Y - X = 0": [r"\mathbb{E}[Y X] = 0"],
+    # Nor is what a hypothesis picks in view of the draws.
+    rf"{ARMS}; assume X_a \ge X_i for i \in [K]": [r"\mathbb{E}[X_a] = 0", r"\mathbb{P}(X_a \ge 1) \le e^{-1/2}"],
+    rf"{ARMS}; assume X_a = \max_{{i \in [K]}} X_i": [r"\mathbb{E}[X_a] = 0"],
+    rf"{ARMS}; let c \in \mathbb{{R}}; define L(u) = u X_1; assume L(c) \le -|c|/2": [r"\mathbb{E}[L(c)] = 0"],
+    rf"{GAUSSIAN}; let Y \in \mathbb{{R}}; assume |Y - X| \le 1": [r"\mathbb{E}[Y X] = 0"],
+    rf"{GAUSSIAN}; let Y \in \mathbb{{R}}; define U = 2X; assume Y - U = 0": [r"\mathbb{E}[Y X] = 0"],
+    rf"{SIGNS}; let M_k \in \mathbb{{R}} for k \in \mathbb{{N}}_0; assume M_k is a martingale": [
+        r"\mathbb{E}[M_t X_t] = 0"
+    ],
     # An average does not capture a random argument.
     rf"{GAUSSIAN}; define L(c) = \mathbb{{E}}[(X-c)^2]; define f(c) = \mathbb{{E}}[c X]": [
         r"\mathbb{E}[L(X)] = 0",
@@ -112,6 +124,9 @@ FALSE = {
     r"let d \in \mathbb{N}_0": [r"\|I_d\| = 1", r"\lambda_{\max}(I_d) = 1"],
     # A hidden constant depends on nothing inside the brackets.
     rf"{RATES}; let h \in (0,1); assume h K \le 1": [r"K^2 T = O(K T)", r"K T + K^2 = O(K T)"],
+    rf"{RATES}; {GAUSSIAN}; let S \in \mathbb{{R}}; assume S = T + X": ["S = O(1)"],
+    # A soft order hides no power, and an empty sum has no rate.
+    RATES: [r"T = \tilde{O}(\sqrt{T} + 1/(1+e^T))", r"\sum_{t=0}^{K-T} e^{-t/T} = \Omega(T)"],
 }
 
 # A context, what else the premise's context has, the premise, and what does not follow from it.
@@ -123,6 +138,7 @@ MISUSED = [
     (r"let m \in [0,1]; random X \in [0,1] with mean m", r"assume X \le 0", r"m \le 0", r"X \le 0 \implies m \le 0"),
     (RATES, "", r"R_T \le T", r"R_T^2 = O(T^2)"),
     (RATES, r"let h \in (0,1/K)", r"R_T \le K^2 T + h", r"R_T = O(K T)"),
+    (RATES, r"let z \in [K, \sqrt{T}]", r"R_T \le K T + z", r"R_T = O(T^{3/2} + K)"),
 ]
 
 
@@ -137,3 +153,15 @@ def test_a_false_claim_is_not_proved(claim, unsteered, context, text):
 def test_a_premise_is_used_only_where_it_holds(claim, unsteered, context, extra, known, text):
     premise = replace(claim(f"{context}; {extra} | {known}"), id="premise")
     assert not isinstance(prover.prove(claim(f"{context} | {text}"), [premise], steps=STEPS), Proof)
+
+
+def test_a_bound_does_not_make_its_rate_unlikely(claim):
+    premise, rate = replace(claim(rf"{RATES} | R_T \le T"), id="premise"), claim(f"{RATES} | R_T = O(T)")
+    never = replace(rate, judgement=replace(rate.judgement, chance=Chance(ZERO, "at most")))
+    assert isinstance(prover.prove(rate, [premise]), Proof)
+    assert not isinstance(prover.prove(never, [premise]), Proof)
+
+
+def test_a_constant_that_bounds_the_draws_stays_a_constant(claim):
+    context = rf"{CHOICES}; let c \in \mathbb{{R}}; assume |c a_k| \le 1; assume c X_k \le 1"
+    assert isinstance(prover.prove(claim(rf"{context} | \mathbb{{E}}[c X_t \mid \mathcal{{F}}_{{t-1}}] = 0")), Proof)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from audit.claims import Claim, Context, Judgement
+from audit.claims import Claim, Context, Declaration, Judgement
 from audit.claims.results.proofs import Proof, Step, Stuck
 from audit.proving.rates import least_rate
 from audit.stressing.growth import stress_growth
@@ -24,6 +24,18 @@ def _holds(growth: Growth, regime: Regime, order: Term, *defined: Term) -> bool:
     return is_true and not regime.shows(ops.FALSE)
 
 
+def _has_a_value(judgement: Judgement, declaration: Declaration) -> bool:
+    """A further number of a premise must not say anything of the claim's, as `let z ∈ [K, T]` says that K ≤ T."""
+    values = declaration.body
+    if declaration.kind != "free" or not values.type.element.is_scalar or not values.free:
+        return True
+    if values.op not in (*ops.INTERVALS, ops.integer_range):
+        return False
+    growth, is_closed = Growth.of(judgement), values.op in (ops.closed_interval, ops.integer_range)
+    in_order = (ops.le if is_closed else ops.lt)(*values.args)
+    return any(map(ops.is_infinite, values.args)) or growth.regime().shows(growth.written(in_order))
+
+
 def _bounds(judgement: Judgement, premise: Judgement) -> Iterator[tuple[Term, Term, tuple[Term, ...]]]:
     """Parts of the left side that the premise bounds in the direction claimed; each bound; and its conditions."""
     left, is_upper = judgement.conclusion.args[0], judgement.conclusion.op in _UPPER
@@ -31,6 +43,8 @@ def _bounds(judgement: Judgement, premise: Judgement) -> Iterator[tuple[Term, Te
     if premise.conclusion.op not in (ops.le, ops.lt) or len(premise.variables) > 1:
         return
     if any(ours.declared.get(d.symbol, d) != d for d in theirs.declarations):
+        return
+    if not all(d.symbol in ours.declared or _has_a_value(judgement, d) for d in theirs.declarations):
         return
     extra = [h.formula for h in theirs.hypotheses if h not in ours.hypotheses]
     indices = [x for x in subterms(left) if x.free <= left.free and x.type == INTEGER and not ours.is_random(x)]
@@ -91,7 +105,8 @@ def prove_growth(claim: Claim, premises: Sequence[Claim]) -> Proof | Stuck:
     if is_enough and _holds(growth, regime, order):
         return Proof(_derivation(growth), trusted=("growth",))
     stuck = Stuck("The two orders of growth could not be compared.")
-    for outcome in (x for premise in premises if order.op in (*_UPPER, *_LOWER) for x in _from_premise(claim, premise)):
+    is_one_sided = order.op in (*_UPPER, *_LOWER) and (not chance or chance.direction == "at least")
+    for outcome in (x for premise in premises if is_one_sided for x in _from_premise(claim, premise)):
         if isinstance(outcome, Proof):
             return outcome
         stuck = stuck if stuck.unsupported else outcome

@@ -8,6 +8,7 @@ from audit import lemmas
 from audit.claims import Context, Judgement, for_all
 from audit.proving.kernel import Effort, Failure, Scope, Theorem, rule
 from audit.proving.ledger import Ground
+from audit.proving.outcomes import is_about_an_outcome
 from audit.proving.rules.logic import averages_in, require_fixed, spelt_out
 from audit.terms import INTEGER, Term, fresh, ops, rewrite, substitute
 
@@ -130,6 +131,8 @@ def _memberships(ours: Context, theirs: Context, replaced: set[Term], *, is_aver
     """What their declarations ask of the symbols that are replaced. The others must mean the same here."""
     for declaration in theirs.declarations:
         symbol = declaration.symbol
+        if symbol not in replaced and any(size.free & replaced for size in symbol.type.dimensions()):
+            raise Failure("a size is replaced, but not all that has that size")
         if symbol in replaced or declaration.mentions & replaced:
             if declaration.kind != "free" or (declaration.adaptive and is_average):
                 raise Failure("a definition or a law depends on a symbol that is replaced")
@@ -141,21 +144,6 @@ def _memberships(ours: Context, theirs: Context, replaced: set[Term], *, is_aver
             raise Failure("a symbol is declared otherwise here")
         if symbol not in replaced and is_average and ours.is_random(symbol) and not theirs.is_random(symbol):
             raise Failure("a symbol that was a constant is random here")
-
-
-def is_about_an_outcome(context: Context, formula: Term) -> bool:
-    """ "Suppose |X| ≤ 1" cannot change a law that is named in full, so it must not be used under P or E.
-
-    An equation that ties a free symbol to the draws describes the process, and holds on every outcome.
-    """
-    outside = rewrite(formula, lambda term: ops.zero_like(term) if term.op in ops.AVERAGES else term)
-    reached = [context.declared[x] for x in context.reach(outside.free) if x in context.declared]
-    while formula.op is ops.forall:
-        formula = formula.args[2]
-    tied = [context.declared[x] for x in formula.free if x in context.declared] if formula.op is ops.eq else []
-    if any(d.kind == "free" and context.is_random(d.symbol) for d in tied):
-        return False
-    return any(d.kind == "random" and d.body.op not in (ops.sub_gaussian, ops.bounded) for d in reached)
 
 
 @rule("logic")

@@ -5,7 +5,7 @@ from enum import IntEnum
 from audit.proving.kernel import Failure, Scope, rule
 from audit.proving.normal.binders import is_finite
 from audit.proving.rules.means import averaged
-from audit.terms import Term, ops
+from audit.terms import Term, ops, subterms
 from audit.terms.integration.arithmetic import NoClosedForm
 from audit.terms.integration.draws import Draws
 from audit.terms.integration.enclosures import enclosure
@@ -42,7 +42,8 @@ def _size(scope: Scope, draws: Draws, y: Term) -> Size:
     if not found or y.op is ops.indicator or (y.type.is_scalar and enclosure(y, {}).is_bounded):
         return Size.BOUNDED
     laws = [_fixed_law(draws, draw) for draw in found]
-    if all(law and law.op in _FINITELY_VALUED for law in laws):
+    are_few = all(is_finite(scope.normaliser, part.args[1]) for part in subterms(y) if part.op.binds)
+    if are_few and all(law and law.op in _FINITELY_VALUED for law in laws):
         return Size.BOUNDED
     if found == (y,) and laws[0]:
         return _OF_LAWS.get(laws[0].op, Size.MODERATE)
