@@ -52,8 +52,10 @@ def hypotheses(judgement: Judgement) -> Iterator[Change]:
             yield from (_assume(ops.le(x, most), cost) for most, cost in bounds.items())
             yield _assume(ops.lt(x, 1), 0.3)
     for x, y in permutations(numbers, 2):
-        yield from (_at_least(x, y, 0.3), _at_least(x, y**2, 0.35), _at_least(x, 2 * y, 0.5))
-        yield from (_at_least(x, y, 0.4, strictly=True), _assume(ops.le(x, 1 / y), 0.4))
+        odd = 0.3 * (x.type != y.type)  # a count is seldom compared with a real number
+        yield from (_at_least(x, y, 0.3 + odd), _at_least(x, y**2, 0.35 + odd), _at_least(x, 2 * y, 0.5 + odd))
+        yield _at_least(x, y, 0.4 + odd, strictly=True)
+        yield _assume(ops.le(x, 1 / y), 0.4 + odd * (x.type == INTEGER))
     for x in numbers:
         for y, z in combinations([other for other in numbers if other is not x], 2):
             yield _at_least(x, y * z, 0.7)

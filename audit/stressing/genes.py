@@ -133,6 +133,16 @@ def _sparse(x: Array, rng: np.random.Generator) -> Array:
     return np.where(rng.random(x.shape) < density, x, 0)
 
 
+def _few_columns(x: Array, rng: np.random.Generator) -> Array:
+    """A matrix that has lost rank, half the time with entries of one size. A vector loses its signs instead."""
+    if x.shape[3] == 1:
+        return np.abs(x)
+    density, luck = rng.random((2, len(x), 1, 1, 1))
+    order = rng.random((len(x), 1, 1, x.shape[3]))
+    kept = (order < density**2) | (order == order.min(axis=3, keepdims=True))
+    return np.where(kept, np.where(luck < 0.5, np.sign(x), x), 0)
+
+
 def _spike(x: Array, rng: np.random.Generator) -> Array:
     """One value at the first or the last place, and another everywhere else."""
     flat = x.reshape(len(x), -1)
@@ -166,7 +176,7 @@ _STYLES = (
     lambda x, rng: np.sign(x[:, :1, :1, :1]) + 0 * x,
     lambda x, rng: x[:, :1] + 0 * x,
     lambda x, rng: x * 10 ** (2 * rng.standard_normal(x.shape)),
-    lambda x, rng: x * (rng.random((len(x), 1, 1, x.shape[3])) < 0.5) if x.shape[3] > 1 else np.abs(x),
+    _few_columns,
     _sparse,
     _spike,
     _axes,

@@ -61,6 +61,7 @@ class Plan:
             unshared,
         )
         self._needs = {d.symbol: set(d.mentions) for d in context.declarations}
+        self._ends: dict[tuple[object, ...], tuple[float, float]] = {}
         self.carriers: dict[Atom, tuple[Term, Limit]] = {}
         self.atoms = list(dict.fromkeys(a for h in context.hypotheses for a in atoms(context, Atom(h.formula))))
         for atom in sorted(self.atoms, key=lambda atom: atom.relation.op is not ops.eq):
@@ -111,6 +112,11 @@ class Plan:
 
     def ends(self, symbol: Term, earlier: Mapping[Term, int]) -> tuple[float, float]:
         """The least and the greatest value of a shared integer, given those before it."""
+        if (key := (symbol, *earlier.items())) not in self._ends:
+            self._ends[key] = self._limits_of(symbol, earlier)
+        return self._ends[key]
+
+    def _limits_of(self, symbol: Term, earlier: Mapping[Term, int]) -> tuple[float, float]:
         known = evaluator(self.context, Floats(), earlier)
         low, high = -np.inf, np.inf
         for limit in self.recipes[symbol].limits:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +18,8 @@ from audit.stressing.trials import Trial
 from audit.terms import Term, ops
 from audit.terms.evaluation import Array, Undefined, Unevaluable
 
-_OFFERED, _SEARCHED = 3, 12
+_OFFERED, _SEARCHED, _RESERVES = 3, 12, 3
+_ROWS = 256
 _LARGE = 10  # a dimension or a horizon at which a constant no longer passes for it
 _CLEARLY = 1e-7  # a margin that rounding does not explain, on a row with little noise
 _SOFTER = {ops.big_o: ops.soft_o, ops.big_omega: ops.soft_omega, ops.big_theta: ops.soft_theta}
@@ -54,12 +56,18 @@ def repairs(claim: Claim, *, seed: int) -> list[Repair]:
         return [Repair(f"write {changed}", replace(claim, judgement=replace(judgement, conclusion=changed)))]
     if judgement.conclusion.op in ops.ORDERS:
         return []
-    found: list[Repair] = []
-    for repair in _ranked(claim, _evidence(claim, seed))[:_SEARCHED]:
-        alike = repair.hypothesis and any(r.hypothesis and r.hypothesis.free == repair.hypothesis.free for r in found)
-        if len(found) < _OFFERED and not alike and _survives(repair.claim, seed, "quick" if found else "brief"):
+    candidates = iter(_ranked(claim, _evidence(claim, seed))[:_SEARCHED])
+    found = list(islice((repair for repair in candidates if _survives(repair.claim, seed, "brief")), 1))
+    # The others are audited only if the first fails, so they get few searches, and quick ones.
+    for repair in islice((other for other in candidates if not _is_like(other, found)), _RESERVES):
+        if len(found) < _OFFERED and _survives(repair.claim, seed, "quick"):
             found.append(repair)
     return found
+
+
+def _is_like(repair: Repair, others: list[Repair]) -> bool:
+    """Whether one of them adds a hypothesis on the same symbols."""
+    return any(repair.hypothesis and r.hypothesis and r.hypothesis.free == repair.hypothesis.free for r in others)
 
 
 def _survives(claim: Claim, seed: int, effort: Effort) -> bool:
@@ -74,13 +82,14 @@ def _evidence(claim: Claim, seed: int) -> list[_Batch]:
     search, found = refuted
     problem = search.problem
     small = (problem.plan.sizes_at(dict.fromkeys(problem.plan.integers, step), 2) for step in range(3))
-    trials = [search.evaluate(sizes, search.random_genes(512)) for sizes in (*small, found.row.sizes) if sizes]
+    distinct = {sizes.key: sizes for sizes in (*small, found.row.sizes) if sizes}
+    trials = [search.evaluate(sizes, search.random_genes(_ROWS)) for sizes in distinct.values()]
     for large in problem.plan.integers:
         if sizes := problem.plan.sizes_at({s: _LARGE * (s is large) for s in problem.plan.integers}, 2):
             trials.append(search.evaluate(sizes, search.random_genes(48)))
     around = found.row
     for _ in range(3):  # a walk among counterexamples, which spreads them over the whole region where the claim fails
-        rows = around.rows[search.rng.integers(len(around.rows), size=search.batch_for(around, 512))]
+        rows = around.rows[search.rng.integers(len(around.rows), size=search.batch_for(around, _ROWS))]
         for _ in range(2 if around.layout else 0):
             rows = jumps(rows, around, search.rng)
         trials.append(trial := search.evaluate(around.sizes, around.with_rows(rows).genes()))
@@ -128,11 +137,11 @@ def _excluded(hypothesis: Term, batches: list[_Batch]) -> float | None:
     kept = total = 0
     for batch in batches:
         margins = batch.margins(hypothesis)
-        if np.any(batch.failing & (margins < -_CLEARLY)):
+        if (batch.failing & (margins < -_CLEARLY)).any():
             return None
         good = batch.reliable & ~batch.failing
         inside = margins <= 0 if hypothesis.op is not ops.le else margins < 0
-        kept, total = kept + int(np.sum(good & inside)), total + int(good.sum())
+        kept, total = kept + np.count_nonzero(good & inside), total + np.count_nonzero(good)
     return 0.5 * (1 - kept / total) if kept > 0.02 * total else None
 
 

@@ -14,6 +14,7 @@ from audit.terms import Term
 
 _LARGEST_DIMENSION, _LARGEST_COUNT = 400, 300_000
 _BATCH = 512  # an evaluation costs per call far more than per row
+_SURVEYED = ((0, 0), (1, 1), (2, 2), (0, 3), (4, 0))
 _CLIMBED = ((0, 0), (0, 1), (0, 3), (1, 1), (2, 2), (4, 4))  # steps above the least dimension and the least count
 _LARGEST_ORDER = 24  # of a matrix
 _EDGES, _RUNS = (0, 0, 1, 1, 2, 0.5, 3, 1e-8, 1e8, 1 - 1e-6), 64
@@ -27,12 +28,18 @@ def _sizes(search: Search, steps: dict[Term, int], members: int = 2) -> Sizes | 
     return search.problem.plan.sizes_at(steps, members if _has_sets(search) else 1)
 
 
+def _stepped(search: Search, dimension: int, count: int, members: int = 2) -> Sizes | None:
+    """So many steps above the least dimension, and above the least of every other integer."""
+    problem = search.problem
+    return _sizes(search, {s: dimension if s in problem.dimensions else count for s in problem.plan.integers}, members)
+
+
 def _small(search: Search) -> Iterator[Sizes | None]:
-    """All integers alike, then at random."""
+    """A few fixed sizes, then at random."""
     integers = search.problem.plan.integers
-    for step in (0, 1, 2):
-        yield _sizes(search, dict.fromkeys(integers, step), 2 + step // 2)
-    for turn in range(200):
+    for dimension, count in _SURVEYED:
+        yield _stepped(search, dimension, count, 3 if dimension > 1 else 2)
+    for turn in range(200 if integers or _has_sets(search) else 5):
         steps = {s: min(int(search.rng.geometric(0.35 if turn % 3 else 0.15)) - 1, turn + 3, 20) for s in integers}
         yield _sizes(search, steps, int(search.rng.choice([1, 2, 2, 2, 3, 3, 5, 12])))
 
@@ -53,7 +60,7 @@ def survey(search: Search, steps: int, batch: int) -> Found | None:
     for turn, sizes in enumerate(_small(search)):
         if search.work >= stop + (turn < 3) * 25_000:
             break
-        if sizes and (sizes.key not in seen or (turn < 8 and _batch(search, sizes, 2) > 1)):
+        if sizes and (sizes.key not in seen or (turn < 10 and _batch(search, sizes, 2) > 1)):
             seen.add(sizes.key)
             if found := search.sample(sizes, _batch(search, sizes, batch)):
                 return found
@@ -163,12 +170,11 @@ class Climbs:
     def small(self, steps: int) -> Found | None:
         """A turn at each small size, handing the best row on."""
         search, end = self.search, self.search.work + steps
-        integers, dimensions = search.problem.plan.integers, search.problem.dimensions
-        small = (_sizes(search, {s: d if s in dimensions else n for s in integers}) for d, n in _CLIMBED)
+        small = (_stepped(search, dimension, count) for dimension, count in _CLIMBED)
         queue, last = {sizes.key: sizes for sizes in small if sizes}, None
         for position, (key, sizes) in enumerate(queue.items()):
             share = (end - search.work) // (len(queue) - position)
-            overtime = share if integers else 0
+            overtime = share if search.problem.plan.integers else 0
             if share > 0 and (found := self._turn(sizes, share - overtime // 2, last, overtime)):
                 return found
             last = search.visits.get(key)

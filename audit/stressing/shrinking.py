@@ -18,7 +18,7 @@ def shrink(search: Search, found: Found) -> Found:
         found = _least(search, _cropped(search, found, symbol), symbol, stop)
     stop, failures = search.work + _STEPS, 0
     kind = "undefined" if found.certificate.undefined else "doubtful"
-    while failures < 3 and search.work < stop:
+    while failures < 2 and search.work < stop:
         simpler = search.rounded(found.row, kind if failures or kind == "undefined" else "broken", found.intricacy)
         found, failures = (simpler, 0) if simpler else (found, failures + 1)
     return found
@@ -45,7 +45,7 @@ def _cropped(search: Search, found: Found, symbol: Term | None) -> Found:
 
     def is_broken(wanted: int) -> bool:
         smaller = _resized(search, sizes, symbol, wanted)
-        trial = search.evaluate(smaller, found.row.genes()) if smaller else None
+        trial = search.evaluate(smaller, found.row.genes()) if smaller and smaller.key not in search.failed else None
         return bool(trial and trial.broken.any())
 
     values = range(_floor(search, sizes, symbol), _size(sizes, symbol))
