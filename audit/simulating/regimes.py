@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from audit.claims import Context, Declaration
 from audit.simulating.laws import CLASSES
 from audit.simulating.noises import NOISES, Floats, Noise
 from audit.simulating.questions import has_draws
-from audit.stressing.genes import Genes, Key
+from audit.stressing.genes import Edge, Genes, Key
 from audit.stressing.instances import Instances
 from audit.stressing.plans import Plan, Sizes
 from audit.terms import Term, fresh, ops, subterms
@@ -53,7 +53,7 @@ class Regime:
         """What the instance builder takes."""
         batch = max([runs if self.varies else 1, *map(np.size, self.raw.values())])
         genes = _RegimeGenes(None, batch, self.period, self.boundary)
-        genes.regime, genes.generator = self, generator or np.random.default_rng(0)
+        genes.regime, genes.generator = self, generator
         genes.digits = None if self.geometry is None else _DIGITS
         return self._plan, self.sizes, genes
 
@@ -113,15 +113,21 @@ class _RegimeGenes(Genes):
     """Genes that are the same whichever is asked for first, and in every run unless each draws its own."""
 
     regime: Regime
-    generator: np.random.Generator
+    generator: np.random.Generator | None
 
-    def take(self, key: Key, shape: tuple[int, int, int], **hints: Any) -> Floats:
+    def take(self, key: Key, shape: tuple[int, int, int], *, edge: Edge = None) -> Floats:
         if key.symbol in self.regime.raw:
             return np.reshape(self.regime.raw[key.symbol], (-1, 1, 1, 1))
         if self.regime.geometry is None:
+            self.generator = self.generator or np.random.default_rng(0)
             return self.generator.standard_normal((self.batch, *shape))
-        seed = [self.regime.geometry, hash(key.symbol), len(key.part), *(index % 2**32 for index in key.at)]
-        return Genes(np.random.default_rng(seed), 1, boundary=self.boundary).take(key, shape, **hints)
+        return _seeded(self.regime.geometry, key, shape, self.boundary, edge)
+
+
+@lru_cache(maxsize=256)  # a climb changes one number at a time, and keeps the vectors
+def _seeded(geometry: int, key: Key, shape: tuple[int, int, int], boundary: bool, edge: Edge) -> Floats:
+    seed = [geometry, hash(key.symbol), len(key.part), *(index % 2**32 for index in key.at)]
+    return Genes(np.random.default_rng(seed), 1, boundary=boundary).take(key, shape, edge=edge)
 
 
 def release(instances: Instances) -> None:

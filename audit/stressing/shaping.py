@@ -116,13 +116,14 @@ class Shaper:
             spread = np.where(np.isinf(most - least), 3 * raw, raw)
             whole = np.round(between(spread, End(least, np.array(False)), End(most, np.array(False))))
             return np.clip(self._rounded(whole), least, most)
-        value = inside = between(raw, low, high)
+        value = between(raw, low, high)
         if self.digits is None:
             return value
-        for how in (np.ceil, np.floor, np.round):  # the last that stays inside wins
-            rounded = self._rounded(inside, how)
-            above_low = np.where(low.strict, rounded > low.at, rounded >= low.at)
-            value = np.where(above_low & np.where(high.strict, rounded < high.at, rounded <= high.at), rounded, value)
+        rounded = self._rounded(value, lambda x: np.array([np.round(x), np.floor(x), np.ceil(x)]))
+        above_low = np.where(low.strict, rounded > low.at, rounded >= low.at)
+        inside = above_low & np.where(high.strict, rounded < high.at, rounded <= high.at)
+        for way in (2, 1, 0):  # the first that stays inside wins
+            value = np.where(inside[way], rounded[way], value)
         return value
 
     def _in_loewner_order(self, raw: Array, above: list[Limit], below: list[Limit]) -> Array:
