@@ -33,11 +33,11 @@ async def _audit(document: Document, settings: Settings, workers: Workers) -> Au
     claims = [c for c in document.claims if c.skipped is None and (c.id in ids or c.headline)]
     folder = settings.root / ".proof-audit" / "witnesses" / fingerprint([settings.relative(document.path)])[:12]
     saved = SavedWitnesses(folder, settings.seed) if settings.cache and settings.saves_witnesses else None
-    inquiry = Inquiry(claims, workers, settings.seed, saved)
+    inquiry = Inquiry(claims, workers, settings.seed, "thorough" if settings.thorough else "usual", saved)
     await inquiry.screen()
     first = next((r.claim for r in inquiry.records.values() if r.witness and not r.claim.doubt), None)
     with meanwhile(_proposals(first if settings.repairs else None, inquiry)):
-        await inquiry.settle(thorough=settings.thorough)
+        await inquiry.settle()
         await inquiry.trace_causes()
     findings = _findings(inquiry)
     if settings.repairs:

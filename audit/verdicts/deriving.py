@@ -7,99 +7,149 @@ one derives is left alone by edits to everything else, and its verdict is still 
 import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from audit.claims import Claim, Event
 from audit.claims.results.proofs import Proof, Stuck
 from audit.proving import STEPS, loose_ends, select_premises
 from audit.terms import INTEGER, ops
 from audit.verdicts import engines
-from audit.verdicts.records import Record, names_behind, on_events
+from audit.verdicts.records import Record, events_of, names_behind, on_events, with_events
 from audit.verdicts.workers import EngineFault, Workers, meanwhile
+
+Patience = Literal["brief", "usual", "thorough"]  # the usual is brief where an argument draws on a refuted step
+_FIRST_STEPS, _BRIEF_STEPS, _STEPS_FROM_FEW = 8_000, 16_000, 40_000
+_LATER_PREMISES = 3
 
 
 class Offer(NamedTuple):
+    goal: Claim
     premises: tuple[Claim, ...]
     steps: int
 
 
-_ALONE = Offer((), 8_000)
-_STEPS_FROM_FEW = 40_000
-
-
 class Deriver:
-    def __init__(self, records: dict[str, Record], workers: Workers) -> None:
-        self.records, self.workers = records, workers
+    def __init__(self, records: dict[str, Record], workers: Workers, patience: Patience) -> None:
+        self.records, self.workers, self.patience = records, workers, patience
         self._place = {name: place for place, name in enumerate(records)}
+        self._attempts: dict[Record, asyncio.Task[None]] = {}
 
-    async def in_order(self, records: Sequence[Record]) -> None:
-        """Each claim by itself, or else from those before it."""
-        attempts: dict[Record, asyncio.Task[None]] = {}
-
-        async def premises_of(place: int) -> list[Record]:
-            premises = self.select(records[place], records[:place])
-            await asyncio.shield(asyncio.gather(*(attempts[premise] for premise in premises)))
-            return premises
-
-        async def look_ahead(place: int) -> None:
-            await self._attempt(records[place], self._offers(records[place], await premises_of(place))[0], turn=None)
-
-        async def attempt(place: int, record: Record) -> None:
-            if place and record.wants_proof:
-                with meanwhile(look_ahead(place)):
-                    await self._try(record, _ALONE)
-            if record.wants_proof and not record.proof:
-                await self.derive(record, await premises_of(place))
-
-        attempts.update({record: asyncio.create_task(attempt(place, record)) for place, record in enumerate(records)})
-        await asyncio.gather(*attempts.values())
+    def in_order(self) -> dict[Record, asyncio.Task[None]]:
+        """Start to derive each claim that stands by itself, or else from those before it."""
+        self._attempts = {r: asyncio.create_task(self._from_earlier(r)) for r in self.records.values() if r.wants_proof}
+        return self._attempts
 
     async def look_ahead(self, record: Record) -> None:
         """Make a claim's first attempt, if a worker is idle."""
-        if record.wants_proof and self._place[record.claim.id]:
-            await self._attempt(record, _ALONE, turn=None)
+        if record.wants_proof and self._before(record):
+            await self._attempt(_alone(record), turn=None)
 
-    def select(self, record: Record, candidates: Sequence[Record]) -> list[Record]:
+    async def again(self, record: Record, settled: Sequence[Record]) -> None:
+        """From the settled claims that it most likely draws on, before it or after."""
+        place = self._place[record.claim.id]
+        earlier = self._select(record, [other for other in settled if self._place[other.claim.id] < place])
+        later = [other.as_premise() for other in settled if self._place[other.claim.id] > place]
+        premises = (*self._few(record, earlier), *select_premises(record.claim, later, _LATER_PREMISES))
+        goal = record.as_premise()  # others may already rely on it with no more events than these
+        if _is_rate(record):
+            await self._try(record, [Offer(goal, (p.as_premise(),), STEPS) for p in self._select(record, settled)])
+        elif record.proof:
+            await self._try(record, [Offer(goal, premises, _STEPS_FROM_FEW), Offer(goal, (), _STEPS_FROM_FEW)])
+        elif not set(premises) <= record.tried:
+            await self._try(record, [Offer(goal, premises, STEPS)])
+
+    async def from_refuted(self, record: Record) -> None:
+        """From the claims before it, if a refuted one is among the nearest."""
+        premises = self._select(record, [other for other in self._before(record) if not other.search.unsatisfiable])
+        if any(premise.witness for premise in premises):
+            await self._try(record, self._offers(record, premises, briefly=self.patience != "thorough"))
+
+    async def is_derivable(self, claim: Claim) -> bool:
+        return isinstance(await self._attempt(Offer(claim, (), STEPS), turn=self._place[claim.id]), Proof)
+
+    async def _from_earlier(self, record: Record) -> None:
+        async def look_ahead() -> None:
+            await self._attempt((await self._offers_from_earlier(record))[0][0], turn=None)
+
+        if self._before(record):
+            with meanwhile(look_ahead()):
+                await self._try(record, [_alone(record)])
+        if not record.proof:
+            offers, lost = await self._offers_from_earlier(record)
+            await self._try(record, offers)
+            record.lost = () if record.proof else lost
+            record.tried = {premise for offer in offers for premise in offer.premises}
+
+    async def _offers_from_earlier(self, record: Record) -> tuple[list[Offer], tuple[str, ...]]:
+        """With the refuted claims that it would draw on."""
+        earlier = self._before(record)
+        premises = await self._finished(self._select(record, [other for other in earlier if other.stands]))
+        lost: tuple[str, ...] = ()
+        if self.patience == "usual" and any(other.witness for other in earlier):
+            meant = await self._finished(self._select(record, [r for r in earlier if r.stands or r.witness]))
+            lost = self._refuted_behind([self.records[premise.id] for premise in self._few(record, meant)])
+        return self._offers(record, premises, briefly=bool(lost) or self.patience == "brief"), lost
+
+    async def _finished(self, records: list[Record]) -> list[Record]:
+        await asyncio.shield(asyncio.gather(*(self._attempts[r] for r in records if r in self._attempts)))
+        return records
+
+    def _refuted_behind(self, records: Sequence[Record]) -> tuple[str, ...]:
+        behind = [*records, *(self.records[name] for name in sorted(names_behind(records, self.records)))]
+        return tuple(dict.fromkeys(name for r in behind for name in ([r.claim.id] if r.witness else r.lost)))
+
+    def _before(self, record: Record) -> list[Record]:
+        return list(self.records.values())[: self._place[record.claim.id]]
+
+    def _select(self, record: Record, candidates: Sequence[Record]) -> list[Record]:
         return [self.records[claim.id] for claim in select_premises(record.claim, [c.claim for c in candidates])]
 
-    async def derive(self, record: Record, premises: Sequence[Record]) -> None:
-        """The record keeps the derivation, or the most telling reason why there is none."""
-        offered = {premise.as_premise() for premise in premises}
-        if not any(offered <= earlier for earlier in record.tried):
-            for offer in self._offers(record, premises):
-                if await self._try(record, offer):
-                    return
-            record.tried.append(offered)
+    def _few(self, record: Record, records: Sequence[Record]) -> tuple[Claim, ...]:
+        return loose_ends(record.claim, [other.as_premise() for other in records], names_behind(records, self.records))
 
-    def _offers(self, record: Record, records: Sequence[Record]) -> list[Offer]:
-        premises = tuple(other.as_premise() for other in records)
-        if premises and record.claim.judgement.conclusion.op in ops.ORDERS:  # a rate follows from one bound
-            return [Offer((premise,), STEPS) for premise in premises]
-        few = loose_ends(record.claim, premises, names_behind(records, self.records))
-        offers = [Offer(few, _STEPS_FROM_FEW)] if few != premises else []
-        offers.append(Offer(premises, STEPS))
+    def _offers(self, record: Record, records: Sequence[Record], *, briefly: bool) -> list[Offer]:
+        claim, premises = record.claim, tuple(other.as_premise() for other in records)
+        if premises and _is_rate(record):  # a rate follows from one bound
+            return [Offer(claim, (premise,), STEPS) for premise in premises]
+        few = self._few(record, records)
+        events = {*record.events, *(name for premise in few for name in events_of(premise))}
+        offers = [Offer(on_events(claim, events), few, _STEPS_FROM_FEW)] if few != premises else []
+        if briefly:
+            return [*offers, Offer(claim, premises, _BRIEF_STEPS if offers else _STEPS_FROM_FEW)]
+        offers.append(Offer(claim, premises, STEPS))
         if few and not record.witness:  # premises can also be in the way
-            offers.append(Offer((), _STEPS_FROM_FEW))
+            offers.append(Offer(claim, (), _STEPS_FROM_FEW))
         return offers
 
-    async def _try(self, record: Record, offer: Offer) -> bool:
-        outcome = await self._attempt(record, offer, turn=self._place[record.claim.id])
-        if isinstance(outcome, Proof):
-            record.proof = outcome
-        elif not (record.stuck and (record.stuck.unsupported or offer.steps < STEPS)):
-            record.stuck = outcome
-        return isinstance(outcome, Proof)
+    async def _try(self, record: Record, offers: Sequence[Offer]) -> None:
+        """The record keeps the first derivation, or the most telling reason why there is none."""
+        for offer in offers:
+            outcome = await self._attempt(offer, turn=self._place[record.claim.id])
+            if isinstance(outcome, Proof):
+                record.proof = outcome
+                return
+            if not (record.stuck and (record.stuck.unsupported or offer.steps < STEPS)):
+                record.stuck = outcome
 
-    async def _attempt(self, record: Record, offer: Offer, *, turn: int | None) -> Proof | Stuck:
+    async def _attempt(self, offer: Offer, *, turn: int | None) -> Proof | Stuck:
         """Ids follow the spelling of a formula, so the prover gets numbers in their place."""
-        claims = (on_events(record.claim, _can_be_joined), *offer.premises)
-        names = list(dict.fromkeys(name for c in claims for name in (c.id, *(e.claim for e in c.judgement.events))))
+        granted = {event.claim for event in offer.goal.judgement.events if _can_be_joined(event)}
+        claims = (replace(offer.goal, judgement=with_events(offer.goal.judgement, granted)), *offer.premises)
+        names = list(dict.fromkeys(name for claim in claims for name in (claim.id, *events_of(claim))))
         goal, *premises = (claim.renamed(lambda name: f"{names.index(name):03}") for claim in claims)
         try:
             outcome = await self.workers.call(engines.derive, goal, tuple(premises), offer.steps, turn=turn)
         except EngineFault as fault:
             return Stuck(str(fault))
         return _named(outcome, names)
+
+
+def _alone(record: Record) -> Offer:
+    return Offer(on_events(record.claim, record.events), (), _FIRST_STEPS)
+
+
+def _is_rate(record: Record) -> bool:
+    return record.claim.judgement.conclusion.op in ops.ORDERS
 
 
 def _can_be_joined(event: Event) -> bool:

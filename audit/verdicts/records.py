@@ -1,9 +1,10 @@
 """What the engines have said of each claim so far."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
-from audit.claims import Claim, Event
+from audit.claims import Claim, Judgement
 from audit.claims.results.experiments import Experiment
 from audit.claims.results.proofs import Proof, Stuck
 from audit.claims.results.searches import Stress, Witness
@@ -16,7 +17,9 @@ class Record:
     experiment: Experiment | None = None
     proof: Proof | None = None
     stuck: Stuck | None = None
-    tried: list[set[Claim]] = field(default_factory=list)  # the premises of each full attempt that failed
+    events: tuple[str, ...] = ()  # the fewest on which the quick search left it standing
+    lost: tuple[str, ...] = ()  # the refuted claims that its argument draws on, if it has no derivation
+    tried: set[Claim] = field(default_factory=set)  # the premises that it was offered from before it
     rivals_refuted: list[bool] = field(default_factory=list)
     closed: bool = False  # no engine runs on it again
 
@@ -37,24 +40,49 @@ class Record:
         return self.stands and self.search.evaluations > 0 and not self.search.admissible
 
     @property
+    def premises(self) -> tuple[str, ...]:
+        return self.proof.premises if self.proof else ()
+
+    @property
     def needs(self) -> tuple[str, ...]:
         return self.proof.premises + self.proof.events if self.proof else ()
 
     def as_premise(self) -> Claim:
-        """The claim on just the events that its derivation needs."""
-        claim, proof = replace(self.claim, refuted=self.witness is not None), self.proof
-        return on_events(claim, lambda event: event.claim in proof.events) if proof else claim
+        """The claim on just the events that its derivation needs, or that it would need if nothing can rest on it."""
+        claim = replace(self.claim, refuted=self.witness is not None)
+        if self.proof:
+            return on_events(claim, self.proof.events)
+        return on_events(claim, self.events if self.lost else ()) if self.lost or self.witness else claim
 
 
-def on_events(claim: Claim, is_kept: Callable[[Event], bool]) -> Claim:
-    return replace(claim, judgement=replace(claim.judgement, events=tuple(filter(is_kept, claim.judgement.events))))
+def events_of(claim: Claim) -> tuple[str, ...]:
+    return tuple(event.claim for event in claim.judgement.events)
 
 
-def names_behind(starts: Iterable[Record], records: Mapping[str, Record]) -> set[str]:
+def with_events(judgement: Judgement, names: Container[str]) -> Judgement:
+    return replace(judgement, events=tuple(event for event in judgement.events if event.claim in names))
+
+
+def on_events(claim: Claim, names: Iterable[str]) -> Claim:
+    """The claim without its other events, or the context that only they need: an edit to those leaves it the same."""
+    return replace(claim, judgement=_on_events(claim.judgement, frozenset(names)))
+
+
+@lru_cache(maxsize=4096)
+def _on_events(judgement: Judgement, names: frozenset[str]) -> Judgement:
+    narrowed = with_events(judgement, names)
+    return judgement if narrowed == judgement else narrowed.trimmed()
+
+
+def names_behind(starts: Iterable[Record], records: Mapping[str, Record], *, events: bool = True) -> set[str]:
     """All that their derivations rest on, at any remove."""
-    seen, stack = set[str](), [name for record in starts for name in record.needs]
+
+    def direct(record: Record) -> tuple[str, ...]:
+        return record.needs if events else record.premises
+
+    seen, stack = set[str](), [name for record in starts for name in direct(record)]
     while stack:
         if (name := stack.pop()) not in seen and name in records:
             seen.add(name)
-            stack += records[name].needs
+            stack += direct(records[name])
     return seen

@@ -104,4 +104,6 @@ def _on_standing(record: Record, inquiry: Inquiry, settled: set[str]) -> tuple[V
     if not evidence:
         return "unread", f"neither derived nor tested: {_sentence(search.note)} Place `cite` or `skip` before it."
     unsettled = [name for name in record.needs if name not in settled and name in inquiry.records]
-    return "tested", "; ".join([f"follows from {at(unsettled)}", *evidence] if unsettled else evidence)
+    notes = [f"follows from {at(unsettled)}"] if unsettled else []
+    notes += [f"not derived while {at(record.lost)} cannot be used"] if record.lost else []
+    return "tested", "; ".join([*notes, *evidence])
