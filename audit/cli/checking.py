@@ -30,6 +30,7 @@ def check(options: argparse.Namespace) -> int:
         paths=tuple(options.paths) or None, **{name: getattr(options, name) for name in shared}
     )
     with Workers(settings.jobs, cache=settings.cache, progress=_progress if sys.stderr.isatty() else None) as workers:
+        workers.warm_up()
         if options.watch:
             _watch(options, settings, workers)
         return max(audit.exit_status for audit in _check_once(options, settings, workers))

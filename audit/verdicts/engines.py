@@ -9,6 +9,7 @@ from audit.claims import Claim
 from audit.claims.results.experiments import Experiment
 from audit.claims.results.proofs import Proof, Stuck
 from audit.claims.results.searches import Stress
+from audit.memory import without_collection
 from audit.terms import Term
 
 if TYPE_CHECKING:
@@ -16,12 +17,13 @@ if TYPE_CHECKING:
 
 
 def load() -> None:
-    """Load what nearly every call needs, so that workers which are forked afterwards share it."""
-    import audit.lemmas
-    import audit.proving.prover
-    import audit.stressing.engine
+    """Load what nearly every call needs."""
+    with without_collection():
+        import audit.lemmas
+        import audit.proving.prover
+        import audit.stressing.engine
 
-    audit.lemmas.statements()
+        audit.lemmas.statements()
 
 
 def search(claim: Claim, seed: int, effort: Literal["quick", "full"], saved: str | None = None) -> Stress:

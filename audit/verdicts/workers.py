@@ -14,11 +14,12 @@ from itertools import count
 from typing import Any, Self, TypeVar, cast
 
 from audit.cache import Cache, default_folder, fingerprint, share_with_engines
-from audit.memory import collect_rarely, without_collection
+from audit.memory import collect_rarely
 from audit.verdicts import engines
 
 T = TypeVar("T")
 FIRST = -1
+_FORKS = sys.platform == "linux"
 _SETTLING_SECONDS = 0.001  # calls that are about to be made get to queue before a place is given away
 
 
@@ -42,16 +43,18 @@ def _start_worker(cache: Cache | None) -> None:
     collect_rarely()
     share_with_engines(cache)
     threading.Thread(target=leave_with_parent, daemon=True).start()
+    engines.load()
 
 
 @contextmanager
-def meanwhile(work: Coroutine[Any, Any, object]) -> Iterator[None]:
+def meanwhile(*work: Coroutine[Any, Any, object]) -> Iterator[None]:
     """If the block has to wait, make calls that will probably be made next. That changes only the time taken."""
-    task = asyncio.create_task(work)
+    tasks = [asyncio.create_task(part) for part in work]
     try:
         yield
     finally:
-        task.cancel()
+        for task in tasks:
+            task.cancel()
 
 
 class _Turns:
@@ -165,16 +168,23 @@ class Workers:
                 self._stop()
             raise EngineFault(f"an internal error stopped `{function.__name__}`: {error!r}") from error
 
-    def _started(self) -> Executor:
-        if self._pool is None:
-            from concurrent.futures import ProcessPoolExecutor
-            from multiprocessing import get_context
+    def warm_up(self) -> None:
+        """Let the workers load the engines while this process reads."""
+        if self.jobs > 1:
+            self._new_pool().submit(int)
 
-            if forks := sys.platform == "linux":
-                with without_collection():
-                    engines.load()
-            context = get_context("fork" if forks else "spawn")
-            self._pool = ProcessPoolExecutor(self.jobs, context, _start_worker, (self.cache,))
+    def _started(self) -> Executor:
+        if self._pool is None and _FORKS:
+            engines.load()  # once, for this pool and later ones
+        return self._pool or self._new_pool()
+
+    def _new_pool(self) -> Executor:
+        from concurrent.futures import ProcessPoolExecutor
+        from multiprocessing import get_context
+
+        self._pool = ProcessPoolExecutor(
+            self.jobs, get_context("fork" if _FORKS else "spawn"), _start_worker, (self.cache,)
+        )
         return self._pool
 
     def _stop(self) -> None:
