@@ -48,7 +48,7 @@ def prove(claim: Claim, premises: Sequence[Claim] = (), *, steps: int = STEPS) -
             keep_to(scope, [statement(premise.judgement) for premise in premises if premise.refuted])
             outcome = _derive(reduce(Scope.granting, (h.formula for h in supposed), scope), judgement)
     except OutOfSteps:
-        return Stuck(f"It was not shown within {steps:,} steps that both sides are defined.")
+        return Stuck(f"No derivation was found within {steps:,} steps.")
     return describe(outcome) if isinstance(outcome, Theorem) else outcome
 
 

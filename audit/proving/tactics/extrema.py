@@ -65,7 +65,8 @@ def from_closed_forms(problem: Problem) -> None:
             for theorem in closed_form(problem.scope, atom) or ():
                 problem.add(theorem)
             for x in _candidates(problem.scope, atom) if atom.args[1].op in ops.INTERVALS else ():
-                for entry in entries_of(problem.scope, maybe(sums.extremal, problem.scope, atom))[:1]:
+                entries = entries_of(problem.scope, maybe(sums.extremal, problem.scope, atom))
+                for entry in [entry for entry in entries if entry.variables][:1]:
                     problem.add(instance(problem.scope, entry, {entry.variables[0]: x}, QUICK))
 
 

@@ -175,9 +175,11 @@ def _cells(f: Term, x: Term, low: Term, high: Term, cases: Cases) -> Iterator[tu
     borders = [border for node in subterms(f) if x in node.free and (border := _border(node))]
     if any(is_bound(s) and s not in f.free for border in borders for s in border.free):
         raise NoClosedForm
-    roots = dict.fromkeys(r for border in borders for u in _branches(border, x) for r in _roots(u, ZERO, x, cases))
-    if len(roots) > _MOST_BREAKS:
-        raise NoClosedForm
+    roots: dict[Term, None] = {}
+    for branch in (branch for border in borders for branch in _branches(border, x)):
+        roots |= dict.fromkeys(_roots(branch, ZERO, x, cases))
+        if len(roots) > _MOST_BREAKS:
+            raise NoClosedForm
     points: list[Term] = []
     for root in roots:
         carried = cases.in_order(cases.in_order(low, root)[1], high)[0]
