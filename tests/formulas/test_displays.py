@@ -20,6 +20,7 @@ def links(latex):
         (r"a = 1, \quad b = 2 \quad\text{and}\quad c = 3", ["a = 1", "b = 2", "c = 3"]),
         (r"a \le \Big[ b \\ & + c \Big]", [r"a \le \Big[ b + c \Big]"]),
         (r"x, y \in S", [r"x \in S", r"y \in S"]),
+        (r"0 \le x^2, x^3", [r"0 \le x^2", r"0 \le x^3"]),
         (r"0 \le x, y \le 1", [r"0 \le x", r"0 \le y", r"x \le 1", r"y \le 1"]),
         (r"a \le \dots \le b", [r"a \le \dots \le b"]),
         (r"a &= b \\ \intertext{and so} &\le c", ["a = b", r"b \le c"]),

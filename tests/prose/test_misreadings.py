@@ -140,6 +140,7 @@ def test_an_average_is_not_taken_under_another_law_or_filtration(read):
     "opening",
     [
         r"If $x \ge 1$, then $x^2 \ge x$. Hence",
+        r"If $x < 1$, there is nothing to prove. So",
         r"Choosing $x = 2$ balances the terms. ¶ We obtain",
         r"**Theorem 1.** Let $x \ge 1$. Then $x^2 \ge x$. ¶ **Corollary 2.** We have",
     ],
@@ -150,3 +151,35 @@ def test_a_premise_that_may_still_hold_excuses_only_the_failures_that_it_mends(p
     *_, excused, false = project.run("check", "--json", "--no-repairs", path).claims
     assert (excused["verdict"], false["verdict"]) == ("unread", "refuted")
     assert "of line 1 hold here" in excused["message"]
+
+
+@pytest.mark.parametrize(
+    "opening", [r"In practice one takes $\eta = 0.1$. ¶ **Lemma.**", r"# Tuning ¶ We set $\eta = 0.1$. ¶ # Proofs ¶"]
+)
+def test_a_number_given_in_passing_does_not_reach_the_theory(read, opening):
+    assert "not declared" in read(rf"{opening} We have $\eta^2 \le \eta$.", context="").unread[0].cause
+
+
+def test_for_all_frees_a_letter_from_the_value_that_it_was_given(read):
+    free, valued = read(r"Set $c = 1/2$. For all $c > 0$, $c^2 \le c$. Also $c^3 \le c$.", context="").claims
+    assert [claim.judgement.context.declarations[-1].kind for claim in (free, valued)] == ["free", "defined"]
+
+
+def test_a_first_membership_declares_a_name_but_not_in_a_proof(read):
+    text = r"The learner sees $a_t \in \mathbb{R}$ with labels $b_t \in \{-1,1\}$. So $(a_t b_t)^2 = a_t^2$."
+    assert len(read(text, context="").assumed("hypothesis")) == 2
+    assert not read(f"**Proof.** {text}", context="").assumed("hypothesis")
+
+
+def test_a_misfit_quotes_only_short_parts(read):
+    (unread,) = read(r"So $u + (x u + y v - x^2 y^3 u + (x + y) v - x y u)^\top = v$.", context=CONTEXT).unread
+    assert "`u` is a vector of size 2 and one part is a 1 × 2 matrix" in unread.cause
+
+
+def test_a_font_of_the_authors_own_draws_an_indicator(read):
+    font = r"\DeclareMathAlphabet{\mathmybb}{U}{bbold}{m}{n}"
+    assert last(read, font + r"\begin{lemma} $\mathmybb{\bf 1}_{\{x>0\}} \le 1$ \end{lemma}").endswith("≤1")
+
+
+def test_a_factor_set_apart_from_a_root_may_not_be_under_the_stroke(read):
+    assert read(r"So $G/\sqrt{T} L \le G$.", context=CONTEXT).claims[0].rivals

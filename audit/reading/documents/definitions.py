@@ -123,6 +123,13 @@ def _operator(known: Definitions, stream: Stream, command: str) -> None:
     known.define(name, Macro(body if is_styled else rf"\operatorname{star}{{{body}}}"))
 
 
+def _alphabet(known: Definitions, stream: Stream, command: str) -> None:
+    """A font of the author's own, which is nearly always for double strokes."""
+    name, (_, family, _, _) = _name(stream), [stream.argument().string for _ in range(4)]
+    if re.search("bb|ds", name + family):
+        known.define(name, Macro(r"\mathbb"))
+
+
 def _delimiter(known: Definitions, stream: Stream, command: str) -> None:
     name = _name(stream)
     own = _counted(stream) if "X" in command else (Parameter(),)
@@ -190,6 +197,7 @@ _DEFINERS: tuple[tuple[Definer, str], ...] = (
     (_command, "NewDocumentCommand RenewDocumentCommand ProvideDocumentCommand DeclareDocumentCommand"),
     (_let, "let"),
     (_operator, "DeclareMathOperator"),
+    (_alphabet, "DeclareMathAlphabet"),
     (_delimiter, "DeclarePairedDelimiter DeclarePairedDelimiterX DeclarePairedDelimiterXPP"),
     (_environment, "newenvironment renewenvironment NewDocumentEnvironment RenewDocumentEnvironment NewEnviron"),
     (_theorem, "newtheorem spnewtheorem declaretheorem newmdtheoremenv newtcbtheorem"),

@@ -210,9 +210,13 @@ def _possible_hypotheses(document: Document, is_wanted: Callable[[Span], bool]) 
 def _may_be_assumed(step: Step, reading: Reading) -> bool:
     """A plain bound or value with no word of inference before it, or a relation that something is said to satisfy."""
     is_plain = step.link is not None and any(map(bare_name, (step.link.left, step.link.right)))
-    is_demanded = step.is_inline and _DEMANDS.search(reading.shape, 0, step.at)
+    is_demanded = step.is_inline and not _concludes(step, reading) and _DEMANDS.search(reading.shape, 0, step.at)
     is_uncued = step.cue == "none" and is_plain and step.is_inline
     return bool(step.doubt == IS_IT_ASSUMED or is_demanded or is_uncued)
+
+
+def _concludes(step: Step, reading: Reading) -> bool:
+    return step.cue in ("then", "have") or (reading.sentence.scope.kind == "theorem" and step is reading.steps[-1])
 
 
 def _left_over(unread: Sequence[Unread]) -> Iterator[str]:

@@ -66,7 +66,7 @@ def _reached(symbols: Iterable[Symbol], written_in: dict[str | None, list[Symbol
 
 
 def law_of(symbol: Symbol, part: Part) -> tuple[str, str | None]:
-    """What follows a random number's name in its line, and a name for its mean if that needs one."""
+    """What follows a random number's name in its line, and the name and range of its mean if that is a name."""
     if law := next((law for words, law in _NAMED_LAWS.items() if re.search(words, _words_about(symbol, part))), None):
         return rf"\sim {law}", None
     relations = [step.link for step in part.uses[symbol] if step.link]
@@ -82,7 +82,8 @@ def law_of(symbol: Symbol, part: Part) -> tuple[str, str | None]:
         scale = r"\sigma" if Key(r"\sigma") in part.survey.symbols else "1"
         return rf"\sim \mathrm{{subG}}({scale})", None
     own = None if mean else rf"\mathrm{{mean-{re.sub('[^A-Za-z]', '', letter_of(symbol.key.name))}}}"
-    return rf"\in {bounds or '[0,1]'} with mean {mean or own}", own and rf"{own} \in {bounds or '[0,1]'}"
+    name = str(mean) if mean and mean.kind == "name" else own  # it must lie within the bounds too
+    return rf"\in {bounds or '[0,1]'} with mean {mean or own}", name and rf"{name} \in {bounds or '[0,1]'}"
 
 
 def _words_about(symbol: Symbol, part: Part) -> str:

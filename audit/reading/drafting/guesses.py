@@ -237,7 +237,9 @@ class Guesser:
             return rf"\sim \mathcal{{N}}(0, I_{_braced(self._size(symbol, 0))})"
         law, mean = law_of(symbol, self._part)
         if mean:
-            self._needed.append(Guess(Key(mean.split()[0]), f"let {mean}", f"the mean of {symbol.key.name}", mean))
+            self._needed.append(
+                Guess(Key(mean.split()[0]), f"let {mean}", f"the mean of {symbol.key.name}", mean, True)
+            )
         return law
 
 

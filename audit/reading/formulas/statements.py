@@ -113,6 +113,8 @@ def _listed(run: list[_Part]) -> list[_Part]:
     if head.kind != "chain":
         return [replace(run[0], tree=Node.over("list", head, *rest) if rest else head)]
     *before, sign, value = head.children
+    if rest and sign.text in _BOUNDS and [side.kind for side in before] == ["number"]:  # `0 < a, b`
+        return [replace(run[0], tree=Node.over("chain", *before, sign, Node.over("list", value, *rest)))]
     values = [value, *rest] if rest or len(value.factors) != 3 else list(value.factors)
     if sign.text in ("=", r"\in") and len(before) == 1 and len(values) > 1 and _enumerates(before[0], values, run):
         members = Node.over("bracket", Node.over("list", *values), text=r"\{ \}")

@@ -289,6 +289,8 @@ def _styled(font: str, name: str) -> str:
     accent, brace, rest = name.partition("{")
     if brace and accent in symbols.ACCENTS:
         return f"{accent}{{{_styled(font, rest[:-1])}}}"
+    if font == r"\mathbb" and accent == r"\mathbf":  # double strokes are bold already
+        return font + brace + rest
     return name if accent == font else f"{font}{{{name}}}"
 
 

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from audit.claims import Span
 from audit.reading.formulas import FormulaError
-from audit.reading.meaning.questions import Question, undeclared
+from audit.reading.meaning.questions import Question, misfit, undeclared
 from audit.reading.meaning.typer import Attempt, Typer
 from audit.terms import ShapeError
 
@@ -33,7 +33,7 @@ def _as_question(fault: Exception) -> Question:
         case Question():
             return fault
         case ShapeError():
-            return Question(str(fault), "Correct the formula, or the `let` line of a symbol in it.")
+            return misfit(fault)
         case FormulaError():
             return Question(fault.message)
     return Question("the formula, with the definitions it uses, is nested too deeply", "Split it.")

@@ -108,7 +108,7 @@ def _check_randomness(scope: Scope, formula: Term) -> None:
     free = (entry.main for entry in reached if entry.main.kind == "free")
     names = [main.head.spelling for main in free if main.implied or main.guessed or main.head.stem in _DRAW_LETTERS]
     if names and not any(entry.main.kind == "random" or scope.symbols.is_adaptive(entry) for entry in reached):
-        name = min(names, key=lambda name: (name[0] not in _DRAW_LETTERS, name))
+        name = min(names, key=lambda name: (name[0] not in _DRAW_LETTERS, "_" not in name, name))
         fix = rf"Say what is, as in `random {name} \sim \mathcal{{N}}(0, 1)`."
         raise Question("this speaks of chance, but nothing in it is declared random", fix)
 

@@ -85,7 +85,8 @@ class Factors:
         is_short = all(node.kind in ("name", "number", "accent") for node in following)
         is_coefficient = first.is_number and (following[0].kind == "operator" or following[0].text == r"\| \|")
         # Nobody writes (t^2/2) σ^2 as `t^2/2\sigma^2`, though `1/2n` is written for both.
-        space = self.nodes[start].start - self.nodes[start - 1].end - self.nodes[start - 1].text.startswith("\\")
+        before = self.nodes[start - 1]
+        space = self.nodes[start].start - before.end - (before.text.startswith("\\") and not before.children)
         is_tight = is_short and not dividend.is_number and space <= 0
         is_under = not first.type.is_scalar or (is_tight and rest.type.is_scalar)
         if not is_under and rest.type.is_scalar and not is_coefficient:

@@ -1,6 +1,12 @@
 """What is raised when a formula has no meaning that we can be sure of."""
 
+import re
+
 from audit.claims import Span
+from audit.terms import ShapeError
+
+_OPERAND = re.compile(r"(?:(?<=, but )|(?<= and ))((?:(?! and ).)+?)(?= is an? )")
+_LONGEST = 30  # characters of a term in a message: a longer one is hard to find in the author's own spelling
 
 
 class Question(Exception):
@@ -33,6 +39,15 @@ class Question(Exception):
 
 class Circular(Question):
     """A definition needs its own shape."""
+
+
+def misfit(error: ShapeError, *, ill_shaped: bool = False) -> Question:
+    names = iter(("one part", "another"))
+    cause = _OPERAND.sub(
+        lambda term: f"`{term[0]}`" if len(term[0]) <= _LONGEST else next(names, "another"), str(error)
+    )
+    cause = cause.replace("? × ? ", "").replace(" of size ?", "")
+    return Question(cause, "Correct the formula, or the `let` line of a symbol in it.", ill_shaped=ill_shaped)
 
 
 def undeclared(name: str, line: str = "") -> Question:

@@ -138,7 +138,7 @@ def _ordered(a: Term, b: Term, compare: Operator, *, plain: bool = False) -> Ter
         shapes.strictly(ops.eq, a, b)
     if squares or not all(x.type.is_vector or x.is_number for x in (a, b)):
         fix = r"Write `\preceq` for the Loewner order, or compare the entries."
-        raise Question(f"it is unclear in which order `{a}` and `{b}` are compared", fix)
+        raise Question("the sides are matrices, and it is unclear in which order they are compared", fix)
     i = fresh("i", INTEGER, a, b)
     size = (b if a.is_number else a).type.sizes[0]
     sides = (x if x.is_number else ZERO if x.op is ops.zeros else ops.entry(x, i, 1) for x in (a, b))

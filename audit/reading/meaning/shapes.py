@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable
 
-from audit.reading.meaning.questions import Question
+from audit.reading.meaning.questions import Question, misfit
 from audit.terms import INTEGER, ONE, ZERO, ShapeError, Term, fresh, number, ops, ordered, substitute, subterms, symbol
 
 _UNSIZED = "?"
@@ -45,10 +45,7 @@ def strictly(build: Callable[..., Term], *operands: Term) -> Term:
         is_sure = any(part.type.sizes and not is_unsized(part.type.sizes[0]) for part in parts)
         plain = is_sure and all(size.is_symbol or size.is_number for size in sizes)
         numeric = all(operand.type.is_scalar or operand.type.kind == "matrix" for operand in operands)
-        fix = "Correct the formula, or the `let` line of a symbol in it."
-        raise Question(
-            str(error).replace(f"{_UNSIZED} × {_UNSIZED} ", ""), fix, ill_shaped=bool(sizes) and plain and numeric
-        ) from None
+        raise misfit(error, ill_shaped=bool(sizes) and plain and numeric) from None
 
 
 def plus(a: Term, b: Term) -> Term:

@@ -50,7 +50,7 @@ _KINDS = {
     "exists": r"there (?:exists?|is|are)(?= (?:[\w-]+ ){0,3}[■□])",
     "for": r"for(?= (?:(?!the |which |that )[\w-]+ ){0,3}[■□])|(?:uniformly )?(?:in|over|from)(?= ■)",
     "setting": r"(?:setting|choosing|taking|letting|picking|putting|fixing|selecting|choice)(?= (?:[\w-]+ ){0,3}■)",
-    "with": r"(?:with|at|substituting|plugging(?: in)?|inserting|to)(?= (?:(?!the |probab)[\w-]+ ){0,2}■)",
+    "with": r"(?:with|at|substituting|plugging(?: in)?|inserting|to)(?= (?:an? )?(?:(?!the |probab)[\w-]+ ){0,2}■)",
 }
 CUE = re.compile(
     rf"(?<![\w-])(?:{'|'.join(f'(?P<{kind}>{words})' for kind, words in _KINDS.items())})(?![\w-])|[■□();]", re.I
@@ -65,7 +65,7 @@ CLAIM_FOLLOWS = re.compile(
     r"(?:,? and ■)*(?!,? and ■)(?:(?!, (?:and )?(?:where|since|because|which|so|hence|thus|therefore)\b)[^■])*■"
 )
 THROUGHOUT_THEN = re.compile(r"■ +for (?:all|every|each) (?:[\w-]+ )?[■□],? then\b")
-CONCLUDED = re.compile(r"[^■]*\b(?:nothing to|done|trivial\w*|immediate\w*|obvious\w*|clear|vacuous)\b")
+CONCLUDED = re.compile(r"■[^■]*\b(?:nothing to|done|trivial\w*|immediate\w*|obvious\w*|clear|vacuous)\b")
 NEW_CLAUSE = re.compile(r"(?:;|\b(?:and|but|while|whereas|then|so|hence|thus|that)),? *$")
 OWN_CONDITION = re.compile(r",? *(?:if|for|when|whenever|otherwise)\b")
 OF_SOMETHING = re.compile(r"\b(?:of|in|on|by|to|at|over|with|for|from|between|than|times|[a-z]{3,}ing) $", re.I)
@@ -76,7 +76,8 @@ ASSERTED = re.compile(
     r"|verif|(?:can|may) (?:be )?assum|without loss|w\.?l\.?o\.?g|by (?:re)?scaling)"
 )
 SAME_CONDITIONS = _opening(
-    r"in (?:this|that) case|for (?:any |all |every )?(?:such|this|these|the same)|(?:with|under) (?:this|these|that)"
+    r"in (?:this|that) case|in particular(?!,? (?:for|if|when))"
+    r"|for (?:any |all |every )?(?:such|this|these|the same)|(?:with|under) (?:this|these|that)"
 )
 LOOKS_BACK = _opening(r"(?:this|these|it|both|the (?:last|above))(?: \w+){0,2} (?:holds?|(?:is|are) (?:valid|true))")
 ON_EVENT = re.compile(r"(?:event|condition\w+ on) (?P<event>□)", re.I)
@@ -92,7 +93,10 @@ OTHER_CASE = _opening(
     r"|(?:in|for) the (?:other|remaining|second) case|if,? (?:instead|on the other hand|however)"
 )
 PROVISIONAL = _words(r"first|for now|for the moment|temporarily|case")
-EXAMPLE = _words(r"for (?:example|instance)|intuition|warm[- ]?up|illustrat\w+|special case|sanity check")
+EXAMPLE = _words(
+    r"for (?:example|instance)|in practice|experiments?|by default"
+    r"|intuition|warm[- ]?up|illustrat\w+|special case|sanity check"
+)
 THEN = _opening("then")
 THROUGHOUT = _opening(r"here|throughout")
 ALTERNATIVES = re.compile(r"■,? +or (?:else )? *■")

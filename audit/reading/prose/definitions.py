@@ -56,6 +56,8 @@ class Definitions:
             )
         if _introduces_draw(step, frame):
             step.role, step.doubt = "hypothesis", IS_IT_INDEPENDENT
+        elif _introduces_member(step, reading, frame):
+            step.role, step.cue = "hypothesis", "introduced"
         if name is None or step.link is None or step.cue in ("line", "asserted"):
             return
         origin = frame.origin(name)
@@ -137,6 +139,24 @@ def _introduces_draw(step: Step, frame: Frame) -> bool:
     is_draw = step.link is not None and step.link.relation == r"\sim" and step.bounded is not None
     is_marked = step.cited or step.skipped or step.expected or step.cue in ("line", "then", "have", "reason")
     return is_draw and step.role == "claim" and not is_marked and frame.is_new(step.bounded)
+
+
+def _introduces_member(step: Step, reading: Reading, frame: Frame) -> bool:
+    """So does "the learner sees x_t ∈ ℝ^d with labels y_t ∈ {−1, 1}", outside theorems and proofs."""
+    link, scope = step.link, reading.sentence.scope
+    if (
+        link is None
+        or link.relation != r"\in"
+        or scope.theorem
+        or scope.kind == "proof"
+        or step.doubt
+        or step.described
+    ):
+        return False
+    is_marked = step.cited or step.skipped or step.expected
+    is_standard = link.right.base.text.startswith(r"\mathbb") or not mentioned(link.right)
+    is_beside = step.cue == "with" and all(other.bounded for other in reading.steps)
+    return (step.cue == "none" or is_beside) and is_standard and not is_marked and frame.is_new(step.bounded)
 
 
 def _promote_parameters(reading: Reading) -> None:

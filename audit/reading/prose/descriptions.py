@@ -45,7 +45,8 @@ _WORD = rf"(?:{'|'.join(words for words, _ in _TRAITS.values())}|{_RESTRICTING}|
 _SYMBOLS = r"(?P<symbols>[□■](?:(?:,| and|, and) [□■]){0,12})"
 _BEFORE = re.compile(rf"(?<![\w-])(?P<words>(?:{_WORD},? ){{1,8}})(?<!and )(?<!, ){_SYMBOLS}(?!-)", re.I)
 _AFTER = re.compile(
-    rf"{_SYMBOLS} (?:be|is|are|denotes?) (?P<words>(?:[\w.'-]+,? |□(?:-[\w-]+)? ){{0,30}}?(?:[\w-]+|□(?:-[\w-]+)?))"
+    rf"{_SYMBOLS} (?:be|is|are|denotes?|for(?= i\.i\.d| independent)) "
+    r"(?P<words>(?:[\w.'-]+,? |□(?:-[\w-]+)? ){0,30}?(?:[\w-]+|□(?:-[\w-]+)?))"
     r"(?= *(?:\.(?!\w)(?<!\.\w\.)|[;:(]|$|,(?! (?:and )?[a-z-]+(?:[,.]| and|$))"
     r"|(?<= )(?:with|such|satisfying|where|then|for|and (?:let|[□■](?!-)|assume|suppose))|■))",
     re.I,

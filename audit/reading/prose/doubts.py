@@ -46,15 +46,15 @@ class Doubts:
         names = sorted({*step.names, *(declaration.symbol.name for declaration in context.declarations)})
         questions = chain(
             [step.doubt],
-            _of_guesses(context),
             _of_sums(step),
             _of_title(step, frame),
             self._of_events(judgement, frame),
             self._of_descriptions(step, reading, frame, names, context),
             self.of_names(step, frame, names),
             self._of_hypotheses(step, frame, names),
-            self.of_words(step, reading, frame, names),
             self._of_confinement(step, reading, frame, names, context),
+            _of_guesses(context),
+            self.of_words(step, reading, frame, names),
         )
         return next(filter(None, questions), None)
 
@@ -185,8 +185,10 @@ def _only_constrains(judgement: Judgement) -> bool:
 
 
 def _of_guesses(context: Context) -> Iterator[str]:
-    guesses = [d.span for d in context.declarations if d.guessed] + [h.span for h in context.hypotheses if h.guessed]
-    return map(about_guess, guesses)
+    """That a size is a whole number is the least likely to be wrong."""
+    declared = sorted((d for d in context.declarations if d.guessed), key=lambda d: d.body is ops.NATURALS)
+    if guesses := [h.span for h in context.hypotheses if h.guessed] + [d.span for d in declared]:
+        yield about_guess(guesses[0], [d.symbol.name for d in declared])
 
 
 def _of_title(step: Step, frame: Frame) -> Iterator[str]:

@@ -78,6 +78,7 @@ class Frame:
         inner = [origin for origin in origins if self.scope in origin.frame.scope.outwards()]
         defined = [origin for origin in inner if origin.kind == "define"]
         fitting = [o for o in origins if o.is_public or (o.kind == "define" and not (len(name) == 1 and _is_bare(o)))]
+        fitting = [o for o in fitting if not (o.is_setting and _is_bare(o) and o.frame.scope.kind != "definition")]
         for_lines = [*defined, *inner] if self.has_lines else []
         preferred = (
             *(origin for origin in defined if self.scope in (origin.frame.scope, *origin.frame.scope.proves)),

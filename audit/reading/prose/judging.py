@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from hashlib import blake2b
@@ -19,7 +19,7 @@ from audit.reading.prose.events import Events
 from audit.reading.prose.frames import Frame, Frames
 from audit.reading.prose.objections import objections
 from audit.reading.prose.passages import Position, Scope
-from audit.reading.prose.premises import Premises
+from audit.reading.prose.premises import Premises, is_it_in_force
 from audit.reading.prose.quantifiers import jointly, monotone, quantified_inside, without_idle_conditions
 from audit.reading.prose.settling import conditions_of
 from audit.reading.prose.steps import Reading, Step, steps_of
@@ -169,12 +169,28 @@ class Judge:
                 rivals += (_NOT_CLAIMED,)
             common["by_contradiction"] = bool(self._frames.absurd.seen_from(self._frame_of[step].context))
             if not doubt:
-                common["narrower"] = self._premises.narrower(step, reading.sentence, self._frame_of[step], judgement)
+                common["narrower"] = tuple(self._narrower(step, reading, judgement))
             link = Claim(
                 judgement=judgement, mirrored=typed.mirrored, cited=step.cited, doubt=doubt, rivals=rivals, **common
             )
             self._events.establish(link, scope.holder)
         self.found.append((step.position, scope, link))
+
+    def _narrower(self, step: Step, reading: Reading, judgement: Judgement) -> Iterator[tuple[Judgement, str]]:
+        """The claim under premises that may still hold, each time with the question to ask if it does."""
+        for premises in self._premises.for_claim(step, reading.sentence, self._frame_of[step], judgement):
+            typed = self._typed_like(step, replace(step, conditions=[*step.conditions, *premises]))
+            if not isinstance(typed, meaning.Question):
+                narrower = self._on_events(typed.judgement, step, reading)
+                yield from [(narrower, is_it_in_force(premises))] if narrower != judgement else []
+
+    def _typed_like(self, step: Step, variant: Step) -> meaning.Reading | meaning.Question:
+        """Another version of a claim, in its place."""
+        self._frame_of[variant] = self._frame_of[step]
+        typed = {variant: self._typed(variant)}
+        self._join_events(typed)
+        del self._frame_of[variant]
+        return typed[variant]
 
     def _is_sure(self, step: Step, reading: Reading) -> bool:
         """Whether its names mean here what they were declared to."""
@@ -197,10 +213,9 @@ class Judge:
         for good, slip in zip(corrected, written, strict=False):
             if good.role == "claim" and slip.link and good.link and str(slip.link) != str(good.link):
                 step = replace(good, link=slip.link, expected="refuted")
+                result = self._typed_like(good, step)
                 self._frame_of[step] = self._frame_of[good]
-                typed = {step: self._typed(step)}
-                self._join_events(typed)
-                if not isinstance(result := typed[step], meaning.Question) or result.ill_shaped:
+                if not isinstance(result, meaning.Question) or result.ill_shaped:
                     self._record(step, result, reading)
                 good.latex = str(good.link)
 

@@ -75,8 +75,9 @@ class Line:
         return InputError(self.span, cause, fix)
 
 
-def about_guess(span: Span) -> str:
-    return f"it rests on a guess ({span}). Confirm or correct that in a context line without `{GUESS}`"
+def about_guess(span: Span, names: Sequence[str] = ()) -> str:
+    about = f" about {', '.join(f'`{name}`' for name in names[:4])}" * bool(names)
+    return f"it rests on a guess{about} ({span}). Correct that or `assume` what is missing, then delete `{GUESS}`"
 
 
 def lines_of(file: File) -> list[Line]:

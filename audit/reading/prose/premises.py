@@ -6,11 +6,10 @@ A claim is never proved from one. But if it fails as it was read and holds under
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from dataclasses import replace
 
-from audit.claims import Context, Hypothesis, Judgement
-from audit.reading.meaning import Question
+from audit.claims import Judgement
+from audit.reading.prose import cues
+from audit.reading.prose.conditions import negated
 from audit.reading.prose.frames import Frame, Frames
 from audit.reading.prose.passages import Scope, Sentence
 from audit.reading.prose.steps import Reading, Step
@@ -31,13 +30,15 @@ class Premises:
     def note(self, reading: Reading) -> None:
         """A condition that leads its sentence may go on for the paragraph; one that governs nothing, for longer.
 
-        So may a relation that was perhaps not meant as a claim.
+        So may a relation that was perhaps not meant as a claim, and the opposite of a case that was dismissed.
         """
         scope = reading.sentence.scope
         is_idle = all(step.role == "condition" for step in reading.steps)
         runs = (run for run in reading.runs if (run.leads or is_idle) and not run.asserted)
         if conditions := [step for run in runs for step in run.steps]:
             self._conditions.setdefault(scope, []).append((conditions, None if is_idle else reading.sentence.paragraph))
+        if is_idle and cues.CONCLUDED.search(reading.shape) and (opposite := negated(conditions)):
+            self._conditions[scope].append((opposite, None))
         if doubted := [step for step in reading.steps if step.role == "claim" and step.doubt]:
             self._conditions.setdefault(scope.holder, []).append((doubted, None))
         if scope.kind == "theorem":
@@ -45,19 +46,16 @@ class Premises:
             hypotheses = (step for step in reading.steps if step.role == "hypothesis")
             self._stated.setdefault(scope, []).extend([*hypotheses, *conditions])
 
-    def narrower(
-        self, step: Step, sentence: Sentence, frame: Frame, judgement: Judgement
-    ) -> tuple[tuple[Judgement, str], ...]:
-        """The claim under each group of such premises, with the question to ask if it holds there."""
-        names = {declaration.symbol.name for declaration in judgement.context.declarations}
-        subjects = {condition.link.left for condition in step.conditions if condition.link}
-        found: dict[Judgement, str] = {}
+    def for_claim(self, step: Step, sentence: Sentence, frame: Frame, judgement: Judgement) -> list[list[Step]]:
+        """The groups of such premises that bear on it."""
+        names = {*step.names, *(declaration.symbol.name for declaration in judgement.context.declarations)}
+        own = {condition.link.left for condition in step.conditions if condition.link}
+        found: dict[str, list[Step]] = {}
         for group in self._groups(sentence, frame) if step.cue != "line" else ():
-            fitting = [p for p in group if p.link and p.link.left not in subjects and names.intersection(p.names)]
-            premises = dict(_typed(fitting, frame, judgement.context))
-            if premises and len(found) < _MOST:
-                found.setdefault(_under(judgement, list(premises.values())), _question(list(premises)))
-        return tuple(found.items())
+            fitting = [p for p in group if p.link and p.link.left not in own and _bears_on(p, names, frame)]
+            if fitting and len(found) < _MOST:
+                found.setdefault(" ".join(premise.latex for premise in fitting), fitting)
+        return list(found.values())
 
     def _groups(self, sentence: Sentence, frame: Frame) -> Iterator[list[Step]]:
         """The nearest first."""
@@ -71,27 +69,15 @@ class Premises:
             yield self._stated.get(earlier, [])
 
 
-def _typed(premises: Sequence[Step], frame: Frame, known: Context) -> Iterator[tuple[Step, Judgement]]:
-    """Those that have a meaning where the claim stands, and are not assumed there already."""
-    for premise in premises:
-        if premise.link and not frame.is_new(premise.bounded or premise.defines):
-            with suppress(Question):
-                ranges = [condition.link for condition in premise.conditions if condition.link]
-                typed = frame.context.judge(premise.link, ranges).judgement
-                if Hypothesis(typed.formula) not in known.hypotheses:
-                    yield premise, typed
+def _bears_on(premise: Step, names: set[str], frame: Frame) -> bool:
+    """The range of an index comes with its terms, and a hypothesis in force adds nothing."""
+    link = premise.link
+    is_range = link and (link.relation == r"\in" or (link.relation, link.right.text) == (r"\ge", "0"))
+    is_range = is_range and frame.is_new(premise.bounded)
+    return not (is_range or premise.problem or names.isdisjoint(premise.names) or premise in frame.in_force())
 
 
-def _under(judgement: Judgement, premises: Sequence[Judgement]) -> Judgement:
-    contexts = [judgement.context, *(premise.context for premise in premises)]
-    declarations = dict.fromkeys(found for context in contexts for found in context.declarations)
-    hypotheses = [found for context in contexts for found in context.hypotheses]
-    hypotheses += [Hypothesis(premise.formula) for premise in premises]
-    context = Context(tuple(declarations), tuple(dict.fromkeys(hypotheses)), judgement.context.limits)
-    return replace(judgement, context=context)
-
-
-def _question(premises: Sequence[Step]) -> str:
+def is_it_in_force(premises: Sequence[Step]) -> str:
     given = " and ".join(premise.latex for premise in premises)
     return (
         f"does `{given}` of line {premises[0].span.line} hold here? "

@@ -243,7 +243,7 @@ class _Roles:
         steps = self.reading.steps
         last = [step for step in steps if step.at == steps[-1].at]
         is_open = self.shape.rstrip().endswith(":") or any(run.asserted for run in self.reading.runs)
-        is_open |= last == steps and bool(steps) and bool(cues.CONCLUDED.match(self.shape, steps[0].at + 1))
+        is_open |= last == steps and bool(steps) and bool(cues.CONCLUDED.match(self.shape, steps[0].at))
         if is_open or any(step.role != "condition" for step in steps):
             return
         if not any(step.bounded or _assigns(step) or (step.link and not step.statement) for step in last):

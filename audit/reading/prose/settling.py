@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from audit.reading import meaning
-from audit.reading.formulas import Link, Statement, mentioned
+from audit.reading.formulas import Link, Node, Statement, mentioned
 from audit.reading.prose import cues
 from audit.reading.prose.conditions import attach, limit_previous
 from audit.reading.prose.definitions import IS_IT_INDEPENDENT, Definitions
@@ -186,8 +186,7 @@ class _Settler:
             if link.relation == ":" and origin is None:
                 frame.context.add_line(f"let {link}", step.span)
             elif is_renewed:
-                region = link.right if link.relation == r"\in" else r"\mathbb{R}"
-                frame.context.add_line(rf"let {name} \in {region}", step.span)
+                _declare_anew(step, link, frame)
         except meaning.Question as question:
             step.problem = question.cause, question.fix
         if link.relation != ":":
@@ -215,6 +214,8 @@ class _Settler:
                     own.context.define(condition.link, condition.span)
                     step.doubt = step.doubt or IS_IT_INDEPENDENT
                 else:
+                    if _is_freed(condition, step, own):
+                        _declare_anew(condition, condition.link, own)
                     _declare_limit_variable(condition, own)
                     own.context.assume(condition.link, condition.span, conditions_of(condition, own), declares=True)
             step.conditions = [condition for condition in step.conditions if condition not in local]
@@ -256,6 +257,11 @@ def _picks_one(step: Step, reading: Reading) -> bool:
     )
 
 
+def _declare_anew(bound: Step, link: Link, frame: Frame) -> None:
+    region = link.right if link.relation == r"\in" else r"\mathbb{R}"
+    frame.context.add_line(rf"let {bound.bounded} \in {region}", bound.span)
+
+
 def _declare_limit_variable(condition: Step, frame: Frame) -> None:
     name, link = condition.bounded, condition.link
     if name and link and link.relation == r"\to" and not frame.context.knows(name):
@@ -288,6 +294,8 @@ def _is_local(condition: Step, claim: Step, frame: Frame) -> bool:
     name = condition.defines or condition.bounded
     if condition.link is None or name is None or condition.link.relation == r"\to":
         return name is not None
+    if _is_freed(condition, claim, frame):
+        return True
     if origin := frame.origin(name):
         return condition.link.relation == r"\sim" and origin.line is None
     if condition.link.relation == r"\sim":
@@ -295,6 +303,16 @@ def _is_local(condition: Step, claim: Step, frame: Frame) -> bool:
     if borrowed := frame.borrowed(name):
         return condition.link.left.kind == "name" and borrowed.position > claim.position
     return bool(condition.defines or (claim.odds and name in mentioned(claim.odds.bound)))
+
+
+def _is_freed(condition: Step, claim: Step, frame: Frame) -> bool:
+    """Whether it says "for all η > 0" of a letter to which the text has given a value elsewhere."""
+    name, link = condition.bounded, condition.link
+    if condition.cue != "every" or not link or Node("name", name or "") not in (link.left, link.right):
+        return False
+    origins = {other: frame.origin(other) or frame.borrowed(other) for other in claim.names}
+    defined = [(other, origin.line) for other, origin in origins.items() if origin and origin.kind == "define"]
+    return defined == [(name, None)]  # any other definition might be in terms of that value
 
 
 def _whole_number_question(bound: Step, claim: Step | None = None) -> str | None:

@@ -65,11 +65,12 @@ class Stretches:
         sentence, shape, supposed = reading.sentence, reading.shape, _suppositions(reading)
         if conditions := [step for run in reading.runs if run.cue == "if" and run.at >= 0 for step in run.steps]:
             self._splits[sentence.scope] = conditions, None
-        if not any(step.role == "hypothesis" for step in reading.steps) or cues.THROUGHOUT.match(shape):
-            return frame
         is_stated = sentence.scope.kind == "theorem"
+        is_example = not is_stated and bool(reading.steps) and cues.EXAMPLE.search(shape)
+        given = ("hypothesis", "definition") if is_example else ("hypothesis",)
+        if not any(step.role in given for step in reading.steps) or cues.THROUGHOUT.match(shape):
+            return frame
         is_item = sentence.is_item and not sentence.lead_in and (is_stated or bool(supposed))
-        is_example = not is_stated and cues.EXAMPLE.search(shape)
         if not cues.NEW_CASE.match(shape) and (
             frame.has_claims or is_item or is_example or (supposed and not is_stated)
         ):
