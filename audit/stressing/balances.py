@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from audit.claims import Context
 from audit.stressing.instances import Instances
 from audit.stressing.margins import size_of
 from audit.stressing.problems import Problem
@@ -54,11 +55,8 @@ def random_balance(problem: Problem, rng: np.random.Generator) -> Balance | None
 def _ratios(problem: Problem) -> list[Term]:
     """Of the operands of each sum, maximum and minimum, and of each real symbol to 1."""
     context, plan = problem.context, problem.plan
-    definitions = [d for d in context.declarations if d.kind == "defined"]
-    ends = [[_last(parameter.domain) for parameter in d.parameters] for d in definitions]
-    bodies = [d.body_at(*filter(None, at)) for d, at in zip(definitions, ends, strict=True) if all(at)]
     pairs = [(symbol, ONE) for symbol in plan.recipes if symbol.type == REAL]
-    pairs += [pair for root in (problem.conclusion, *bodies) for pair in _operands(root)]
+    pairs += _operands(problem.conclusion, context, set())
     varying = plan.recipes.keys() - set(plan.integers)
     ratios = (size_of(a) / size_of(b) for a, b in dict.fromkeys(pairs))
     return [r for r in ratios if r.free <= context.declared.keys() and context.reach(r.free) & varying][:_MOST_RATIOS]
@@ -68,12 +66,15 @@ def _last(indices: Term) -> Term | None:
     return indices.args[1] if indices.op is ops.integer_range and ops.is_plainly_finite(indices) else None
 
 
-def _operands(root: Term) -> Iterator[tuple[Term, Term]]:
-    """Under a binder, those of its last term."""
+def _operands(root: Term, context: Context, opened: set[Term]) -> Iterator[tuple[Term, Term]]:
+    """Under a binder, those of its last term; in a definition, those of its first use."""
     for part in subterms(root):
         if any(map(is_bound, part.free)):
             continue
         if part.op in (ops.add, ops.greater, ops.lesser):
             yield part.args[0], part.args[1]
         elif part.op.binds and (last := _last(part.args[1])):
-            yield from _operands(part.at(last))
+            yield from _operands(part.at(last), context, opened)
+        elif (found := context.declaration_of(part)) and found.symbol not in opened and (body := context.unfold(part)):
+            opened.add(found.symbol)
+            yield from _operands(body, context, opened)
