@@ -88,9 +88,9 @@ def _full(search: Search) -> Found | None:
     return (
         schedule.ladders(search, steps // 16, 32)
         or schedule.survey(search, steps // 16, 512)
-        or (None if _is_flat(search) else climbs.small(steps // 3))
+        or (None if _is_flat(search) else climbs.small(steps // 3) or climbs.steady(steps // 7))
         or schedule.ladders(search, steps // 5, 256)
-        or (None if _is_flat(search) else climbs.promising(max(steps - search.work, steps // 4)))
+        or (None if _is_flat(search) else climbs.promising(max(steps - search.work, steps // 5)))
         or schedule.edges(search)
         or _overtime(search, climbs)
         or schedule.far_out(search)

@@ -55,7 +55,8 @@ class Genes:
     def take(self, key: Key, shape: tuple[int, int, int], *, edge: Edge = None) -> Array:
         known = self.blocks.get(key)
         if known is None and key.at and not self.rng:  # a family goes on as it ended
-            known = self.blocks.get(key._replace(at=(*key.at[:-1], key.at[-1] - 1)))
+            before = key._replace(at=(*key.at[:-1], key.at[-1] - 1))
+            known = self.blocks.get(before, self.blocks.get(key._replace(at=())))
         if known is None:
             known = self._draw(self.rng, key, shape, edge) if self.rng else np.ones((self.batch, *shape))
             if self.rng and self.founders:
@@ -157,6 +158,12 @@ def _axes(x: Array, _: np.random.Generator) -> Array:
     return np.where(np.arange(rows)[:, None] == chosen, x, 0)
 
 
+def _alternating(x: Array, _: np.random.Generator) -> Array:
+    """The first member and its negative in turn, as an adversary plays against a rule that follows the past."""
+    axis = 1 if x.shape[1] > 1 else 2
+    return np.asarray(x.take([0], axis) * (-1) ** np.arange(x.shape[axis]).reshape((-1,) + (1,) * (3 - axis)))
+
+
 def _geometric(x: Array, rng: np.random.Generator) -> Array:
     axis = 1 if x.shape[1] > 1 else 2
     places = np.arange(x.shape[axis]).reshape((-1,) + (1,) * (3 - axis))
@@ -183,6 +190,7 @@ _STYLES = (
     lambda x, rng: _axes(np.ones_like(x), rng) * x[:, :1, :1, :1],
     lambda x, rng: x[:, :, :1] * (np.arange(x.shape[2]) == 0)[:, None],  # every vector on one line
     lambda x, rng: np.sign(x[:, :, :1, :1]) * (np.arange(x.shape[2]) == 0)[:, None] * rng.uniform(0.9, 1.1, x.shape),
+    _alternating,
     _geometric,
     _power_law,
 )

@@ -224,8 +224,9 @@ class Instances(Valuation):
         edge = _edge(limits) if unit is ONE else "one"
 
         def draw(part: str) -> Array:
-            shape = (layers, 1, 1) if part else (layers, rows, columns)
-            raw = self.genes.take(key._replace(part=part), shape, edge=None if part else edge).swapaxes(0, 1)
+            at, drawn = ((), 1 if whole_family else layers) if self.sizes.steady else (key.at, layers)
+            shape = (drawn, 1, 1) if part else (drawn, rows, columns)
+            raw = self.genes.take(Key(key.symbol, at, part), shape, edge=None if part else edge).swapaxes(0, 1)
             return raw if unit is ONE else raw * scope.lenient(unit)
 
         with np.errstate(all="ignore"):

@@ -22,10 +22,11 @@ class Sizes(NamedTuple):
 
     integers: dict[Term, int]
     members: int = 2
+    steady: bool = False  # all members of a family are built from the same genes
 
     @property
     def key(self) -> tuple[int, ...]:
-        return (*self.integers.values(), self.members)
+        return (*self.integers.values(), self.members, *[1] * self.steady)
 
 
 @dataclass

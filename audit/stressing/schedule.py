@@ -16,6 +16,7 @@ _LARGEST_DIMENSION, _LARGEST_COUNT = 400, 300_000
 _BATCH = 512  # an evaluation costs per call far more than per row
 _SURVEYED = ((0, 0), (1, 1), (2, 2), (0, 3), (4, 0))
 _CLIMBED = ((0, 0), (0, 1), (0, 3), (1, 1), (2, 2), (4, 4))  # steps above the least dimension and the least count
+_STEADY = 15
 _LARGEST_ORDER = 24  # of a matrix
 _EDGES, _RUNS = (0, 0, 1, 1, 2, 0.5, 3, 1e-8, 1e8, 1 - 1e-6), 64
 
@@ -179,6 +180,12 @@ class Climbs:
                 return found
             last = search.visits.get(key)
         return None
+
+    def steady(self, steps: int) -> Found | None:
+        """A longer run in which every round is alike: many rounds can then be nearly worst at once, in few genes."""
+        families = any(recipe.declaration.parameters for recipe in self.search.problem.plan.recipes.values())
+        sizes = _stepped(self.search, 0, _STEADY) if families else None
+        return self._turn(sizes._replace(steady=True), steps // 2, None, steps // 2) if sizes else None
 
     def promising(self, steps: int) -> Found | None:
         """Turns at the sizes that came closest, or at their neighbours, to which the best row is taken along."""

@@ -36,7 +36,7 @@ def _floor(search: Search, sizes: Sizes, symbol: Term | None) -> int:
 def _resized(search: Search, sizes: Sizes, symbol: Term | None, wanted: int) -> Sizes | None:
     asked = sizes.integers | {symbol: wanted} if symbol else sizes.integers
     smaller = search.problem.plan.sizes_near(asked, sizes.members if symbol else wanted)
-    return smaller if smaller and _size(smaller, symbol) == wanted else None
+    return smaller._replace(steady=sizes.steady) if smaller and _size(smaller, symbol) == wanted else None
 
 
 def _cropped(search: Search, found: Found, symbol: Term | None) -> Found:
