@@ -183,3 +183,33 @@ def test_a_font_of_the_authors_own_draws_an_indicator(read):
 
 def test_a_factor_set_apart_from_a_root_may_not_be_under_the_stroke(read):
     assert read(r"So $G/\sqrt{T} L \le G$.", context=CONTEXT).claims[0].rivals
+
+
+@pytest.mark.parametrize(
+    ("text", "is_general"),
+    [
+        (r"Suppose $y \le \eta$ for every $\eta > 0$. Then $y \le 0$.", True),
+        (r"Suppose $y \le x^2$ for all $x$. Then $y \le 0$.", True),
+        (r"Suppose $$y \le \eta \quad \forall \eta > 0.$$ Then $y \le 0$.", True),
+        (r"If $y \le x^2$ for all $x$, then $y \le 0$.", True),
+        (r"Suppose $y \le x^2$ for some $x$. Then $y \le 0$.", False),
+        (r"For any $\eta \in (0,1)$, let $y \le \eta$. Then $y \le 0$.", False),
+    ],
+)
+def test_a_hypothesis_is_about_all_values_of_a_declared_letter_only_if_it_says_so(read, text, is_general):
+    assert ("forall" in last(read, text)) == is_general
+
+
+@pytest.mark.parametrize(
+    ("line", "text"),
+    [
+        (r"let w_0 \in \mathbb{R}", r"The iterates are $w_{t+1} = x w_t$. So $w_1 = x w_0$."),
+        (r"let h_i \in \mathbb{R} for i \in [m]", r"The mean is $h(s) = s h_1$. So $h(1) = h_1$."),
+        (r"let V_b \in \mathbb{R}", r"Put $V_t := z_t^2$. So $V_1 \ge 0$."),
+        (r"let w \in \mathbb{R}^2", r"Let $w_1, \dots, w_T \in \mathbb{R}^2$. So $w_1^\top w = w^\top w_1$."),
+        ("", r"Let $X \sim \mathcal{N}(0,1)$. So $\mathbb{E} X = 0$."),
+        (r"random Y_t \sim \mathrm{Rad} for t \in [T]", r"If $Y_t \sim \mathcal{D}$, then $\mathbb{E} Y_1 = 0$."),
+    ],
+)
+def test_a_context_line_leaves_the_texts_own_declarations_readable(read, line, text):
+    assert len(read(text, line, CONTEXT).statements) == 1

@@ -23,6 +23,7 @@ from audit.reading.prose.steps import Reading, Step, bare_name
 
 _ROUNDS = 5  # mending one definition may show that another is not understood
 _SHOWN = 12  # open questions listed at the end of a draft
+_VARIABLES = ("x", "y", "z")
 _SAMPLES = (r"\xi", r"\zeta", r"\omega", "z", "Z", "i")
 _DEMANDS = re.compile(r"\b(?:satisf|obey|assum|requir|such that|so that|bounded|condition)", re.I)
 _HEADER = f"""\
@@ -148,6 +149,8 @@ def _merged(same: Sequence[_Question], document: Document, *, is_reserved: bool)
 
 def _agrees(guess: Guess, common: Guess) -> bool:
     """A sequence of which one part says nothing is as the others have it, if that is a sequence of numbers."""
+    if guess.key.name in _VARIABLES and not guess.key.lower:  # each passage gives these its own range
+        return guess.line == common.line
     return guess.kind == common.kind or (guess.why == VAGUE and bool(guess.key.lower) and common.kind is True)
 
 

@@ -238,7 +238,7 @@ class Guesser:
         law, mean = law_of(symbol, self._part)
         if mean:
             self._needed.append(
-                Guess(Key(mean.split()[0]), f"let {mean}", f"the mean of {symbol.key.name}", mean, True)
+                Guess(Key(mean.split()[0]), f"let {mean}", f"the mean of {symbol.key.name}", False, True)
             )
         return law
 

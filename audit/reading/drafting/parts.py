@@ -32,11 +32,16 @@ class Part:
     readings: list[Reading]
     frames: dict[Step, Frame]
     survey: Survey
+    around: list[Reading]  # the text of the sections in which it lies
     uses: dict[Symbol, list[Step]] = field(default_factory=dict)  # where each occurs free
 
     def descriptions(self, symbol: Symbol) -> list[tuple[Description, Reading]]:
-        said = ((description, reading) for reading in self.readings for description in reading.descriptions)
-        return [(description, reading) for description, reading in said if description.name == symbol.key.name]
+        """Its own, or else those of the text around it."""
+        own, outer = (
+            [(said, reading) for reading in readings for said in reading.descriptions if said.name == symbol.key.name]
+            for readings in (self.readings, self.around)
+        )
+        return own or outer
 
     def traits(self, symbol: Symbol) -> set[str]:
         """What the words say of it."""
@@ -89,7 +94,8 @@ def parts_of(document: Document, is_wanted: Callable[[Span], bool]) -> tuple[lis
     parts = []
     for (scope, readings), own_steps, own_trees in zip(grouped.items(), steps, trees, strict=True):
         frames = {step: document.frame_of[step] for step in own_steps if step in document.frame_of}
-        parts.append(Part(scope, readings, frames, Survey(spellings, spellings.arities(own_trees))))
+        around = [r for outer in list(scope.outwards())[1:] for r in grouped.get(outer, ()) if r.descriptions]
+        parts.append(Part(scope, readings, frames, Survey(spellings, spellings.arities(own_trees)), around))
         _survey(parts[-1])
     _decide(parts)
     return parts, spellings

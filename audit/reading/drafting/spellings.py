@@ -43,6 +43,9 @@ class Spellings:
         self._families = {
             (name, len(items)) for name, items in lower if all(map(self._counts, items)) and any(map(mentioned, items))
         }
+        bare = {child.text for node in nodes if node.kind != "sub" for child in node.children}
+        alone = {items[0].text for name, items in lower if len(items) == 1 and (name, 1) in self._families}
+        self._counters |= alone & bare & set("bchpqru")  # the b of V_b, beside V_t and `b < t`
         upper = {(name, str(script)) for name, script, kind in scripted if kind == "sup"}
         self._iterates = {
             name for name, step in upper if step in "kt" and (name, f"{step} + 1") in upper and name[0] in "xyzwuv"

@@ -156,21 +156,26 @@ def _check_subscript(typer: Typer, name: str, below: Node, mean: Term) -> None:
             f"it is unclear what `{written}` averages over", f"`{lines[not is_round]}`.", symbol=written
         )
         raise question.suggesting(lines[is_round])
-    for item in (item for item in below.items if item.kind == "chain" and not typer.attempt.sketch):
-        if not _has_law(typer, item):
-            fix = "Give the other draw a name and a `random` line of its own."
-            raise Question(f"`{item}` is not how `{item.children[0]}` was declared to be drawn", fix)
+    for item in (item for item in below.items if item.kind == "chain"):
+        if typer.formula(item) is not ops.TRUE and not typer.attempt.sketch:
+            raise Question(f"it is unclear how `{item}` limits the average", r"Write a condition after `\mid`.")
 
 
-def _has_law(typer: Typer, written: Node) -> bool:
-    """Whether `X \\sim LAW` agrees with the declaration of X. A mere name, such as D, stands for its law."""
-    name, sign, named = written.children[:3]
-    try:
-        own = law(typer, named) if sign.text == r"\sim" else None
-    except Question:
-        return _law_name(named.factors[0]) not in _LAWS or len(named.factors) == 1
-    entries = typer.scope.visible(stem(name) or "").values()
-    return any(typer.scope.symbols.declaration(entry).body is own for entry in entries)
+def restated_law(typer: Typer, left: Node, right: Node) -> Term:
+    """`X \\sim LAW` holds if X was declared so. A mere name, such as D, stands for the declared law."""
+    indices = dict(typer.attempt.free)
+    drawn = typer.term(left)
+    own, *arguments = drawn.args if drawn.op is ops.apply else (drawn,)
+    entry = typer.scope.symbols.entries.get(own)
+    if entry is None or entry.main.kind != "random":
+        fix = r"State it with `=` or `\le`, say `read \sim as …`, or `skip` it."
+        raise Question(r"`\sim` does not make a claim that can be checked", fix)
+    is_named = right.kind == "name" and not typer.knows(right.text) and _law_name(right) not in _LAWS
+    if not is_named and law(typer, right) is not typer.scope.symbols.declaration(entry).body_at(*arguments):
+        fix = "Correct its `random` line, or give the other draw a name and a line of its own."
+        raise Question(f"`{right}` is not how `{left}` was declared to be drawn", fix)
+    typer.attempt.free = indices
+    return ops.TRUE
 
 
 def moment(factors: Factors, attached: list[Script]) -> Term:

@@ -107,10 +107,6 @@ class Head(NamedTuple):
         """Whether one of its indices is a plain number."""
         return not all(map(mentioned, self.indices))
 
-    def covers(self, other: Head) -> bool:
-        """Whether, of two heads with one key, this one may already give the symbol at the other's indices."""
-        return all(mine == theirs or mentioned(mine) for mine, theirs in zip(self.indices, other.indices, strict=True))
-
 
 def spelled(name: str, scripts: list[Script]) -> str:
     """A name whose scripts are part of it, as `\\mu_{1}`."""
@@ -145,6 +141,14 @@ class Clause:
         if self.is_draft:
             return not other.is_draft
         return not other.is_draft or self.weak or (other.kind == "random" != self.kind) or other.body == self.body
+
+    def covers(self, other: Head) -> bool:
+        """Whether it may already give the symbol at the indices of a head with the same key, as `let V_b` does not."""
+        varying = INDEX_LETTERS | self.ranged
+        return all(
+            mine == theirs or any(name in varying or self.kind == "defined" for name in mentioned(mine))
+            for mine, theirs in zip(self.head.indices, other.indices, strict=True)
+        )
 
     @property
     def ranged(self) -> set[str]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from audit.reading.formulas import Node
-from audit.reading.meaning import binders, derivatives, indices, orders, sets, shapes
+from audit.reading.meaning import binders, chance, derivatives, indices, orders, sets, shapes
 from audit.reading.meaning.clauses import arguments_in, is_choice
 from audit.reading.meaning.questions import Question, unknown_notation
 from audit.terms import BOOL, INTEGER, ONE, ZERO, Operator, Term, fresh, ops
@@ -91,6 +91,8 @@ def relation(typer: Typer, left: Node, sign: str, right: Node) -> Term:
     if sign in (r"\in", r"\notin"):
         inside = _membership(typer, left, right)
         return inside if sign == r"\in" else ops.negation(inside)
+    if sign == r"\sim":
+        return chance.restated_law(typer, left, right)
     if sign.startswith(r"\not"):
         return ops.negation(relation(typer, left, sign.removeprefix(r"\not"), right))
     if sign == r"\to" and any(a.link.relation == sign for scope in typer.scope.chain for a in scope.assumptions):

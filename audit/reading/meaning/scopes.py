@@ -126,15 +126,17 @@ class Scope:
     def _declaring(self, stem: str) -> list[Scope]:
         return self.tree.declaring.seen_from(self, stem)
 
+    def clauses_of(self, stem: str) -> list[Clause]:
+        return [clause for scope in self._declaring(stem) for clause in scope.clauses[stem]]
+
     def would_define(self, link: Link) -> bool:
         """Whether the left side is a name that nothing declares yet. `x_{t+1}` may follow `x_0`, and `c_2` `c_1`."""
         head = Head.of(link.left)
         if head is None or subject_of(link) is None:
             return False
-        clauses = (clause for scope in self._declaring(head.stem) for clause in scope.clauses[head.stem])
-        same = [clause for clause in clauses if clause.head.key == head.key and not clause.is_draft]
+        same = [clause for clause in self.clauses_of(head.stem) if clause.head.key == head.key and not clause.is_draft]
         starts = sum(clause.head.is_start for clause in same)
-        covering = (clause for clause in same if clause.head.covers(head))
+        covering = (clause for clause in same if clause.covers(head))
         return all(head.is_start and clause.starts_needed > starts for clause in covering)
 
     def judge(self, link: Link, conditions: Sequence[Link] = (), *, chance: judging.Odds | None = None) -> Reading:
@@ -191,7 +193,7 @@ class Scope:
         return {key: entry for scope in self._declaring(stem) for key, entry in scope.entries(stem).items()}
 
     def _is_written(self, stem: str) -> bool:
-        return not all(clause.is_draft for scope in self._declaring(stem) for clause in scope.clauses[stem])
+        return not all(clause.is_draft for clause in self.clauses_of(stem))
 
     def entries(self, stem: str) -> dict[Key, Entry]:
         """This scope's own symbols of a stem. Implied declarations and drafts count only in place of others."""
@@ -205,7 +207,8 @@ class Scope:
         outer = {key: entry for scope in self._declaring(stem)[:-1] for key, entry in scope.entries(stem).items()}
         for clause in sorted(spare, key=lambda clause: (clause.implied, clause.weak)):
             taken = found if clause.is_draft else outer | found
-            whole = taken.get(Key(stem)) if clause.head.indices and clause.implied else None  # then these are entries
+            may_be_entries = clause.head.indices and clause.implied and clause.body.kind != "sup"
+            whole = taken.get(Key(stem)) if may_be_entries else None
             for key, entry in grouped([clause], self, self._kind_of).items():
                 rivals = [taken[other] for other in (key, *[clause.head.key] * clause.implied) if other in taken]
                 if not any(clause.yields_to(rival.main) for rival in rivals) and (not whole or whole.main.is_draft):

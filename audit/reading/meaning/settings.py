@@ -122,7 +122,8 @@ class Settings:
                         self._limits.post(scope, _limit(scope, link))
                     elif not (clause and _is_declaration(scope, clause)):
                         formula, *rivals = judging.hypothesis(scope, link)
-                        self._assume(scope, Hypothesis(formula, guessed or bool(rivals), span))
+                        if link.relation != r"\sim":  # which only repeats a declaration
+                            self._assume(scope, Hypothesis(formula, guessed or bool(rivals), span))
             except Question as question:
                 failure = next(self._serials), question
                 for name in {name for part in (link, *link.conditions) for name in mentioned(part)}:

@@ -32,6 +32,7 @@ def attach(reading: Reading, inherited: Reading | None) -> None:
             governing = _governing(step, runs)
             conditions = [condition for run in governing for condition in run.steps]
             step.conditions += negated(conditions) if _is_otherwise(step, reading) else conditions
+            step.general = [letter for run in governing if _is_universal(run, reading) for letter in run.letters]
             step.doubt = step.doubt or _own_doubt(step, reading) or (doubt if step.cue != "line" else None)
             if mention and step.role == "claim" and step.cue != "line":
                 step.doubt = step.doubt or mention
@@ -66,6 +67,10 @@ def _governing(step: Step, runs: Sequence[Run]) -> list[Run]:
         if not any(_are_cases(run, other) for other in chosen):
             chosen.append(run)
     return sorted(chosen, key=lambda run: run.at)
+
+
+def _is_universal(run: Run, reading: Reading) -> bool:
+    return run.cue == "every" and not cues.ONE_INDEX.match(reading.shape, max(run.at, 0))
 
 
 def _is_otherwise(step: Step, reading: Reading) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from audit.reading.formulas import Link, mentioned
 from audit.reading.meaning.clauses import Head
+from audit.reading.prose import cues
 from audit.reading.prose.frames import Frame, Origin
 from audit.reading.prose.passages import Scope
 from audit.reading.prose.roles import IS_IT_ASSUMED
@@ -32,6 +33,7 @@ class Definitions:
         """Sentences must come in reading order."""
         for step in reading.steps:
             self._settle_role(step, reading, frame)
+        _fix_parameters(reading)
         _promote_parameters(reading)
         if reading.sentence.scope.kind == "theorem":
             names = (name for step in reading.steps if step.role != "condition" for name in step.names)
@@ -88,7 +90,7 @@ class Definitions:
         if step.cited or step.skipped or step.expected or (link.left.text in _INDICES and not mentioned(link.right)):
             return False
         if origin := frame.origin(name):
-            return not origin.line and _extends(origin, link, frame)
+            return _is_another_symbol(name, link, frame) or (not origin.line and _extends(origin, link, frame))
         is_ranged = any(other.bounded == name for other in reading.steps if other.role != "claim")
         is_announced = any((place, name) in self._announced for place in (reading.sentence, reading.sentence.scope))
         borrowed = frame.borrowed(name)
@@ -153,10 +155,21 @@ def _introduces_member(step: Step, reading: Reading, frame: Frame) -> bool:
         or step.described
     ):
         return False
-    is_marked = step.cited or step.skipped or step.expected
+    is_marked = step.cited or step.skipped or step.expected or cues.is_in_other_script(reading.shape)
     is_standard = link.right.base.text.startswith(r"\mathbb") or not mentioned(link.right)
     is_beside = step.cue == "with" and all(other.bounded for other in reading.steps)
     return (step.cue == "none" or is_beside) and is_standard and not is_marked and frame.is_new(step.bounded)
+
+
+def _fix_parameters(reading: Reading) -> None:
+    """In "for any δ > 0, let n ≥ 1/δ" there is one δ, and n does not exceed every 1/δ."""
+    for step in (step for step in reading.steps if step.role == "hypothesis" and step.bounded):
+        for run in (run for run in reading.runs if run.leads and run.cue in ("every", "for")):
+            cued = (match.lastgroup for match in cues.CUE.finditer(reading.shape, run.at, step.at))
+            if run.at < step.at and not {"let", "suppose"}.isdisjoint(cued):
+                for other in (other for other in run.steps if other.bounded not in step.indices):
+                    other.role = "hypothesis" if other.bounded in step.names else other.role
+                run.letters = [letter for letter in run.letters if letter in step.indices]
 
 
 def _promote_parameters(reading: Reading) -> None:
@@ -168,6 +181,18 @@ def _promote_parameters(reading: Reading) -> None:
         for step in reading.steps:
             if step.role == "condition" and step.cue != "if" and step.bounded in parameters:
                 step.role = "hypothesis"
+
+
+def _is_another_symbol(name: str, link: Link, frame: Frame) -> bool:
+    """Whether it shares only its letter with what is declared: f(x) beside f_i, or x_{t+1} = x_t - g beside x_0.
+
+    Any other x_i may be an entry of x, unless x is bold.
+    """
+    head = Head.of(link.left)
+    if head is None or not frame.context.would_define(link):
+        return False
+    is_recursion = name in mentioned(link.right) and any(c.head.is_start for c in frame.context.clauses_of(name))
+    return (is_recursion or name.startswith(r"\mathbf")) and not head.is_start if head.indices else bool(head.arguments)
 
 
 def _extends(origin: Origin, link: Link, frame: Frame) -> bool:

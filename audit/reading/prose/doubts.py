@@ -15,10 +15,11 @@ from audit.reading.prose.events import is_about_outcomes
 from audit.reading.prose.frames import Frame, Frames, Origin
 from audit.reading.prose.lines import about_guess
 from audit.reading.prose.roles import IS_IT_ASSUMED
-from audit.reading.prose.steps import Reading, Step
+from audit.reading.prose.steps import Description, Reading, Step
 from audit.reading.prose.wording import confining_words, may_assume, unread_words
 from audit.terms import ZERO, Term, operators_in, ops, subterms
 
+_A_NAME = re.compile(r"(?:an?|the) (?:[\w-]+ )?(?:factor|parameter|size|rate|level|horizon|accuracy|margin|radius)")
 _CONFIRM = "If it is meant as it stands, place `claim` before it"
 _SAY = "If so, add an `assume` line; if not, place `claim` before the step"
 
@@ -155,7 +156,7 @@ class Doubts:
         own = [said for said in reading.descriptions if said.says_more and said.name in step.names]
         earlier = (said for name in names for said in self._frames.descriptions.seen_from(frame.context, name))
         for said in (*own, *earlier):
-            if not _is_restricted(said.name, frame, context):
+            if not _is_restricted(said.name, frame, context) and not _only_names(said, context):
                 yield f'the words "{said.words}" about `{said.latex}` were not read. Say it with `assume`'
 
 
@@ -232,6 +233,12 @@ def _may_have_lapsed(origin: Origin, step: Step, frame: Frame) -> bool:
     if origin.is_setting:
         return is_again or not (origin.is_announced and (is_here or origin.frame.scope.kind == "document"))
     return is_again and step.cue == "none" and (step.is_inline or not is_here)
+
+
+def _only_names(said: Description, context: Context) -> bool:
+    """As in "let γ ∈ (0,1) be the discount factor"."""
+    ranges = [d.body for d in context.declarations if d.symbol.name == said.name and d.symbol.type.is_scalar]
+    return said.has_formula and bool(ranges) and ops.REALS not in ranges and bool(_A_NAME.fullmatch(said.words))
 
 
 def _is_bounded(region: Term) -> bool:

@@ -54,7 +54,7 @@ class _Roles:
         for before, run in pairwise(self.reading.runs):
             if before.cue == "if" and before.steps and cues.THROUGHOUT_THEN.match(self.shape, before.steps[-1].at):
                 for step in before.steps:
-                    step.is_general, step.conditions = True, run.steps
+                    step.is_general, step.conditions, step.general = True, run.steps, run.letters
                 run.steps, run.letters = [], []
         for run in self.reading.runs:
             if run.asserted:

@@ -19,6 +19,7 @@ from audit.reading.prose.steps import Reading, Step
 from audit.reading.prose.stretches import Stretches
 
 _ANNOUNCING = (*ASSUMING, "define", "write", "line")
+_FOR_ALL = re.compile(r"\\forall|∀|for (?:all|any|every|each)")
 _COUNTERS = re.compile("[ijkmnNKTd]")
 
 
@@ -134,7 +135,7 @@ class _Settler:
             frame.has_suppositions = True
             self.frames.suppositions.post(frame.context, (step, indices if is_narrow else set()))
         else:
-            self._assume(step, link, conditions, frame)
+            self._assume(step, _for_all(step, link, frame), conditions, frame)
         if step.doubt:
             self.frames.doubt(frame, step, [name] if name else step.names, step.doubt)
         self.frame_of[step] = frame
@@ -217,7 +218,8 @@ class _Settler:
                     if _is_freed(condition, step, own):
                         _declare_anew(condition, condition.link, own)
                     _declare_limit_variable(condition, own)
-                    own.context.assume(condition.link, condition.span, conditions_of(condition, own), declares=True)
+                    link = _for_all(condition, condition.link, own)
+                    own.context.assume(link, condition.span, conditions_of(condition, own), declares=True)
             step.conditions = [condition for condition in step.conditions if condition not in local]
         self.frame_of[step] = own
         for condition in step.conditions:
@@ -247,6 +249,19 @@ def _quote_in_general(step: Step, frame: Frame) -> None:
         for hypothesis in (other for other in frame.in_force() if letters.intersection(other.names)):
             step.link = replace(step.link, quantified=tuple(name for name in step.names if name in letters))
             step.doubt = step.doubt or f'does `{hypothesis.latex}` hold here, despite "for all"? Then drop those words'
+
+
+def _for_all(step: Step, link: Link, frame: Frame) -> Link:
+    """A hypothesis "for all λ > 0" is about every λ, even if one is declared, unless a name in it may depend on it."""
+    ranges = [condition for condition in step.conditions if condition.cue == "every"]
+    letters = [*step.general, *(c.described.name if c.described else c.bounded for c in ranges)]
+    if step.written and _FOR_ALL.search(step.written.latex):
+        letters += [Step.given(condition, step).bounded for condition in link.conditions]
+    general = [name for name in step.names if name in letters and name not in (*step.indices, *link.quantified)]
+    is_tied = any(origin.kind != "let" for origin in filter(None, map(frame.origin, step.names)))
+    if not general or is_tied or step.bounded in general:
+        return link
+    return replace(link, quantified=(*link.quantified, *general))
 
 
 def _picks_one(step: Step, reading: Reading) -> bool:

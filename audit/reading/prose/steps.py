@@ -135,6 +135,7 @@ class Step:
     inside: list[str] = field(default_factory=list)  # letters quantified inside its probability
     odds: Odds | None = None
     is_general: bool = False  # a condition that holds for all values of its own indices
+    general: list[str] = field(default_factory=list)  # the bare letters after a "for all" that governs it
     is_joined: bool = False  # to the relation before it, by "and" alone
     trend: tuple[str, str] | None = None  # "is increasing in t": the letter, and the relation of earlier to later
     doubt: str | None = None
