@@ -17,7 +17,7 @@ from audit.claims import Context
 from audit.stressing.instances import Instances
 from audit.stressing.margins import size_of
 from audit.stressing.problems import Problem
-from audit.terms import ONE, REAL, Term, is_bound, ops, subterms
+from audit.terms import ONE, REAL, Term, ops
 from audit.terms.evaluation import Array, Undefined, Unevaluable
 
 _PENALTY = 0.3  # of fitness, for about a decade beyond the leeway
@@ -66,15 +66,17 @@ def _last(indices: Term) -> Term | None:
     return indices.args[1] if indices.op is ops.integer_range and ops.is_plainly_finite(indices) else None
 
 
-def _operands(root: Term, context: Context, opened: set[Term]) -> Iterator[tuple[Term, Term]]:
-    """Under a binder, those of its last term; in a definition, those of its first use."""
-    for part in subterms(root):
-        if any(map(is_bound, part.free)):
-            continue
-        if part.op in (ops.add, ops.greater, ops.lesser):
-            yield part.args[0], part.args[1]
-        elif part.op.binds and (last := _last(part.args[1])):
-            yield from _operands(part.at(last), context, opened)
-        elif (found := context.declaration_of(part)) and found.symbol not in opened and (body := context.unfold(part)):
-            opened.add(found.symbol)
-            yield from _operands(body, context, opened)
+def _operands(term: Term, context: Context, opened: set[Term]) -> Iterator[tuple[Term, Term]]:
+    """Under a binder, those of its last term; in a definition, those of its first use; under an average, none."""
+    found = context.declaration_of(term)
+    if (key := found.symbol if found else term) in opened or term.op in ops.AVERAGES:
+        return
+    opened.add(key)
+    if term.op in (ops.add, ops.greater, ops.lesser):
+        yield term.args[0], term.args[1]
+    if term.op.binds:
+        parts = [term.at(last)] if (last := _last(term.args[1])) else []
+    else:
+        parts = [body] if found and (body := context.unfold(term)) else [*term.args]
+    for part in parts:
+        yield from _operands(part, context, opened)

@@ -26,7 +26,9 @@ _OVERDRAFT = 25_000  # each problem runs a few batches however dear they are, bu
 _TIE = -1e-9
 
 
-def stress(claim: Claim, *, seed: int, effort: Effort = "full", replay: Iterable[Stored] = ()) -> Stress:
+def stress(
+    claim: Claim, *, seed: int, effort: Effort = "full", replay: Iterable[Stored] = (), shrunk: bool = True
+) -> Stress:
     """Look for values that meet every hypothesis and break the claim. Stored witnesses are tried first."""
     if claim.judgement.conclusion.op in ops.ORDERS:
         from audit.stressing.growth import stress_growth
@@ -38,7 +40,7 @@ def stress(claim: Claim, *, seed: int, effort: Effort = "full", replay: Iterable
     if outcome is None:
         empty = _unsatisfiable(claim.judgement, searches)
         return Stress(None, *_counts(searches), empty, _tightness(searches), _note(searches))
-    found = shrink(*outcome)
+    found = shrink(*outcome) if shrunk else outcome[1]
     refutation = witness(found.certificate, found.stored, mirrored=claim.mirrored)
     return Stress(refutation, *_counts(searches), note=_note(searches))
 
@@ -90,9 +92,8 @@ def _full(search: Search) -> Found | None:
         or schedule.survey(search, steps // 16, 512)
         or (None if _is_flat(search) else climbs.small(steps // 3) or climbs.steady(steps // 7))
         or schedule.ladders(search, steps // 5, 256)
-        or (None if _is_flat(search) else climbs.promising(max(steps - search.work, steps // 5)))
+        or (None if _is_flat(search) else _closing_in(search, climbs))
         or schedule.edges(search)
-        or _overtime(search, climbs)
         or schedule.far_out(search)
     )
 
@@ -102,16 +103,16 @@ def _is_flat(search: Search) -> bool:
     return search.closest is None and 2 * search.admissible > search.evaluations
 
 
-def _overtime(search: Search, climbs: Climbs) -> Found | None:
-    """Further rounds while the best instance closes in on equality without having reached it."""
-    for _ in range(2):
-        before = search.closest[0] if search.closest else None
-        if _is_flat(search) or (before is not None and not -0.2 < before < _TIE):
-            break
-        if found := climbs.promising(search.steps // 4) or climbs.small(search.steps // 4):
+def _closing_in(search: Search, climbs: Climbs) -> Found | None:
+    """Climbs from the best rows, and more of them while no row is admissible or the best still gains on equality."""
+    steps = max(search.steps - search.work, search.steps // 5)
+    for _ in range(3):
+        before = search.closest[0] if search.closest else -1
+        if found := climbs.promising(steps):
             return found
-        if search.closest and before and search.closest[0] < 0.9 * before:
+        if _is_flat(search) or (search.closest and not max(0.95 * before, -0.2) < search.closest[0] < _TIE):
             break
+        steps = search.steps // 3
     return None
 
 

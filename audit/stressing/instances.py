@@ -21,7 +21,7 @@ from audit.stressing.plans import Plan, Recipe, Sizes
 from audit.stressing.roots import near_root
 from audit.stressing.shaping import Shaper
 from audit.stressing.tails import LAST, cut, endless
-from audit.terms import ONE, ZERO, Operator, Term, ops
+from audit.terms import INTEGER, ONE, ZERO, Operator, Term, ops
 from audit.terms.evaluation import Array, Finite, Floats, Form, Numbers, Scope, Table, Undefined, Unevaluable, Value
 
 TOLERANCE = 1e-13  # by which floats may miss a boundary that they were built on
@@ -199,6 +199,14 @@ class Instances(Valuation):
         super().__init__(plan, Floats(TOLERANCE), given | sizes.integers, extensions, genes.batch)
         self.sizes, self.genes, self._pinned = sizes, genes, given
         self.leaves: dict[Key, Array] = {}  # what a witness records, from which `made` follows
+
+    def _member(self, recipe: Recipe, *index: int) -> Value:
+        """Integers are often drawn twice, and then count once."""
+        found = super()._member(recipe, *index)
+        if not isinstance(found, Finite) or recipe.slot.type != INTEGER:
+            return found
+        layers = np.asarray(found.elements)
+        return Finite(layers, np.array([(layers[:i] != x).all(axis=0) for i, x in enumerate(layers)]))
 
     def _family(self, recipe: Recipe) -> Value:
         """A family whose members all have the same limits is built in one go."""

@@ -1,6 +1,6 @@
 """The values that a draw can take."""
 
-from audit.claims import Context
+from audit.claims import Context, for_all
 from audit.terms import ONE, ZERO, Term, ops
 
 
@@ -34,6 +34,17 @@ def in_support(x: Term, law: Term) -> Term:
             room = ops.all_of(ops.lt(low, mean), ops.lt(mean, high))
             return ops.all_of(ops.le(low, x), ops.le(x, high), ops.any_of(room, ops.eq(x, mean)))
     return ops.FALSE
+
+
+def laws_exist(context: Context) -> tuple[Term, ...]:
+    """What declaring the draws takes for granted, such as that a mean lies between the ends of its range."""
+    return tuple(
+        for_all([p for p in d.parameters if p.symbol in d.body.free], condition)
+        for d in context.declarations
+        if d.kind == "random" and d.body.op.domain
+        for condition in d.body.op.domain(*d.body.args)
+        if condition.free and not context.is_random(condition)
+    )
 
 
 def spread(law: Term) -> Term:

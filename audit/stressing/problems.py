@@ -12,7 +12,7 @@ from audit.claims import Context, Declaration, Hypothesis, Judgement, symbols_of
 from audit.stressing.continua import at_points, new_symbol, with_finite_hypotheses
 from audit.stressing.extrema import with_extrema
 from audit.stressing.functions import plainer, with_formulas
-from audit.stressing.laws import constant_member
+from audit.stressing.laws import constant_member, laws_exist
 from audit.stressing.plans import Plan
 from audit.terms import ONE, REAL, Operator, Term, definedness, ops, subterms
 from audit.terms.evaluation import Form
@@ -186,7 +186,7 @@ def _without_chance(judgement: Judgement) -> Iterator[Problem]:
     )
     yield replace(
         _opened(sure),
-        events=(ops.lt(0, chance.bound) if at_least else ops.lt(chance.bound, 1),),
+        events=(ops.lt(0, chance.bound) if at_least else ops.lt(chance.bound, 1), *laws_exist(context)),
         name="certain",
         remarks=tuple((d.symbol.name, f"always {x}") for d, x in constants.items()),
         certainty="fails" if at_least else "holds",
@@ -198,6 +198,7 @@ def _without_chance(judgement: Judgement) -> Iterator[Problem]:
 
 
 def _for_each_law(problem: Problem) -> Iterator[Problem]:
+    problem = replace(problem, events=(*problem.events, *laws_exist(problem.context)))
     for member, description in enumerate(members(problem.context)):
         remarks = ((r"\text{law}", description),) if description else ()
         yield replace(problem, name=f"law {member}", member=member, remarks=remarks)

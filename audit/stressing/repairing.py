@@ -12,13 +12,13 @@ import numpy as np
 from audit.claims import Claim, Hypothesis, symbols_of
 from audit.stressing.breeding import jumps
 from audit.stressing.changes import Change, edits, hypotheses
-from audit.stressing.engine import Effort, hunt
+from audit.stressing.engine import hunt
 from audit.stressing.margins import margin
 from audit.stressing.trials import Trial
 from audit.terms import Term, ops
 from audit.terms.evaluation import Array, Undefined, Unevaluable
 
-_OFFERED, _SEARCHED, _RESERVES = 3, 12, 3
+_OFFERED, _SEARCHED = 3, 12
 _ROWS = 256
 _LARGE = 10  # a dimension or a horizon at which a constant no longer passes for it
 _CLEARLY = 1e-7  # a margin that rounding does not explain, on a row with little noise
@@ -49,7 +49,7 @@ class _Batch(NamedTuple):
 
 
 def repairs(claim: Claim, *, seed: int) -> list[Repair]:
-    """Best first. Each has survived a search; only an audit of the changed claim can give it a verdict."""
+    """Best first. The first has survived a search; only an audit of the changed claim can give it a verdict."""
     judgement = claim.judgement
     if softer := _SOFTER.get(judgement.conclusion.op):
         changed = softer(*judgement.conclusion.args)
@@ -57,10 +57,9 @@ def repairs(claim: Claim, *, seed: int) -> list[Repair]:
     if judgement.conclusion.op in ops.ORDERS:
         return []
     candidates = iter(_ranked(claim, _evidence(claim, seed))[:_SEARCHED])
-    found = list(islice((repair for repair in candidates if _survives(repair.claim, seed, "brief")), 1))
-    # The others are audited only if the first fails, so they get few searches, and quick ones.
-    for repair in islice((other for other in candidates if not _is_like(other, found)), _RESERVES):
-        if len(found) < _OFFERED and _survives(repair.claim, seed, "quick"):
+    found = list(islice((repair for repair in candidates if _survives(repair.claim, seed)), 1))
+    for repair in candidates:
+        if len(found) < _OFFERED and not _is_like(repair, found):
             found.append(repair)
     return found
 
@@ -70,8 +69,8 @@ def _is_like(repair: Repair, others: list[Repair]) -> bool:
     return any(repair.hypothesis and r.hypothesis and r.hypothesis.free == repair.hypothesis.free for r in others)
 
 
-def _survives(claim: Claim, seed: int, effort: Effort) -> bool:
-    searches, refuted = hunt(claim.judgement, seed, effort)
+def _survives(claim: Claim, seed: int) -> bool:
+    searches, refuted = hunt(claim.judgement, seed, "brief")
     return not refuted and any(search.admissible for search in searches)
 
 
@@ -151,7 +150,8 @@ def _slack(conclusion: Term, batches: list[_Batch]) -> float | None:
     for batch in batches:
         margins = batch.margins(conclusion)[batch.reliable]
         holds = margins < _CLEARLY
-        if holds.sum() < 0.99 * len(margins):  # an edit may round worse than the claim did
+        # An edit may round worse than the claim did, above all where both sides of an equation vanish.
+        if holds.sum() < (0.95 if conclusion.op is ops.eq else 0.99) * len(margins):
             return None
         worst = max(worst, margins[holds].max(initial=-1))
     return min(-2 * worst, 0.5)

@@ -1,14 +1,21 @@
 import json
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from audit.claims import Chance, Event
 from audit.stressing import stress
+from audit.stressing.genes import Genes
+from audit.stressing.problems import problems
+from audit.stressing.schedule import Climbs
+from audit.stressing.search import Search
+from audit.stressing.trials import run
 
 FALSE = {
     "a relative gap of 1e-14": r"let x \in @+ |- x \log x \ge -0.36787944117144",
     "hidden by cancellation": r"let x \in [0,1] |- \cos x \ge 1 - \frac{x^2}{2} + \frac{x^4}{24} - \frac{x^6}{720.001}",
+    "signs that alternate": r"let T \in @N; let g_t \in [-1,1] @T |- \sum_{t=2}^T |g_t - g_{t-1}| \le 1.9 T + 10",
     "a tiny scale": r"let x \in @+ |- \sqrt{x} \le 1000 x + 10^{-4}",
     "a large scale": r"let x \in [1,\infty) |- \log x \le 17",
     "dimension 19": r"let d \in @N; let A \in @S_+^d |- \operatorname{tr}(A)^2 \le 18 \operatorname{tr}(A^2)",
@@ -50,6 +57,7 @@ TRUE = {
     "overflowing": r"let x \in @R |- \log(1 + e^x) \ge x",
     "an identity": r"let d \in @N; let A \in @S_{++}^d; let x \in @R^d |- \|A x\|_{A^{-1}} = \|x\|_A",
     "on a sphere": r"let d \in @N; let u, v \in @R^d; assume \|u\| = 1; assume \|v\| = 1 |- u^\top v \le 1",
+    "a mean in its range": r"let m \in @R; random Z \in [0,1] with mean m |- \mathbb{E}[Z] \le 1",
     "almost surely": r"random Z \sim \mathcal{N}(0,1) |- Z/Z = 1",
     "only in the limit": r"let r_t \in [0,\infty) for t \in @N; let c \in @R; "
     r"assume r_{t+1} \le r_t - c for t \in @N |- c \le 0",
@@ -76,6 +84,20 @@ def test_a_true_claim_survives(claim, name):
     found = stress(claim(TRUE[name]), seed=0, effort="brief" if name in list(TRUE)[:2] else "quick")
     assert found.witness is None
     assert found.admissible > 200
+
+
+def test_a_member_that_is_drawn_twice_counts_once(claim):
+    (problem,) = problems(claim(r"let d \in @N; let S \subset [d] |- |S| \le d").judgement)
+    sizes = problem.plan.sizes_at(dict.fromkeys(problem.plan.integers, 1), 5)
+    assert not run(problem, sizes, Genes(np.random.default_rng(0), 64)).broken.any()
+
+
+def test_many_rounds_are_nearly_worst_at_once(claim):
+    false = claim(
+        r"let T \in @N; let q_t \in [0,1] @T; assume T \ge 12 |- \prod_{t=1}^T 27 q_t^2 (1 - q_t) / 4 \le 0.9999"
+    )
+    (problem,) = problems(false.judgement)
+    assert Climbs(Search(problem, 0)).steady(10_000).row.sizes.steady
 
 
 def test_a_witness_has_the_least_sizes_and_round_numbers(claim):
