@@ -16,6 +16,7 @@ from audit.verdicts.baselines import read_baseline, with_known
 from audit.verdicts.findings import FAILING, Audit, Finding, Repair
 from audit.verdicts.inquiry import Inquiry
 from audit.verdicts.ruling import rule, rule_unchecked
+from audit.verdicts.searching import Searcher
 from audit.verdicts.witnesses import SavedWitnesses
 from audit.verdicts.workers import EngineFault, Workers, meanwhile
 
@@ -33,10 +34,10 @@ async def _audit(document: Document, settings: Settings, workers: Workers) -> Au
     claims = [c for c in document.claims if c.skipped is None and (c.id in ids or c.headline)]
     folder = settings.root / ".proof-audit" / "witnesses" / fingerprint([settings.relative(document.path)])[:12]
     saved = SavedWitnesses(folder, settings.seed) if settings.cache and settings.saves_witnesses else None
-    inquiry = Inquiry(claims, workers, settings.seed, "thorough" if settings.thorough else "usual", saved)
+    inquiry = Inquiry(claims, Searcher(workers, settings.seed, saved), "thorough" if settings.thorough else "usual")
     await inquiry.screen()
     first = next((r.claim for r in inquiry.records.values() if r.witness and not r.claim.doubt), None)
-    with meanwhile(_proposals(first if settings.repairs else None, inquiry)):
+    with meanwhile(_proposals(first if settings.repairs else None, inquiry.searcher)):
         await inquiry.settle()
         await inquiry.trace_causes()
     findings = _findings(inquiry)
@@ -66,17 +67,17 @@ async def _add_repairs(findings: dict[str, Finding], inquiry: Inquiry) -> None:
             findings[other] = replace(findings[other], causes=findings[other].causes or (name,))
 
 
-async def _proposals(claim: Claim | None, inquiry: Inquiry) -> list[tuple[str, Claim, Term | None]]:
+async def _proposals(claim: Claim | None, searcher: Searcher) -> list[tuple[str, Claim, Term | None]]:
     with suppress(EngineFault):
         if claim:
-            return (await inquiry.workers.call(engines.propose_repairs, claim, inquiry.seed))[:_REPAIRS_TRIED]
+            return (await searcher.workers.call(engines.propose_repairs, claim, searcher.seed))[:_REPAIRS_TRIED]
     return []
 
 
 async def _repairs(name: str, inquiry: Inquiry) -> tuple[Repair, ...]:
     """The first proposed change under which the claim passes a fresh audit."""
     refuted = [other for other, record in inquiry.records.items() if record.witness and other != name]
-    for description, changed, hypothesis in await _proposals(inquiry.records[name].claim, inquiry):
+    for description, changed, hypothesis in await _proposals(inquiry.records[name].claim, inquiry.searcher):
         claims = {other: record.claim for other, record in inquiry.records.items()}
         claims |= {other: _assuming(claims[other], hypothesis) for other in refuted if hypothesis}
         claims[name] = replace(claims[name], judgement=changed.judgement, mirrored=changed.mirrored)

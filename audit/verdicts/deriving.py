@@ -15,7 +15,8 @@ from audit.proving import STEPS, loose_ends, select_premises
 from audit.terms import INTEGER, ops
 from audit.verdicts import engines
 from audit.verdicts.records import Record, events_of, names_behind, on_events, with_events
-from audit.verdicts.workers import EngineFault, Workers, meanwhile
+from audit.verdicts.searching import Searcher
+from audit.verdicts.workers import EngineFault, meanwhile
 
 Patience = Literal["brief", "usual", "thorough"]  # the usual is brief where an argument draws on a refuted step
 _FIRST_STEPS, _BRIEF_STEPS, _STEPS_FROM_FEW = 8_000, 16_000, 40_000
@@ -29,8 +30,8 @@ class Offer(NamedTuple):
 
 
 class Deriver:
-    def __init__(self, records: dict[str, Record], workers: Workers, patience: Patience) -> None:
-        self.records, self.workers, self.patience = records, workers, patience
+    def __init__(self, records: dict[str, Record], searcher: Searcher, patience: Patience) -> None:
+        self.records, self.searcher, self.patience = records, searcher, patience
         self._place = {name: place for place, name in enumerate(records)}
         self._attempts: dict[Record, asyncio.Task[None]] = {}
 
@@ -69,16 +70,22 @@ class Deriver:
 
     async def _from_earlier(self, record: Record) -> None:
         async def look_ahead() -> None:
-            await self._attempt((await self._offers_from_earlier(record))[0][0], turn=None)
+            offers, _ = await self._offers_from_earlier(record)
+            await self._attempt(offers[0], turn=None)
 
         if self._before(record):
             with meanwhile(look_ahead()):
                 await self._try(record, [_alone(record)])
+        if record.proof:
+            return
+        offers, lost = await self._offers_from_earlier(record)
+        hopeful = 0 if lost else 1
+        await self._try(record, offers[:hopeful])
         if not record.proof:
-            offers, lost = await self._offers_from_earlier(record)
-            await self._try(record, offers)
-            record.lost = () if record.proof else lost
-            record.tried = {premise for offer in offers for premise in offer.premises}
+            with meanwhile(self.searcher.look_ahead(record)):
+                await self._try(record, offers[hopeful:])
+        record.lost = () if record.proof else lost
+        record.tried = {premise for offer in offers for premise in offer.premises}
 
     async def _offers_from_earlier(self, record: Record) -> tuple[list[Offer], tuple[str, ...]]:
         """With the refuted claims that it would draw on."""
@@ -138,7 +145,7 @@ class Deriver:
         names = list(dict.fromkeys(name for claim in claims for name in (claim.id, *events_of(claim))))
         goal, *premises = (claim.renamed(lambda name: f"{names.index(name):03}") for claim in claims)
         try:
-            outcome = await self.workers.call(engines.derive, goal, tuple(premises), offer.steps, turn=turn)
+            outcome = await self.searcher.workers.call(engines.derive, goal, tuple(premises), offer.steps, turn=turn)
         except EngineFault as fault:
             return Stuck(str(fault))
         return _named(outcome, names)

@@ -26,10 +26,10 @@ def load() -> None:
         audit.lemmas.statements()
 
 
-def search(claim: Claim, seed: int, effort: Literal["quick", "full"], saved: str | None = None) -> Stress:
+def search(claim: Claim, seed: int, effort: Literal["quick", "full"], saved: str | None, shrunk: bool) -> Stress:
     from audit.stressing import stress
 
-    return stress(claim, seed=seed, effort=effort, replay=(json.loads(saved),) if saved else ())
+    return stress(claim, seed=seed, effort=effort, replay=(json.loads(saved),) if saved else (), shrunk=shrunk)
 
 
 def derive(claim: Claim, premises: tuple[Claim, ...], steps: int) -> Proof | Stuck:

@@ -1,0 +1,86 @@
+"""Which searches and simulations a claim gets."""
+
+from collections.abc import Callable, Coroutine
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+from audit.claims import Claim
+from audit.claims.results.searches import Stress
+from audit.terms import ops, subterms
+from audit.verdicts import engines
+from audit.verdicts.records import Record, events_of, on_events
+from audit.verdicts.witnesses import SavedWitnesses
+from audit.verdicts.workers import FIRST, EngineFault, Workers, meanwhile
+
+LookAhead = Callable[[Record], Coroutine[Any, Any, None]]
+
+
+@dataclass(frozen=True)
+class Searcher:
+    workers: Workers
+    seed: int
+    saved: SavedWitnesses | None = None
+
+    async def quickly(self, record: Record, look_ahead: LookAhead) -> None:
+        """On no event, then on the latest, then on all. What survives on few is left alone by edits to the others."""
+        claim, granted = record.claim, events_of(record.claim)
+        for events in dict.fromkeys(((), granted[-1:], granted)):
+            record.events = events
+            with meanwhile(look_ahead(replace(record))):
+                search = await self._search(on_events(claim, events), "quick", shrunk=events == granted)
+            if not search.witness:
+                break
+        if saved := self.saved and self.saved.recall(claim):
+            replayed = await self._search(claim, "quick", saved)
+            search = replayed if replayed.witness else search
+        record.search = search
+        if record.witness and not claim.expected:
+            self.workers.announce(f"line {claim.span.line} has a counterexample")
+
+    async def fully(self, record: Record) -> None:
+        record.search = await self._search(record.claim, "full")
+        if record.stands and any(part.op in ops.AVERAGES for part in subterms(record.claim.judgement.conclusion)):
+            await self.simulate(record)
+
+    async def look_ahead(self, record: Record) -> None:
+        """For idle workers. To record a result whenever it came would make the derivations depend on timing."""
+        await self.fully(replace(record))
+
+    async def simulate(self, record: Record) -> None:
+        try:
+            record.experiment = await self.workers.call(engines.experiment, _nameless(record.claim), self.seed)
+        except EngineFault as fault:
+            record.search = replace(record.search, admissible=0, note=str(fault))
+
+    async def rivals(self, record: Record) -> None:
+        for judgement in record.claim.rivals:
+            rival = await self._search(replace(record.claim, judgement=judgement), "full")
+            record.rivals_refuted.append(rival.witness is not None)
+
+    async def narrower(self, record: Record) -> None:
+        """A claim that fails as it was read, but not under a premise that may still hold, raises a question."""
+        for judgement, question in record.claim.narrower if record.witness and not record.claim.doubt else ():
+            await self.fully(narrow := Record(replace(record.claim, judgement=judgement)))
+            if narrow.stands and record.experiment and not narrow.experiment:
+                await self.simulate(narrow)
+            if narrow.stands and (narrow.search.admissible or (narrow.experiment and narrow.experiment.runs)):
+                record.claim = replace(record.claim, doubt=question, rivals=())
+                return
+
+    def save_witness(self, record: Record) -> None:
+        if self.saved and record.search.witness:
+            self.saved.save(record.claim, record.search.witness)
+
+    async def _search(
+        self, claim: Claim, effort: Literal["quick", "full"], saved: str | None = None, *, shrunk: bool = True
+    ) -> Stress:
+        arguments = _nameless(claim), self.seed, effort, saved, shrunk
+        try:
+            return await self.workers.call(engines.search, *arguments, turn=FIRST if effort == "quick" else None)
+        except EngineFault as fault:
+            return Stress(note=str(fault))
+
+
+def _nameless(claim: Claim) -> Claim:
+    """Ids follow the spelling of a formula, and respelling one should cost no search."""
+    return replace(claim.renamed(lambda _: ""), rivals=(), narrower=())
