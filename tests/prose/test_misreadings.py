@@ -154,10 +154,10 @@ def test_a_premise_that_may_still_hold_excuses_only_the_failures_that_it_mends(p
 
 
 @pytest.mark.parametrize(
-    "opening", [r"In practice one takes $\eta = 0.1$. ¶ **Lemma.**", r"# Tuning ¶ We set $\eta = 0.1$. ¶ # Proofs ¶"]
+    "opening", [r"In practice one takes $\eta = 0.1$. ¶ **Lemma.**", r"# Tuning ¶ We set $\eta = 0.1$. ¶ # Setup ¶"]
 )
 def test_a_number_given_in_passing_does_not_reach_the_theory(read, opening):
-    assert "not declared" in read(rf"{opening} We have $\eta^2 \le \eta$.", context="").unread[0].cause
+    assert "not declared" in read(rf"{opening} We have $\eta^2 \le \eta$.", context=r"let x \in [0,1]").unread[0].cause
 
 
 def test_for_all_frees_a_letter_from_the_value_that_it_was_given(read):
@@ -213,3 +213,9 @@ def test_a_hypothesis_is_about_all_values_of_a_declared_letter_only_if_it_says_s
 )
 def test_a_context_line_leaves_the_texts_own_declarations_readable(read, line, text):
     assert len(read(text, line, CONTEXT).statements) == 1
+
+
+@pytest.mark.parametrize("opening", [r"Let $\eta \le 1$. Then", r"For $\eta \le 1$, we have"])
+def test_a_step_size_that_is_only_bounded_above_may_be_meant_positive(read, opening):
+    ((_, question),) = read(rf"{opening} $\eta^2 \le \eta$.", context="").claims[0].narrower
+    assert r"`\eta > 0`" in question

@@ -33,6 +33,12 @@ class Origin:
         """Whether it only gives a number, as a worked example does, and the next may give another."""
         return self.kind == "define" and len(self.clauses) == 1 and not mentioned(self.clauses[0].right)
 
+    def is_hidden_from(self, scope: Scope) -> bool:
+        """Whether it is a mere number, such as the step size of the experiments, and the scope is another passage."""
+        own = self.frame.scope
+        is_number = self.is_setting and _is_bare(self) and own.kind != "definition"
+        return is_number and not (self.is_announced and scope in (own, *own.proves))
+
     @property
     def is_public(self) -> bool:
         """Whether it was meant for the rest of the document, not only for one theorem."""
@@ -72,13 +78,12 @@ class Frame:
 
     def borrowed(self, name: str) -> Origin | None:
         """The text's own meaning for a name that is not in force here: a definition may follow its use."""
-        origins = self._frames.lendable.get(name)
+        origins = [origin for origin in self._frames.lendable.get(name, ()) if not origin.is_hidden_from(self.scope)]
         if not origins:
             return None
         inner = [origin for origin in origins if self.scope in origin.frame.scope.outwards()]
         defined = [origin for origin in inner if origin.kind == "define"]
         fitting = [o for o in origins if o.is_public or (o.kind == "define" and not (len(name) == 1 and _is_bare(o)))]
-        fitting = [o for o in fitting if not (o.is_setting and _is_bare(o) and o.frame.scope.kind != "definition")]
         for_lines = [*defined, *inner] if self.has_lines else []
         preferred = (
             *(origin for origin in defined if self.scope in (origin.frame.scope, *origin.frame.scope.proves)),

@@ -8,13 +8,16 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from audit.claims import Judgement
+from audit.reading.formulas import Link, Node
 from audit.reading.prose import cues
 from audit.reading.prose.conditions import negated
 from audit.reading.prose.frames import Frame, Frames
 from audit.reading.prose.passages import Scope, Sentence
 from audit.reading.prose.steps import Reading, Step
+from audit.terms import ops
 
 _MOST = 3  # narrower readings of one claim; each costs a search if the claim fails
+_SMALL = {r"\eta", r"\epsilon", r"\varepsilon", r"\delta", r"\gamma", r"\alpha", r"\lambda"}
 _RECENT = 12  # sentences whose conditions are remembered
 
 
@@ -51,8 +54,9 @@ class Premises:
         names = {*step.names, *(declaration.symbol.name for declaration in judgement.context.declarations)}
         own = {condition.link.left for condition in step.conditions if condition.link}
         found: dict[str, list[Step]] = {}
-        for group in self._groups(sentence, frame) if step.cue != "line" else ():
-            fitting = [p for p in group if p.link and p.link.left not in own and _bears_on(p, names, frame)]
+        groups = [[p for p in group if p.link and p.link.left not in own] for group in self._groups(sentence, frame)]
+        for group in (_signs([*step.conditions, *frame.in_force()], judgement), *groups) if step.cue != "line" else ():
+            fitting = [premise for premise in group if _bears_on(premise, names, frame)]
             if fitting and len(found) < _MOST:
                 found.setdefault(" ".join(premise.latex for premise in fitting), fitting)
         return list(found.values())
@@ -67,6 +71,15 @@ class Premises:
         theorem = sentence.scope.theorem
         for earlier in theorem.builds_on if theorem else filter(None, [self._last_theorem.get(sentence.scope)]):
             yield self._stated.get(earlier, [])
+
+
+def _signs(given: Sequence[Step], judgement: Judgement) -> list[Step]:
+    """Nobody who writes "a step size η ≤ 1/L" is thinking of a negative one."""
+    ranged = {d.symbol.name for d in judgement.context.declarations if d.body is not ops.REALS}
+    bounds = [(step, step.link) for step in given if step.link and step.bounded in _SMALL - ranged]
+    above = [(step, link) for step, link in bounds if link.relation in (r"\le", "<") and link.left.text == step.bounded]
+    signed = {step.bounded for step, link in bounds if (step, link) not in above}
+    return [Step.given(Link.of(link.left, ">", Node("number", "0")), s) for s, link in above if s.bounded not in signed]
 
 
 def _bears_on(premise: Step, names: set[str], frame: Frame) -> bool:
