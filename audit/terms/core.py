@@ -97,7 +97,8 @@ class Operator:
         if self.binds:
             arguments = _canonical_binding(*arguments)
         key = (self, arguments)
-        return _INTERNED.get(key) or _INTERNED.setdefault(key, Term(self, arguments, None, self.typing(*arguments)))
+        found = _INTERNED.get(key) or _INTERNED.setdefault(key, Term(self, arguments, None, self.typing(*arguments)))
+        return _INTERNED.setdefault((self, operands), found)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _operator_named, (self.name,)
@@ -164,7 +165,7 @@ class Term:
 
     def at(self, value: Term) -> Term:
         """A binder's body, with `value` for its variable."""
-        return substitute(self.args[2], {self.args[0]: value})
+        return _body_at(self, value)
 
     def with_args(self, args: Iterable[Term]) -> Term:
         """The same operator on other operands."""
@@ -247,6 +248,7 @@ def symbol(name: str, type: Type, tag: int | str = 0) -> Term:
 ZERO, ONE = number(0), number(1)
 
 
+@cache
 def fresh(name: str, type: Type, *avoid: Term) -> Term:
     """A symbol that occurs in none of the terms, and is the same whenever they are."""
     return symbol(name, type, blake2b(b"".join([term.digest for term in avoid]), digest_size=8).hexdigest())
@@ -296,6 +298,11 @@ def substitute(term: Term, values: Mapping[Term, Term]) -> Term:
         return node.op(inner.get(variable, variable), domain, substitute(body, inner))
 
     return visit(term)
+
+
+@cache
+def _body_at(binder: Term, value: Term) -> Term:
+    return substitute(binder.args[2], {binder.args[0]: value})
 
 
 def subterms(term: Term) -> Iterator[Term]:

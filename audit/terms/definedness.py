@@ -1,5 +1,6 @@
 """The conditions under which a term, as it is written, has a value."""
 
+from collections.abc import Sequence
 from functools import cache
 
 from audit.terms import ops
@@ -34,7 +35,8 @@ def definedness(term: Term) -> tuple[Term, ...]:
     return tuple(dict.fromkeys(needed))
 
 
-def guarded_operands(term: Term) -> list[tuple[Term, Term]]:
+@cache
+def guarded_operands(term: Term) -> Sequence[tuple[Term, Term]]:
     """Each operand with the condition under which its value is needed, guards first."""
     match term:
         case Term(ops.conjunction | ops.implies, (first, second)):

@@ -94,6 +94,7 @@ class Problem:
         self.state: dict[object, object] = {}
         self._by_atom: dict[Term, list[int]] = {}
         self._seen: set[object] = set()
+        self._multipliers: dict[tuple[Monomial, int], Array | None] = scope.shared.setdefault(Problem, {})
         self._solved, self.interrupted = 0, False
         self._positive = Fact(
             inequality(scope, ops.TRUE), lambda: logic.introduce(scope, ops.TRUE, QUICK), derived=True
@@ -273,12 +274,14 @@ class Problem:
     def _affordable(self, fact: Fact, factor: Monomial, direction: int, spare: Array | None) -> bool:
         """Whether, in floats, the multiplier has the sign and the row gives away no more than the goal can spare."""
         self.scope.spend(1)
-        multiplier = values_of(self.scope, factor) * direction
-        if np.count_nonzero(multiplier < -1e-6) >= 2:
-            return False
+        if (key := (factor, direction)) not in self._multipliers:
+            values = values_of(self.scope, factor) * direction
+            self._multipliers[key] = None if np.count_nonzero(values < -1e-6) >= 2 else values - 1e-6
+        if (multiplier := self._multipliers[key]) is None or spare is None:
+            return multiplier is not None
         if fact.slack is None:
-            fact.slack = slack(self.scope, fact.inequality.polynomial)
-        return spare is None or int(np.count_nonzero((multiplier - 1e-6) * fact.slack.clip(0) > spare)) < 2
+            fact.slack = np.maximum(slack(self.scope, fact.inequality.polynomial), 0)
+        return int(np.count_nonzero(multiplier * fact.slack > spare)) < 2
 
     def grow(self, sources: Sequence[Source]) -> bool:
         """One round. Returns whether it added anything."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple, cast
@@ -116,22 +116,31 @@ def _world(scope: Scope, number: int) -> World | None:
 
 
 def _size(a: Array) -> Array:
-    return abs(a[..., 0, 0]) if a.shape[-2:] == (1, 1) else np.asarray(abs(a).max(axis=(-2, -1)))
+    return np.asarray(abs(a).max(axis=(-2, -1)))
 
 
-def _fails(values: evaluation.Scope, goal: Term) -> Array | bool:
-    """The rows in which the relation fails by more than rounding."""
-    low, high = (values.value(side) for side in goal.args)
-    if isinstance(low, int) and isinstance(high, int):
-        return not values.value(goal)
-    low, high = values.lift(low, goal), values.lift(high, goal)
-    gap, allowed = high - low, _TOLERANCE * (1 + _size(low) + _size(high))
+def _numbers_fail(scope: Scope, goal: Term) -> Array:
+    """The rows of all worlds in which a relation between numbers fails by more than rounding."""
+    low, high = (sampled(scope, side) for side in goal.args)
+    gap, allowed = high - low, _TOLERANCE * (1 + abs(low) + abs(high))
     if goal.op is ops.eq:
-        return np.asarray(_size(gap) > allowed)
-    if goal.op in (ops.loewner_le, ops.loewner_lt):
-        return np.asarray(np.linalg.eigvalsh(np.nan_to_num(gap + gap.swapaxes(-1, -2)))[..., 0] < -allowed)
-    reversed_ = goal.op is not ops.ne and gap[..., 0, 0] < -allowed
-    return reversed_ | (_size(gap) == 0) if goal.op is not ops.le and _cannot_underflow(goal) else reversed_
+        return np.asarray(abs(gap) > allowed)
+    reversed_ = (gap < -allowed) & (goal.op is not ops.ne)
+    return np.asarray(reversed_ | (gap == 0) if goal.op is not ops.le and _cannot_underflow(goal) else reversed_)
+
+
+def _matrices_fail(scope: Scope, goal: Term, number: int) -> Array | bool:
+    if world := _world(scope, number):
+        with suppress(*_NO_VALUE):
+            low, high = (world.values.array(side) for side in goal.args)
+            gap, allowed = high - low, _TOLERANCE * (1 + _size(low) + _size(high))
+            if goal.op is ops.ne:
+                return np.asarray(world.alive & (_size(gap) == 0) & _cannot_underflow(goal))
+            if goal.op is ops.eq:
+                return np.asarray(world.alive & (_size(gap) > allowed))
+            least = np.linalg.eigvalsh(np.nan_to_num(gap + gap.swapaxes(-1, -2)))[..., 0]
+            return np.asarray(world.alive & (least < -allowed))
+    return False
 
 
 @lru_cache(maxsize=4096)
@@ -144,30 +153,28 @@ def seems_false(scope: Scope, goal: Term) -> bool:
     known: dict[Term, bool] = scope.shared.setdefault(seems_false, {})
     scope.spend(len(_STEPS))
     if goal not in known:
-        known[goal] = not averages_in(goal) and any(_fails_twice(scope, goal, n) for n in range(len(_STEPS)))
+        known[goal] = not averages_in(goal) and any(np.count_nonzero(rows) >= 2 for rows in _failures(scope, goal))
     return known[goal]
 
 
-def _fails_twice(scope: Scope, goal: Term, number: int) -> bool:
-    if world := _world(scope, number):
-        with suppress(*_NO_VALUE):
-            return int(np.count_nonzero(world.alive & _fails(world.values, goal))) >= 2
-    return False
-
-
-def _sampled(scope: Scope, atom: Term, number: int) -> Array:
-    if (world := _world(scope, number)) and not averages_in(atom):
-        with suppress(*_NO_VALUE):
-            return np.where(world.alive, world.values.lenient(atom).reshape(-1), np.nan)
-    return np.full(_ROWS, np.nan)
+def _failures(scope: Scope, goal: Term) -> Iterable[Array | bool]:
+    if not goal.args[0].type.is_scalar:
+        return (_matrices_fail(scope, goal, number) for number in range(len(_STEPS)))
+    failing = _numbers_fail(scope, goal)
+    return failing.reshape(-1, _ROWS) if np.count_nonzero(failing) else ()
 
 
 def sampled(scope: Scope, term: Term) -> Array:
     """A scalar's value in every row of every world; NaN where there is none."""
-    known = scope.shared.setdefault(Term, {})
+    known: dict[Term, Array] = scope.shared.setdefault(Term, {})
     if term not in known:
-        known[term] = np.concatenate([_sampled(scope, term, number) for number in range(len(_STEPS))])
-    return known[term]  # type: ignore[no-any-return]
+        rows = np.full((len(_STEPS), _ROWS), np.nan)
+        for number in () if averages_in(term) else range(len(_STEPS)):
+            if world := _world(scope, number):
+                with suppress(*_NO_VALUE):
+                    np.copyto(rows[number], world.values.lenient(term).reshape(-1), where=world.alive)
+        known[term] = rows.reshape(-1)
+    return known[term]
 
 
 def values_of(scope: Scope, key: Monomial) -> Array:
@@ -181,8 +188,10 @@ def values_of(scope: Scope, key: Monomial) -> Array:
 
 
 def as_float(value: fmpq) -> float:
-    numerator, denominator = int(value.p), int(value.q)
-    return numerator / denominator if numerator.bit_length() < denominator.bit_length() + 1000 else np.nan
+    try:
+        return float(value)
+    except OverflowError:
+        return np.nan
 
 
 def slack(scope: Scope, polynomial: Polynomial, *, at_most: bool = False) -> Array:
