@@ -19,6 +19,7 @@ from audit.proving.tactics.worlds import seems_false
 from audit.terms import INTEGER, ShapeError, Term, ops, subterms
 
 Plan = list[tuple[Effort, Tactic]]
+Try = tuple[Scope, Effort, Tactic]
 _COMPOUND = (ops.conjunction, ops.disjunction, ops.implies, ops.forall, ops.TRUE.op)
 _IN_ONE_VIEW = (
     by_one_lemma,
@@ -29,6 +30,7 @@ _IN_ONE_VIEW = (
     structure.by_potential,
 )
 _LONG = (nonlinear.by_common_factor, structure.by_increments, perturbations.by_products, orders.as_an_order)
+_WITHOUT_PREMISES = ((QUICK, inequalities.linear), (STRONG, by_one_lemma))
 _SMALL = 16  # nodes in a goal that is tried as it stands, before any view
 _ALLOWANCE, _SECOND_TRY = 7_000, 4  # steps for one tactic in one view, and how many times more it gets later
 
@@ -68,6 +70,7 @@ class Strategy(View):
             if tactic not in _IN_ONE_VIEW or viewed is views[0]
         ]
         fullest = views[0] if scope.ledger.premises else None  # where the premises most likely suffice
+        waiting = _premises_first(waiting, fullest) if fullest else waiting
         for again in (False, True):
             unfinished = []
             for viewed, level, tactic in waiting:
@@ -82,6 +85,13 @@ class Strategy(View):
                 unfinished += [] if found is False else [(viewed, level, tactic)]
             waiting = unfinished
         return None
+
+
+def _premises_first(tries: list[Try], fullest: Scope) -> list[Try]:
+    """Where premises are offered, other views and the tactics that use none wait for the linear search among them."""
+    linear = (fullest, LINEAR, inequalities.linear)
+    end = tries.index(linear) + 1 if linear in tries else 0
+    return sorted(tries[:end], key=lambda one: one[0] is not fullest or one[1:] in _WITHOUT_PREMISES) + tries[end:]
 
 
 def _allowance(tactic: Tactic, level: Effort, is_promising: bool) -> int:
