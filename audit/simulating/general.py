@@ -9,7 +9,7 @@ import numpy as np
 
 from audit.simulating.blocks import Outcome
 from audit.simulating.noises import Floats
-from audit.simulating.regimes import Regime, release
+from audit.simulating.regimes import Regime
 from audit.simulating.runs import Normals, Run
 from audit.terms import Term
 
@@ -61,7 +61,7 @@ class GeneralSampler:
         """Each run's margin, and the cost. Normal numbers that are missing are drawn, and added."""
         run, costs = self._played(generator, runs, normals)
         margins = run.per_run(self.margin)
-        release(run)
+        run.release()
         return margins, costs.sum()
 
     def __call__(self, generator: np.random.Generator, runs: int) -> Outcome:

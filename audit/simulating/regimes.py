@@ -130,12 +130,6 @@ def _seeded(geometry: int, key: Key, shape: tuple[int, int, int], boundary: bool
     return Genes(np.random.default_rng(seed), 1, boundary=boundary).take(key, shape, edge=edge)
 
 
-def release(instances: Instances) -> None:
-    """Free its arrays now. It and its evaluator refer to each other, so they would pile up until a full collection."""
-    vars(instances.evaluator).clear()
-    vars(instances).clear()
-
-
 def _spelt(value: Any) -> str:
     if isinstance(value, Finite):
         return "{" + ", ".join(map(_spelt, stacked(list(value.elements)))) + "}"

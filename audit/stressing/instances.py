@@ -245,6 +245,11 @@ class Instances(Valuation):
             self.leaves[key] = np.broadcast_to(value, (layers, self.genes.batch, rows, columns))
         return self.leaves[key]
 
+    def release(self) -> None:
+        """Free its arrays now. It is of no use afterwards."""
+        self.evaluator.release()
+        vars(self).clear()
+
     def violation(self) -> Array:
         """Per row: 0 where the declarations and the hypotheses hold, and otherwise by how much they fail."""
         total = np.zeros(self.genes.batch)

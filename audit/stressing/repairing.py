@@ -140,7 +140,7 @@ def _excluded(hypothesis: Term, batches: list[_Batch]) -> float | None:
             return None
         good = batch.reliable & ~batch.failing
         inside = margins <= 0 if hypothesis.op is not ops.le else margins < 0
-        kept, total = kept + np.count_nonzero(good & inside), total + np.count_nonzero(good)
+        kept, total = kept + int(np.count_nonzero(good & inside)), total + int(np.count_nonzero(good))
     return 0.5 * (1 - kept / total) if kept > 0.02 * total else None
 
 

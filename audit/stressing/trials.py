@@ -84,6 +84,9 @@ class Trial:
     noise: Array
     work: int
 
+    def __del__(self) -> None:
+        self.instances.release()
+
     def values(self, rows: Array) -> Array:
         """The numbers that a witness would record, side by side, for each of these rows."""
         flat = [layers.swapaxes(0, 1)[rows].reshape(len(rows), -1) for layers in self.instances.leaves.values()]
@@ -158,6 +161,7 @@ def run(problem: Problem, sizes: Sizes, genes: Genes, most_work: int = 100_000) 
                 except Unevaluable:  # an index or a size came from a shaken number
                     break
                 work += 2 * work_of(shaken)
+                shaken.release()
     building = 60 * len(instances.made) + _STEPS - instances.evaluator.steps_left
     order = max((n for symbol, n in sizes.integers.items() if symbol in problem.dimensions), default=2)
     factorising = genes.batch * problem.factorisations * (order + 2) ** 2 // 60 + instances.evaluator.entries // 400

@@ -14,7 +14,7 @@ from audit.simulating.compiled.draws import QuickNormals, aligned
 from audit.simulating.compiled.lanes import WIDTH
 from audit.simulating.compiled.recognition import ROUND, Plan, centre_and_scale
 from audit.simulating.noises import Floats, Noise
-from audit.simulating.regimes import Regime, release
+from audit.simulating.regimes import Regime
 from audit.simulating.runs import Run
 from audit.terms import Term, number, substitute
 from audit.terms.evaluation import Evaluator, Unevaluable, members
@@ -201,7 +201,7 @@ class CompiledSampler:
         groups, generator = -(-runs // WIDTH), QuickNormals(generator.bit_generator)
         state = self.start((instances := self.regime.instances(generator, groups * WIDTH)).evaluator, groups)
         if self.regime.varies:
-            release(instances)
+            instances.release()
         margins, log_weights = np.empty((2, groups * WIDTH))
         played = self._setting_up * state.numbers.size
         for now, tables in self.stretches(lambda: state.numbers.size):  # noqa: B023  (the runs that are left)

@@ -109,7 +109,7 @@ class Growth:
             if (symbols := fact.free - moving if fact.op is ops.forall else fact.free) & varying:
                 varying |= symbols
         numbers = {d.symbol for d in context.declarations if d.kind == "free" and d.symbol.type.is_scalar}
-        numbers -= set(filter(context.is_random, numbers))
+        numbers = {x for x in numbers if not context.is_random(x)}
         facts = (*given, *(tends(self.written(x), limit) for x, limit in self.limits))
         inside = [part for part in subterms(right) if part.op is ops.add and part.free <= right.free]
         inside = [part for part in inside if not any(map(_outgrows_powers, subterms(part)))]

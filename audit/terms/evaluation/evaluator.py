@@ -59,6 +59,10 @@ class Evaluator:
             except (RecursionError, OverflowError, MemoryError) as error:
                 raise TooLarge("the instance is too large") from error
 
+    def release(self) -> None:
+        """Free its arrays now. It and its scopes refer to each other, so they would pile up until a collection."""
+        vars(self).clear()
+
     def spend(self, steps: int) -> None:
         self.steps_left -= steps
         if self.steps_left < 0 or self.computed + self.entries // 400 > self.most_work:
