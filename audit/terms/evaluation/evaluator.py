@@ -17,7 +17,7 @@ from audit.terms.evaluation.values import Array, TooLarge, Undecided, Undefined,
 Form = Callable[["Scope", Term], Value]
 # Operators that decide for themselves which operands to evaluate. A form returns None to decline a term.
 FORMS: dict[Operator, Callable[[Scope, Term], Value | None]] = {}
-_WHOLE, _ARRAYS = frozenset([int, bool]), frozenset([np.ndarray])
+_WHOLE = frozenset([int, bool])
 
 
 class Definition(NamedTuple):
@@ -193,12 +193,14 @@ class Scope:
         if numbers.strict and op.domain:
             self.require(term, _domain(term))
         if op.value or op.on_integers:
-            operands = [self.value(operand) for operand in term.args]
-            kinds = set(map(type, operands))
-            if op.on_integers and kinds <= _WHOLE:
+            operands, arrays = [], 0
+            for operand in term.args:  # the hottest loop of a search, where a comprehension would cost a call
+                operands.append(found := self.value(operand))
+                arrays += type(found) is np.ndarray
+            if not arrays and op.on_integers and _WHOLE.issuperset(map(type, operands)):
                 return op.on_integers(*operands)
             assert op.value
-            return op.value(numbers, *(operands if kinds == _ARRAYS else map(self.lift, operands, term.args)))
+            return op.value(numbers, *(operands if arrays == len(operands) else map(self.lift, operands, term.args)))
         return self.value(meaning(term)) if op.meaning else self.extension(term)
 
     def _look_up(self, symbol: Term) -> Any:
