@@ -219,3 +219,7 @@ def test_a_context_line_leaves_the_texts_own_declarations_readable(read, line, t
 def test_a_step_size_that_is_only_bounded_above_may_be_meant_positive(read, opening):
     ((_, question),) = read(rf"{opening} $\eta^2 \le \eta$.", context="").claims[0].narrower
     assert r"`\eta > 0`" in question
+
+
+def test_a_decomposed_accent_does_not_cut_a_cue_out_of_a_name(read):
+    assert last(read, "Assume, like So\u0308ren, that $x>1$. So $x^2>x$.") == "1<x⊢x<x^2"

@@ -98,7 +98,7 @@ def test_the_evidence_is_shown(page, phrase):
     [
         (["proved", "proved"], "proved", "Theorem 1 is proved."),
         (["tested", "proved"], "tested", "Theorem 1 survived every test, but is not proved."),
-        (["proved", "refuted"], "refuted", "Theorem 1 is proved. One other step needs attention."),
+        (["proved", "refuted"], "refuted", "Theorem 1 is proved. One other step is false."),
         (["tested", "unread", "unread"], "unread", "but is not proved. 2 other steps need attention."),
     ],
 )
@@ -208,3 +208,36 @@ def test_degenerate_data_stays_inside_the_plot(values, log):
     plot = plots.plot(Picture("", "", "", "", log, (Series("", "measured", values, values),), ""))
     assert len(plot.y.ticks) >= 2
     assert all(plots.TOP <= y <= plots.BOTTOM for _, y in plot.curves[0].marks)
+
+
+PAPER = r"""\documentclass{article}
+\newtheorem{theorem}{Theorem}[section] \newtheorem{lemma}[theorem]{Lemma} \newtheorem*{fact}{Fact}
+\title{On $x$\thanks{To all.}}
+\begin{document}
+\section*{Summary} \section{Squares}
+\begin{lemma}\label{lem:a} Let $x > 1$. Then \begin{equation}\label{eq:a}
+x^2 > x. \end{equation}
+By Lemma~\ref{lem:a}, \cref{thm:b} and \eqref{eq:a}. \end{lemma}
+\begin{fact} $1 < 2$. \end{fact}
+\appendix \section{Cubes}
+\begin{theorem}\label{thm:b} Let $y > 2$. Then $y^3 > y$. \end{theorem}
+\end{document}"""
+
+
+def words_of_paper(text):
+    document = read_document("paper.tex", text=text)
+    audit = Audit("paper.tex", document, tuple(Finding(link, "proved") for link in document.links))
+    return " ".join(re.sub("<[^>]*>", " ", render_report([audit], command="", seed=0)).split())
+
+
+def test_a_paper_has_its_title_and_numbers_as_printed():
+    words = words_of_paper(PAPER)
+    assert "paper.tex On x " in words
+    assert "Lemma 1.1 is proved" in words and "The fact is proved" in words
+    assert "By Lemma 1.1, Theorem A.1 and [line 7]" in words
+    assert "Hypotheses of Theorem A.1 2 &lt; y" in words
+
+
+def test_numbers_that_cannot_be_known_are_left_out():
+    words = words_of_paper(PAPER.replace(r"\title", r"\setcounter{theorem}{4} \title"))
+    assert "The lemma is proved" in words and "1.1" not in words.partition("What to fix")[0].rpartition("}")[2]

@@ -46,8 +46,13 @@ class Chapter:
 
     @property
     def title(self) -> str:
-        pieces = self.audit.document.source.pieces if self.audit.document else ()
-        return pieces[0].title if pieces and isinstance(pieces[0], Heading) else Path(self.audit.path).name
+        """The document's own, or an opening heading that stands above all the others."""
+        source = self.audit.document.source if self.audit.document else None
+        if source and not source.title and source.pieces and isinstance(first := source.pieces[0], Heading):
+            others = (piece for piece in source.pieces[1:] if isinstance(piece, Heading))
+            if all(other.level > first.level for other in others):
+                return first.title
+        return source.title if source and source.title else Path(self.audit.path).name
 
     @cached_property
     def blocks(self) -> list[Block]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -24,6 +25,7 @@ _SAYINGS: dict[Verdict, str] = {
     "proved": "is proved",
 }
 _WORDS = {"refuted": "false as stated", "tested": "tested but not proved", "unread": "still unchecked"}
+_NEED_ATTENTION = "needs attention", "need attention"
 _FEW = 5
 _LOOSE = 0.02, 0.99  # a wider gap means that a side is 0, or that the signs differ
 
@@ -78,6 +80,11 @@ def _worst_of(verdicts: Iterable[Verdict]) -> Verdict:
     return min(verdicts, key=list(_SAYINGS).index, default="unread")
 
 
+def printed(theorem: str) -> str:
+    """Its name without its label, where a number tells it apart."""
+    return re.sub(r"(?<=\d) \(\w+[:_-]\S+\)$", "", theorem)
+
+
 def answers(audit: Audit) -> list[Answer]:
     """One answer for each theorem, the worst first."""
     theorems: dict[str, list[Finding]] = defaultdict(list)
@@ -88,7 +95,7 @@ def answers(audit: Audit) -> list[Answer]:
     for name, links in theorems.items():
         if statement := [finding for finding in links if finding.link.headline]:
             verdict = worst(statement)
-            subject = f"The {name.lower()}" if name.isascii() and name.isalpha() else name
+            subject = f"The {name.lower()}" if name.isascii() and name.isalpha() else printed(name)
             cites = verdict == "proved" and any(finding.sources for finding in statement)
             sentence = f"{subject} {_SAYINGS[verdict]}{', given what it cites' * cites}."
             causes = _root_causes(audit, statement)
@@ -109,8 +116,10 @@ def headline(audit: Audit) -> tuple[Verdict, str]:
     else:
         verdict, sentence = _counted([finding.verdict for finding in audit.findings], "claims")
     if failing and not any(finding.verdict == verdict for finding in failing):
-        rest = "One other step needs" if len(failing) == 1 else f"{len(failing)} other steps need"
-        return _worst_of([verdict, worst(failing)]), f"{sentence} {rest} attention."
+        false = [finding for finding in failing if finding.verdict == "refuted"]
+        count, ends = (len(false), ("is false", "are false")) if false else (len(failing), _NEED_ATTENTION)
+        rest = f"One other step {ends[0]}" if count == 1 else f"{count} other steps {ends[1]}"
+        return _worst_of([verdict, worst(failing)]), f"{sentence} {rest}."
     return verdict, sentence
 
 
@@ -122,6 +131,9 @@ def _counted(verdicts: list[Verdict], noun: str) -> tuple[Verdict, str]:
     count, word = verdicts.count(verdict), _WORDS.get(verdict, verdict)
     if len(verdicts) == 1:
         return verdict, f"The one claim is {word}."
+    if verdict not in ("refuted", "proved") and (proved := verdicts.count("proved")):
+        good = f"{proved} of {len(verdicts)} {noun} {'is' if proved == 1 else 'are'} proved"
+        return verdict, f"{good}; {count} {'is' if count == 1 else 'are'} {word}."
     share = f"{count} of {len(verdicts)}" if count < len(verdicts) else "Both" if count == 2 else f"All {count}"
     return verdict, f"{share} {noun} {'is' if count == 1 else 'are'} {word}."
 
@@ -167,6 +179,20 @@ def grounds(audit: Audit, links: Iterable[Finding]) -> Grounds:
         axioms=[entries()[axiom] for axiom in axioms],
         trusted=sorted({entry for proof in proofs for entry in proof.trusted}.difference(axioms)),
     )
+
+
+def hypotheses_by_result(audit: Audit, found: Grounds) -> dict[str, list[Hypothesis]]:
+    """Those that only one of several results has, under its name; the others under no name."""
+    users: dict[Hypothesis, set[str | None]] = defaultdict(set)
+    for link in (finding.link for finding in audit.findings):
+        for hypothesis in link.judgement.context.hypotheses if isinstance(link, Claim) else ():
+            users[hypothesis].add(link.theorem)
+    is_several = len({finding.link.theorem for finding in audit.findings} - {None}) > 1
+    grouped: dict[str, list[Hypothesis]] = {"": []}
+    for hypothesis in found.hypotheses:
+        only, *others = users[hypothesis]
+        grouped.setdefault(printed(only) if only and is_several and not others else "", []).append(hypothesis)
+    return grouped
 
 
 def commonest(unread: Iterable[Finding]) -> list[tuple[Finding, int]]:

@@ -12,7 +12,7 @@ from typing import Literal
 
 from audit.claims import Assumed, Span
 from audit.output.html.typeset import outermost
-from audit.reading.documents import Begin, Break, Citation, End, Formula, Heading, Piece, Prose, Reference, Text
+from audit.reading.documents import Begin, Break, Citation, End, Formula, Heading, Label, Piece, Prose, Reference, Text
 from audit.verdicts import Finding
 
 _SENTENCE_END = re.compile(r"(?<=[.!?]) (?=[A-Z])|(?<=。)")
@@ -109,10 +109,11 @@ def _blocks(pieces: Sequence[Piece]) -> list[Block]:
     top: list[Block] = []
     levels = [top]
     current: Block | None = None
+    targets = _targets(pieces)
     for piece in pieces:
         match piece:
             case Begin():
-                levels[-1].append(Block(piece.kind, piece.span, piece.name, piece.title))
+                levels[-1].append(Block(piece.kind, piece.span, piece.printed, piece.title))
                 levels.append(levels[-1][-1].blocks)
                 current = None
             case End():
@@ -131,15 +132,38 @@ def _blocks(pieces: Sequence[Piece]) -> list[Block]:
                 if current is None and isinstance(piece, Prose) and not piece.text.string.strip():
                     continue
                 if current is None:
-                    levels[-1].append(current := Block("paragraph", piece.span))
-                current.parts.append(_part(piece))
+                    start = piece.text.strip().locate() if isinstance(piece, Prose) else piece.span
+                    levels[-1].append(current := Block("paragraph", start))
+                current.parts.append(_part(piece, targets, current.parts[-1].text if current.parts else ""))
     return top
 
 
-def _part(piece: Prose | Formula | Reference | Citation) -> Part:
+def _targets(pieces: Sequence[Piece]) -> dict[str, Begin | Span]:
+    """What each label stands for: a numbered block, or else a place."""
+    found: dict[str, Begin | Span] = {}
+    unlabelled: Begin | None = None
+    for piece, following in pairwise(pieces):
+        if isinstance(piece, Begin | End):
+            unlabelled = piece if isinstance(piece, Begin) and piece.number else None
+        elif isinstance(piece, Label) and unlabelled and not piece.of_formula:
+            found[piece.name], unlabelled = unlabelled, None
+        elif isinstance(piece, Label):
+            found[piece.name] = max(piece.span, following.span, key=lambda span: span.line * piece.of_formula)
+    return found
+
+
+def _reference(piece: Reference, target: Begin | Span | None, before: str) -> Part:
+    if isinstance(target, Begin):
+        is_named = before.rstrip().lower().removesuffix("s").endswith(target.name.lower())
+        return Part("words", piece.span, target.number if is_named else target.printed)
+    place = f"line {target.line}" if target and target.file == piece.span.file else piece.name
+    return Part("mention", piece.span, place)
+
+
+def _part(piece: Prose | Formula | Reference | Citation, targets: dict[str, Begin | Span], before: str) -> Part:
     match piece:
         case Reference():
-            return Part("mention", piece.span, piece.name)
+            return _reference(piece, targets.get(piece.name), before)
         case Citation():
             return Part("mention", piece.span, ", ".join(filter(None, (*piece.keys, piece.note))))
     return Part("words" if isinstance(piece, Prose) else "formula", piece.span, piece.text.string)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 
 from audit.claims import Claim, Declaration, Variable, symbols_of
@@ -37,7 +38,8 @@ def shapes(claim: Claim) -> list[tuple[str, list[str]]]:
 
 
 def declared(declaration: Declaration) -> str:
-    text = f"{latex(_named(declaration))} {_SIGNS[declaration.kind]} {_set(declaration.body)}"
+    sign = ":" if declaration.body.op is ops.functions else _SIGNS[declaration.kind]
+    text = f"{latex(_named(declaration))} {sign} {_set(declaration.body)}"
     text += rf"\quad\text{{for }}{_ranges(declaration.parameters)}" if declaration.parameters else ""
     return text + r"\text{, given the past}" * (declaration.adaptive and declaration.kind == "random")
 
@@ -49,11 +51,19 @@ def ranges(declarations: Iterable[Declaration]) -> list[str]:
     for declaration in free:
         if not declaration.parameters:
             names.setdefault(declaration.body, []).append(declaration.symbol.name)
-    together = [rf"{', '.join(symbols)} \in {_set(domain)}" for domain, symbols in names.items()]
+    signs = {domain: ":" if domain.op is ops.functions else r"\in" for domain in names}
+    together = [f"{', '.join(symbols)} {signs[domain]} {_set(domain)}" for domain, symbols in names.items()]
     return together + [declared(declaration) for declaration in free if declaration.parameters]
 
 
+def rounded(shown: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
+    """Values to six digits, for where they are no certificate."""
+    return [(name, re.sub(r"\d*\.\d{7,}", lambda long: f"{float(long[0]):.6g}", value)) for name, value in shown]
+
+
 def _set(term: Term) -> str:
+    if term.op is ops.functions:
+        return r" \to ".join(map(_set, term.args))
     return _SETS.get(term) or latex(term)
 
 

@@ -42,7 +42,10 @@ _BREAK_AFTER = re.compile(
 )
 _CHUNK = re.compile(r"\s*(?:\\text\{[^{}]*\}|\S)+\s*|\s+")
 _WORD = re.compile(r"\s*[(\"“]?(?:[A-Za-z][a-z]+(?:[-–'’_.][A-Za-z]+)*|[A-Z]{3,})[)\"”.,;:]*\s*")
-_SIGN_OF_LATEX = re.compile(r"\\[A-Za-z|{]|[_^]")
+_SIGN_OF_LATEX = re.compile(r"\\[A-Za-z|{]|[_^]|\w [<>] \w")
+_SIZED_ANGLES = re.compile(
+    r"\\left(\\langle(?:(?!\\(?:left|right|middle|.?frac|sum|prod|int|begin)).)*)\\right(?=\\rangle)"
+)
 _MARKED = re.compile(r"\$([^$]+)\$|`([^`]+)`")
 
 
@@ -55,6 +58,7 @@ def mathml(latex: str, display: bool = False) -> Markup:
     source = _TEXT_WITH_FORMULAS.sub(
         _leave_text, _TAG.sub(r"\\qquad\\text{(\1)}", latex[:_MAX_LENGTH].replace("\n", " "))
     )
+    source = _SIZED_ANGLES.sub(r"\1", source)  # browsers leave gaps around these where they need not stretch
     if len(latex) <= _MAX_LENGTH and len(_OPENERS.findall(latex)) <= _MAX_OPEN:
         for attempt in (_breakable(source), [source], [rf"\begin{{aligned}}{source}\end{{aligned}}"]):
             with suppress(LatexError):

@@ -32,6 +32,8 @@ class Definitions:
     def __init__(self) -> None:
         self.macros = dict(BUILT_IN)
         self.theorems: dict[str, str] = {}  # environment → printed name
+        self.counters: dict[str, tuple[str, str]] = {}  # environment → its counter, and the heading that resets it
+        self.title: Text | None = None
         self.hidden = set(HIDDEN)  # environments whose content is not text
         self.glossary: dict[str, str] = {}
         self.depth = 0  # of groups and environments
@@ -157,7 +159,7 @@ def _environment(known: Definitions, stream: Stream, command: str) -> None:
 
 
 def _theorem(known: Definitions, stream: Stream, command: str) -> None:
-    options = stream.optional()
+    options, is_unnumbered = stream.optional(), stream.accept("*")
     name = _name(stream)
     options = stream.optional() or options
     if command == r"\declaretheorem":
@@ -165,6 +167,14 @@ def _theorem(known: Definitions, stream: Stream, command: str) -> None:
         known.theorems[name] = keys.get("name") or keys.get("title") or name.capitalize()
     else:
         known.theorems[name] = re.sub(rf"{COMMAND}|[{{}}]", "", stream.argument().string).strip() or name
+    if command == r"\newtheorem" and not is_unnumbered:
+        within = stream.optional()
+        known.counters[name] = options.string.strip() if options else name, within.string.strip() if within else ""
+
+
+def _title(known: Definitions, stream: Stream, command: str) -> None:
+    stream.optional()
+    known.title = stream.optional("{", "}") or known.title
 
 
 def _hidden(known: Definitions, stream: Stream, command: str) -> None:
@@ -201,6 +211,7 @@ _DEFINERS: tuple[tuple[Definer, str], ...] = (
     (_delimiter, "DeclarePairedDelimiter DeclarePairedDelimiterX DeclarePairedDelimiterXPP"),
     (_environment, "newenvironment renewenvironment NewDocumentEnvironment RenewDocumentEnvironment NewEnviron"),
     (_theorem, "newtheorem spnewtheorem declaretheorem newmdtheoremenv newtcbtheorem"),
+    (_title, "title icmltitle"),
     (_hidden, "lstnewenvironment DefineVerbatimEnvironment newtcblisting excludecomment excludeversion"),
     (_glossary, "newglossaryentry newacronym newabbreviation"),
 )

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from types import MappingProxyType
+from unicodedata import normalize
 
 from audit.claims import InputError, Span
 from audit.reading.documents.text import File
@@ -28,7 +29,7 @@ def read_file(path: str | Path, contents: Contents = NO_CONTENTS) -> File:
     text = _stand_in(Path(path), contents)
     if text is None:
         text = _decode(path)
-    file = File(str(path), re.sub("\r\n?", "\n", text.removeprefix("\ufeff")))
+    file = File(str(path), re.sub("\r\n?", "\n", normalize("NFC", text).removeprefix("\ufeff")))
     if "\0" in file.content:
         at = file.content.index("\0")
         raise InputError(file.span(at, at + 1), "the file is not UTF-8 text: it holds a NUL byte", _SAVE_AS)

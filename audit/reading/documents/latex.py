@@ -11,6 +11,7 @@ from audit.reading.documents.commands import MISSING
 from audit.reading.documents.delimiters import DELIMITERS, formula_end
 from audit.reading.documents.expansion import MAX_CHARACTERS
 from audit.reading.documents.macros import table
+from audit.reading.documents.numbering import Numbering
 from audit.reading.documents.outline import title_of
 from audit.reading.documents.pieces import Begin, BlockKind, Citation, End, Heading, Label, Reference
 from audit.reading.documents.stream import COMMAND, NOTE, Missing, Stream, Unclosed, noted
@@ -29,7 +30,7 @@ _ACCENTS = {
 }
 _NOT_WORDS = table(  # commands and environments whose arguments are not part of the text
     ("vspace hspace includegraphics bibliography bibliographystyle graphicspath pagestyle thispagestyle", "s o m", ""),
-    ("title author date thanks email address keywords nocite lstinputlisting lstset hypersetup cline", "o m", ""),
+    ("author date thanks email address keywords nocite lstinputlisting lstset hypersetup cline", "o m", ""),
     ("uses lean theoremstyle linespread phantom vphantom hphantom tikzset captionsetup pagenumbering", "m", ""),
     ("numberwithin rule multicolumn multirow fontsize", "o m m", ""),
     ("addcontentsline definecolor", "m m m", ""),
@@ -46,9 +47,9 @@ _MARKS = frozenset(("par", "medskip", "bigskip", "smallskip", "newpage", "clearp
 class LatexScanner:
     """Blocks may open in one file and close in another, so one scanner reads all of a document."""
 
-    def __init__(self, builder: Builder, theorems: dict[str, str], depth: int = 0) -> None:
+    def __init__(self, builder: Builder, theorems: dict[str, str], numbering: Numbering, depth: int = 0) -> None:
         self._out = builder
-        self._theorems = theorems
+        self._theorems, self._numbering = theorems, numbering
         self._blocks: list[tuple[Text, str, BlockKind]] = []
         self._footnotes: list[Text] = []
         self._depth = depth
@@ -72,6 +73,10 @@ class LatexScanner:
             if stream.scanned > MAX_CHARACTERS:
                 raise InputError(token.locate(), "arguments are nested too deeply", "Look for a brace left open")
         self._out.words(text.slice(position, len(text.string)))
+
+    def words_of(self, text: Text) -> str:
+        """A title as one line, with formulas between dollar signs."""
+        return title_of(self._aside(text, text).pieces)
 
     def finish(self) -> None:
         """Check that every block was closed, and add what was held back."""
@@ -106,8 +111,11 @@ class LatexScanner:
 
     def _command(self, token: Text, name: str, stream: Stream) -> None:
         out = self._out
-        if name in SECTIONS:
-            stream.accept("*")
+        if name == "appendix":
+            self._numbering.heading(name)
+        elif name in SECTIONS:
+            if not stream.accept("*"):
+                self._numbering.heading(name)
             stream.optional()
             title = self._aside(token, stream.argument())
             self._pause(token)
@@ -185,7 +193,8 @@ class LatexScanner:
         words = re.sub(r"(?i)\Aproof\b[ .:]*", "", title_of(pieces))
         self._blocks.append((token, name, kind))
         self._check_depth(token, len(self._blocks))
-        self._out.add(Begin(token.locate(), kind, printed or printed_name(declared), words, labels))
+        number = self._numbering.next(declared) if name != "restatable*" else ""
+        self._out.add(Begin(token.locate(), kind, printed or printed_name(declared), words, labels, number))
         self._out.pieces += [piece for piece in pieces if isinstance(piece, Citation)]
 
     def _end(self, token: Text, name: str) -> None:
@@ -214,7 +223,7 @@ class LatexScanner:
         """The pieces of a title or a note."""
         self._check_depth(token, self._depth + 1)
         builder = Builder()
-        scanner = LatexScanner(builder, self._theorems, self._depth + 1)
+        scanner = LatexScanner(builder, self._theorems, self._numbering, self._depth + 1)
         scanner.scan(text)
         scanner.finish()
         return builder

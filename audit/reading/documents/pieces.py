@@ -59,6 +59,11 @@ class Begin(NamedTuple):
     name: str  # as printed: "Lemma", "Theorem 6.1"
     title: str = ""  # "Elliptical potential", or a proof's "of Theorem 2"
     refers_to: tuple[str, ...] = ()  # the labels that the title mentions
+    number: str = ""  # that LaTeX gives it, if that is known
+
+    @property
+    def printed(self) -> str:
+        return f"{self.name} {self.number}".rstrip()
 
 
 class End(NamedTuple):

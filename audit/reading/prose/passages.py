@@ -101,8 +101,9 @@ def passages(pieces: Sequence[Piece], whole: Span) -> Passages:
     scopes = [nesting.scope_of(piece, index) for index, piece in enumerate(pieces)]
     repeats = Counter(theorem.name for theorem in nesting.theorems)
     labels = {scope: name for name, scope in reversed(nesting.labelled.items())}
-    for theorem in (theorem for theorem in nesting.theorems if repeats[theorem.name] > 1):
-        theorem.name += f" ({labels.get(theorem) or f'line {theorem.span.line}'})"
+    for theorem in nesting.theorems:
+        if repeats[theorem.name] > 1 or (theorem in labels and theorem in nesting.numbered):
+            theorem.name += f" ({labels.get(theorem) or f'line {theorem.span.line}'})"
     sentences = _Sentences(pieces, scopes).found
     nesting.relate_theorems(sentences)
     return Passages(root, sentences, scopes, nesting.theorems)
@@ -112,6 +113,7 @@ class _Nesting:
     def __init__(self, root: Scope) -> None:
         self.theorems: list[Scope] = []
         self.labelled: dict[str, Scope] = {}
+        self.numbered: set[Scope] = set()  # by LaTeX, so that the author knows them better by their labels
         self._open = [root]
         self._proved: set[Scope] = set()
         self._named: dict[str, Scope] = {}
@@ -147,11 +149,12 @@ class _Nesting:
 
     def _block(self, begin: Begin, index: int) -> Scope:
         outer = self._open[-1]
-        name = f"{begin.name} ({begin.title})" if begin.title else begin.name
+        name = f"{begin.printed} ({begin.title})" if begin.title else begin.printed
         scope = Scope(begin.kind, begin.span, outer, outer, name, position=(index, 0))
         if begin.kind == "theorem":
             self.theorems.append(scope)
-            self._last_theorem[outer] = self._named[begin.name.lower()] = scope
+            self.numbered.update([scope] if begin.number and not begin.title else ())
+            self._last_theorem[outer] = self._named[begin.name.lower()] = self._named[begin.printed.lower()] = scope
         elif begin.kind == "proof":
             scope.parent = self._proved_by(begin, outer) or outer
             self._proved.add(scope.parent)
