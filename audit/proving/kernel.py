@@ -149,6 +149,12 @@ class Scope:
             scope, fixed[variable] = scope.fix(substitute(domain, fixed))
         return scope, list(fixed.values())
 
+    def under(self, binder: Term) -> tuple[Scope, Term]:
+        """The same for a binder's variable. An integral takes no notice of the ends of an interval."""
+        domain = binder.args[1]
+        is_open = binder.op is ops.integral and domain.op in ops.INTERVALS
+        return self.fix(ops.open_interval(*domain.args) if is_open else domain)
+
     def _letter(self, domain: Term) -> str:
         taken = {x.name for x in (*self.variables, *self.context.declared)}
         return next((x for x in ("tsijkl" if domain.type.element.is_scalar else "xyzuvw") if x not in taken), "z'")
@@ -300,7 +306,7 @@ class Scope:
                 self.need(ops.is_defined(term), effort)
         elif term.op.binds:
             self.require_defined(term.args[1], effort)
-            inner, variable = self.fix(term.args[1])
+            inner, variable = self.under(term)
             inner.require_defined(term.at(variable), effort)
         elif term.op is not ops.is_defined:
             for operand, guard in guarded_operands(term):

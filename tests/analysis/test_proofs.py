@@ -12,6 +12,7 @@ from audit.proving.ledger import Ledger
 from audit.proving.rules import calculus, concentration, means, moments, tails
 from audit.proving.rules.calculus import Start, X
 from audit.proving.rules.past import is_known
+from audit.proving.tactics import worlds
 from audit.proving.tactics.search import Strategy
 from audit.reading.meaning import read_claims
 from audit.stressing import stress
@@ -159,3 +160,36 @@ def test_a_draw_that_may_be_past_is_not_averaged_out(quantity):
     context = rf"{ADAPTED}; let s \in \{{1,\dots,n\}}; random Y \sim \mathcal{{N}}(0,1)"
     claim = read(context, rf"\mathbb{{E}}[{quantity} \mid \mathcal{{F}}_{{t-2}}] = 0")
     assert not isinstance(prover.prove(claim, steps=4_000), Proof)
+
+
+COINS = rf"{N}; let m \in [0,1]; let h \in (0,1); random V_i \in [0,1] with mean m {EACH}"
+FOREVER = rf"let h \in (0,1); let w_i \in \mathbb{{R}} {EACH}; {NOISE}".replace(EACH, r"for i \in \mathbb{N}")
+FALLING = rf"{N}; let c \in (0,\infty); let a_i \in [0,c] for i \in \mathbb{{N}}"
+
+
+@pytest.mark.parametrize(
+    ("context", "claim", "right", "wrong"),
+    [
+        (N, r"\sum_{i=1}^n \frac{\log i}{\sqrt{i}} \le @\sqrt{n}\log n", "2", "1.9"),
+        (N, r"\int_1^n \frac{\log u}{u} \, du = \frac{\log^2 n}{@}", "2", "3"),
+        (N, r"\int_0^\infty \frac{1}{(n+u)^@} \, du = 1/n", "2", "1"),
+        (N, r"\int_0^n u^{-@} \, du \ge 0", "1/2", "1"),
+        (N, r"\lfloor n/3 \rfloor \ge (n-@)/3", "2", "1"),
+        (rf"{N}; let S \subset [n]", r"|S| \le n - @", "0", "1"),
+        (FALLING, r"\sum_{i=1}^n i^{@} (a_i - a_{i+1}) \le c n^{@}", "1/2", "-1"),
+        (FALLING, r"\min_{i \in [n]} a_i \le \frac{1}{n + @} \sum_{i=1}^n a_i", "0", "1"),
+        (COINS, r"\mathbb{P}(\sum_{i=1}^n V_i \ge (1+h) n m) \le e^{-h^2 n m/@}", "3", "2"),
+        (COINS, r"\mathbb{P}(\sum_{i=1}^n V_i \le (1-h) n m) \le e^{-h^2 n m/@}", "2", "1.9"),
+        (rf"{N}; random V_i \sim \mathrm{{Rad}} {EACH}", r"\mathbb{E}|\sum_{i=1}^n V_i| \ge \sqrt{n/@}", "2", "1.9"),
+        (FOREVER, r"\mathbb{P}(\exists t \in \mathbb{N}: Z_t \ge \sqrt{2\log(2t^@/h)}) \le h", "2", "1"),
+        (FOREVER, r"\mathbb{P}(\exists t \in \mathbb{N}: \sum_{i=1}^t (w_i Z_i - w_i^2/@) \ge \log(1/h)) \le h",
+         "2", "3"),
+        (FOREVER, r"\mathbb{P}(\exists t \in \mathbb{N}: \sum_{i=1}^t (w_{@} Z_i - w_{@}^2/2) \ge 1) \le 1/e",
+         "i", "i+1"),
+    ],
+)  # fmt: skip
+def test_a_claim_is_proved_but_not_its_near_miss_even_unsteered(context, claim, right, wrong, monkeypatch):
+    true, false = (read(context, claim.replace("@", value)) for value in (right, wrong))
+    assert isinstance(prove(true), Proof)
+    monkeypatch.setattr(worlds, "_outermost", lambda *_: None)
+    assert not isinstance(prover.prove(false, steps=5_000), Proof)

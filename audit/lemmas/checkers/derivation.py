@@ -174,6 +174,8 @@ def _definitions(term: Term) -> Iterator[tuple[Term, Term]]:
             yield ops.conjunction(ops.eq(base, 0), ops.lt(0, exponent)), base
         case Term(ops.choose, (n, k)):
             yield ops.all_of(ops.le(0, k), ops.le(k, n)), ops.factorial(n) / (ops.factorial(k) * ops.factorial(n - k))
+        case Term(ops.indicator, (condition,)):
+            yield from ((condition, ONE), (ops.negation(condition), ZERO))
         case Term(ops.factorial, (k,)):
             yield ops.eq(k, 0), ONE
             yield ops.le(1, k), k * ops.factorial(k - 1)

@@ -7,17 +7,22 @@ from typing import TypeVar
 from flint import fmpq
 
 from audit.proving.analysis.calculus import by_calculus
+from audit.proving.analysis.sums import by_primitive
 from audit.proving.kernel import Effort, Failure, Scope, Theorem
-from audit.proving.polynomials import UNIT
-from audit.proving.rules import chance, concentration, logic, means, moments, tails
+from audit.proving.polynomials import UNIT, Polynomial, quotient
+from audit.proving.rules import chance, concentration, independent, logic, means, moments, tails
 from audit.proving.rules.arithmetic import combination
 from audit.proving.rules.calculus import X, at, has_a_bound
 from audit.proving.rules.chance import alternatives
+from audit.proving.rules.logic import averages_in
 from audit.proving.rules.means import closed_form
 from audit.proving.rules.tails import excess
 from audit.proving.tactics.common import maybe, rearranged
+from audit.proving.tactics.knowledge import general, instance
+from audit.proving.tactics.matching import Matcher
+from audit.proving.tactics.replacing import concluded
 from audit.proving.tactics.structure import summands
-from audit.terms import INTEGER, ONE, Term, number, ops, rewrite
+from audit.terms import INTEGER, ONE, Term, number, ops, ordered, rewrite
 from audit.terms.integration.arithmetic import NoClosedForm, mentions, replaced
 from audit.terms.integration.derivatives import derivative
 from audit.terms.integration.draws import Draws
@@ -85,6 +90,49 @@ def _chernoff(scope: Scope, event: Term) -> Theorem:
     return combination(scope, ops.le(probability, rare), [(x, fmpq(1), UNIT) for x in (None, found, relaxed)])
 
 
+def _bernstein(scope: Scope, event: Term, *, centred: bool) -> Theorem:
+    """The terms are taken to be extreme where their draws are."""
+    steps = independent.walk(scope, excess(event))
+    law = steps.means.draws.law(steps.draw)
+    if law.op not in (ops.bernoulli, ops.bounded, ops.uniform):
+        raise Failure("not a sum of bounded draws")
+    support = (number(0), ONE) if law.op is ops.bernoulli else law.args[:2]
+    ends = [steps.inner.simplified(replaced(steps.term, steps.draw, end)) for end in support]
+    return independent.bernstein(scope, event, *ends[:: 1 if scope.attempt(ops.le(*ends)) else -1], centred=centred)
+
+
+def _squared(scope: Scope, event: Term) -> Theorem:
+    """The length of a vector, by Chernoff's bound on its square."""
+    if event.op not in (ops.le, ops.lt) or event.args[1].op is not ops.norm:
+        raise Failure("not a bound on a length")
+    squared = event.op(*(side**2 for side in event.args))
+    bounds = chance.covered(scope, event, [squared]), _chernoff(scope, squared)
+    return concluded(scope, ops.le(ops.probability(event), bounds[1].formula.args[1]), *bounds)
+
+
+def _crossing(scope: Scope, event: Term) -> Theorem:
+    inner, step, _ = concentration.drift(scope, event)
+    ours, theirs = (inner.normal(x).in_order() for x in (-2 * step.mean, step.variance))
+    if not ours or not theirs:
+        raise Failure("the steps have no drift")
+    rate = Polynomial({quotient(ours[0][0], theirs[0][0]): ours[0][1] / theirs[0][1]})
+    return concentration.crossing(scope, event, rate.term())
+
+
+def _stated(scope: Scope, event: Term) -> Theorem:
+    """What a premise or a hypothesis says of the event's chance, or of its opposite's."""
+    for entry in general(scope):
+        for side, wanted in enumerate((event, logic.opposite(event)) if entry.conclusion.op is ops.le else ()):
+            pattern, matcher = entry.conclusion.args[side], Matcher(scope, entry.variables)
+            for values in matcher.matches(pattern, ops.probability(wanted), {}) if averages_in(pattern) else ():
+                if (found := instance(scope, entry, values, Effort.QUICK)) and not side:
+                    return found
+                if found:
+                    claim = ops.le(ops.probability(event), 1 - found.formula.args[0])
+                    return concluded(scope, claim, found, chance.complement(scope, event))
+    raise Failure("nothing is known of this chance")
+
+
 def _ville(scope: Scope, event: Term) -> Theorem:
     whole = alternatives(event)
     if whole.op is not ops.exists or whole.args[1].op is not ops.integer_range:
@@ -108,8 +156,13 @@ def _by_alternatives(method: Method, scope: Scope, event: Term) -> Theorem:
 
 
 _METHODS: tuple[Method, ...] = (
+    _stated,
     concentration.tail,
     concentration.running_tail,
+    _crossing,
+    partial(_bernstein, centred=True),
+    partial(_bernstein, centred=False),
+    _squared,
     _chebyshev,
     _markov,
     _exact,
@@ -172,6 +225,20 @@ def compared(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
     return None
 
 
+def apart_from_zero(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
+    """A tail bound divides by a mean or a scale that may be 0, where the bound that is claimed is at least 1."""
+    if goal.op is not ops.le or goal.args[0].op is not ops.probability:
+        return None
+    for x in ordered(x for x in goal.args[1].free if x.type.is_scalar):
+        if not scope.attempt(ops.le(0, x)) or scope.attempt(ops.lt(0, x)):
+            continue
+        zero = scope.assuming(ops.le(x, 0))
+        if trivial := zero.attempt(ops.le(1, goal.args[1]), Effort.LINEAR):
+            zero.keep(concluded(zero, goal, chance.at_most_one(zero, goal.args[0].args[0]), trivial))
+            return logic.cases(scope, goal, ops.lt(0, x), effort)
+    return None
+
+
 def _mixture(scope: Scope, average: Term) -> Theorem:
     """The same mixture a step earlier, for a supermartingale."""
     if average.op is not ops.expectation_given or (now := average.args[0]).op is not ops.apply or len(now.args) != 2:
@@ -195,13 +262,17 @@ def bounds(scope: Scope, average: Term, *, above: bool) -> Iterator[Theorem]:
         return
     if above and average.args[0].op in (ops.absolute, ops.norm, ops.weighted_norm, ops.sqrt):
         yield from filter(None, [maybe(means.root_mean_square, scope, average.args[0])])
+    elif not above and average.args[0].op is ops.absolute:
+        yield from filter(None, [maybe(independent.khintchine, scope, average.args[0].args[0])])
     elif mentions(scope.simplified(average), ops.expectation, ops.gamma):
         yield from filter(None, (_tried(method, scope, average, above=above) for method in (_jensen, _chord)))
 
 
 def rewritten(scope: Scope, atom: Term) -> Theorem | None:
     """Means and integrals are computed as far as they can be. A probability keeps its form, which bounds need."""
-    return exactly(scope, atom) if atom.op in (ops.expectation, ops.expectation_given, ops.integral) else None
+    if atom.op is ops.integral:
+        return maybe(exactly, scope, atom) or by_primitive(scope, atom)
+    return exactly(scope, atom) if atom.op in (ops.expectation, ops.expectation_given) else None
 
 
 def facts(scope: Scope, atom: Term) -> Iterator[Theorem]:
@@ -226,4 +297,6 @@ def exists(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
         return found
     if found := maybe(means.has_value, scope, term):
         return found
+    if term.op is ops.integral:
+        return has_a_bound(scope, by_primitive(scope, term))
     return has_a_bound(scope, maybe(concentration.sub_gaussian_mean, scope, term) or _mixture(scope, term))

@@ -52,6 +52,9 @@ def through_bounds(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
 def _remainder(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
     """The whole search is called in only for what is short of calculus, and has no average left in it."""
     scope.require_defined(goal, Effort.LINEAR)
+    if (tails := goal.args[0]).op is ops.add and all(x.op is ops.expectation for x in tails.args):
+        halves = [_remainder(scope, ops.le(tail, goal.args[1] / 2), effort) for tail in tails.args]
+        return concluded(scope, goal, *filter(None, halves)) if all(halves) else None
     left = gap(scope, goal).term()
     is_plain = all(x.is_symbol for x in leaves(left))
     if is_plain and (seen := picture(scope, leaves(left))) and (seen.samples.sign(left) < 0).any():
@@ -65,7 +68,14 @@ def _remainder(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
     return scope.attempt(goal, Effort.LINEAR if is_plain and is_transcendental(left) else Effort.STRONG)
 
 
-TACTICS = (chances.compared, through_bounds, sums.by_partial_sums, by_calculus)
+TACTICS = (
+    chances.compared,
+    chances.apart_from_zero,
+    through_bounds,
+    sums.by_partial_sums,
+    sums.by_the_mean,
+    by_calculus,
+)
 DEFINEDNESS = (chances.exists, sums.converges)
 FACTS = (chances.facts,)
 REWRITES = (chances.rewritten, sums.rewritten)

@@ -25,6 +25,12 @@ def on_the_way(scope: Scope, f: Term, anchor: Term, point: Term, *, upwards: boo
     return inner, y, slope if upwards else negative(slope)
 
 
+def _require_continuous(f: Term) -> None:
+    """Of a function that has a derivative as a term."""
+    if any(part.op is ops.power and X in part.args[1].free and X in part.args[0].free for part in subterms(f)):
+        raise Failure("calculus: a power may jump where its base and its exponent are both 0")
+
+
 class Start(NamedTuple):
     """Where a function starts to rise."""
 
@@ -37,8 +43,7 @@ class Start(NamedTuple):
 def by_derivative(scope: Scope, f: Term, point: Term, start: Start, *, strictly: Literal["", "start", "slope"]) -> Term:
     """f is at least 0 at the anchor, and rises all the way to the point."""
     anchor, upwards, limit = start
-    if any(part.op is ops.power and X in part.args[1].free and X in part.args[0].free for part in subterms(f)):
-        raise Failure("calculus: a power may jump where its base and its exponent are both 0")
+    _require_continuous(f)
     if not ops.is_infinite(anchor):
         is_apart = strictly == "slope" or limit is not None
         scope.need((ops.lt if is_apart else ops.le)(*((anchor, point) if upwards else (point, anchor))), Effort.LINEAR)
@@ -135,7 +140,31 @@ def integral_test(scope: Scope, total: Term, primitive: Term, head: int, *, abov
     return ops.le(total, plus(*first) + end - at(primitive, start))
 
 
+@rule("calculus", "by the fundamental theorem of calculus")
+def antiderivative(scope: Scope, integral: Term, primitive: Term, facts: Sequence[Term]) -> Term:
+    """Up to ∞, the integrand must not be negative, and the primitive must tend to 0 given the facts."""
+    if integral.op is not ops.integral or integral.args[1].op not in ops.INTERVALS:
+        raise Failure("antiderivative: not an integral over an interval")
+    low, high = integral.args[1].args
+    if ops.is_infinite(low) or high is -ops.INFINITY:
+        raise Failure("antiderivative: the interval has no first point")
+    _require_continuous(primitive)
+    inner, y, slope = on_the_way(scope, primitive, low, high, upwards=True)
+    step = ops.eq(integral.at(y), slope)
+    inner.require_defined(at(primitive, y), Effort.LINEAR), inner.require_defined(step, Effort.LINEAR)
+    inner.need(step, Effort.LINEAR)
+    if ops.is_infinite(high):
+        inner.need(ops.le(0, integral.at(y)), Effort.LINEAR)
+        if not in_the_limit(scope, ops.little_o(at(primitive, y), 1), y, high, facts):
+            raise Failure("antiderivative: the limit may not be 0")
+    else:
+        scope.need(ops.le(low, high))
+    value = (0 if ops.is_infinite(high) else at(primitive, high)) - at(primitive, low)
+    scope.require_defined(value, Effort.LINEAR)
+    return ops.eq(scope.vouch(integral), value)
+
+
 @rule("logic")
 def has_a_bound(scope: Scope, bound: Theorem) -> Term:
-    """The left side of a true inequality is defined."""
-    return ops.is_defined(scope.use(bound).args[0]) if bound.formula.op is ops.le else ops.TRUE
+    """The left side of a true inequality or equation is defined."""
+    return ops.is_defined(scope.use(bound).args[0]) if bound.formula.op in (ops.le, ops.eq) else ops.TRUE

@@ -64,7 +64,8 @@ def alternatives(event: Term) -> Term:
 def either(scope: Scope, event: Term, bounds: Sequence[Theorem]) -> Term:
     """From a bound on the probability of each alternative. For an existence claim, one for an arbitrary member."""
     whole = alternatives(event)
-    if whole.op is ops.exists and not scope.is_random(whole.args[1]) and is_finite(scope.normaliser, whole.args[1]):
+    cases = whole.args[1] if whole.op is ops.exists and not scope.is_random(whole.args[1]) else None
+    if cases and (cases.op is ops.integer_range or is_finite(scope.normaliser, cases)):
         inner, x = scope.sure.fix(whole.args[1])
         parts = [whole.at(x)]
     else:
@@ -73,4 +74,6 @@ def either(scope: Scope, event: Term, bounds: Sequence[Theorem]) -> Term:
     if [(k.op, k.args[0]) for k in known] != [(ops.le, ops.probability(part)) for part in parts]:
         raise Failure("either: not bounds on the alternatives")
     total = plus(*(k.args[1] for k in known))
-    return ops.le(ops.probability(event), total if inner is scope else ops.total(x, whole.args[1], total))
+    return ops.le(
+        ops.probability(event), total if inner is scope else ops.total(x, whole.args[1], inner.simplified(total))
+    )

@@ -11,7 +11,7 @@ from audit.proving.rules.chance import alternatives
 from audit.proving.rules.means import averaged, cases_in
 from audit.proving.rules.past import draws_for, is_known
 from audit.proving.rules.tails import excess
-from audit.terms import ONE, REAL, ZERO, Term, fresh, number, ops, subterms
+from audit.terms import INTEGER, ONE, REAL, ZERO, Term, fresh, number, ops, substitute, subterms
 from audit.terms.integration.antiderivatives import polynomial
 from audit.terms.integration.arithmetic import (
     NoClosedForm,
@@ -50,6 +50,10 @@ def proxy(scope: Scope, means: Expectations, y: Term) -> Proxy:
     if len(groups) > 1:
         return Proxy(*map(plus, *(proxy(scope, means, plus(*group)) for group in groups)))
     if (whole := draws.merged(groups[0])).op is not ops.total:
+        match draws.of(whole)[-1]:
+            case Term(ops.apply, (_, time)) as draw if time.type == INTEGER and draws.is_tangled(draw):
+                with suppress(NoClosedForm, Failure):
+                    return _of_term(scope, means, whole, time)
         return _of_bounded(means, whole)
     inner, i = scope.fix(indices := draws.opened(whole)[1])
     return Proxy(*(means.cases.total(i, indices, value) for value in _of_term(inner, means, whole.at(i), i)))
@@ -135,6 +139,45 @@ def running_tail(scope: Scope, event: Term) -> Term:
     means, term = averaged(inner, ops.expectation(total.at(i)))
     inner.need(ops.eq(_of_term(inner, means, term, i).mean, 0))
     return _tail(scope, event, Proxy(-level, variance))
+
+
+def drift(scope: Scope, event: Term) -> tuple[Scope, Proxy, Term]:
+    """Of an inequality in partial sums that holds at some time: a step of its excess, and the excess before any step.
+
+    A step's proxy is the one given the past, unless the steps are independent.
+    """
+    whole = alternatives(event)
+    if whole.op is not ops.exists or whole.args[1].op is not ops.integer_range or scope.is_random(whole.args[1]):
+        raise Failure("not an event that occurs at some time")
+    during, t = scope.sure.fix(whole.args[1])
+    means, y = averaged(during, ops.expectation(excess(whole.at(t))))
+    parts = list(means.draws.summands(y))
+    rest = plus(*(part for part in parts if not means.draws.of(part)))
+    match means.draws.merged([part for part in parts if means.draws.of(part)]):
+        case Term(ops.total, (_, Term(ops.integer_range, (first, end)), term)) as walk if end is t:
+            if t in first.free | term.free or ops.is_infinite(first) or scope.is_random(first):
+                raise Failure("not the partial sums of one sequence")
+        case _:
+            raise Failure("not a partial sum")
+    during.need(ops.le(first - 1, t))
+    inner, i = scope.sure.fix(ops.integer_range(first, whole.args[1].args[1]))
+    if not means.draws.is_local(step := walk.at(i), i):
+        if not is_known(inner, step, i):
+            raise Failure("a step looks ahead")
+        means = Expectations(draws_for(inner, i - 1), cases_in(inner))
+    mean, variance = proxy(inner, Expectations(means.draws, cases_in(inner)), means.draws.exposed(step))
+    before, after, start = (substitute(rest, {t: time}) for time in (i - 1, i, first - 1))
+    return inner, Proxy(mean + after - before, variance), start
+
+
+@rule("probability", "by Ville's inequality for an exponential supermartingale")
+def crossing(scope: Scope, event: Term, rate: Term) -> Term:
+    inner, step, start = drift(scope, event)
+    if scope.is_random(rate):
+        raise Failure("crossing: a random rate")
+    scope.sure.need(ops.le(0, rate), Effort.LINEAR)
+    inner.need(ops.le(step.mean + rate * step.variance / 2, 0), Effort.LINEAR)
+    return ops.le(ops.probability(event), ops.exp(rate * start))
 
 
 def _last_of_walk(scope: Scope, event: Term) -> tuple[Term, Term]:

@@ -9,7 +9,7 @@ from audit.claims import Context, Judgement, for_all
 from audit.proving.kernel import Effort, Failure, Scope, Theorem, rule
 from audit.proving.ledger import Ground
 from audit.proving.outcomes import is_about_an_outcome
-from audit.proving.rules.logic import averages_in, require_fixed, spelt_out
+from audit.proving.rules.logic import averages_in, require_fixed, spelt_out, superset
 from audit.terms import INTEGER, Term, fresh, ops, rewrite, substitute
 
 Values = dict[Term, Term]
@@ -36,6 +36,8 @@ def clauses(context: Context, formula: Term) -> list[Clause]:
             x = fresh("x", bound.type, formula)
             belongs = tuple(ops.conjuncts(ops.membership(x, domain)))
             return [Clause((x, *v), (*belongs, *c), then) for v, c, then in clauses(context, formula.at(x))]
+        case Term(ops.member, (x, collection)) if whole := superset(context, collection):
+            return [Clause((), (), formula), *clauses(context, ops.membership(x, whole))]
     simpler = spelt_out(context, formula)
     return [Clause((), (), formula), *(clauses(context, simpler) if simpler is not formula else ())]
 

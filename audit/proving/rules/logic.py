@@ -51,6 +51,13 @@ def spelt_out(context: Context, formula: Term) -> Term:
     return formula.op.meaning(*formula.args) if formula.op.meaning and formula.op is not ops.ne else formula
 
 
+def superset(context: Context, collection: Term) -> Term | None:
+    """S, for a set declared by `let A ⊂ S`."""
+    found = context.declaration_of(collection)
+    is_subset = found and found.kind == "free" and found.body.op is ops.finite_subsets
+    return found.body_at(*collection.args[1:]).args[0] if found and is_subset else None
+
+
 @rule("logic")
 def assumed(scope: Scope, formula: Term) -> Term:
     """An assumption of the scope, or a hypothesis of the context."""

@@ -37,8 +37,7 @@ def closed_form(scope: Scope, term: Term) -> Term:
     if term.op is not ops.integral:
         means, inside = averaged(scope, term)
         return means.mean(inside)
-    region = term.args[1]
-    inner, x = scope.fix(ops.open_interval(*region.args) if region.op in ops.INTERVALS else region)
+    inner, x = scope.under(term)
     inner.require_defined(term.at(x))
     return closed_integral(scope.context, term, cases_in(scope))
 
@@ -61,7 +60,7 @@ def computed(scope: Scope, term: Term) -> Term:
 def has_value(scope: Scope, term: Term) -> Term:
     """A signed quantity may have a closed form through cancellation alone, so it is its size that must have one."""
     if term.op is ops.integral:
-        inner, x = scope.fix(term.args[1])
+        inner, x = scope.under(term)
         y, size = term.at(x), ops.integral(x, term.args[1], ops.absolute(term.at(x)))
     else:
         inner, y, size = scope.sure, term.args[0], term.op(ops.absolute(term.args[0]), *term.args[1:])

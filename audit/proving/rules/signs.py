@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator
 from functools import reduce
+from math import lcm
 
 from audit.proving.kernel import Failure, Scope, rule
 from audit.proving.normal.binders import is_finite
 from audit.proving.normal.matrices import is_square, letters
 from audit.proving.polynomials import vanishes
-from audit.terms import ONE, ZERO, Term, fresh, ops
+from audit.proving.rules.logic import superset
+from audit.terms import INTEGER, ONE, ZERO, Term, fresh, ops
+from audit.terms.integration.arithmetic import times
 
 
 def signed(term: Term, strict: bool) -> Term:
@@ -28,9 +31,7 @@ def nonempty(scope: Scope, collection: Term) -> Term:
     """A formula that implies that the set has a member."""
     if collection.op is ops.integer_range:
         return ops.le(*collection.args) if ops.is_plainly_finite(collection) else ops.TRUE
-    declared = scope.context.declaration_of(collection)
-    is_declared_so = declared and declared.kind == "free" and declared.body.op is ops.finite_subsets
-    if collection.op is ops.finite_set or is_declared_so:
+    if collection.op is ops.finite_set or superset(scope.context, collection):
         return ops.TRUE
     x = fresh("x", collection.type.element, collection)
     return ops.exists(x, collection, ops.TRUE)
@@ -125,6 +126,14 @@ def _congruent(scope: Scope, word: tuple[Term, ...], strict: bool) -> Iterator[l
             yield [*(signed(centre, strict) for centre in word[half:-half]), *injective, *nonzero]
 
 
+def _as_fraction(scope: Scope, term: Term) -> tuple[Term, int]:
+    """With whole coefficients on top, since a strict inequality between integers says more."""
+    polynomial = scope.normal(term)
+    below = lcm(*(int(c.q) for c in polynomial.values()))
+    above = polynomial.scaled(below).term()
+    return (above, below) if above.type == INTEGER else (term, 1)
+
+
 @rule("order")
 def bounds(scope: Scope, term: Term) -> Term:
     """What an operator's meaning says of its value, beyond its sign."""
@@ -135,9 +144,11 @@ def bounds(scope: Scope, term: Term) -> Term:
         case Term(ops.absolute, (a,)):
             return ops.all_of(ops.le(a, term), ops.le(-a, term), ops.any_of(ops.eq(term, a), ops.eq(term, -a)))
         case Term(ops.floor, (a,)):
-            return ops.all_of(ops.le(term, a), ops.lt(a, term + 1))
+            above, below = _as_fraction(scope, a)
+            return ops.all_of(ops.le(term, a), ops.lt(above, times(below, term + 1)))
         case Term(ops.ceiling, (a,)):
-            return ops.all_of(ops.le(a, term), ops.lt(term, a + 1))
+            above, below = _as_fraction(scope, a)
+            return ops.all_of(ops.le(a, term), ops.lt(times(below, term - 1), above))
         case Term(ops.indicator, (condition,)):
             either = ops.any_of(
                 ops.all_of(condition, ops.eq(term, 1)), ops.all_of(ops.negation(condition), ops.eq(term, 0))

@@ -2,7 +2,7 @@
 
 from audit.proving.kernel import Effort, Failure, Scope, rule
 from audit.proving.normal.binders import is_finite
-from audit.proving.rules.logic import averages_in, require_fixed
+from audit.proving.rules.logic import averages_in, require_fixed, superset
 from audit.proving.rules.signs import nonempty, signed
 from audit.terms import INTEGER, ONE, Term, fresh, ops, substitute
 
@@ -97,10 +97,13 @@ def one_term(scope: Scope, whole: Term, index: Term) -> Term:
 def selected(scope: Scope, whole: Term) -> Term:
     """A sum over the members that meet a condition, as a sum over all with an indicator."""
     _require_finite(scope, whole, ops.total)
-    if (domain := whole.args[1]).op is not ops.set_builder:
+    x, domain = fresh("x", whole.args[0].type, whole), whole.args[1]
+    is_built = domain.op is ops.set_builder
+    if not (larger := domain.args[1] if is_built else superset(scope.context, domain)):
         raise Failure("selected: no condition")
-    x = fresh("x", whole.args[0].type, whole)
-    return ops.eq(whole, ops.total(x, domain.args[1], ops.indicator(domain.at(x)) * whole.at(x)))
+    chosen = ops.total(x, larger, ops.indicator(domain.at(x) if is_built else ops.member(x, domain)) * whole.at(x))
+    _require_finite(scope, chosen, ops.total)
+    return ops.eq(whole, chosen)
 
 
 def equated(indicator: Term, x: Term) -> Term | None:
