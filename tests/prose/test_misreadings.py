@@ -96,6 +96,8 @@ def test_what_is_assumed_only_in_part_or_by_others_is_unread(read, text):
         (r"Let $m$ be the smallest integer with $2^m \ge T$. So $2^m \le 2T$.", r"assume 2^{m-1} < T"),
         (r"Denote by $y$ the square of $x$. So $y+1 \ge 1$.", r"assume y = x^2"),
         (r"For $x$ between $0$ and $1$, we have $x^2 \le x$.", r"assume x \le 1"),
+        (r"Suppose that $u$ and $v$ pull together. So $\|u+v\| = \|u\|+\|v\|$.", r"assume u = 2v"),
+        (r"For the best $\eta$, we have $\eta + 1/\eta = 2$.", r"assume \eta = 1"),
         (r"The adversary plays $$\|u\| \le G.$$", r"assume \|u\| \le 2G"),
         (r"We use the step size $\eta = 1/L$.", r'at "We use" claim'),
         (r"One of the following holds: ¶ 1. $x^2<x$;", r'at "holds" claim'),
@@ -141,6 +143,7 @@ def test_an_average_is_not_taken_under_another_law_or_filtration(read):
     [
         r"If $x \ge 1$, then $x^2 \ge x$. Hence",
         r"If $x < 1$, there is nothing to prove. So",
+        r"**Theorem 1.** Let $x = \sqrt{\pi}$. Then $x^2 \ge x$. ¶ **Lemma 2.** We have",
         r"Choosing $x = 2$ balances the terms. ¶ We obtain",
         r"**Theorem 1.** Let $x \ge 1$. Then $x^2 \ge x$. ¶ **Corollary 2.** We have",
     ],
@@ -223,3 +226,7 @@ def test_a_step_size_that_is_only_bounded_above_may_be_meant_positive(read, open
 
 def test_a_decomposed_accent_does_not_cut_a_cue_out_of_a_name(read):
     assert last(read, "Assume, like So\u0308ren, that $x>1$. So $x^2>x$.") == "1<x⊢x<x^2"
+
+
+def test_a_base_case_excuses_nothing(read):
+    assert not read(r"The base case $T = 1$ is trivial. So $T^2 \le T$.", context=CONTEXT).claims[-1].narrower

@@ -145,7 +145,10 @@ INTRODUCES = re.compile(r"(?:,? (?:and )?■)* (?:is|are|denotes?) (?:an?|the|ou
 RECALLED = _words(r"recall|by (?:our |the )?(?:assumption|hypothesis|construction|choice)")
 EQUALITY = re.compile(r"\b[Ee]quality")
 # In a hypothesis these only introduce a symbol.
-EXISTS = _words(r"for some|there (?:exists?|is an?|are some)|(?:universal|absolute|suitable|some) constants?")
+EXISTS = _words(
+    r"for some|there (?:exists?|is an?|are some|(?:is|are)(?= □))|(?:some|at least one)(?= (?:[a-z]+ )?□)"
+    r"|(?:universal|absolute|suitable|some) constants?"
+)
 # Words that limit a relation in a way that is not read, so that a failure may be the reader's.
 HEDGE = _words(
     r"(?:large|small) enough|sufficiently|eventually|asymptotically|in the limit|up to (?!time|round|step)\w+"

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from audit.claims import Judgement
-from audit.reading.formulas import Link, Node
+from audit.reading.formulas import Link, Node, mentioned
 from audit.reading.prose import cues
 from audit.reading.prose.conditions import negated
 from audit.reading.prose.frames import Frame, Frames
@@ -28,6 +28,7 @@ class Premises:
         self._frames = frames
         self._stated: dict[Scope, list[Step]] = {}  # what each theorem assumes
         self._conditions: dict[Scope, list[tuple[list[Step], int | None]]] = {}  # each with its paragraph, if limited
+        self._choices: dict[str | None, list[Step]] = {}  # the last equation assumed of each name, anywhere
         self._last_theorem: dict[Scope | None, Scope] = {}  # by the scope in which it is written
 
     def note(self, reading: Reading) -> None:
@@ -44,6 +45,10 @@ class Premises:
             self._conditions[scope].append((opposite, None))
         if doubted := [step for step in reading.steps if step.role == "claim" and step.doubt]:
             self._conditions.setdefault(scope.holder, []).append((doubted, None))
+        for step in reading.steps:
+            is_lasting = step.role == "hypothesis" or (is_idle and step.cue != "if")
+            if is_lasting and step.defines and step.link and mentioned(step.link.right) and scope.kind != "proof":
+                self._choices[step.defines] = [step]
         if scope.kind == "theorem":
             self._last_theorem[scope.written_in] = scope
             hypotheses = (step for step in reading.steps if step.role == "hypothesis")
@@ -54,14 +59,16 @@ class Premises:
         names = {*step.names, *(declaration.symbol.name for declaration in judgement.context.declarations)}
         own = {condition.link.left for condition in step.conditions if condition.link}
         found: dict[str, list[Step]] = {}
-        groups = [[p for p in group if p.link and p.link.left not in own] for group in self._groups(sentence, frame)]
+        groups = [
+            [p for p in group if p.link and p.link.left not in own] for group in self._groups(step, sentence, frame)
+        ]
         for group in (_signs([*step.conditions, *frame.in_force()], judgement), *groups) if step.cue != "line" else ():
             fitting = [premise for premise in group if _bears_on(premise, names, frame)]
             if fitting and len(found) < _MOST:
                 found.setdefault(" ".join(premise.latex for premise in fitting), fitting)
         return list(found.values())
 
-    def _groups(self, sentence: Sentence, frame: Frame) -> Iterator[list[Step]]:
+    def _groups(self, step: Step, sentence: Sentence, frame: Frame) -> Iterator[list[Step]]:
         """The nearest first."""
         for scope in sentence.scope.outwards():
             for conditions, paragraph in reversed(self._conditions.get(scope, [])[-_RECENT:]):
@@ -71,6 +78,7 @@ class Premises:
         theorem = sentence.scope.theorem
         for earlier in theorem.builds_on if theorem else filter(None, [self._last_theorem.get(sentence.scope)]):
             yield self._stated.get(earlier, [])
+        yield [choice for name in step.names for choice in self._choices.get(name, ())]
 
 
 def _signs(given: Sequence[Step], judgement: Judgement) -> list[Step]:
@@ -83,11 +91,17 @@ def _signs(given: Sequence[Step], judgement: Judgement) -> list[Step]:
 
 
 def _bears_on(premise: Step, names: set[str], frame: Frame) -> bool:
-    """The range of an index comes with its terms, and a hypothesis in force adds nothing."""
+    """The range of an index comes with its terms, and a hypothesis in force adds nothing.
+
+    A base case such as T = 1 would excuse most slips.
+    """
     link = premise.link
     is_range = link and (link.relation == r"\in" or (link.relation, link.right.text) == (r"\ge", "0"))
     is_range = is_range and frame.is_new(premise.bounded)
-    return not (is_range or premise.problem or names.isdisjoint(premise.names) or premise in frame.in_force())
+    is_base = link and link.right.kind == "number" and premise.defines in tuple("ijkmnstdKNT")
+    return not (
+        is_range or is_base or premise.problem or names.isdisjoint(premise.names) or premise in frame.in_force()
+    )
 
 
 def is_it_in_force(premises: Sequence[Step]) -> str:

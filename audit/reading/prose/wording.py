@@ -43,15 +43,21 @@ _LIMITING = re.compile(
 )
 # Words that confine a symbol wherever they stand, and those that do so only in a sentence which sets terms.
 _CONFINING = re.compile(
-    r"\b(?:(?P<always>unit (?:ball|interval|sphere|cube)|ball of radius|simplex|between(?= [□\d]| zero)|same sign"
-    r"|(?:lies?|lying|values|ranges?) (?:in|over)|multiple of|divides|divisible|(?:is|be|are) (?:even|odd|orthogonal)"
+    r"\b(?:(?P<always>unit (?:ball|interval|sphere|cube)|ball of radius|simplex|(?:(?<=□ )|(?<=is )|(?<=lies ))between"
+    r"|(?:lies?|lying|ranges?|tak\w+ values) (?:in|over)|(?:is|be|are) (?:even|odd|orthogonal)|orthogonal to|same sign"
+    r"|multiple of|divides|divisible|(?:value|choice) of □|(?:minimi|maximi)[sz]ing over □|(?<=□ )(?:tuned|chosen)"
+    r"|for (?:an?|any|all|each|every|the) (?!fixed|constant|invertible|natural|general|element|interval|event)"
+    r"(?:best|[a-z]{3,}"
+    r"(?:ed|[ae]nt|ble|al|ous))(?= (?:[a-z]+ )?□)"
     r"|for (?:all )?(?:non-?negative|positive) (?:reals|numbers)|(?<=□ )(?:no )?[a-z]+er than|(?:satisf|obey)\w* REF"
     r"|(?<=be the )(?:smallest|largest|least|first|last)"
     r"|(?:(?<=□ )|(?<=□ for )|(?<=denotes )|(?<=be ))the [a-z ]+ of [□■]"
     r"|(?:universal|absolute|numerical|suitable|enough|there (?:is|exists) a) constants?)"
-    r"|bounded|at most|at least|[a-z]+(?<!rath)(?<!oth)er than|(?:minimi|maximi)[sz]e[sr]?|lipschitz|smooth)(?!\w)",
+    r"|bounded|exceeding|at most|at least|[a-z]+(?<!rath)(?<!oth)er than|(?:minimi|maximi)[sz]e[sr]?|lipschitz|smooth)(?!\w)",
     re.IGNORECASE,
 )
+_ASSUMES = re.compile(r"\b(?:[Ss]uppose|[Aa]ssume|[Ll]et(?= □(?:,? (?:and )?□)* (?!be|den|and|stand|repr)[a-z]))\b")
+_REFERS = re.compile(r"REF|[Aa]ssumptions?\b|following")  # to hypotheses that are stated elsewhere
 
 
 def confining_words(reading: Reading) -> tuple[str, list[str]]:
@@ -69,7 +75,16 @@ def confining_words(reading: Reading) -> tuple[str, list[str]]:
             names = [name for w in (*before, *after) if w.expression for name in mentioned(w.expression)[:1]]
             if names or is_setting or is_claiming:
                 return _quoted(reading, match.start()), names
-    return "", []
+    return _assumed_in_words(reading)
+
+
+def _assumed_in_words(reading: Reading) -> tuple[str, list[str]]:
+    """Whatever its words, a sentence that says "suppose" and yields no hypothesis has assumed something."""
+    cue = _ASSUMES.search(reading.shape)
+    if not cue or reading.steps or reading.shape.rstrip().endswith(":") or _REFERS.search(reading.shape):
+        return "", []
+    named = (written.expression for written in reading.formulas.values() if written.expression)
+    return _quoted(reading, cue.start()), [name for node in named for name in mentioned(node)[:1]]
 
 
 def _quoted(reading: Reading, start: int) -> str:
