@@ -44,10 +44,10 @@ def _check_once(options: argparse.Namespace, settings: Settings, workers: Worker
     documents = read_all(settings.paths, options.context)
     earlier = read_at(options.since, [Path(d.path) for d in documents], options.context) if options.since else []
     if options.write_baseline:
-        write_baseline(
-            options.write_baseline, workers.run(audit_documents(documents, _bare(settings), workers)), settings
-        )
-    audits = workers.run(audit_documents(documents, settings.but(baseline=options.write_baseline), workers))
+        unexcused = replace(_bare(settings), baseline=None)
+        write_baseline(options.write_baseline, workers.run(audit_documents(documents, unexcused, workers)), settings)
+        settings = settings.but(baseline=options.write_baseline)
+    audits = workers.run(audit_documents(documents, settings, workers))
     changed = list(map(changes, workers.run(audit_documents(earlier, _bare(settings), workers)), audits))
     if not options.json:
         _print(options, audits, changed)
@@ -66,7 +66,7 @@ def _check_once(options: argparse.Namespace, settings: Settings, workers: Worker
 
 
 def _bare(settings: Settings) -> Settings:
-    return replace(settings, baseline=None, repairs=False, saves_witnesses=False)
+    return replace(settings, repairs=False, saves_witnesses=False)
 
 
 def _print(options: argparse.Namespace, audits: list[Audit], changed: list[Changes]) -> None:

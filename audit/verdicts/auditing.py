@@ -1,7 +1,7 @@
 """The audit of whole documents: every link's verdict, and repairs for the causes of failure."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
@@ -12,7 +12,7 @@ from audit.reading import Document
 from audit.settings import Settings
 from audit.terms import Term
 from audit.verdicts import engines
-from audit.verdicts.baselines import read_baseline, with_known
+from audit.verdicts.baselines import known_in, read_baseline
 from audit.verdicts.findings import FAILING, Audit, Finding, Repair
 from audit.verdicts.inquiry import Inquiry
 from audit.verdicts.ruling import rule, rule_unchecked
@@ -24,7 +24,7 @@ _REPAIRS_TRIED = 3
 _CAUSES_REPAIRED = 5  # a document with more has a misread context more often than that many slips
 
 
-async def _audit(document: Document, settings: Settings, workers: Workers) -> Audit:
+async def _audit(document: Document, settings: Settings, workers: Workers, known: Mapping[str, str]) -> Audit:
     wanted = [link for link in document.links if _is_wanted(link, settings.only)]
     if not wanted:
         names = ", ".join(dict.fromkeys(link.theorem for link in document.links if link.theorem)) or "none"
@@ -34,17 +34,19 @@ async def _audit(document: Document, settings: Settings, workers: Workers) -> Au
     claims = [c for c in document.claims if c.skipped is None and (c.id in ids or c.headline)]
     folder = settings.root / ".proof-audit" / "witnesses" / fingerprint([settings.relative(document.path)])[:12]
     saved = SavedWitnesses(folder, settings.seed) if settings.cache and settings.saves_witnesses else None
-    inquiry = Inquiry(claims, Searcher(workers, settings.seed, saved), "thorough" if settings.thorough else "usual")
+    searcher = Searcher(workers, settings.seed, saved)
+    inquiry = Inquiry(claims, searcher, "thorough" if settings.thorough else "usual", known)
     await inquiry.screen()
     first = next((r.claim for r in inquiry.records.values() if r.witness and not r.claim.doubt), None)
-    with meanwhile(_proposals(first if settings.repairs else None, inquiry.searcher)):
+    with meanwhile(_proposals(first if settings.repairs else None, searcher)):
         await inquiry.settle()
         await inquiry.trace_causes()
     findings = _findings(inquiry)
     if settings.repairs:
         await _add_repairs(findings, inquiry)
     ruled = (findings.get(link.id) or rule_unchecked(link) for link in wanted)
-    return Audit(document.path, document, tuple(replace(f, strict=settings.require == "proved") for f in ruled))
+    marked = (replace(f, strict=settings.require == "proved", known=known.get(f.id) == f.verdict) for f in ruled)
+    return Audit(document.path, document, tuple(marked))
 
 
 def _is_wanted(link: Claim | Unread, theorem: str | None) -> bool:
@@ -103,7 +105,9 @@ async def audit_documents(documents: Sequence[Document | Audit], settings: Setti
     """An entry that is already an Audit is a document that could not be read."""
 
     async def one(document: Document | Audit) -> Audit:
-        return document if isinstance(document, Audit) else await _audit(document, settings, workers)
+        if isinstance(document, Audit):
+            return document
+        return await _audit(document, settings, workers, known_in(document.path, baseline, settings))
 
     baseline = read_baseline(settings.baseline) if settings.baseline else {}
-    return [with_known(audit, baseline, settings) for audit in await asyncio.gather(*map(one, documents))]
+    return await asyncio.gather(*map(one, documents))

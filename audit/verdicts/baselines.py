@@ -1,7 +1,6 @@
 """Baselines: the failures that an author has accepted for now, so that a run fails only on what is new."""
 
 import json
-from dataclasses import replace
 from pathlib import Path
 
 from audit.claims import InputError, Span
@@ -28,10 +27,9 @@ def write_baseline(path: Path, audits: list[Audit], settings: Settings) -> None:
     write_generated(path, lambda: json.dumps(content, indent=1, ensure_ascii=False) + "\n", _MARKER)
 
 
-def with_known(audit: Audit, baseline: Baseline, settings: Settings) -> Audit:
-    """Mark as known each link that the baseline lists with the same verdict."""
-    known = {link: entry["verdict"] for link, entry in baseline.get(settings.relative(audit.path), {}).items()}
-    return replace(audit, findings=tuple(replace(f, known=known.get(f.id) == f.verdict) for f in audit.findings))
+def known_in(path: str, baseline: Baseline, settings: Settings) -> dict[str, str]:
+    """The verdict that the baseline lists for each link of a document."""
+    return {link: entry["verdict"] for link, entry in baseline.get(settings.relative(path), {}).items()}
 
 
 def read_baseline(path: Path) -> Baseline:

@@ -18,7 +18,7 @@ from audit.verdicts.records import Record, events_of, names_behind, on_events, w
 from audit.verdicts.searching import Searcher
 from audit.verdicts.workers import EngineFault, meanwhile
 
-Patience = Literal["brief", "usual", "thorough"]  # the usual is brief where an argument draws on a refuted step
+Patience = Literal["brief", "usual", "thorough"]  # the usual is brief where an argument draws on a slip
 _FIRST_STEPS, _BRIEF_STEPS, _STEPS_FROM_FEW = 8_000, 16_000, 40_000
 _LATER_PREMISES = 3
 
@@ -88,22 +88,22 @@ class Deriver:
         record.tried = {premise for offer in offers for premise in offer.premises}
 
     async def _offers_from_earlier(self, record: Record) -> tuple[list[Offer], tuple[str, ...]]:
-        """With the refuted claims that it would draw on."""
+        """With the slips that it would draw on."""
         earlier = self._before(record)
         premises = await self._finished(self._select(record, [other for other in earlier if other.stands]))
         lost: tuple[str, ...] = ()
-        if self.patience == "usual" and any(other.witness for other in earlier):
-            meant = await self._finished(self._select(record, [r for r in earlier if r.stands or r.witness]))
-            lost = self._refuted_behind([self.records[premise.id] for premise in self._few(record, meant)])
+        if self.patience == "usual" and any(other.is_slip for other in earlier):
+            meant = await self._finished(self._select(record, [r for r in earlier if r.stands or r.is_slip]))
+            lost = self._slips_behind([self.records[premise.id] for premise in self._few(record, meant)])
         return self._offers(record, premises, briefly=bool(lost) or self.patience == "brief"), lost
 
     async def _finished(self, records: list[Record]) -> list[Record]:
         await asyncio.shield(asyncio.gather(*(self._attempts[r] for r in records if r in self._attempts)))
         return records
 
-    def _refuted_behind(self, records: Sequence[Record]) -> tuple[str, ...]:
+    def _slips_behind(self, records: Sequence[Record]) -> tuple[str, ...]:
         behind = [*records, *(self.records[name] for name in sorted(names_behind(records, self.records)))]
-        return tuple(dict.fromkeys(name for r in behind for name in ([r.claim.id] if r.witness else r.lost)))
+        return tuple(dict.fromkeys(name for r in behind for name in ([r.claim.id] if r.is_slip else r.lost)))
 
     def _before(self, record: Record) -> list[Record]:
         return list(self.records.values())[: self._place[record.claim.id]]

@@ -1,7 +1,7 @@
 """Runs the engines on the claims of one document, until nothing more can be settled."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import replace
 
 from audit.claims import Claim
@@ -25,8 +25,10 @@ class Inquiry:
     What is left is tried again from the settled claims, wherever they stand. Neither step can close a cycle.
     """
 
-    def __init__(self, claims: Sequence[Claim], searcher: Searcher, patience: Patience) -> None:
-        self.records = {claim.id: Record(claim) for claim in logical_order(claims)}
+    def __init__(
+        self, claims: Sequence[Claim], searcher: Searcher, patience: Patience, known: Container[str] = ()
+    ) -> None:
+        self.records = {c.id: Record(c, accepted=bool(c.expected) or c.id in known) for c in logical_order(claims)}
         self.searcher, self.patience = searcher, patience
         self._deriver = Deriver(self.records, searcher, patience)
 

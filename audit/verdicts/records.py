@@ -13,12 +13,13 @@ from audit.claims.results.searches import Stress, Witness
 @dataclass(eq=False)
 class Record:
     claim: Claim
+    accepted: bool = False  # the author expects it to fail, or a baseline lists it
     search: Stress = field(default_factory=Stress)
     experiment: Experiment | None = None
     proof: Proof | None = None
     stuck: Stuck | None = None
     events: tuple[str, ...] = ()  # the fewest on which the quick search left it standing
-    lost: tuple[str, ...] = ()  # the refuted claims that its argument draws on, if it has no derivation
+    lost: tuple[str, ...] = ()  # the slips that its argument draws on, if it has no derivation
     tried: set[Claim] = field(default_factory=set)  # the premises that it was offered from before it
     rivals_refuted: list[bool] = field(default_factory=list)
     closed: bool = False  # no engine runs on it again
@@ -30,6 +31,11 @@ class Record:
     @property
     def witness(self) -> Witness | None:
         return self.search.witness or (self.experiment.witness if self.experiment else None)
+
+    @property
+    def is_slip(self) -> bool:
+        """Whether it is refuted, and so fails the run until it is mended."""
+        return self.witness is not None and not self.accepted
 
     @property
     def stands(self) -> bool:

@@ -34,7 +34,7 @@ class Searcher:
             replayed = await self._search(claim, "quick", saved)
             search = replayed if replayed.witness else search
         record.search = search
-        if record.witness and not claim.expected:
+        if record.is_slip:
             self.workers.announce(f"line {claim.span.line} has a counterexample")
 
     async def fully(self, record: Record) -> None:

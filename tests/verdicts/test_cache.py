@@ -51,6 +51,20 @@ def test_an_edit_derives_again_only_what_draws_on_it(project, monkeypatch):
     assert derived == edited[:1]
 
 
+def test_an_edit_to_an_event_leaves_alone_the_steps_that_hold_without_it(project, monkeypatch):
+    text = "With probability at least $1/4$, $X \\le BOUND$.\n\nHence $X^2 \\le 1$.\n\nHence $4 X^2 \\le 3$.\n"
+    project.check(project.write("a.md", text.replace("BOUND", "1/2"), r"random X \sim \mathrm{Uniform}(0, 1)"))
+    checked = set()
+
+    def counted(engine):
+        return wraps(engine)(lambda claim, *arguments: checked.add(claim.span.line) or engine(claim, *arguments))
+
+    for name in ("search", "derive"):
+        monkeypatch.setattr(engines, name, counted(getattr(engines, name)))
+    assert project.check(project.write("a.md", text.replace("BOUND", "1/3")), "--require", "proved").status == 0
+    assert checked == {1, 5}
+
+
 def test_moving_claims_runs_no_engine(project, monkeypatch):
     before = project.check(project.steps("a.md", *STEPS), "--json")
     project.write("a.md", "A new first paragraph.\n\n" + Path("a.md").read_text())

@@ -3,6 +3,7 @@
 import pytest
 
 from audit.claims.results.proofs import Proof, Stuck
+from audit.proving import STEPS
 from audit.verdicts import engines
 
 A, B, C, FALSE = r"x \le 1", r"x \le 2", r"x \le 3", r"x \le 1/2"
@@ -94,3 +95,41 @@ def test_only_a_supposition_that_is_called_absurd_may_be_unsatisfiable(project):
 
     assert verdict_of_step("to the contrary that", ", a contradiction") == "proved"
     assert verdict_of_step("that", "") == "unread"
+
+
+@pytest.fixture
+def slow_prover(monkeypatch):
+    """It derives a claim only on the whole budget."""
+    monkeypatch.setattr(engines, "derive", lambda claim, premises, steps: Proof() if steps == STEPS else Stuck())
+
+
+@pytest.mark.usefixtures("slow_prover")
+def test_a_step_after_a_slip_waits_for_it_to_be_mended_unless_the_audit_is_thorough(project):
+    project.steps("a.md", r"x y \le 1/2", r"x y \le 2")
+    assert project.check("a.md", "--json", "--no-cache").claims[1]["message"].startswith("not derived while line 1")
+    assert verdicts(project.check("a.md", "--json", "--no-cache", "--thorough")) == ["refuted", "proved"]
+
+
+@pytest.mark.usefixtures("slow_prover")
+def test_a_refutation_that_the_author_accepts_costs_later_steps_nothing(project):
+    project.steps("a.md", r"x y \le 1/2", r"x y \le 2")
+    listed = project.check("a.md", "--json", "--no-cache", "--write-baseline", "known.json")
+    project.write("a.audit", 'let x, y \\in (0,1)\nat "Then $$ x y \\le 1/2" expect refuted\n')
+    expected = project.check("a.md", "--json", "--no-cache")
+    assert verdicts(listed) == verdicts(expected) == ["refuted", "proved"]
+
+
+def test_a_second_derivation_may_not_need_an_event_that_later_steps_did_without(project, monkeypatch):
+    def derive(claim, premises, steps):
+        known = {premise.latex: premise.id for premise in premises}
+        needed = {r"X \le 2": r"X \le 1", r"X \le 3": r"X \le 2"}.get(claim.latex)
+        if needed in known:
+            return Proof(premises=(known[needed],))
+        events = tuple(event.claim for event in claim.judgement.events)
+        return Proof(events=events) if claim.latex == r"X \le 2" and events else Stuck()
+
+    monkeypatch.setattr(engines, "derive", derive)
+    text = "<!-- audit: cite A textbook -->\nWith probability at least $1/4$, $X \\le 1/2$.\n\n"
+    text += "".join(f"Hence $X \\le {bound}$.\n\n" for bound in (1, 2, 3))
+    run = project.check(project.write("a.md", text, r"random X \sim \mathrm{Uniform}(0, 1)"), "--json", "--no-cache")
+    assert verdicts(run) == ["cited", "tested", "tested", "tested"]
