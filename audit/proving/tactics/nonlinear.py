@@ -112,12 +112,15 @@ def by_factors(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
 
 
 def by_common_factor(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
-    """Both sides are written with one factor, which the author has merely carried along."""
+    """Both sides have one factor, which the author has merely carried along."""
 
     def written(term: Term) -> set[Term]:
         return {x for operand in term.args for x in written(operand)} if term.op is ops.mul else {term}
 
     shared = written(goal.args[0]) & written(goal.args[1])
+    if scope.ledger.premises and len(difference := gap(scope, goal)) == 2:  # in a chain, also if it is hidden
+        first, second = (key.powers for key in difference)
+        shared |= {atom for atom in first if first[atom] == second.get(atom) == 1}
     return by_factors(scope, goal, effort) if any(factor.free for factor in shared) else None
 
 
