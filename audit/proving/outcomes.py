@@ -79,12 +79,8 @@ def _chosen_by(context: Context, formula: Term, chosen: set[Term]) -> Iterator[T
 
 @lru_cache(maxsize=256)
 def _chosen(context: Context) -> set[Term]:
-    """Sizes, ends of ranges and the parameters of laws are settled before anything is drawn."""
+    """What sizes or bounds another symbol, and the parameters of laws, are settled before anything is drawn."""
     settled = {x for d in context.declarations if d.kind != "defined" for x in d.mentions}
-    terms = [*(h.formula for h in context.hypotheses), *(d.body for d in context.declarations)]
-    ranges = [part.args[1] for term in terms for part in subterms(term) if part.op.binds]
-    ranges += [parameter.domain for d in context.declarations for parameter in d.parameters]
-    settled |= {x for indices in ranges for x in indices.free}
     constants = {x for x in context.declared if _is_free(context, x) and not context.is_random(x)} - settled
     chosen: set[Term] = set()
     while more := {x for h in context.hypotheses for x in _chosen_by(context, h.formula, chosen)} & constants - chosen:

@@ -45,6 +45,9 @@ FALSE = {
     # Nor is what a hypothesis picks in view of the draws.
     rf"{ARMS}; assume X_a \ge X_i for i \in [K]": [r"\mathbb{E}[X_a] = 0", r"\mathbb{P}(X_a \ge 1) \le e^{-1/2}"],
     rf"{ARMS}; assume X_a = \max_{{i \in [K]}} X_i": [r"\mathbb{E}[X_a] = 0"],
+    rf"{ARMS}; assume \sum_{{i=1}}^a X_i = \max_{{k \in [K]}} \sum_{{i=1}}^k X_i": [
+        r"\mathbb{E}[\sum_{i=1}^a X_i] = 0"
+    ],
     rf"{ARMS}; let c \in \mathbb{{R}}; define L(u) = u X_1; assume L(c) \le -|c|/2": [r"\mathbb{E}[L(c)] = 0"],
     rf"{GAUSSIAN}; let Y \in \mathbb{{R}}; assume |Y - X| \le 1": [r"\mathbb{E}[Y X] = 0"],
     rf"{GAUSSIAN}; let Y \in \mathbb{{R}}; define U = 2X; assume Y - U = 0": [r"\mathbb{E}[Y X] = 0"],
