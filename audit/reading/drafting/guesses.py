@@ -188,7 +188,7 @@ class Guesser:
             is_positive = shape == "number" and "positive" in symbol.marks
             return (
                 rf": {sources} \to {_SIGNS['positive'] if is_positive else self._space(symbol)}",
-                "it takes arguments",
+                "it takes arguments; this is any such function, so `define` a particular one",
             )
         if "set" in symbol.marks:
             is_convex = shape == "vector" and self._part.speaks_of(r"convex (?:\w+ )?(?:set|domain|body)|projection")

@@ -157,7 +157,8 @@ class Doubts:
         earlier = (said for name in names for said in self._frames.descriptions.seen_from(frame.context, name))
         for said in (*own, *earlier):
             if not _is_restricted(said.name, frame, context) and not _only_names(said, context):
-                yield f'the words "{said.words}" about `{said.latex}` were not read. Say it with `assume`'
+                words = said.words.replace("□", "…")
+                yield f'the words "{words}" about `{said.latex}` were not read. Say it with `assume`'
 
 
 def _is_unannounced(step: Step, reading: Reading) -> bool:

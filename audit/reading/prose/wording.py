@@ -53,7 +53,8 @@ _CONFINING = re.compile(
     r"|(?<=be the )(?:smallest|largest|least|first|last)"
     r"|(?:(?<=□ )|(?<=□ for )|(?<=denotes )|(?<=be ))the [a-z ]+ of [□■]"
     r"|(?:universal|absolute|numerical|suitable|enough|there (?:is|exists) a) constants?)"
-    r"|bounded|exceeding|at most|at least|[a-z]+(?<!rath)(?<!oth)er than|(?:minimi|maximi)[sz]e[sr]?|lipschitz|smooth)(?!\w)",
+    r"|bounded|exceeding|at most|at least|[a-z]+(?<!rath)(?<!oth)er than"
+    r"|(?:minimi|maximi)[sz]e[sr]?|lipschitz|smooth)(?!\w)",
     re.IGNORECASE,
 )
 _ASSUMES = re.compile(r"\b(?:[Ss]uppose|[Aa]ssume|[Ll]et(?= □(?:,? (?:and )?□)* (?!be|den|and|stand|repr)[a-z]))\b")
