@@ -42,6 +42,9 @@ def test_what_words_assume_is_in_force(read, text, statement):
         (r"Suppose first that $x^2<1$. So $x^4<1$. Now suppose $y>1$. So $x^4<y$.", "1<y⊢x^4<y"),
         (r"Case 1: $|x|<1$. So $x^2<1$. ¶ Case 2: $|x|>1$. So $x^2>1$. ¶ In both cases, $x^4>x$.", "x<x^4"),
         (r"Assume $x>1$. So $x^2>x$. Hence, for all $x$, $x^3>x$.", "x<x^3"),
+        (r"Assume $x>1$. So $x^2>x$. Conversely, assume $x^2>x$. So $x^3>1$.", "x<x^2⊢1<x^3"),
+        (r"Suppose $x>1$. So $x^2>x$. The other case is similar. Hence $x^3>x$.", "x<x^3"),
+        (r"Suppose $x>1$. So $x^2>x$. In either case, $x^3>x$.", "x<x^3"),
         (r"Assume $x>1$. So $x^2>x$. We now remove this assumption. So $x^3>x$.", "x<x^3"),
         (r"**Lemma.** ¶ (a) Suppose $x>1$. Then $x^2>x$. ¶ (b) Suppose $y>1$. Then $xy>y$.", "1<y⊢y<xy"),
         (r"For example, let $x=2$. So $x^2=4$. ¶ So $x^3>x$.", "x<x^3"),
@@ -230,3 +233,26 @@ def test_a_decomposed_accent_does_not_cut_a_cue_out_of_a_name(read):
 
 def test_a_base_case_excuses_nothing(read):
     assert not read(r"The base case $T = 1$ is trivial. So $T^2 \le T$.", context=CONTEXT).claims[-1].narrower
+
+
+@pytest.mark.parametrize("items", [": $X_1<1$; $X_2<1$.", ". ¶ 1. $X_1<1$. ¶ 2. $X_2<1$."])
+def test_what_one_probability_lists_holds_together(read, items):
+    claim = read(rf"With probability $1-\delta$, the following hold{items}").claims[-1]
+    assert claim.judgement.chance and len(claim.judgement.conclusion.args) == 2
+    assert "X_{1}" in repr(claim.judgement.conclusion) and "X_{2}" in repr(claim.judgement.conclusion)
+
+
+@pytest.mark.parametrize(
+    "opening",
+    [
+        r"Let $a \in [T]$ be a random index. So",
+        r"Let $a \in [T]$ be the index of the largest $X_t$. So",
+        r"Let $a \in [T]$. Given that $X_a > 0$,",
+    ],
+)
+def test_a_mean_that_the_words_change_is_unread(read, opening):
+    assert [link.latex for link in read(rf"{opening} $\mathbb{{E}}[X_a] = 0$.").unread] == [r"\mathbb{E}[X_a] = 0"]
+
+
+def test_two_ranges_make_two_claims(read):
+    assert read(r"So $x^2>x$ for $x>1$ and for $x<0$.").statements == ["1<x⊢x<x^2", "x<0⊢x<x^2"]

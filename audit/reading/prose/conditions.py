@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from audit.reading.formulas import Link
 from audit.reading.prose import cues
@@ -37,6 +38,17 @@ def attach(reading: Reading, inherited: Reading | None) -> None:
             if mention and step.role == "claim" and step.cue != "line":
                 step.doubt = step.doubt or mention
             attach_odds(step, reading, governing)
+    for run, other in pairwise(runs):
+        _repeat_claims(reading, run, other)
+
+
+def _repeat_claims(reading: Reading, run: Run, other: Run) -> None:
+    """ "A for x ≥ 1 and for x ≤ 0" makes two claims."""
+    claims = [step for step in reading.steps if step.role == "claim"]
+    if run.steps and other.steps and _are_cases(run, other) and all(step.at < run.at for step in claims):
+        for step in (step for step in claims if run.steps[0] in step.conditions):
+            conditions = [condition for condition in step.conditions if condition not in run.steps]
+            reading.steps.append(replace(step, conditions=[*conditions, *other.steps], inside=[*step.inside]))
 
 
 def limit_previous(reading: Reading, previous: Reading) -> None:

@@ -20,7 +20,7 @@ _KINDS = {
     "reason": r"since|because|as(?= ■)|using|uses?|used|by(?! ■)|from(?! ■ to)|due to|thanks to|in view of"
     r"|owing to|recalling|noting|observing|(?:combin\w+|compar\w+)(?: \w+){0,2} with|(?:together|along) with"
     r"|applying|the fact",
-    "iff": r"if and only if|iff|(?:is )?equivalent to|exactly when",
+    "iff": r"if and only if|iff|(?:is )?equivalent to|(?:exactly|precisely) (?:when|if)",
     "only_if": r"only (?:if|when)",
     "if": r"if|whenever|when|provided|(?:as|so) (?:long|soon) as|assuming|supposing|given that|once|in (?:the )?case"
     r"|subject to|under the (?:\w+ )?(?:assumptions?|conditions?|hypothesis|constraint)"
@@ -66,6 +66,7 @@ CLAIM_FOLLOWS = re.compile(
 )
 THROUGHOUT_THEN = re.compile(r"■ +for (?:all|every|each) (?:[\w-]+ )?[■□],? then\b")
 CONCLUDED = re.compile(r"■[^■]*\b(?:nothing to|done|trivial\w*|immediate\w*|obvious\w*|clear|vacuous)\b")
+JOINED = re.compile(r"[ ,;]*(?:and )?(?:\(\w{1,3}\))? *")
 NEW_CLAUSE = re.compile(r"(?:;|\b(?:and|but|while|whereas|then|so|hence|thus|that)),? *$")
 OWN_CONDITION = re.compile(r",? *(?:if|for|when|whenever|otherwise)\b")
 OF_SOMETHING = re.compile(r"\b(?:of|in|on|by|to|at|over|with|for|from|between|than|times|[a-z]{3,}ing) $", re.I)
@@ -90,7 +91,8 @@ IN_GENERAL = _words(
 ALL_CASES = _words(r"(?:both|either|all|the two|the three|these) (?:\w+ )?cases?|in (?:any|each) case|either way")
 OTHER_CASE = _opening(
     r"(?P<opposite>otherwise|if not(?=,)|(?:in|for) the (?:other|remaining|opposite|complementary) case(?=,))"
-    r"|(?:in|for) the (?:other|remaining|second) case|if,? (?:instead|on the other hand|however)"
+    r"|(?:in|for) the (?:other|remaining|second) case|if,? (?:instead|on the other hand|however)|conversely"
+    r"|the (?:other|remaining|second) (?:case|direction) (?:is|follows)"
 )
 PROVISIONAL = _words(r"first|for now|for the moment|temporarily|case")
 EXAMPLE = _words(
@@ -102,7 +104,8 @@ THROUGHOUT = _opening(r"here|throughout")
 ALTERNATIVES = re.compile(r"■,? +or (?:else )? *■")
 NOT_ALWAYS = _words(
     r"sufficiently|(?:large|small) enough|infinitely|(?:even|odd)(?= [□■])|eventually|one of(?= ■| the following)"
-    r"|■,? +(?:holds )?(?:for (?:most|almost|all but|half)|w\.h\.p\.|with high probability|in expectation|on average"
+    r"|■,? +(?:holds )?(?:for (?:most|almost|all but|half|(?:all )?large)"
+    r"|w\.h\.p\.|with high probability|in expectation|on average"
     r"|up to (?!time|round|step)\w+|(?:for|in|at) (?:all|every|each) (?:[a-z]+ )?□ (?:after|before|except|outside)"
     r"|(?:whenever|when|unless)(?= [^■]*$)|(?:in|at|for) (?:every|each|all) [a-z]+(?<!time) rounds?)"
 )
@@ -137,12 +140,14 @@ OWN_ODDS = re.compile(rf"{_WITH_PROBABILITY}[\d\\].*", re.I)
 DENIED = re.compile(
     r"\b(?:not (?:true|the case) that|false that|(?:do|does|need|can) ?not (?:have|imply|give|conclude)(?: that)?) *■"
     r"|\b(?:[Tt]here (?:is|are|exists?) no|[Ff]or no|never (?:have|has))\b.*"
-    r"|\b(?:except (?:when|if|for|at)|not assume(?: that)?) *■"
+    r"|\b(?:except (?:when|if|for|at)|not assume(?: that)?|without assuming(?: that)?) *■"
     r"|\b(?:no longer|(?:authors|works?|papers?|al\.|analyses|[Tt]hey)(?: REF)?(?: \w+ly)?) assume[sd]?\b.*"
     r"|■ *(?:is false|is not true|is violated|is wrong|fails|(?:does|need|may|can) ?not hold)"
 )
 INTRODUCES = re.compile(r"(?:,? (?:and )?■)* (?:is|are|denotes?) (?:an?|the|our|some|fixed|given)\b")
 RECALLED = _words(r"recall|by (?:our |the )?(?:assumption|hypothesis|construction|choice)")
+CONDITIONING = _words(r"condition(?:al|ally|ed|ing) on|given that")
+DEPENDS_ON_CHANCE = _words(r"random|stopping|chosen|selected|played|pulled")
 EQUALITY = re.compile(r"\b[Ee]quality")
 # In a hypothesis these only introduce a symbol.
 EXISTS = _words(
@@ -153,7 +158,7 @@ EXISTS = _words(
 HEDGE = _words(
     r"(?:large|small) enough|sufficiently|eventually|asymptotically|in the limit|up to (?!time|round|step)\w+"
     r"|approximately|roughly|on average|in expectation|w\.h\.p\.|(?:with|of) (?:\w+ )?probability(?! one| 1\b)"
-    r"|otherwise|unless|either|or(?= ■)|all but|except|to (?:first|second|leading) order|ignoring|neglecting"
+    r"|otherwise|unless|either(?! case| way)|or(?= ■)|all but|except|to (?:first|second|leading) order|ignoring|neglecting"
     r"|heuristic\w*|informal\w*|typically|in practice|(?:omitt|dropp|hid|suppress)ing (?:\w+ )?(?:constant|factor)s"
     r"|(?<=□ )(?:large|small)|(?:for|with) (?:large|small)|neighbou?rhood"
     r"|(?<=■ )with (?:an? )?(?:positive|negative|non-?\w+) [a-z]+"

@@ -27,6 +27,7 @@ class Origin:
     position: Position = (0, 0)
     clauses: list[Link] = field(default_factory=list)
     is_announced: bool = True  # by a word such as "let", unlike a definition that is only the first equation
+    is_called_random: bool = False  # by words about a name that a mere range declares
 
     @property
     def is_setting(self) -> bool:

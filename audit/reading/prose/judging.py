@@ -17,7 +17,7 @@ from audit.reading.prose import cues
 from audit.reading.prose.doubts import Doubts
 from audit.reading.prose.events import Events
 from audit.reading.prose.frames import Frame, Frames
-from audit.reading.prose.objections import objections
+from audit.reading.prose.objections import about_chance, objections
 from audit.reading.prose.passages import Position, Scope
 from audit.reading.prose.premises import Premises, is_it_in_force
 from audit.reading.prose.quantifiers import jointly, monotone, quantified_inside, without_idle_conditions
@@ -36,6 +36,7 @@ class Judge:
         self._frames, self._frame_of = frames, frame_of
         self._doubts, self._events = Doubts(frames), Events()
         self._premises = Premises(frames)
+        self._listed: dict[int, Judgement] = {}  # the items so far under each probability
         self._names = Counter[str]()
         self._problems = {p.span: p for frame in frames.all for p in frame.context.problems() if p.span}
 
@@ -51,6 +52,7 @@ class Judge:
         claims = [step for step in reading.steps if step.role == "claim"]
         typed = {step: self._typed(step) for step in claims}
         self._join_events(typed)
+        self._join_items(typed)
         for step in reading.steps:
             if step in typed:
                 self._record(step, typed[step], reading)
@@ -146,10 +148,25 @@ class Judge:
             for step, reading in group:
                 typed[step] = _each_reading(reading, partial(quantified_inside, letters=step.inside))
 
+    def _join_items(self, typed: dict[Step, meaning.Reading | meaning.Question]) -> None:
+        """The items of a list that one probability introduces hold together: each is claimed with those before it."""
+        for step, reading in typed.items():
+            is_listed = step.odds is not None and step.odds.at < 0 and step.odds.direction == "at least"
+            if not step.odds or not is_listed or isinstance(reading, meaning.Question) or step.cited or step.skipped:
+                continue
+            before, own = self._listed.get(id(step.odds.bound)), reading.judgement
+            if before and own.chance and (whole := jointly([before, own])):
+                typed[step], own = reading._replace(judgement=whole, mirrored=False, rivals=()), whole
+                step.latex += r" \text{ and the items before it}"
+            if own.chance:
+                self._listed[id(step.odds.bound)] = own
+
     def _record(self, step: Step, typed: meaning.Reading | meaning.Question, reading: Reading) -> None:
         scope = reading.sentence.scope
         common = self._fields(step, scope)
         link: Claim | Unread
+        if not isinstance(typed, meaning.Question):
+            typed = about_chance(step, reading, self._frame_of[step], typed.judgement) or typed
         if isinstance(typed, meaning.Question):
             step.question = typed
             cause = typed.cause if typed.span in (None, step.span) else f"{typed.cause} ({typed.span})"

@@ -1,15 +1,16 @@
-"""Finds words that are at odds with the declaration that a context line gives a symbol."""
+"""Finds words that are at odds with a symbol's declaration, so that a step must not even pass."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator
 
-from audit.claims import Context, Declaration
+from audit.claims import Context, Declaration, Judgement
 from audit.reading.meaning import Question
+from audit.reading.prose import cues
 from audit.reading.prose.frames import Frame
 from audit.reading.prose.steps import Description, Reading, Step, Written
-from audit.terms import INTEGER, Term, latex, ops
+from audit.terms import INTEGER, Term, latex, operators_in, ops
 
 _TAILS = re.compile(r"(?:(?P<scale>□)[- ])?(?P<law>sub-?gaussian|sub-?exponential|heavy[- ]tailed)", re.I)
 _MATRIX_SETS = {
@@ -36,6 +37,21 @@ def objections(reading: Reading, frame: Frame) -> Iterator[Step]:
     if reading.mode in ("suppose", "let", "consider") or any(step.role == "hypothesis" for step in reading.steps):
         for match in _TAILS.finditer(reading.shape):
             yield from _about_tails(match, reading, frame, frame.context.context())
+
+
+def about_chance(step: Step, reading: Reading, frame: Frame, judgement: Judgement) -> Question | None:
+    """Whether the words make a mean or a probability another one than its formula does."""
+    if step.cue == "line" or operators_in(judgement.conclusion).isdisjoint((ops.expectation, ops.probability)):
+        return None
+    events = (c for c in judgement.conditions if operators_in(c).isdisjoint(ops.AVERAGES))
+    if any(map(judgement.context.is_random, events)) and (words := cues.CONDITIONING.search(reading.shape)):
+        return Question(f'"{words[0]}" in words is not read into a mean', r"State it with `claim`, using `\mid`")
+    for name in sorted(step.indices):
+        origin = frame.origin(name)
+        if origin and origin.is_called_random:
+            fix = f"Say how it depends on the draws with `define {name} = …`, or place `claim` before the step"
+            return Question(f"the words on line {origin.span.line} make `{name}` random, but it is read as fixed", fix)
+    return None
 
 
 def _is_at_odds(description: Description, declaration: Declaration, is_limited: bool) -> bool:

@@ -134,7 +134,9 @@ class _Roles:
             run.asserted = bool(cues.ASSERTED.match(self.shape, at + 1))
         else:
             self._statements(steps, gap)
-            steps[0].is_joined = bool(state.taken) and not gap.replace("and", "").strip(" ,")
+            steps[0].is_joined = bool(self.last and cues.JOINED.fullmatch(self.shape, self.last.at + 1, at)) or (
+                bool(state.taken) and not gap.replace("and", "").strip(" ,")
+            )
             state.taken += 1
         self.last = steps[-1]
 

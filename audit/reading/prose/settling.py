@@ -15,7 +15,7 @@ from audit.reading.prose.definitions import IS_IT_INDEPENDENT, Definitions
 from audit.reading.prose.frames import Frame, Frames, Origin
 from audit.reading.prose.passages import Scope
 from audit.reading.prose.roles import ASSUMING, IS_IT_ASSUMED
-from audit.reading.prose.steps import Reading, Step
+from audit.reading.prose.steps import Description, Reading, Step
 from audit.reading.prose.stretches import Stretches
 
 _ANNOUNCING = (*ASSUMING, "define", "write", "line")
@@ -83,6 +83,7 @@ class _Settler:
             origin = frame.origin(description.name)
             if description.says_more and origin and origin.kind == "let" and reading.mode in ASSUMING:
                 self.frames.descriptions.post(frame.context, description, description.name)
+                origin.is_called_random |= not origin.line and _depends_on_draws(description, reading, frame)
         if sentence.scope.kind == "theorem":
             self._mind_premises(reading, frame)
         for step in reading.steps:
@@ -232,6 +233,13 @@ class _Settler:
             step.doubt = IS_IT_ASSUMED  # a bare free symbol against a bound, in words that give no cue
         if step.doubt == IS_IT_ASSUMED and not (step.cited or step.skipped or step.expected):
             self.frames.doubt(frame, step, [name] if name else step.names, step.doubt)
+
+
+def _depends_on_draws(said: Description, reading: Reading, frame: Frame) -> bool:
+    """As in "a random index", or "the first round in which X_t is largest"."""
+    later = (written.expression for at, written in reading.formulas.items() if at > said.at and written.expression)
+    origins = (frame.origin(name) for node in later for name in mentioned(node))
+    return bool(cues.DEPENDS_ON_CHANCE.search(said.words)) or any(o and o.kind == "random" for o in origins)
 
 
 def _speaks_of_event(reading: Reading) -> bool:

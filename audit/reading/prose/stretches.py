@@ -42,6 +42,8 @@ class Stretches:
             return self._start(self._before_cases[sentence.scope], sentence)
         if cues.ALL_CASES.search(reading.shape) and sentence.scope in self._before_cases:
             return self._start(self._before_cases.pop(sentence.scope), sentence)
+        if cues.ALL_CASES.search(reading.shape) and (supposing := _last_supposing(frame)) and supposing.has_claims:
+            return self._leave(supposing, sentence)
         if cues.IN_GENERAL.search(reading.shape) and (supposing := _last_supposing(frame, cue=None)):
             return self._leave(supposing, sentence, may_last=False)
         if supposing := _generalised(reading, frame):
@@ -58,7 +60,8 @@ class Stretches:
             reading.doubt = f'does "{turn["opposite"]}" mean that `{opposite[0].latex}`? If so, place `claim` before it'
             reading.runs = [Run(-1, "if", True, opposite), *(run for run in reading.runs if run.at >= turn.end())]
             reading.blank(*turn.span())
-        return self._leave(stretch, sentence, may_last=False) if stretch and stretch in frame.outwards() else frame
+        is_over = stretch is not None and stretch in frame.outwards() and (stretch.has_claims or reading.steps)
+        return self._leave(stretch, sentence, may_last=False) if stretch and is_over else frame
 
     def opened_by(self, reading: Reading, frame: Frame) -> Frame:
         """The frame for the sentence's own hypotheses, which do not reach back to earlier claims."""
