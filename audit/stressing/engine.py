@@ -105,7 +105,9 @@ def _is_flat(search: Search) -> bool:
 
 def _closing_in(search: Search, climbs: Climbs) -> Found | None:
     """Climbs from the best rows, and more of them while no row is admissible or the best still gains on equality."""
-    steps = max(search.steps - search.work, search.steps // 5)
+    if search.closest and search.closest[0] >= _TIE:  # the best rows mostly lead back to that tie
+        return climbs.small(search.steps // 3, again=True) or climbs.promising(search.steps // 10)
+    steps = max(search.steps - search.work, search.steps // 6)
     for _ in range(3):
         before = search.closest[0] if search.closest else -1
         if found := climbs.promising(steps):

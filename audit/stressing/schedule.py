@@ -78,8 +78,8 @@ def far_out(search: Search) -> Found | None:
 
 
 def edges(search: Search) -> Found | None:
-    """Short runs of edge values, each repeated along a row, at the first sizes that were surveyed and at the last."""
-    rows = [visit.row for visit in search.visits.values() if visit.row.layout]
+    """Short runs of edge values, each repeated along a row, at the first cheap sizes that were visited and at the last."""
+    rows = [visit.row for visit in search.visits.values() if visit.row.layout and 40 * visit.work < search.steps]
     for row in rows[:3] + rows[3:][-1:]:
         runs = search.rng.choice(_EDGES, (_RUNS, 8)) * search.rng.choice([1, 1, -1], (_RUNS, 8))
         places = np.arange(row.rows.shape[1]) % search.rng.integers(1, 9, (_RUNS, 1))
@@ -137,7 +137,8 @@ def _neighbour(search: Search, visit: Visit) -> Sizes | None:
     if search.rng.random() < 0.5:  # an index that stood at the end of its range stays there
         ends = {s: search.problem.plan.ends(s, sizes.integers)[1] for s in sizes.integers}
         moved |= {s: _LARGEST_COUNT for s, n in sizes.integers.items() if n == ends[s]}
-    return search.problem.plan.sizes_near(moved, max(sizes.members, 2) if _has_sets(search) else 1)
+    near = search.problem.plan.sizes_near(moved, max(sizes.members, 2) if _has_sets(search) else 1)
+    return near._replace(steady=sizes.steady) if near else None
 
 
 def _promising(search: Search, visits: list[Visit]) -> Visit | None:
@@ -168,10 +169,10 @@ class Climbs:
     def __init__(self, search: Search) -> None:
         self.search, self._climbs = search, dict[tuple[int, ...], Climb]()
 
-    def small(self, steps: int) -> Found | None:
-        """A turn at each small size, handing the best row on."""
+    def small(self, steps: int, *, again: bool = False) -> Found | None:
+        """A turn at each small size, handing the best row on. A second turn goes only where generations are cheap."""
         search, end = self.search, self.search.work + steps
-        small = (_stepped(search, dimension, count) for dimension, count in _CLIMBED)
+        small = (_stepped(search, dimension, count) for dimension, count in _CLIMBED[: 4 if again else None])
         queue, last = {sizes.key: sizes for sizes in small if sizes}, None
         for position, (key, sizes) in enumerate(queue.items()):
             share = (end - search.work) // (len(queue) - position)
@@ -191,7 +192,7 @@ class Climbs:
         """Turns at the sizes that came closest, or at their neighbours, to which the best row is taken along."""
         search, stop = self.search, self.search.work + steps
         while search.work < stop:
-            affordable = [visit for visit in search.visits.values() if 3 * visit.work < stop - search.work]
+            affordable = [visit for visit in search.visits.values() if 6 * visit.work < stop - search.work]
             if (visit := _promising(search, affordable)) is None:
                 break
             sizes = visit.row.sizes if search.rng.random() < 0.3 else _neighbour(search, visit)

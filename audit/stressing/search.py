@@ -135,7 +135,7 @@ class Search:
         for kind in _SHARES:
             # A climb crowds into one spot, which must not use up what is allowed for the doubtful rows elsewhere.
             account = "climbed" if kind == "doubtful" and not trial.instances.genes.rng else kind
-            if not self._can_afford(kind, account, price):
+            if not self._can_afford(kind, account, price + (kind != "broken") * trial.copying_work):
                 continue
             for row in islice(self._suspects(trial, kind), _CERTIFIED):
                 before = self.work
@@ -183,6 +183,7 @@ class Search:
         certificate = certify(self.problem, stored)
         self.work += certificate.work + spectral_work(self.problem, genes.sizes.integers.items())
         if not certificate.instance:
+            self.work += trial.copying_work
             return None, certificate
         return Found(genes, stored, certificate, intricacy(trial, np.array([row]))[0]), certificate
 

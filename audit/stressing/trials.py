@@ -98,6 +98,11 @@ class Trial:
         source = self.instances.evaluator
         return source.computed + source.entries // source.batch
 
+    @property
+    def copying_work(self) -> int:
+        """What writing one row out and reading it back costs, which the claim's own size does not show."""
+        return sum(len(layers) * (10 + 2 * layers[0, 0].size) for layers in self.instances.leaves.values())
+
     @cached_property
     def admissible(self) -> Array:
         return np.asarray((self.violation == 0) & np.isfinite(self.gap) & np.isfinite(self.scale))
