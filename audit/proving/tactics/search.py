@@ -10,7 +10,19 @@ from audit.proving.rules import arithmetic, logic, signs, sums
 from audit.proving.rules import matrices as matrix_rules
 from audit.proving.rules.logic import averages_in
 from audit.proving.tactics import extrema, inequalities, matrices, nonlinear, orders, perturbations, structure, summing
-from audit.proving.tactics.common import FULL, LINEAR, QUICK, STRONG, Tactic, closed_parts, counting, first, gap, maybe
+from audit.proving.tactics.common import (
+    FULL,
+    LINEAR,
+    QUICK,
+    STRONG,
+    Tactic,
+    at_work,
+    closed_parts,
+    counting,
+    first,
+    gap,
+    maybe,
+)
 from audit.proving.tactics.fingerprints import by_one_lemma
 from audit.proving.tactics.knowledge import Pool, by_library, concluding, general, instance, look_up
 from audit.proving.tactics.library import by_lemmas
@@ -30,7 +42,8 @@ _IN_ONE_VIEW = (
     structure.by_potential,
 )
 _LONG = (nonlinear.by_common_factor, structure.by_increments, perturbations.by_products, orders.as_an_order)
-_WITHOUT_PREMISES = ((QUICK, inequalities.linear), (STRONG, by_one_lemma))
+_AFTER_PREMISES = ((QUICK, inequalities.linear), (STRONG, by_one_lemma))
+_MEMBERS = 2  # of one family, whose signs may wait for each other
 _SMALL = 16  # nodes in a goal that is tried as it stands, before any view
 _ALLOWANCE, _SECOND_TRY = 7_000, 4  # steps for one tactic in one view, and how many times more it gets later
 
@@ -39,9 +52,18 @@ _ALLOWANCE, _SECOND_TRY = 7_000, 4  # steps for one tactic in one view, and how 
 class Strategy(View):
     def prove(self, scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
         try:
+            if not effort and (claimed := signs.sign_claimed(goal)) and claimed[0].op is ops.apply:
+                return self._sign_of_member(scope, goal, claimed[0].args[0])
             return self._prove(scope, goal, effort)
         except ShapeError:  # a tactic guessed a term that does not exist
             return None
+
+    def _sign_of_member(self, scope: Scope, goal: Term, family: Term) -> Theorem | None:
+        """With `r_{t+1} ≤ r_t` for all t, the sign of each member asks for that of the next, without end."""
+        if at_work(scope, family) >= _MEMBERS and not scope.context.is_recursive(family):
+            return first((_stated, look_up), scope, goal, QUICK)
+        with counting(scope, family):
+            return self._prove(scope, goal, QUICK)
 
     def _prove(self, scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
         if goal in scope.assumed:
@@ -88,10 +110,10 @@ class Strategy(View):
 
 
 def _premises_first(tries: list[Try], fullest: Scope) -> list[Try]:
-    """Where premises are offered, other views and the tactics that use none wait for the linear search among them."""
+    """Where premises are offered, the linear search among them goes before other views and some dear tactics."""
     linear = (fullest, LINEAR, inequalities.linear)
     end = tries.index(linear) + 1 if linear in tries else 0
-    return sorted(tries[:end], key=lambda one: one[0] is not fullest or one[1:] in _WITHOUT_PREMISES) + tries[end:]
+    return sorted(tries[:end], key=lambda one: one[0] is not fullest or one[1:] in _AFTER_PREMISES) + tries[end:]
 
 
 def _allowance(tactic: Tactic, level: Effort, is_promising: bool) -> int:

@@ -6,7 +6,7 @@ from flint import fmpq
 
 from audit.cache import remembered
 from audit.claims import Context, Declaration, for_all
-from audit.proving.kernel import Effort, OutOfSteps, Scope, Search, Theorem
+from audit.proving.kernel import Effort, Failure, OutOfSteps, Scope, Search, Theorem
 from audit.proving.ledger import Ledger
 from audit.proving.polynomials import UNIT, denominator
 from audit.proving.rules import logic
@@ -31,7 +31,7 @@ from audit.proving.tactics.knowledge import Entry, concluding, entries_of, gener
 from audit.proving.tactics.worlds import seems_false
 from audit.terms import INTEGER, Term, fresh, number, ops, rewrite, substitute, subterms
 
-_RECURSION_STEPS = 30_000
+_RECURSION_STEPS, _INCREMENT_STEPS = 30_000, 12_000
 _EARLY = 3
 
 
@@ -39,6 +39,8 @@ def _inducted(scope: Scope, claim: Term, effort: Effort) -> Theorem | None:
     cases = logic.induction_cases(scope, claim)
     if any(case.op in logic.RELATIONS and seems_false(inner, case) for inner, case in cases):
         return None
+    if effort >= STRONG and cases[0][0].attempt(cases[0][1], effort):
+        scope.ledger.within(_INCREMENT_STEPS, maybe, _step_by_increment, *cases[1], effort)
     if all(inner.attempt(case, effort) for inner, case in cases):
         return logic.induction(scope, claim, effort)
     return None
@@ -89,12 +91,19 @@ def by_increments(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
 
 def _by_steps(scope: Scope, claim: Term) -> Theorem | None:
     (first, base), (step, case) = logic.induction_cases(scope, claim)
-    increment = gap(step, case) - gap(step, step.assumption)
-    rises = (step.parent or step).need(ops.le(*(side.term() for side in increment.sides())), LINEAR)
-    parts = (None, logic.assumed(step, step.assumption), rises)
-    step.keep(combination(step, case, [(theorem, fmpq(1), UNIT) for theorem in parts]))
+    _step_by_increment(step, case, LINEAR)
     reviewed(first, unfold=Unfold.SCALARS).need(base, LINEAR)  # which tells a recursion's first point from its name
     return logic.induction(scope, claim, LINEAR)
+
+
+def _step_by_increment(step: Scope, case: Term, effort: Effort) -> None:
+    """Keep the step of an induction as a theorem, if the next term does not narrow the gap between the sides."""
+    if case.op is not ops.le or step.assumption.op is not ops.le:
+        raise Failure(case)
+    increment = gap(step, case) - gap(step, step.assumption)
+    rises = (step.parent or step).need(ops.le(*(side.term() for side in increment.sides())), effort)
+    parts = (None, logic.assumed(step, step.assumption), rises)
+    step.keep(combination(step, case, [(theorem, fmpq(1), UNIT) for theorem in parts]))
 
 
 def by_potential(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:

@@ -17,7 +17,7 @@ from audit.proving.rules.signs import nonempty
 from audit.proving.tactics.common import LINEAR, QUICK, closed_parts, gap, maybe, noted
 from audit.proving.tactics.linear import Fact, Problem, Row, Source
 from audit.proving.tactics.replacing import given
-from audit.proving.tactics.worlds import as_float, values_of
+from audit.proving.tactics.worlds import as_float, seems_false_somewhere, values_of
 from audit.terms import INTEGER, Term, fresh, ops, subterms
 from audit.terms.evaluation import Array
 from audit.terms.integration.arithmetic import replaced
@@ -230,7 +230,8 @@ def termwise(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
             rest = quotient(key, monomial({atom: 1})) if atom else key
             terms.append((maybe(inner.normal, part * rest.term), coefficient))
         if all(term is not None for term, _ in terms):
-            low, high = Polynomial.sum(terms).sides()  # type: ignore[arg-type]
-            if found := inner.attempt(goal.op(low.term(), high.term()), effort):
+            low, high = (side.term() for side in Polynomial.sum(terms).sides())  # type: ignore[arg-type]
+            is_hopeless = seems_false_somewhere(scope, x, domain, low, high)
+            if not is_hopeless and (found := inner.attempt(goal.op(low, high), effort)):
                 return logic.restated(scope, goal, summed(scope, domain, found))
     return None

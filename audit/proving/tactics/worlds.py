@@ -24,6 +24,7 @@ from audit.terms.integration import extensions
 
 _ROWS = 24
 _WIDEST = 4  # moderate scales keep rounding far below the tolerance
+_FURTHEST = 7
 _TOLERANCE = 1e-5
 _STEPS = ((1, 3, 2), (0, 0, 0), (2, 1, 4))  # above their least values, of the integers in turn, for each world
 _NO_VALUE = (Unevaluable, Undefined, ShapeError, OverflowError, ValueError, np.linalg.LinAlgError)
@@ -32,6 +33,14 @@ _NO_VALUE = (Unevaluable, Undefined, ShapeError, OverflowError, ValueError, np.l
 class World(NamedTuple):
     values: evaluation.Scope
     alive: Array  # the rows in which every assumption holds
+
+
+class _FarSighted(Instances):
+    """A hypothesis about every t is checked once, so as far as any goal will read."""
+
+    @property
+    def last_index(self) -> int:
+        return max(super().last_index, _FURTHEST)
 
 
 @lru_cache(maxsize=64)
@@ -46,7 +55,7 @@ def _outermost(context: Context, number: int) -> World | None:
         return None
     genes = Genes(np.random.default_rng(number), _ROWS, widest=_WIDEST)
     gradients = {ops.gradient: extensions(plan.context)[ops.gradient]} if plan.context != context else None
-    built = Instances(plan, sizes, genes, extensions=gradients)
+    built = _FarSighted(plan, sizes, genes, extensions=gradients)
     built.complete()
     world = World(built.evaluator.root, built.violation() == 0)
     for hypothesis in plan.context.hypotheses:
@@ -155,6 +164,11 @@ def seems_false(scope: Scope, goal: Term) -> bool:
     if goal not in known:
         known[goal] = not averages_in(goal) and any(np.count_nonzero(rows) >= 2 for rows in _failures(scope, goal))
     return known[goal]
+
+
+def seems_false_somewhere(scope: Scope, x: Term, domain: Term, low: Term, high: Term) -> bool:
+    """Whether `low ≤ high` fails for some x in a finite set. A scope of its own would try just one."""
+    return seems_false(scope, ops.le(ops.maximum(x, domain, (low - high) / (1 + ops.absolute(high))), 0))
 
 
 def _failures(scope: Scope, goal: Term) -> Iterable[Array | bool]:
