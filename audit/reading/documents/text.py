@@ -43,16 +43,20 @@ Run = tuple[int, int, int, bool]
 class Text:
     """A string made from stretches of one file, by copying them or by standing in for them."""
 
-    __slots__ = ("file", "runs", "string")
+    __slots__ = ("_span", "file", "runs", "string")
 
     def __init__(self, string: str, file: File, runs: tuple[Run, ...]) -> None:
         self.string: Final = string
         self.file: Final = file
         self.runs: Final = runs
+        self._span: Span | None = None
 
     def locate(self, start: int = 0, end: int | None = None) -> Span:
         """The stretch of the file that the author would edit to change `string[start:end]`."""
-        return self.file.span(*self.slice(start, len(self.string) if end is None else end).extent())
+        if start or end is not None:
+            return self.slice(start, len(self.string) if end is None else end).locate()
+        self._span = self._span or self.file.span(*self.extent())
+        return self._span
 
     def written(self, start: int = 0, end: int | None = None) -> str:
         """What the author typed for `string[start:end]`."""

@@ -25,7 +25,7 @@ _ROUNDS = 5  # mending one definition may show that another is not understood
 _SHOWN = 12  # open questions listed at the end of a draft
 _VARIABLES = ("x", "y", "z")
 _SAMPLES = (r"\xi", r"\zeta", r"\omega", "z", "Z", "i")
-_DEMANDS = re.compile(r"\b(?:satisf|obey|assum|requir|such that|so that|bounded|condition)", re.I)
+_DEMANDS = re.compile(r"\b(?:satisf|obey|assum|requir|such that|so that|bounded|condition)")
 _HEADER = f"""\
 # A draft. Each line that ends in "{GUESS}" is a question: correct it if it is wrong, then delete the remark.
 # Until then a step that fails because of it is put as a question, and is not called refuted.

@@ -11,7 +11,7 @@ from audit.reading.prose.steps import Reading, Step
 
 _BARE_NORM = re.compile(r"(?:\\\||\|\||Vert)\W*(?:\\cdot|\.)\W*(?:right\W*)?(?:\\\||\|\||r?Vert)[\s}]*")
 _OTHER_NORM = re.compile(
-    r"(?:\b(?:a|any|some|arbitrary|general|generic|Frobenius|nuclear|sup|supremum|max|maximum|infinity)"
+    r"(?:\b(?:a|any|some|arbitrary|general|generic|frobenius|nuclear|sup|supremum|max|maximum|infinity)"
     r"|(?:\\ell|L)_\{?(?:1|p|\\infty)\}?)[ -]norm"
 )
 _OTHER_BASE = re.compile(r"binary logarithm|logarithms are binary|\bbase[ -](?:2|two|10)\b")
@@ -40,10 +40,10 @@ def _conventions(reading: Reading) -> Iterator[_Convention]:
         return
     text = "".join(formulas[at].latex if at in formulas else letter for at, letter in enumerate(shape))
     names_norm = any(_BARE_NORM.fullmatch(written.latex) for written in formulas.values())
-    if names_norm and "Euclid" not in text and (words := _OTHER_NORM.search(text)):
+    if names_norm and "euclid" not in text and (words := _OTHER_NORM.search(text)):
         fix = r"Say which norm to check, as in `read \|#1\| as \|#1\|_1`"
         yield _Convention(lambda step: _is_bare(step, r"\| \|"), words[0], fix)
-    if "log" in text.lower() and not re.search(r"\\log_|\\lg|natural", text) and (words := _OTHER_BASE.search(text)):
+    if "log" in text and not re.search(r"\\log_|\\lg|natural", text) and (words := _OTHER_BASE.search(text)):
         fix = r"Say which, as in `read \log as \log_2`"
         yield _Convention(lambda step: r"\log" in step.latex and _is_bare(step, r"\log"), words[0], fix)
 

@@ -1,14 +1,17 @@
-"""The English that tells what a formula is for. The patterns run over a sentence's shape: ■ a relation, □ none."""
+"""The English that tells what a formula is for.
+
+The patterns run over a sentence's shape: ■ a relation, □ none, and words in lower case, which is much quicker to match.
+"""
 
 import re
 
 
 def _words(pattern: str) -> re.Pattern[str]:
-    return re.compile(rf"(?<![\w-])(?:{pattern})(?![\w-])", re.I)
+    return re.compile(rf"(?<![\w-])(?:{pattern})(?![\w-])")
 
 
 def _opening(pattern: str) -> re.Pattern[str]:
-    return re.compile(rf" *(?:{pattern})(?![\w-])", re.I)
+    return re.compile(rf" *(?:{pattern})(?![\w-])")
 
 
 _EVERY = r"(?:all|any|each|every|arbitrary|an? (?:given|fixed|arbitrary))"
@@ -53,7 +56,7 @@ _KINDS = {
     "with": r"(?:with|at|substituting|plugging(?: in)?|inserting|to)(?= (?:an? )?(?:(?!the |probab)[\w-]+ ){0,2}■)",
 }
 CUE = re.compile(
-    rf"(?<![\w-])(?:{'|'.join(f'(?P<{kind}>{words})' for kind, words in _KINDS.items())})(?![\w-])|[■□();]", re.I
+    rf"(?<![\w-])(?:{'|'.join(f'(?P<{kind}>{words})' for kind, words in _KINDS.items())})(?![\w-])|[■□();]"
 )
 
 QUALIFIES = _words(r"with|such that|s\.t\.|satisf(?:y|ies|ying)|where|for which|in which|obey(?:s|ing)?")
@@ -69,7 +72,7 @@ CONCLUDED = re.compile(r"■[^■]*\b(?:nothing to|done|trivial\w*|immediate\w*|
 JOINED = re.compile(r"[ ,;]*(?:and )?(?:\(\w{1,3}\))? *")
 NEW_CLAUSE = re.compile(r"(?:;|\b(?:and|but|while|whereas|then|so|hence|thus|that)),? *$")
 OWN_CONDITION = re.compile(r",? *(?:if|for|when|whenever|otherwise)\b")
-OF_SOMETHING = re.compile(r"\b(?:of|in|on|by|to|at|over|with|for|from|between|than|times|[a-z]{3,}ing) $", re.I)
+OF_SOMETHING = re.compile(r"\b(?:of|in|on|by|to|at|over|with|for|from|between|than|times|[a-z]{3,}ing) $")
 ASSERTED = re.compile(
     r"(?: *\(|[ ,—–-]*(?:which|as|and this|a condition)\b)"
     r"(?:(?!\b(?:not|cannot|never|if|when|only|whether)\b)[^.;:()■□]){0,30}?"
@@ -81,7 +84,7 @@ SAME_CONDITIONS = _opening(
     r"|for (?:any |all |every )?(?:such|this|these|the same)|(?:with|under) (?:this|these|that)"
 )
 LOOKS_BACK = _opening(r"(?:this|these|it|both|the (?:last|above))(?: \w+){0,2} (?:holds?|(?:is|are) (?:valid|true))")
-ON_EVENT = re.compile(r"(?:event|condition\w+ on) (?P<event>□)", re.I)
+ON_EVENT = re.compile(r"(?:event|condition\w+ on) (?P<event>□)")
 OTHERWISE = _words("otherwise|else")
 ENDS_OTHERWISE = re.compile(r"■,? +otherwise *(?:[.;,]? *$|[.;])")
 IN_GENERAL = _words(
@@ -118,9 +121,9 @@ FOR_CONTRADICTION = _words(
 CONTRADICTION = _words(r"contradict\w*|absurd|impossible")
 INDUCTION = _words(r"induct\w+")
 SAME_EVENT = _words(r"event|□ (?:holds|occurs|happens)|(?:^ ?on|under|condition\w* on) □")
-NEW_CASE = re.compile(r" ?Case\b")
-FIRST_CASE = _opening(r"Case \(?[01ia]")
-CASE_GIVEN = re.compile(r" *(?:[Ww]hen |[Ii]f )?■(?:,? (?:and )?■)* *[.:)]? *$")
+NEW_CASE = re.compile(r" ?case\b")
+FIRST_CASE = _opening(r"case \(?[01ia]")
+CASE_GIVEN = re.compile(r" *(?:when |if )?■(?:,? (?:and )?■)* *[.:)]? *$")
 INSTEAD = _words(r"now|otherwise|instead|conversely|next|finally|on the other hand")
 FURTHER = _words(r"further(?:more)?|also|in addition|additionally|moreover|too|as well")
 SIMULTANEOUS = _words(r"simultaneously|uniformly|at once|jointly")
@@ -132,23 +135,22 @@ _WITH_PROBABILITY = (
 )
 ODDS = re.compile(
     rf"(?P<except>(?:except|outside)(?: of| on| for)? )?{_WITH_PROBABILITY}(?P<bound>[□■])"
-    r"|(?:on|with) an? (?:probability[- ](?P<adjective>□)|(?P<noun>□)[- ]probability) event",
-    re.I,
+    r"|(?:on|with) an? (?:probability[- ](?P<adjective>□)|(?P<noun>□)[- ]probability) event"
 )
 OWN_ODDS = re.compile(rf"{_WITH_PROBABILITY}[\d\\].*", re.I)
 
 DENIED = re.compile(
     r"\b(?:not (?:true|the case) that|false that|(?:do|does|need|can) ?not (?:have|imply|give|conclude)(?: that)?) *■"
-    r"|\b(?:[Tt]here (?:is|are|exists?) no|[Ff]or no|never (?:have|has))\b.*"
+    r"|\b(?:there (?:is|are|exists?) no|for no|never (?:have|has))\b.*"
     r"|\b(?:except (?:when|if|for|at)|not assume(?: that)?|without assuming(?: that)?) *■"
-    r"|\b(?:no longer|(?:authors|works?|papers?|al\.|analyses|[Tt]hey)(?: REF)?(?: \w+ly)?) assume[sd]?\b.*"
+    r"|\b(?:no longer|(?:authors|works?|papers?|al\.|analyses|they)(?: ref)?(?: \w+ly)?) assume[sd]?\b.*"
     r"|■ *(?:is false|is not true|is violated|is wrong|fails|(?:does|need|may|can) ?not hold)"
 )
 INTRODUCES = re.compile(r"(?:,? (?:and )?■)* (?:is|are|denotes?) (?:an?|the|our|some|fixed|given)\b")
 RECALLED = _words(r"recall|by (?:our |the )?(?:assumption|hypothesis|construction|choice)")
 CONDITIONING = _words(r"condition(?:al|ally|ed|ing) on|given that")
 DEPENDS_ON_CHANCE = _words(r"random|stopping|chosen|selected|played|pulled")
-EQUALITY = re.compile(r"\b[Ee]quality")
+EQUALITY = re.compile(r"\bequality")
 # In a hypothesis these only introduce a symbol.
 EXISTS = _words(
     r"for some|there (?:exists?|is an?|are some|(?:is|are)(?= □))|(?:some|at least one)(?= (?:[a-z]+ )?□)"
@@ -158,7 +160,8 @@ EXISTS = _words(
 HEDGE = _words(
     r"(?:large|small) enough|sufficiently|eventually|asymptotically|in the limit|up to (?!time|round|step)\w+"
     r"|approximately|roughly|on average|in expectation|w\.h\.p\.|(?:with|of) (?:\w+ )?probability(?! one| 1\b)"
-    r"|otherwise|unless|either(?! case| way)|or(?= ■)|all but|except|to (?:first|second|leading) order|ignoring|neglecting"
+    r"|otherwise|unless|either(?! case| way)|or(?= ■)|all but|except"
+    r"|to (?:first|second|leading) order|ignoring|neglecting"
     r"|heuristic\w*|informal\w*|typically|in practice|(?:omitt|dropp|hid|suppress)ing (?:\w+ )?(?:constant|factor)s"
     r"|(?<=□ )(?:large|small)|(?:for|with) (?:large|small)|neighbou?rhood"
     r"|(?<=■ )with (?:an? )?(?:positive|negative|non-?\w+) [a-z]+"

@@ -34,7 +34,7 @@ _TRAITS = {
     "concave": ("concave", ""),
     "any": (r"any|every|each|all|arbitrary|square", ""),
 }
-_TRAIT = re.compile("|".join(f"(?<![\\w-])({words})(?![\\w-])" for words, _ in _TRAITS.values()), re.I)
+_TRAIT = re.compile("|".join(f"(?<![\\w-])({words})(?![\\w-])" for words, _ in _TRAITS.values()))
 _RESTRICTING = (
     r"orthogonal|orthonormal|diagonal|stochastic|independent|i\.i\.d\.|bounded|smooth|lipschitz|strongly|monotone|increasing"
     r"|decreasing|even|odd|prime|distinct|optimal|eigen\w+|minimi[sz]er|maximi[sz]er|feasible|normali[sz]ed|sub-?gaussian"
@@ -43,13 +43,12 @@ _RESTRICTING = (
 _IDLE = r"an?|and|two|three|some|given|fixed|numbers?|constants?|parameters?|differentiable|points?|valued|real-valued"
 _WORD = rf"(?:{'|'.join(words for words, _ in _TRAITS.values())}|{_RESTRICTING}|{_IDLE})"
 _SYMBOLS = r"(?P<symbols>[□■](?:(?:,| and|, and) [□■]){0,12})"
-_BEFORE = re.compile(rf"(?<![\w-])(?P<words>(?:{_WORD},? ){{1,8}})(?<!and )(?<!, ){_SYMBOLS}(?!-)", re.I)
+_BEFORE = re.compile(rf"(?<![\w-])(?P<words>(?:{_WORD},? ){{1,8}})(?<!and )(?<!, ){_SYMBOLS}(?!-)")
 _AFTER = re.compile(
     rf"{_SYMBOLS} (?:be|is|are|denotes?|for(?= i\.i\.d| independent)) "
     r"(?P<words>(?:[\w.'-]+,? |□(?:-[\w-]+)? ){0,30}?(?:[\w-]+|□(?:-[\w-]+)?))"
     r"(?= *(?:\.(?!\w)(?<!\.\w\.)|[;:(]|$|,(?! (?:and )?[a-z-]+(?:[,.]| and|$))"
-    r"|(?<= )(?:with|such|satisfying|where|then|for|and (?:let|[□■](?!-)|assume|suppose))|■))",
-    re.I,
+    r"|(?<= )(?:with|such|satisfying|where|then|for|and (?:let|[□■](?!-)|assume|suppose))|■))"
 )
 _NUMBERS = {
     ("positive", "integer"): r"\mathbb{N}",
@@ -57,9 +56,9 @@ _NUMBERS = {
     ("positive", "real"): r"(0, \infty)",
     ("non-negative", "real"): r"[0, \infty)",
 }
-_PROPERTY = re.compile("convex|concave|smooth|lipschitz|martingale", re.I)
+_PROPERTY = re.compile("convex|concave|smooth|lipschitz|martingale")
 _QUANTIFIER = re.compile(r"\b(?:any|every|each|all|some|the) ")
-_FILLER = re.compile(rf"(?<![\w-])(?:{_IDLE})(?![\w-])|□(?!-)|[, ]", re.I)
+_FILLER = re.compile(rf"(?<![\w-])(?:{_IDLE})(?![\w-])|□(?!-)|[, ]")
 
 
 def read_descriptions(reading: Reading) -> None:

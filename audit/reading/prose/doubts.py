@@ -32,7 +32,7 @@ class Doubts:
         self._confined = Noticeboard[tuple[Reading, str, list[str]]]()  # words and the names beside them, by each
         self._assumed_in_sections: dict[str, list[tuple[Frame, Step]]] = {}
         for frame in frames.all:
-            if frame.scope.kind == "section" and not cues.NEW_CASE.match(frame.scope.name):
+            if frame.scope.kind == "section" and not cues.NEW_CASE.match(frame.scope.name.lower()):
                 for step in frame.hypotheses:
                     for name in step.names:
                         self._assumed_in_sections.setdefault(name, []).append((frame, step))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from string import ascii_lowercase, ascii_uppercase
 
 from audit.reading.documents import Formula, Source
 from audit.reading.formulas import Rule
@@ -19,6 +20,7 @@ from audit.reading.prose.signs import read_signs
 from audit.reading.prose.steps import Reading, Step, Written, steps_of
 from audit.reading.prose.worded import last_statement, read_worded
 
+_PLAINLY = str.maketrans(ascii_uppercase + "%■□", ascii_lowercase + "   ")
 _STARTING_MODE = {"assumption": "suppose", "definition": "define", "algorithm": "define"}
 
 
@@ -68,7 +70,7 @@ class _Gatherer:
         self._opens_case = False
 
     def read(self, sentence: Sentence) -> Reading:
-        shape, formulas, steps = list(sentence.words.replace("%", " ").replace("■", " ").replace("□", " ")), {}, []
+        shape, formulas, steps = list(sentence.words.translate(_PLAINLY)), {}, []
         for at, index in sentence.formulas.items():
             written = formulas[at] = self._written(index, sentence.scope)
             written.steps = steps_of(written, at)
@@ -76,7 +78,7 @@ class _Gatherer:
             shape[at] = "■" if written.steps else "□"
         reading = Reading(sentence, "".join(shape), formulas, steps)
         mode = self._modes[sentence.lead_in] if sentence.lead_in else ""
-        if formulas or "this" in reading.shape.lower():
+        if formulas or "this" in reading.shape:
             read_odds(reading)
             read_worded(reading, self._last)
         if formulas:
@@ -123,7 +125,9 @@ class _Gatherer:
         """Relations that the words deny, or assume only in part, must not be taken as they stand."""
         either = {at for match in cues.ALTERNATIVES.finditer(reading.shape) for at in (match.start(), match.end() - 1)}
         lead_in = reading.sentence.lead_in
-        is_partial = cues.NOT_ALWAYS.search(reading.shape) or (lead_in and cues.NOT_ALWAYS.search(lead_in.words))
+        is_partial = cues.NOT_ALWAYS.search(reading.shape) or (
+            lead_in and cues.NOT_ALWAYS.search(lead_in.words.lower())
+        )
         for step in reading.steps:
             if (step.at in either and step.role != "claim") or (is_partial and step.role == "hypothesis"):
                 step.problem = (

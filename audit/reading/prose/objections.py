@@ -12,7 +12,7 @@ from audit.reading.prose.frames import Frame
 from audit.reading.prose.steps import Description, Reading, Step, Written
 from audit.terms import INTEGER, Term, latex, operators_in, ops
 
-_TAILS = re.compile(r"(?:(?P<scale>□)[- ])?(?P<law>sub-?gaussian|sub-?exponential|heavy[- ]tailed)", re.I)
+_TAILS = re.compile(r"(?:(?P<scale>□)[- ])?(?P<law>sub-?gaussian|sub-?exponential|heavy[- ]tailed)")
 _MATRIX_SETS = {
     ops.symmetric_matrices: "symmetric",
     ops.semidefinite_matrices: "semidefinite",
@@ -107,7 +107,7 @@ def _about_tails(match: re.Match[str], reading: Reading, frame: Frame, context: 
     written = reading.formulas.get(match.start("scale"))
     if not laws or any(law.body.op is not ops.sub_gaussian for law in laws):
         return
-    if match["law"].lower().endswith("gaussian") and (written is None or _is_scale_of(written, laws, frame)):
+    if match["law"].endswith("gaussian") and (written is None or _is_scale_of(written, laws, frame)):
         return
     words = f"{written.latex}-{match['law']}" if written else match["law"]
     cause = f'the words "{words}" are at odds with the law `{latex(laws[0].body)}` of {laws[0].span}'

@@ -238,7 +238,7 @@ class _Sentences:
         for end in [*stops, None]:
             words = string[done:end]
             if words.strip() or (words and self._current):
-                self._sentence(piece.text.locate(done)).words += words
+                self._sentence(self._current.span if self._current else piece.text.locate(done)).words += words
             if end is not None:
                 self._current, done = None, end
         self._after_display &= not first

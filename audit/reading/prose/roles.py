@@ -41,7 +41,7 @@ class _Roles:
         for match in cues.CUE.finditer(self.shape):
             gap = self.shape[self.state.since : match.start()]
             if match.lastgroup:
-                if self._cue(match.lastgroup, match[0].lower(), match.start(), gap):
+                if self._cue(match.lastgroup, match[0], match.start(), gap):
                     self.state.since = match.end()
             elif match[0] in "■□":
                 self._formula(match.start(), gap)
@@ -172,11 +172,11 @@ class _Roles:
         is_adjacent, is_qualified = not gap.strip(), bool(cues.QUALIFIES.search(gap))
         if run.cue == "setting":
             return is_range
-        if run.cue == "for" and self.shape[run.at : run.at + 3].lower() != "for":  # unlike "this results in A"
+        if run.cue == "for" and self.shape[run.at : run.at + 3] != "for":  # unlike "this results in A"
             return is_range and step.link is not None and (step.link.relation == r"\in" or not step.indices)
         if run.cue == "with":
             is_chain = step.statement is not None and len(step.statement.links) > 1
-            is_with = self.shape[run.at : run.at + 4].lower() == "with"
+            is_with = self.shape[run.at : run.at + 4] == "with"
             if is_with and step.is_inline and not is_range and is_adjacent and self.shape[: run.at].strip():
                 self.reading.doubt = f"is `{step.latex}` a condition? If so, place `assume` before it"
                 return False

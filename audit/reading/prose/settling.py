@@ -246,7 +246,7 @@ def _speaks_of_event(reading: Reading) -> bool:
     """Of one that it does not itself claim to be likely, as in "with probability p, the following holds."."""
     if reading.odds:
         return not any(step.role == "claim" for step in reading.steps)
-    return bool(cues.SAME_EVENT.search(reading.sentence.words))
+    return bool(cues.SAME_EVENT.search(reading.shape))
 
 
 def _quote_in_general(step: Step, frame: Frame) -> None:

@@ -46,17 +46,15 @@ _TRENDS = {
 _ENDS = r"(?= *(?:[.,;:()]|$|(?:and|for|if|when|whenever|on|by|since|because|as|so|after|with|in|we|it)\b))"
 _RIGHT = r" +(?P<right>□|\d+(?:\.\d+)?\b|zero|one)(?![-–]| (?:times|plus|minus)\b)"
 _COMPARES = rf"{_SUBJECT},? {_ADVERB}(?:{_BE} {_ADVERB}|(?=(?:no |does not |cannot |never )?(?:\w+ than|exceed)))"
-_COMPARED = re.compile(rf"{_COMPARES}(?P<how>{'|'.join(_COMPARISONS.values())}){_RIGHT}", re.I)
-_SIGNED = re.compile(rf"{_IS}(?P<how>{'|'.join(_SIGNS.values())}){_ENDS}", re.I)
-_ORDER = re.compile(rf"{_IS}(?:of (?:the )?order |in )? *(?P<right>□)(?![-–])", re.I)
+_COMPARED = re.compile(rf"{_COMPARES}(?P<how>{'|'.join(_COMPARISONS.values())}){_RIGHT}")
+_SIGNED = re.compile(rf"{_IS}(?P<how>{'|'.join(_SIGNS.values())}){_ENDS}")
+_ORDER = re.compile(rf"{_IS}(?:of (?:the )?order |in )? *(?P<right>□)(?![-–])")
 _GIVES = re.compile(
-    rf"{_SUBJECT},? {_ADVERB}(?P<how>gives|yields|equals|becomes|(?:simplifies|evaluates|reduces) to){_RIGHT}",
-    re.I,
+    rf"{_SUBJECT},? {_ADVERB}(?P<how>gives|yields|equals|becomes|(?:simplifies|evaluates|reduces) to){_RIGHT}"
 )
 _TREND = re.compile(
     rf"(?P<left>□) {_ADVERB}(?:is {_ADVERB})?(?:monoton\w+ )?(?P<how>{'|'.join(_TRENDS.values())})"
-    rf"(?: (?:in|with|as a function of) (?P<letter>□)|{_ENDS})",
-    re.I,
+    rf"(?: (?:in|with|as a function of) (?P<letter>□)|{_ENDS})"
 )
 _MEMBER = re.compile(
     r"(?P<left>□)(?P<more>(?:(?:,| and|, and) □){0,12}) (?P<how>(?:(?:is|are|be|lies?) )?in|belongs? to) (?P<right>□)"
@@ -65,11 +63,10 @@ _ON = re.compile(r"■ (?:(?:holds|is valid|valid) )?(?P<cue>on) (?P<region>□)
 _CONTINUES = re.compile(r"(?P<left>□) (?:is )?■")
 _EVALUATED = re.compile(
     r"\b(?:(?:solution|value|form|evaluation|expansion|expression) (?:of|for)"
-    r"|evaluating|computing|expanding|simplifying|rewriting|factoring) $",
-    re.I,
+    r"|evaluating|computing|expanding|simplifying|rewriting|factoring) $"
 )
-_REASONING = re.compile(r"\b(?:using|noting|assuming|supposing|recalling) $", re.I)
-_RANGING = re.compile(r"\b(?:for|all|any|each|every|fix|take|given) $", re.I)
+_REASONING = re.compile(r"\b(?:using|noting|assuming|supposing|recalling) $")
+_RANGING = re.compile(r"\b(?:for|all|any|each|every|fix|take|given) $")
 _ORDER_SIGN = re.compile(r"(?:\\(?:(?:wide)?tilde|mathcal|mathrm)\W*)*(?:[Oo]|\\Omega|\\Theta|\\omega)\}* ?\(.*\)")
 _NUMBERS = {"zero": "0", "one": "1"}
 
@@ -193,10 +190,10 @@ class _Phrase:
         table = {_COMPARED: _COMPARISONS, _SIGNED: _SIGNS, _TREND: _TRENDS, _MEMBER: {r"\in": ".*"}}.get(
             pattern, {"=": ".*"}
         )
-        relation, _, number = next(key for key, words in table.items() if re.fullmatch(words, how, re.I)).partition(" ")
+        relation, _, number = next(key for key, words in table.items() if re.fullmatch(words, how)).partition(" ")
         word = self.groups.get("right") or number or "0"
         if word != "□":
-            latex = _NUMBERS.get(word.lower(), word)
+            latex = _NUMBERS.get(word, word)
             return relation, parse(latex).statements[0].tree, latex
         written = self.reading.formulas[self.match.start("right")]
         right = written.expression
@@ -208,7 +205,7 @@ class _Phrase:
 
     def _fits(self, right: Node) -> bool:
         """Whether weak words, such as "is", make a relation with this right side."""
-        pattern, pronoun = self.match.re, (self.groups.get("pronoun") or "").lower()
+        pattern, pronoun = self.match.re, (self.groups.get("pronoun") or "")
         left = self.formulas[0].expression
         if pattern is _MEMBER:
             return _is_set(right) and left is not None and all(map(bare_name, left.items))
@@ -230,7 +227,7 @@ class _Phrase:
     def _is_subject(self) -> bool:
         """Whether the words are about the formula itself, unlike "the derivative of f is positive"."""
         if pronoun := self.groups.get("pronoun"):
-            return pronoun.lower() != "which" or self._lead.rstrip(" ,(").endswith("■")
+            return pronoun != "which" or self._lead.rstrip(" ,(").endswith("■")
         if self.match.re is _MEMBER:
             return self.match["how"] != "in" or bool(_RANGING.search(self._lead))
         if _EVALUATED.search(self._lead) or (self.match.re is not _GIVES and _REASONING.search(self._lead)):
@@ -249,7 +246,7 @@ class _Phrase:
             before = self.before
             if before and before.link:
                 first = before.statement.links[0] if before.statement else before.link
-                node = first.left if re.search("left|lhs", pronoun, re.I) else before.link.right
+                node = first.left if re.search("left|lhs", pronoun) else before.link.right
                 yield node, _side(before, node)
             return
         end = self.match.end("more") if self.groups.get("more") else self.match.end("left")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 from audit.reading.formulas import mentioned
 from audit.reading.prose.roles import ASSUMING
@@ -28,18 +29,18 @@ _PLAIN = frozenset(
     differentiable i e desired claimed result proof am gm cauchy schwarz jensen young
     """.split()  # noqa: SIM905
 )
+_of_last_sentence = lru_cache(maxsize=1)  # each of its claims asks again
 _WORD = re.compile(r"[^\W\d_]+")
 # Plain words, but about a relation that is a noun or a premise, a numbered fact from elsewhere, or a question.
-_ODD_USE = re.compile(r"■ (?:is|are|has)\b|■ (?:gives|yields) ■|\b(?:of|[Tt]aking) ■|\(\d+\)|\? *$")
-_SETS_TERMS = re.compile(r"\b(?:assum\w+|suppos\w+|convention|throughout|ignor\w+|simplicity|w\.?l\.?o\.?g)\b", re.I)
+_ODD_USE = re.compile(r"■ (?:is|are|has)\b|■ (?:gives|yields) ■|\b(?:of|taking) ■|\(\d+\)|\? *$")
+_SETS_TERMS = re.compile(r"\b(?:assum\w+|suppos\w+|convention|throughout|ignor\w+|simplicity|w\.?l\.?o\.?g)\b")
 # Words that appeal to what was fixed elsewhere, narrow a claim, or show that a relation is not being asserted.
 _LIMITING = re.compile(
     r"\b(?:cho[io][cs]\w+|chosen|hypothes\w+|conditions?|constrain\w+|construction|definition|recall|generality"
     r"|(?:re)?scal(?:e|ed|ing)|normali[sz]\w+|suffic\w+|enough|large|small|close|near|cases?|unless|only|not|never"
     r"|signs?|approx\w+|roughly|about|needs?|wants?|wish|must|should|would|may|might|could|requir\w+|ensur\w+"
     r"|solv\w+|solutions?|examples?|instance|(?:if|when|whenever|provided)(?= +[^\W\d])"
-    r"|(?:if|when|whenever|where|since|because|as)(?= +[□■] +(?:is|are|has|have)\b))\b",
-    re.IGNORECASE,
+    r"|(?:if|when|whenever|where|since|because|as)(?= +[□■] +(?:is|are|has|have)\b))\b"
 )
 # Words that confine a symbol wherever they stand, and those that do so only in a sentence which sets terms.
 _CONFINING = re.compile(
@@ -49,18 +50,18 @@ _CONFINING = re.compile(
     r"|for (?:an?|any|all|each|every|the) (?!fixed|constant|invertible|natural|general|element|interval|event)"
     r"(?:best|[a-z]{3,}"
     r"(?:ed|[ae]nt|ble|al|ous))(?= (?:[a-z]+ )?□)"
-    r"|for (?:all )?(?:non-?negative|positive) (?:reals|numbers)|(?<=□ )(?:no )?[a-z]+er than|(?:satisf|obey)\w* REF"
+    r"|for (?:all )?(?:non-?negative|positive) (?:reals|numbers)|(?<=□ )(?:no )?[a-z]+er than|(?:satisf|obey)\w* ref"
     r"|(?<=be the )(?:smallest|largest|least|first|last)"
     r"|(?:(?<=□ )|(?<=□ for )|(?<=denotes )|(?<=be ))the [a-z ]+ of [□■]"
     r"|(?:universal|absolute|numerical|suitable|enough|there (?:is|exists) a) constants?)"
     r"|bounded|exceeding|at most|at least|[a-z]+(?<!rath)(?<!oth)er than"
-    r"|(?:minimi|maximi)[sz]e[sr]?|lipschitz|smooth)(?!\w)",
-    re.IGNORECASE,
+    r"|(?:minimi|maximi)[sz]e[sr]?|lipschitz|smooth)(?!\w)"
 )
-_ASSUMES = re.compile(r"\b(?:[Ss]uppose|[Aa]ssume|[Ll]et(?= □(?:,? (?:and )?□)* (?!be|den|and|stand|repr)[a-z]))\b")
-_REFERS = re.compile(r"REF|[Aa]ssumptions?\b|following")  # to hypotheses that are stated elsewhere
+_ASSUMES = re.compile(r"\b(?:suppose|assume|let(?= □(?:,? (?:and )?□)* (?!be|den|and|stand|repr)[a-z]))\b")
+_REFERS = re.compile(r"\bref\b|assumptions?\b|following")  # to hypotheses that are stated elsewhere
 
 
+@_of_last_sentence
 def confining_words(reading: Reading) -> tuple[str, list[str]]:
     """Words that restrict something though no relation was made of them, and the names on either side of them."""
     shape, scope = reading.shape, reading.sentence.scope
@@ -81,8 +82,8 @@ def confining_words(reading: Reading) -> tuple[str, list[str]]:
 
 def _assumed_in_words(reading: Reading) -> tuple[str, list[str]]:
     """Whatever its words, a sentence that says "suppose" and yields no hypothesis has assumed something."""
-    cue = _ASSUMES.search(reading.shape)
-    if not cue or reading.steps or reading.shape.rstrip().endswith(":") or _REFERS.search(reading.shape):
+    cue = None if reading.steps else _ASSUMES.search(reading.shape)
+    if not cue or reading.shape.rstrip().endswith(":") or _REFERS.search(reading.shape):
         return "", []
     named = (written.expression for written in reading.formulas.values() if written.expression)
     return _quoted(reading, cue.start()), [name for node in named for name in mentioned(node)[:1]]
@@ -90,11 +91,13 @@ def _assumed_in_words(reading: Reading) -> tuple[str, list[str]]:
 
 def _quoted(reading: Reading, start: int) -> str:
     """A few of the author's words from there on, up to the next relation or stop."""
-    clause = " ".join(re.split("[■%,.;:()]", reading.shape[start:])[0].split()[:6])
-    formulas = (written.latex for at, written in reading.formulas.items() if at >= start)
+    written = "".join(w if w.lower() == s else s for w, s in zip(reading.sentence.words, reading.shape, strict=False))
+    clause = " ".join(re.split("[■%,.;:()]", written[start:])[0].split()[:6])
+    formulas = (formula.latex for at, formula in reading.formulas.items() if at >= start)
     return re.sub("□", lambda _: f"`{next(formulas)}`", clause)
 
 
+@_of_last_sentence
 def unread_words(reading: Reading) -> str:
     """The stretch of the sentence from its first word that may assume something, for a question to quote.
 
@@ -103,7 +106,7 @@ def unread_words(reading: Reading) -> str:
     """
     shape = reading.shape
     words = list(_WORD.finditer(shape))
-    unfamiliar = [word for word in words if word[0].lower() not in _PLAIN]
+    unfamiliar = [word for word in words if word[0] not in _PLAIN]
     is_suspect = sets_terms(reading) or 3 * len(unfamiliar) >= 2 * len(words)
     first = next(iter(unfamiliar), None) if is_suspect else _LIMITING.search(shape)
     if first is None:
@@ -112,6 +115,7 @@ def unread_words(reading: Reading) -> str:
     return _quoted(reading, first.start())
 
 
+@_of_last_sentence
 def sets_terms(reading: Reading) -> bool:
     return any(step.role == "hypothesis" for step in reading.steps) or bool(_SETS_TERMS.search(reading.shape))
 
