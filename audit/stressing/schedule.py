@@ -78,7 +78,7 @@ def far_out(search: Search) -> Found | None:
 
 
 def edges(search: Search) -> Found | None:
-    """Short runs of edge values, each repeated along a row, at the first cheap sizes that were visited and at the last."""
+    """Short runs of edge values, each repeated along a row, at the first and the last of the cheap sizes visited."""
     rows = [visit.row for visit in search.visits.values() if visit.row.layout and 40 * visit.work < search.steps]
     for row in rows[:3] + rows[3:][-1:]:
         runs = search.rng.choice(_EDGES, (_RUNS, 8)) * search.rng.choice([1, 1, -1], (_RUNS, 8))
