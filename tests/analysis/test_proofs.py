@@ -164,6 +164,9 @@ def test_a_draw_that_may_be_past_is_not_averaged_out(quantity):
 
 COINS = rf"{N}; let m \in [0,1]; let h \in (0,1); random V_i \in [0,1] with mean m {EACH}"
 FOREVER = rf"let h \in (0,1); let w_i \in \mathbb{{R}} {EACH}; {NOISE}".replace(EACH, r"for i \in \mathbb{N}")
+ADAPTED_COINS = (
+    rf"{N}; let h \in (0,1); let q_i \in [0,1] {EACH}; random V_i \sim \mathrm{{Ber}}(q_i) {EACH} given the past"
+)
 FALLING = rf"{N}; let c \in (0,\infty); let a_i \in [0,c] for i \in \mathbb{{N}}"
 
 
@@ -181,6 +184,8 @@ FALLING = rf"{N}; let c \in (0,\infty); let a_i \in [0,c] for i \in \mathbb{{N}}
         (COINS, r"\mathbb{P}(\sum_{i=1}^n V_i \ge (1+h) n m) \le e^{-h^2 n m/@}", "3", "2"),
         (COINS, r"\mathbb{P}(\sum_{i=1}^n V_i \le (1-h) n m) \le e^{-h^2 n m/@}", "2", "1.9"),
         (rf"{N}; random V_i \sim \mathrm{{Rad}} {EACH}", r"\mathbb{E}|\sum_{i=1}^n V_i| \ge \sqrt{n/@}", "2", "1.9"),
+        (ADAPTED_COINS, r"\mathbb{P}(\sum_{i=1}^n V_i \ge @\sum_{i=1}^n q_i + \log(1/h)) \le h", "2", "1.5"),
+        (ADAPTED_COINS, r"\mathbb{E}[\sum_{i=1}^n V_i] \le @ n", "1", "0.9"),
         (FOREVER, r"\mathbb{P}(\exists t \in \mathbb{N}: Z_t \ge \sqrt{2\log(2t^@/h)}) \le h", "2", "1"),
         (FOREVER, r"\mathbb{P}(\exists t \in \mathbb{N}: \sum_{i=1}^t (w_i Z_i - w_i^2/@) \ge \log(1/h)) \le h",
          "2", "3"),

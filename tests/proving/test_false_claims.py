@@ -38,7 +38,12 @@ FALSE = {
         r"\mathbb{E}[Y_1 Y_2] = 0",
     ],
     # What adapts to the draws, or is tied to them, is no constant.
-    CHOICES: [r"\mathbb{E}[a_2 X_1] = 0", r"\mathbb{E}[a_t \mid \mathcal{F}_0] = a_t"],
+    CHOICES: [
+        r"\mathbb{E}[a_2 X_1] = 0",
+        r"\mathbb{E}[a_t \mid \mathcal{F}_0] = a_t",
+        r"\mathbb{P}(\sum_{k=1}^t (a_t X_k - a_t^2/2) \ge s) \le e^{-s}",
+        r"\mathbb{P}(\exists j \in \mathbb{N}: \sum_{k=1}^{2j} X_k \ge j/2 + s) \le e^{-s}",
+    ],
     REWARDS: [r"\mathbb{E}[r_t \mid \mathcal{F}_{t-1}] = r_t", r"\mathbb{E}[r_t X_t \mid \mathcal{F}_{t-1}] = 0"],
     rf"{GAUSSIAN}; let Y \in \mathbb{{R}}; assume Y = X^2": [r"\mathbb{E}[Y] = Y"],
     rf"{GAUSSIAN}; let Y \in \mathbb{{R}}; assume Y - X = 0": [r"\mathbb{E}[Y X] = 0"],
@@ -100,6 +105,8 @@ FALSE = {
         r"|\{x,y\}| = 2",
         r"\sup_{u \in (0,p)} u \le 1",
         r"\int_x^y 1 \, du \ge 0",
+        r"\int_0^p \frac{1}{(1-u)^2} \, du \ge 0",
+        r"\int_1^\infty \frac{1}{1+u} \, du \ge 0",
     ],
     # A formula may have no derivative.
     r"define f(u) = |u|": [r"f'(0)^2 \ge 0", r"f''(0) = f''(0)"],

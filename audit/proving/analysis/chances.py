@@ -15,7 +15,7 @@ from audit.proving.rules.arithmetic import combination
 from audit.proving.rules.calculus import X, at, has_a_bound
 from audit.proving.rules.chance import alternatives
 from audit.proving.rules.logic import averages_in
-from audit.proving.rules.means import closed_form
+from audit.proving.rules.means import cases_in, closed_form
 from audit.proving.rules.tails import excess
 from audit.proving.tactics.common import maybe, rearranged
 from audit.proving.tactics.knowledge import general, instance
@@ -26,6 +26,7 @@ from audit.terms import INTEGER, ONE, Term, number, ops, ordered, rewrite
 from audit.terms.integration.arithmetic import NoClosedForm, mentions, replaced
 from audit.terms.integration.derivatives import derivative
 from audit.terms.integration.draws import Draws
+from audit.terms.integration.expectations import Expectations
 
 Result = TypeVar("Result")
 Method = Callable[[Scope, Term], Theorem]
@@ -110,13 +111,21 @@ def _squared(scope: Scope, event: Term) -> Theorem:
     return concluded(scope, ops.le(ops.probability(event), bounds[1].formula.args[1]), *bounds)
 
 
-def _crossing(scope: Scope, event: Term) -> Theorem:
-    inner, step, _ = concentration.drift(scope, event)
-    ours, theirs = (inner.normal(x).in_order() for x in (-2 * step.mean, step.variance))
+def _crossing(scope: Scope, event: Term, *, by_level: bool) -> Theorem:
+    """At the rate at which the drift makes up for the variance, or at which the level is one logarithm away."""
+    inner, draws, step, start = tails.drift(scope, event)
+    if type(draws) is Draws and (by_level or alternatives(event).op is not ops.exists):
+        raise Failure("independent terms have better bounds")
+    if by_level:
+        logarithms = [c for key, c in scope.normal(start).items() if key.term.op is ops.log and key.free]
+        ours, theirs = Polynomial.constant(1), Polynomial.constant(min(map(abs, logarithms), default=0))
+    else:
+        mean, variance = concentration.proxy(inner, Expectations(draws, cases_in(inner)), draws.exposed(step))
+        ours, theirs = inner.normal(-2 * mean), inner.normal(variance)
     if not ours or not theirs:
-        raise Failure("the steps have no drift")
-    rate = Polynomial({quotient(ours[0][0], theirs[0][0]): ours[0][1] / theirs[0][1]})
-    return concentration.crossing(scope, event, rate.term())
+        raise Failure("there is no such rate")
+    (above, a), (below, b) = ours.in_order()[0], theirs.in_order()[0]
+    return tails.crossing(scope, event, Polynomial({quotient(above, below): a / b}).term())
 
 
 def _stated(scope: Scope, event: Term) -> Theorem:
@@ -159,7 +168,8 @@ _METHODS: tuple[Method, ...] = (
     _stated,
     concentration.tail,
     concentration.running_tail,
-    _crossing,
+    partial(_crossing, by_level=False),
+    partial(_crossing, by_level=True),
     partial(_bernstein, centred=True),
     partial(_bernstein, centred=False),
     _squared,

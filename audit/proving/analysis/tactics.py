@@ -15,6 +15,8 @@ from audit.terms import Term, ops
 from audit.terms.integration import inlined
 from audit.terms.integration.arithmetic import mentions, replaced
 
+_FIRST_LOOK = 4_000  # steps for what one bound leaves to prove, until the other bounds have had their turn
+
 
 def _wanted(scope: Scope, term: Term, above: bool) -> Iterator[tuple[Term, bool]]:
     """The sums and averages in a term that is to be bounded, each with whether it must be bounded from above."""
@@ -41,12 +43,19 @@ def through_bounds(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
         return None
     written = goal.with_args(side if scope.is_random(side) else inlined(scope.context, side) for side in goal.args)
     wanted = dict.fromkeys([*_wanted(scope, written.args[0], True), *_wanted(scope, written.args[1], False)])
+
+    def by(bound: Theorem, left: Term) -> Theorem | bool:
+        rest = maybe(_remainder, scope, left, effort)
+        return (rest and maybe(concluded, scope, goal, bound, rest)) or False
+
+    unfinished = []
     for part, above in islice(wanted, 2):
         for bound in (sums if part.op is ops.total else chances).bounds(scope, part, above=above):
-            rest = maybe(_remainder, scope, replaced(written, part, bound.formula.args[above]), effort)
-            if rest and (found := maybe(concluded, scope, goal, bound, rest)):
+            left = replaced(written, part, bound.formula.args[above])
+            if isinstance(found := scope.ledger.within(_FIRST_LOOK, by, bound, left), Theorem):
                 return found
-    return None
+            unfinished += [(bound, left)] * (found is None)
+    return next((found for pair in unfinished if isinstance(found := by(*pair), Theorem)), None)
 
 
 def _remainder(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:

@@ -9,9 +9,10 @@ from typing import NamedTuple
 from audit.proving.kernel import Effort, Failure, Scope, rule
 from audit.proving.rules.chance import alternatives
 from audit.proving.rules.means import averaged, cases_in
+from audit.proving.rules.moments import declared_range
 from audit.proving.rules.past import draws_for, is_known
 from audit.proving.rules.tails import excess
-from audit.terms import INTEGER, ONE, REAL, ZERO, Term, fresh, number, ops, substitute, subterms
+from audit.terms import INTEGER, ONE, REAL, ZERO, ShapeError, Term, fresh, number, ops, subterms
 from audit.terms.integration.antiderivatives import polynomial
 from audit.terms.integration.arithmetic import (
     NoClosedForm,
@@ -24,7 +25,7 @@ from audit.terms.integration.arithmetic import (
     replaced,
     times,
 )
-from audit.terms.integration.enclosures import enclosure
+from audit.terms.integration.enclosures import enclosure, hull
 from audit.terms.integration.expectations import Expectations
 
 _HIGHEST_MOMENT = 20
@@ -41,7 +42,7 @@ def proxy(scope: Scope, means: Expectations, y: Term) -> Proxy:
     draws = means.draws
     if not draws.of(y):
         return Proxy(y, ZERO)
-    with suppress(NoClosedForm):
+    with suppress(NoClosedForm, ShapeError):  # a draw that is an index cannot be made a real variable
         return Proxy(*means.gaussian(y))
     if (linear := draws.linear_in(y)) and linear[0].type.is_scalar:
         mean, variance = proxy(scope, means, linear[0])
@@ -54,7 +55,7 @@ def proxy(scope: Scope, means: Expectations, y: Term) -> Proxy:
             case Term(ops.apply, (_, time)) as draw if time.type == INTEGER and draws.is_tangled(draw):
                 with suppress(NoClosedForm, Failure):
                     return _of_term(scope, means, whole, time)
-        return _of_bounded(means, whole)
+        return _of_bounded(scope, means, whole)
     inner, i = scope.fix(indices := draws.opened(whole)[1])
     return Proxy(*(means.cases.total(i, indices, value) for value in _of_term(inner, means, whole.at(i), i)))
 
@@ -68,6 +69,8 @@ def _of_term(scope: Scope, means: Expectations, y: Term, i: Term) -> Proxy:
     given = draws_for(scope, i - 1)
     mean, variance = proxy(scope, Expectations(given, cases_in(scope)), given.exposed(y))
     mean, most = scope.simplified(mean), fixed_bound(scope, variance, i, scope.is_random)
+    if scope.is_random(mean) and scope.holds(ops.eq(mean, 0), Effort.STRONG):
+        mean = ZERO
     if scope.is_random(mean) or scope.is_random(most):
         raise NoClosedForm
     scope.need(ops.le(variance, most), Effort.STRONG)
@@ -91,7 +94,7 @@ def fixed_bound(scope: Scope, term: Term, i: Term, varies: Callable[[Term], bool
     return term
 
 
-def _of_bounded(means: Expectations, y: Term) -> Proxy:
+def _of_bounded(scope: Scope, means: Expectations, y: Term) -> Proxy:
     """By Hoeffding's lemma, unless it is a multiple of a sub-Gaussian draw."""
     draw, *others = means.draws.of(y)
     with suppress(NoClosedForm):
@@ -101,14 +104,17 @@ def _of_bounded(means: Expectations, y: Term) -> Proxy:
         if law.op in (ops.bernoulli, ops.rademacher):
             width = minus(replaced(y, draw, ONE), replaced(y, draw, ZERO if law.op is ops.bernoulli else -ONE))
             return Proxy(means.mean(y), over(raised(width, 2), 4))
+        if law.op not in (ops.sub_gaussian, ops.binomial, ops.uniform, ops.bounded):
+            raise NoClosedForm
         constant, slope = polynomial(replaced(y, draw, x), x, 1)
         if law.op is ops.sub_gaussian:
             return Proxy(constant, raised(times(slope, law.args[0]), 2))
         if law.op is ops.binomial:
             return Proxy(means.mean(y), over(times(law.args[0], raised(slope, 2)), 4))
-        if law.op in (ops.uniform, ops.bounded):
-            return Proxy(means.mean(y), over(raised(times(slope, law.args[1] - law.args[0]), 2), 4))
-    if not (bounds := enclosure(y, {})).is_bounded:
+        return Proxy(means.mean(y), over(raised(times(slope, law.args[1] - law.args[0]), 2), 4))
+    ranges = {part: declared_range(scope.context, part) for part in subterms(y) if part.type.is_scalar}
+    box = {part: hull(*(enclosure(end, {}) for end in values.args)) for part, values in ranges.items() if values}
+    if not (bounds := enclosure(y, box)).is_bounded:
         raise NoClosedForm
     return Proxy(means.mean(y), number((Fraction(bounds.high) - Fraction(bounds.low)) ** 2 / 4))
 
@@ -139,45 +145,6 @@ def running_tail(scope: Scope, event: Term) -> Term:
     means, term = averaged(inner, ops.expectation(total.at(i)))
     inner.need(ops.eq(_of_term(inner, means, term, i).mean, 0))
     return _tail(scope, event, Proxy(-level, variance))
-
-
-def drift(scope: Scope, event: Term) -> tuple[Scope, Proxy, Term]:
-    """Of an inequality in partial sums that holds at some time: a step of its excess, and the excess before any step.
-
-    A step's proxy is the one given the past, unless the steps are independent.
-    """
-    whole = alternatives(event)
-    if whole.op is not ops.exists or whole.args[1].op is not ops.integer_range or scope.is_random(whole.args[1]):
-        raise Failure("not an event that occurs at some time")
-    during, t = scope.sure.fix(whole.args[1])
-    means, y = averaged(during, ops.expectation(excess(whole.at(t))))
-    parts = list(means.draws.summands(y))
-    rest = plus(*(part for part in parts if not means.draws.of(part)))
-    match means.draws.merged([part for part in parts if means.draws.of(part)]):
-        case Term(ops.total, (_, Term(ops.integer_range, (first, end)), term)) as walk if end is t:
-            if t in first.free | term.free or ops.is_infinite(first) or scope.is_random(first):
-                raise Failure("not the partial sums of one sequence")
-        case _:
-            raise Failure("not a partial sum")
-    during.need(ops.le(first - 1, t))
-    inner, i = scope.sure.fix(ops.integer_range(first, whole.args[1].args[1]))
-    if not means.draws.is_local(step := walk.at(i), i):
-        if not is_known(inner, step, i):
-            raise Failure("a step looks ahead")
-        means = Expectations(draws_for(inner, i - 1), cases_in(inner))
-    mean, variance = proxy(inner, Expectations(means.draws, cases_in(inner)), means.draws.exposed(step))
-    before, after, start = (substitute(rest, {t: time}) for time in (i - 1, i, first - 1))
-    return inner, Proxy(mean + after - before, variance), start
-
-
-@rule("probability", "by Ville's inequality for an exponential supermartingale")
-def crossing(scope: Scope, event: Term, rate: Term) -> Term:
-    inner, step, start = drift(scope, event)
-    if scope.is_random(rate):
-        raise Failure("crossing: a random rate")
-    scope.sure.need(ops.le(0, rate), Effort.LINEAR)
-    inner.need(ops.le(step.mean + rate * step.variance / 2, 0), Effort.LINEAR)
-    return ops.le(ops.probability(event), ops.exp(rate * start))
 
 
 def _last_of_walk(scope: Scope, event: Term) -> tuple[Term, Term]:

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 from audit.proving.kernel import Effort, Failure, Scope, rule
 from audit.proving.rules.means import averaged
-from audit.proving.rules.tails import excess
+from audit.proving.rules.tails import excess, random_sum
 from audit.terms import ONE, Term, ops
-from audit.terms.integration.arithmetic import mentions, plus, replaced
+from audit.terms.integration.arithmetic import mentions, replaced
 from audit.terms.integration.expectations import Expectations
 
 
@@ -26,13 +26,11 @@ class Walk(NamedTuple):
 
 def walk(scope: Scope, y: Term) -> Walk:
     means, inside = averaged(scope, ops.expectation(y))
-    draws, parts = means.draws, list(means.draws.summands(inside))
-    if (whole := draws.merged([part for part in parts if draws.of(part)])).op is not ops.total:
-        raise Failure("not a sum of random terms")
+    draws, (whole, constant) = means.draws, random_sum(means.draws, inside)
     inner, i = scope.sure.fix(draws.opened(whole)[1])
     if len(found := draws.of(term := whole.at(i))) != 1 or not draws.is_local(term, i):
         raise Failure("the terms may depend on each other")
-    return Walk(means, plus(*(part for part in parts if not draws.of(part))), inner, term, found[0])
+    return Walk(means, constant, inner, term, found[0])
 
 
 @rule("probability", "by Bernstein's inequality")

@@ -2,6 +2,7 @@
 
 from enum import IntEnum
 
+from audit.claims import Context
 from audit.proving.kernel import Failure, Scope, rule
 from audit.proving.normal.binders import is_finite
 from audit.proving.rules.means import averaged
@@ -19,10 +20,7 @@ class Size(IntEnum):
 
 
 _FINITELY_VALUED = (ops.bernoulli, ops.rademacher, ops.binomial, ops.categorical)
-_OF_LAWS = {
-    **dict.fromkeys((ops.uniform, ops.bounded), Size.BOUNDED),
-    **dict.fromkeys((ops.normal, ops.multivariate_normal, ops.sub_gaussian), Size.GAUSSIAN),
-}
+_GAUSSIAN_TAILS = (ops.normal, ops.multivariate_normal, ops.sub_gaussian)
 _AT_MOST_LINEAR = (
     ops.add, ops.neg, ops.absolute, ops.greater, ops.lesser, ops.transpose, ops.trace, ops.entry, ops.norm, ops.floor,
     ops.ceiling, ops.sqrt, ops.frobenius_norm, ops.spectral_norm, ops.stack,
@@ -39,20 +37,20 @@ def integrable(scope: Scope, average: Term) -> Term:
 
 def _size(scope: Scope, draws: Draws, y: Term) -> Size:
     found = draws.of(y)
-    if not found or y.op is ops.indicator or (y.type.is_scalar and enclosure(y, {}).is_bounded):
+    if not found or _is_confined(draws, scope.context, y) or (y.type.is_scalar and enclosure(y, {}).is_bounded):
         return Size.BOUNDED
     laws = [_fixed_law(draws, draw) for draw in found]
     are_few = all(is_finite(scope.normaliser, part.args[1]) for part in subterms(y) if part.op.binds)
     if are_few and all(law and law.op in _FINITELY_VALUED for law in laws):
         return Size.BOUNDED
     if found == (y,) and laws[0]:
-        return _OF_LAWS.get(laws[0].op, Size.MODERATE)
+        return Size.GAUSSIAN if laws[0].op in _GAUSSIAN_TAILS else Size.MODERATE
     if y.op is ops.if_else:
         return max(_size(scope, draws, branch) for branch in y.args[1:])
     if y.op.binds:
         return _of_binder(scope, draws, y)
     if found == (y,) or any(x.type.kind not in ("real", "integer", "matrix") for x in y.args):
-        return _of_choice(scope, y)
+        return Size.UNKNOWN
     return _of_operation(scope, draws, y, [_size(scope, draws, operand) for operand in y.args])
 
 
@@ -73,13 +71,27 @@ def _of_binder(scope: Scope, draws: Draws, y: Term) -> Size:
     return _of_product(each, each) if y.op is ops.product else each
 
 
-def _of_choice(scope: Scope, y: Term) -> Size:
-    """A quantity that has no law may be declared to lie between two constants."""
-    if not (found := scope.context.declaration_of(y)) or found.kind != "free":
-        return Size.UNKNOWN
-    values = found.body_at(*y.args[1:])
-    is_bounded = values.op in ops.INTERVALS and not any(map(ops.is_infinite, values.args))
-    return Size.BOUNDED if is_bounded and not scope.is_random(values) else Size.UNKNOWN
+def _is_confined(draws: Draws, context: Context, y: Term) -> bool:
+    """Whether a choice or a draw is declared to lie between constants, whatever the past makes of it."""
+    if not (values := declared_range(context, y)):
+        return False
+    return not any(map(ops.is_infinite, values.args)) and not draws.of(values)
+
+
+def declared_range(context: Context, y: Term) -> Term | None:
+    """An interval or a range that holds a choice or a draw, or each of its entries."""
+    use = y.args[0] if y.op is ops.entry else y
+    found = context.declaration_of(use)
+    match found.body_at(*use.args[1:]) if found and found.kind != "defined" else None:
+        case Term(ops.cube, (values, _)) | (Term(ops.integer_range) as values):
+            return values if values.op in (*ops.INTERVALS, ops.integer_range) else None
+        case Term(ops.simplex | ops.bernoulli):
+            return ops.closed_interval(0, 1)
+        case Term(ops.categorical, (p,)):
+            return ops.positions(p.type.sizes[0])
+        case Term(op, (low, high, *_)) if op in (*ops.INTERVALS, ops.uniform, ops.bounded):
+            return ops.closed_interval(low, high)
+    return None
 
 
 def _of_product(*factors: Size) -> Size:
