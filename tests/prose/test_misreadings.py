@@ -1,4 +1,4 @@
-"""Whole passages, checked end to end: a true one must not be refuted, nor a false one proved, for how it is worded."""
+"""Whole passages: a true one must not be refuted, nor a false one proved, for how it is worded."""
 
 import pytest
 
@@ -50,6 +50,10 @@ def test_what_words_assume_is_in_force(read, text, statement):
         (r"For example, let $x=2$. So $x^2=4$. ¶ So $x^3>x$.", "x<x^3"),
         (r"Let $x>1$. Recall that $x^3>x$ for all $x \in \mathbb{R}$.", "x<x^3?"),
         (r"Let $t$ be a round with $z_t<1$. So $z_0<1$.", "z_0<1"),
+        (r"In every round $t$, $z_t<1$, and squaring gives $z_t^2<1$.", "(z_t)^2<1?"),
+        (r"Assume $x>1$, as we show below. So $x^2>x$.", "x<x^2?"),
+        (r"Once again $x^2>x$, so $x^2+1>x$.", "x<x^2+1"),
+        (r"We take advantage of $x^2>x$ to get $x^2+1>x$.", "x<x^2+1"),
         (r"This results in $x^2>x$, and so $x^2+1>x$.", "x<x^2+1"),
         (r"For any $m \ge 1$, $\eta \le m$, and hence $\eta<2m$.", r"1≤m⊢\eta<2m"),
         (r"Apply the inequality $1+y \le e^y$ with $y=x$ to get $x<e^x$.", r"y=x⊢x<\exp(x)"),
@@ -151,9 +155,15 @@ def test_an_average_is_not_taken_under_another_law_or_filtration(read):
         r"**Theorem 1.** Let $x \ge 1$. Then $x^2 \ge x$. ¶ **Corollary 2.** We have",
     ],
 )
-def test_a_premise_that_may_still_hold_excuses_only_the_failures_that_it_mends(project, opening):
+def test_a_premise_that_may_still_hold_gives_a_narrower_reading(read, opening):
+    claim = read(rf"{opening} $x^3 \ge x$.", context=CONTEXT).claims[-1]
+    assert not claim.judgement.conditions
+    assert claim.narrower[-1][0].conditions
+
+
+def test_such_a_premise_excuses_only_the_failures_that_it_mends(project):
     project.write("a.audit", r"let x \in \mathbb{R}")
-    path = project.write("a.md", rf"{opening} $x^3 \ge x$ and $x^3 \ge 5x$.".replace(" ¶ ", "\n\n"))
+    path = project.write("a.md", r"If $x \ge 1$, then $x^2 \ge x$. Hence $x^3 \ge x$ and $x^3 \ge 5x$.")
     *_, excused, false = project.run("check", "--json", "--no-repairs", path).claims
     assert (excused["verdict"], false["verdict"]) == ("unread", "refuted")
     assert "of line 1 hold here" in excused["message"]

@@ -25,7 +25,8 @@ _KINDS = {
     r"|applying|the fact",
     "iff": r"if and only if|iff|(?:is )?equivalent to|(?:exactly|precisely) (?:when|if)",
     "only_if": r"only (?:if|when)",
-    "if": r"if|whenever|when|provided|(?:as|so) (?:long|soon) as|assuming|supposing|given that|once|in (?:the )?case"
+    "if": r"if|whenever|when|provided(?! by)|(?:as|so) (?:long|soon) as|assuming|supposing|given that"
+    r"|once(?! again| more)|in (?:the )?case"
     r"|subject to|under the (?:\w+ )?(?:assumptions?|conditions?|hypothesis|constraint)"
     r"|(?:on the event|condition(?:al|ally|ed) on)(?= (?:that )?[■□])",
     "so_that": r"so that",
@@ -44,7 +45,8 @@ _KINDS = {
     r"|(?:treat|handle|consider|focus on|(?:start|begin|deal) with) (?:first )?the case(?: where| when| that)?(?= ■)",
     "define": r"define[ds]?|defining|denote[ds]?|denoting|put|introduce|abbreviate",
     "write": r"write|writing",
-    "let": rf"(?!{_LET_US})let|fix|{_COMMAND}(?:set|choose|pick|take(?! (?:the )?(?:log|exp|square|sum|limit)))",
+    "let": rf"(?!{_LET_US})let|fix"
+    rf"|{_COMMAND}(?:set|choose|pick|take(?! (?:the )?(?:log|exp|square|sum|limit|advantage)))",
     "given": r"(?:(?<=^)|(?<=^ ))given",
     "consider": r"consider|(?:throughout(?: (?:this|the) (?:paper|section|note|chapter))?|in what follows)(?=,)",
     "where": r"(?<!is )where|here",
@@ -53,7 +55,8 @@ _KINDS = {
     "exists": r"there (?:exists?|is|are)(?= (?:[\w-]+ ){0,3}[■□])",
     "for": r"for(?= (?:(?!the |which |that )[\w-]+ ){0,3}[■□])|(?:uniformly )?(?:in|over|from)(?= ■)",
     "setting": r"(?:setting|choosing|taking|letting|picking|putting|fixing|selecting|choice)(?= (?:[\w-]+ ){0,3}■)",
-    "with": r"(?:with|at|substituting|plugging(?: in)?|inserting|to)(?= (?:an? )?(?:(?!the |probab)[\w-]+ ){0,2}■)",
+    "with": r"(?:with|at|substituting|plugging(?: in)?|inserting|to)(?= (?:an? )?(?:(?!the |that |probab)[\w-]+ ){0,2}■"
+    r"(?! (?:in|at) hand))",
 }
 CUE = re.compile(
     rf"(?<![\w-])(?:{'|'.join(f'(?P<{kind}>{words})' for kind, words in _KINDS.items())})(?![\w-])|[■□();]"
@@ -150,6 +153,7 @@ INTRODUCES = re.compile(r"(?:,? (?:and )?■)* (?:is|are|denotes?) (?:an?|the|ou
 RECALLED = _words(r"recall|by (?:our |the )?(?:assumption|hypothesis|construction|choice)")
 CONDITIONING = _words(r"condition(?:al|ally|ed|ing) on|given that")
 DEPENDS_ON_CHANCE = _words(r"random|stopping|chosen|selected|played|pulled")
+PROMISED = _words(r"(?:verif|show|prov|check|justif)\w* (?:this |it )?(?:later|below|shortly)")
 EQUALITY = re.compile(r"\bequality")
 # In a hypothesis these only introduce a symbol.
 EXISTS = _words(

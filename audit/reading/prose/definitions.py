@@ -41,8 +41,11 @@ class Definitions:
 
     def _settle_role(self, step: Step, reading: Reading, frame: Frame) -> None:
         name = step.defines
-        if step.bounded and (subject := frame.origin(step.bounded)) and subject.kind != "let":
+        subject = frame.origin(step.bounded) if step.bounded else None
+        if subject and subject.kind != "let":
             _bound_on_fixed(step)
+        elif _may_be_claimed(step, reading) and (subject or step.cue == "suppose"):
+            step.role, step.cue, step.doubt = "claim", "then", IS_IT_ASSUMED
         if (
             step.role == "definition"
             and name is None
@@ -128,6 +131,13 @@ def _bound_on_fixed(step: Step) -> None:
         step.role, step.cue = "claim", "then"
     elif step.cue in ("where", "with", "introduced") and step.role != "claim" and not step.described:
         step.role, step.cue, step.doubt = "claim", "then", IS_IT_ASSUMED
+
+
+def _may_be_claimed(step: Step, reading: Reading) -> bool:
+    """As in "for each t, z_t ≤ 1, and so …", and in "suppose A, as we show below"."""
+    if step.cue == "listed":
+        return bool(step.indices) and step.link is not None and step.link.relation != r"\in"
+    return step.cue == "suppose" and step.role == "hypothesis" and bool(cues.PROMISED.search(reading.shape))
 
 
 def _has_same_indices(one: Link, other: Link) -> bool:
