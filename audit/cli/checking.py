@@ -19,8 +19,8 @@ from audit.settings import Settings, load_settings
 from audit.verdicts import Audit, Workers, audit_documents, read_all
 from audit.verdicts.baselines import write_baseline
 from audit.verdicts.history import Changes, changes, read_at
+from audit.verdicts.workers import POLL_SECONDS, Outdated
 
-_POLL_SECONDS = 0.05
 _CLEAR_LINE = "\x1b[K"
 
 
@@ -88,17 +88,22 @@ def _watch(options: argparse.Namespace, settings: Settings, workers: Workers) ->
                 found[path] = path.stat().st_mtime_ns
         return found
 
+    seen: dict[Path, int] = {}
+    workers.is_outdated = lambda: stamps() != seen
     while True:
         seen = stamps()  # taken first, so that a save during the audit is not missed
         if sys.stdout.isatty():
-            print("\x1b[H\x1b[2J", end="")
+            print("\x1b[H\x1b[2J", end="", flush=True)
         try:
             audits = _check_once(options, settings, workers)
+        except Outdated:
+            continue
         except InputError as error:
             print(terminal.row(error.span, "error", error.message), file=sys.stderr)
         else:
             watched |= {Path(name) for audit in audits if audit.document for name in audit.document.source.files}
             watched |= {Path(audit.error.span.file) for audit in audits if audit.error}
         seen = stamps() | seen
-        while stamps() == seen:
-            time.sleep(_POLL_SECONDS)
+        workers.warm_up()
+        while not workers.is_outdated():
+            time.sleep(POLL_SECONDS)

@@ -79,7 +79,7 @@ class Deriver:
         if record.proof:
             return
         offers, lost = await self._offers_from_earlier(record)
-        hopeful = 0 if lost else 1
+        hopeful = 0 if lost or self.patience == "brief" else 1
         await self._try(record, offers[:hopeful])
         if not record.proof:
             with meanwhile(self.searcher.look_ahead(record)):

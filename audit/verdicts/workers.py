@@ -19,12 +19,18 @@ from audit.verdicts import engines
 
 T = TypeVar("T")
 FIRST = -1
+POLL_SECONDS = 0.05
+_MOST_SERVED = 500  # calls
 _FORKS = sys.platform == "linux"
 _SETTLING_SECONDS = 0.001  # calls that are about to be made get to queue before a place is given away
 
 
 class EngineFault(Exception):
     """An engine raised an error of its own. Set PROOF_AUDIT_DEBUG to see the traceback."""
+
+
+class Outdated(Exception):
+    """A run was given up, because its input has changed."""
 
 
 def cores() -> int:
@@ -92,7 +98,9 @@ class Workers:
     def __init__(self, jobs: int, *, cache: bool, progress: Callable[[str], None] | None = None) -> None:
         self.jobs, self.progress = jobs or cores(), progress
         self.cache = Cache(default_folder()) if cache else None
+        self.is_outdated: Callable[[], bool] = lambda: False
         self._pool: Executor | None = None
+        self._served = 0
         self._results: dict[str, object] = {}
         self._running: dict[str, asyncio.Task[None]] = {}
         self._turns, self._done, self._news = _Turns(self.jobs), 0, ""
@@ -104,13 +112,17 @@ class Workers:
         self._stop()
 
     def run(self, work: Coroutine[Any, Any, T]) -> T:
-        """Run a coroutine that makes calls."""
+        """Run a coroutine that makes calls, for as long as `is_outdated` says no."""
         self._results = {} if self.cache else self._results
         self._running, self._turns, self._done, self._news = {}, _Turns(self.jobs), 0, ""
         results: list[T] = []
 
         async def main() -> None:  # returns nothing, because `asyncio.run` would spell out the result in a repr
-            results.append(await work)
+            task = asyncio.create_task(work)
+            while (await asyncio.wait([task], timeout=POLL_SECONDS))[1]:
+                if self.is_outdated():
+                    raise Outdated
+            results.append(task.result())
             if self.progress:
                 self.progress("")
 
@@ -160,6 +172,7 @@ class Workers:
         try:
             if self.jobs == 1:
                 return function(*arguments)
+            self._served += 1
             return await asyncio.wrap_future(self._started().submit(function, *arguments))
         except Exception as error:
             if os.environ.get("PROOF_AUDIT_DEBUG"):
@@ -169,8 +182,10 @@ class Workers:
             raise EngineFault(f"an internal error stopped `{function.__name__}`: {error!r}") from error
 
     def warm_up(self) -> None:
-        """Let the workers load the engines while this process reads."""
-        if self.jobs > 1:
+        """Let the workers load the engines while this process reads or waits. They free no term, so old ones go."""
+        if self._served > _MOST_SERVED:
+            self._stop()
+        if self.jobs > 1 and self._pool is None:
             self._new_pool().submit(int)
 
     def _started(self) -> Executor:
@@ -192,4 +207,4 @@ class Workers:
             for process in list(getattr(self._pool, "_processes", {}).values()):  # shutdown alone would wait for them
                 process.kill()
             self._pool.shutdown(cancel_futures=True)
-            self._pool = None
+            self._pool, self._served = None, 0

@@ -3,8 +3,12 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
+
+from audit.verdicts import engines
+from audit.verdicts.workers import POLL_SECONDS
 
 TRUE, FALSE = r"x^2 \le x", r"x \le x^2"
 
@@ -163,6 +167,23 @@ def test_watch_checks_again_after_a_save(project):
             assert watcher.stdout.readline().startswith("a.md:1: refuted")
         finally:
             watcher.kill()
+
+
+def test_watch_gives_up_a_check_that_a_save_has_outdated(project, monkeypatch):
+    path, search = project.steps("a.md", FALSE), engines.search
+
+    def saving_meanwhile(*arguments):
+        monkeypatch.setattr(engines, "search", search)
+        time.sleep(2 * POLL_SECONDS)
+        project.steps("b.md", TRUE).replace(path)
+        return search(*arguments)
+
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(engines, "search", saving_meanwhile)
+    monkeypatch.setattr("audit.cli.checking.time", SimpleNamespace(sleep=interrupt))
+    assert project.check("a.md", "--watch", "--quiet", "--no-cache").out == "passed: 1 proved\n"
 
 
 def test_contradictory_conditions_prove_nothing(project):
