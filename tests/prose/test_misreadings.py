@@ -266,3 +266,9 @@ def test_a_mean_that_the_words_change_is_unread(read, opening):
 
 def test_two_ranges_make_two_claims(read):
     assert read(r"So $x^2>x$ for $x>1$ and for $x<0$.").statements == ["1<x⊢x<x^2", "x<0⊢x<x^2"]
+
+
+def test_a_name_that_a_definition_introduces_is_the_same_name_elsewhere(read):
+    text = r"\begin{definition} Here $c \in [0,1]$ is a weight. Let $s = 2c$. \end{definition} So $s \ge c$."
+    (claim,) = read(text, r"let c \in \mathbb{R}  # guess", context="").claims
+    assert [declaration.symbol.name for declaration in claim.judgement.context.declarations] == ["c", "s"]

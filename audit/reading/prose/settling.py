@@ -197,9 +197,12 @@ class _Settler:
             for side in (link.left, link.right) if step.cue == "suppose" else ():
                 self.frames.supposed.post(frame.context, (frame, link), side)
         is_ranged = any(condition.bounded == name for condition in step.conditions)
-        is_open = step.cue == "introduced"  # an equation may yet define it
-        if name and not (is_ranged or is_open) and (origin is None or is_renewed) and frame.context.knows(name):
-            self.frames.declare(name, Origin(frame, "let", step.span, None, step.position, [link]))
+        if name and not is_ranged and (origin is None or is_renewed) and frame.context.knows(name):
+            origin = Origin(frame, "let", step.span, None, step.position)
+            if step.cue == "introduced":  # other passages may borrow it, but an equation may yet define it
+                self.frames.lendable.setdefault(name, []).append(origin)
+            else:
+                self.frames.declare(name, replace(origin, clauses=[link]))
 
     def _place_claim(self, step: Step, frame: Frame) -> None:
         frame.seal()
@@ -341,6 +344,6 @@ def _is_freed(condition: Step, claim: Step, frame: Frame) -> bool:
 def _whole_number_question(bound: Step, claim: Step | None = None) -> str | None:
     name = bound.bounded
     is_open = name and bound.link and bound.link.relation != r"\in" and not (claim and name in claim.indices)
-    if name and is_open and _COUNTERS.fullmatch(name):
+    if name and is_open and not bound.indices and _COUNTERS.fullmatch(name):
         return rf"is `{name}` a whole number? Say `let {name} \in \mathbb{{N}}` or `let {name} \in \mathbb{{R}}`"
     return None
