@@ -1,14 +1,17 @@
 """Choosing the few settled claims that may matter to a claim. It runs on every re-check, so it imports no engine."""
 
+from collections import Counter
 from collections.abc import Container, Iterator, Sequence
 from functools import lru_cache
-from itertools import islice, pairwise
+from heapq import nlargest
+from itertools import chain, islice, pairwise
+from math import fsum
 
 from audit.claims import Claim, Judgement
 from audit.terms import Term, is_bound, operators_in, ops, subterms
 
 _DEEPEST = 12
-_MOST, _FEW = 12, 4
+_SHORTLIST, _MOST, _FEW = 20, 12, 4
 _SHORT = 14  # nodes in a general fact that is cheap to offer
 _PLAIN = (
     ops.add, ops.neg, ops.mul, ops.div, ops.le, ops.lt, ops.eq, ops.transpose, ops.forall, ops.apply, ops.integer_range,
@@ -55,7 +58,7 @@ def nearest_first(claim: Claim, others: Sequence[Claim]) -> Iterator[Claim]:
 
     def want(feature: object, weight: float) -> None:
         before, wanted[feature] = wanted.get(feature, 0), weight
-        for place in shared.keys() & holders.get(feature, ()):
+        for place in shared.keys() & holders.get(feature, ()) if weight != before else ():
             own = features[place][feature]
             shared[place] += (min(weight, own) - min(before, own)) / len(holders[feature]) ** 0.5
 
@@ -68,12 +71,26 @@ def nearest_first(claim: Claim, others: Sequence[Claim]) -> Iterator[Claim]:
             want(feature, max(0.7 * wanted.get(feature, 0), weight / 4))
 
 
+def _shortlisted(claim: Claim, others: Sequence[Claim]) -> Sequence[Claim]:
+    """In a long document, the latest and those that have most in common with the claim. Ranking all would be slow."""
+    if len(others) <= 2 * _SHORTLIST:
+        return others
+    own = _features(claim.judgement)
+    common = [_features(other.judgement).keys() & own for other in others[:-_SHORTLIST]]
+    holders = Counter(chain.from_iterable(common))
+    worth = {feature: own[feature] / count**0.5 for feature, count in holders.items()}
+    best = nlargest(
+        _SHORTLIST, reversed(range(len(common))), key=lambda place: fsum(map(worth.__getitem__, common[place]))
+    )
+    return [*(others[place] for place in sorted(best)), *others[-_SHORTLIST:]]
+
+
 def select_premises(claim: Claim, settled: Sequence[Claim], most: int = _MOST) -> tuple[Claim, ...]:
     """The nearest few, in their given order; for a claim with a chance, also all whose events it may spend."""
     others = [other for other in settled if other.id != claim.id]
     if claim.judgement.conclusion.op in ops.ORDERS:
         return tuple(other for other in others if _may_bound(other.judgement, claim.judgement.conclusion.args[0]))
-    chosen = {other.id for other in islice(nearest_first(claim, others), most)}
+    chosen = {other.id for other in islice(nearest_first(claim, _shortlisted(claim, others)), most)}
     for pairs in (pairwise(others), pairwise(reversed(others))):  # a chain is offered whole
         for link, neighbour in pairs:
             sides = {side for side in link.judgement.conclusion.args if side.args}

@@ -45,3 +45,9 @@ def test_the_same_claim_gets_the_same_derivation_whatever_ran_before(claim):
     before = prove(claim(text))
     prove(claim(r"$v; let P \in \mathbb{S}_{++}^k | x^\top P^{-1} x \ge 0"))
     assert prove(claim(text)) == before
+
+
+def test_a_result_from_far_back_in_a_long_document_is_still_offered(claim):
+    lemma = replace(claim(r"let u \in (0,1) | \log(1 + u^2) \le u^2"), id="lemma")
+    others = [replace(claim(rf"let w \in (0,1) | \sqrt{{w}} \le {n}"), id=str(n)) for n in range(1, 60)]
+    assert lemma in select_premises(claim(r"let u \in (0,1) | \log(1 + u^2) \le 1"), [lemma, *others])
