@@ -277,7 +277,8 @@ def _indicator(n: Normaliser, term: Term) -> Polynomial:
     condition = n.canonical(term.args[0])
     if n.scope.holds(term.args[0]):
         return _ONE
-    if n.scope.holds(ops.negation(term.args[0])):
+    spellings = (term.args[0], ops.eq(*term.args[0].args[::-1])) if term.args[0].op is ops.eq else term.args
+    if any(n.scope.holds(ops.negation(spelling)) for spelling in spellings):
         return Polynomial()
     atom = ops.indicator(condition)
     return n.atom(expands(atom, 2, Polynomial({monomial({atom: 1}): fmpq(1)})))

@@ -28,7 +28,7 @@ from audit.proving.tactics.knowledge import Pool, by_library, concluding, genera
 from audit.proving.tactics.library import by_lemmas
 from audit.proving.tactics.views import View
 from audit.proving.tactics.worlds import seems_false
-from audit.terms import INTEGER, ShapeError, Term, ops, subterms
+from audit.terms import INTEGER, ShapeError, Term, operators_in, ops, subterms
 
 Plan = list[tuple[Effort, Tactic]]
 Try = tuple[Scope, Effort, Tactic]
@@ -179,6 +179,7 @@ def _plan(goal: Term, effort: Effort) -> Plan:
         return [
             *at(QUICK, _identity, _stated, *([arithmetic.antisymmetry] if goal.size < _SMALL else [])),
             *at(LINEAR, look_up, _congruence),
+            *(at(FULL, summing.by_regrouping, summing.termwise) if _splits_a_sum(goal) else []),
             *at(STRONG, summing.by_regrouping),
             *(at(FULL, structure.by_induction) if _is_closed_form(goal) else []),
             *at(LINEAR, arithmetic.antisymmetry, nonlinear.by_images),
@@ -217,6 +218,11 @@ def _plan(goal: Term, effort: Effort) -> Plan:
         *at(STRONG, nonlinear.by_factors, nonlinear.by_images),
         *at(FULL, summing.termwise),
     ]
+
+
+def _splits_a_sum(equation: Term) -> bool:
+    present = operators_in(equation)
+    return ops.total in present and not present.isdisjoint((ops.set_builder, ops.indicator))
 
 
 def _is_closed_form(equation: Term) -> bool:

@@ -29,7 +29,7 @@ from audit.proving.tactics.common import (
 from audit.proving.tactics.definitions import Unfold, is_plain, is_stepwise, unfolded
 from audit.proving.tactics.knowledge import Entry, concluding, entries_of, general, instance
 from audit.proving.tactics.worlds import seems_false
-from audit.terms import INTEGER, Term, fresh, number, ops, rewrite, substitute, subterms
+from audit.terms import INTEGER, ZERO, Term, fresh, number, ops, ordered, rewrite, substitute, subterms
 
 _RECURSION_STEPS, _INCREMENT_STEPS = 30_000, 12_000
 _EARLY = 3
@@ -166,12 +166,13 @@ def _in_indices(goal: Term, last: Term, n: Term) -> Term:
 
 
 def _starts(scope: Scope, form: Term, n: Term, last: Term) -> Iterator[Term]:
-    """The least first case that holds."""
-    for start in map(number, range(4)):
+    """The least first case that holds, or else another index of the goal."""
+    indices = ordered(x for x in form.free if x.type == INTEGER and x not in (n, last))
+    for start in (*map(number, range(4)), *indices):
         case = substitute(form, {n: start}) if n in form.free else None
         if case and scope.attempt(ops.le(start, last)) and scope.is_defined(case) and scope.attempt(case, STRONG):
             yield start
-            if start.rational >= 1:
+            if start is not ZERO:
                 return
 
 

@@ -130,7 +130,7 @@ def from_ranges(problem: Problem) -> None:
     for whole in wholes:
         if whole.op is ops.total and problem.once("shapes", whole):
             problem.add(maybe(sums.selected, scope, whole))
-            problem.add(_exchanged(scope, whole))
+            problem.add(exchanged(scope, whole))
             if whole in ranged and _is_geometric(whole):  # without its first term, or its last, it is nearly the same
                 for end in (whole.args[1].args[0], whole.args[1].args[1] - 1):
                     problem.add(cut := maybe(sums.split, scope, whole, end))
@@ -177,7 +177,7 @@ def _alignment(scope: Scope, a: Term, b: Term) -> list[Theorem]:
 
 
 @noted
-def _exchanged(scope: Scope, whole: Term) -> Theorem | None:
+def exchanged(scope: Scope, whole: Term) -> Theorem | None:
     inner, x = scope.fix(whole.args[1])
     (key, _), *others = inner.normal(whole.at(x)).items() or [(UNIT, 0)]
     for atom, exponent in key.powers.items() if not others else ():
@@ -189,6 +189,8 @@ def _exchanged(scope: Scope, whole: Term) -> Theorem | None:
 
 
 def _regrouped(scope: Scope, whole: Term) -> Theorem | None:
+    if whole.args[1].op is ops.set_builder:
+        return sums.selected(scope, whole)
     if whole.args[2].op is ops.total and (found := maybe(sums.by_visits, scope, whole)):
         return found
     x = fresh("x", whole.args[0].type, whole)
@@ -201,7 +203,7 @@ def _regrouped(scope: Scope, whole: Term) -> Theorem | None:
 
 
 def by_regrouping(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
-    """Replace a sum over values and their visits by a sum over time."""
+    """Replace a sum over values and their visits by a sum over time, and one over some members by one over all."""
     for part in closed_parts(goal):
         if part.op is ops.total and (found := maybe(_regrouped, scope, part)):
             return given(scope, goal, (found, scope.need(replaced(goal, *found.formula.args), effort)), LINEAR)

@@ -13,7 +13,8 @@ from audit.proving.tactics.common import QUICK, closed_parts, gap, maybe, noted,
 from audit.proving.tactics.definitions import Unfold, is_plain, is_stepwise, symbol_of, unfolded
 from audit.proving.tactics.knowledge import Entry, Pool, general, instances_at
 from audit.proving.tactics.matrices import rank_one_rewrite
-from audit.terms import INTEGER, ZERO, Term, ops, subterms
+from audit.proving.tactics.summing import exchanged
+from audit.terms import INTEGER, ZERO, Term, is_bound, operators_in, ops, subterms
 
 _BY_ENTRIES = (ops.entry, ops.one_norm, ops.max_norm, ops.p_norm, ops.ones, ops.tabulate, ops.diagonal, ops.stack)
 _MOST_STEPS = 3  # of a recursion or a sum that are written out
@@ -34,7 +35,7 @@ class View:
     entries: bool = False  # scalar products and traces are written as sums
 
     def rewrite(self, scope: Scope, atom: Term) -> Theorem | None:
-        for source in (self._definition, self._range, self._matrix, self._equation, *analysis.REWRITES):
+        for source in (self._definition, self._range, _sifted, self._matrix, self._equation, *analysis.REWRITES):
             if found := maybe(source, scope, atom):
                 return found
         return None
@@ -165,6 +166,20 @@ class View:
         ):
             views.append(replace(view, unfold=Unfold.ALL if deep else Unfold.SCALARS, entries=True))
         return views
+
+
+def _sifted(scope: Scope, atom: Term) -> Theorem | None:
+    """An indicator 1{c = i} picks one term of a sum over i, also from inside another sum."""
+    if atom.op is not ops.total or ops.indicator not in operators_in(atom):
+        return None
+    x = scope.fix(atom.args[1])[1]
+    for part in subterms(atom.at(x)):
+        if (value := sums.equated(part, x)) is not None:
+            if not any(map(is_bound, value.free)):
+                return sums.one_term(scope, atom, value)
+            swap = exchanged(scope, atom)
+            return swap and logic.restated(scope, ops.eq(atom, swap.formula.args[1]), swap)
+    return None
 
 
 @noted
