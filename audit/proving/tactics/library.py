@@ -17,7 +17,7 @@ from audit.proving.tactics.linear import ABOVE, BELOW, Problem
 from audit.proving.tactics.matching import Matcher
 from audit.proving.tactics.nonlinear import by_polynomials
 from audit.proving.tactics.spellings import respell
-from audit.terms import INTEGER, ShapeError, Term, ops
+from audit.terms import INTEGER, ShapeError, Term, operators_in, ops
 
 _MOST_MATCHES = 24  # of one lemma in one round
 _MOST_PREMISES = 5
@@ -25,6 +25,7 @@ _MOST_DIRECT = 10  # instances a round that bring in no new atom
 _DETOURS = (0, 5, 6, 6)  # in each round, the instances that may bring in new atoms
 _REACH = 6  # how far from the goal a term may be and still trigger a lemma
 _ELEMENTARY = (ops.exp, ops.log, ops.power)
+_RIGID = {ops.log, ops.exp, ops.indicator, ops.choose}  # under a binder, these match only themselves
 _PROPERTIES = (ops.strongly_convex, ops.smooth, ops.lipschitz)
 _Bound = tuple[Term, int]  # an atom, and the side that it is bounded from
 
@@ -150,6 +151,8 @@ def triggered(problem: Problem, lemma: lemmas.Statement, pool: Pool) -> Iterator
             yield values
             return
         for term in pool.like(patterns[0], lemma.variables)[:12]:
+            if patterns[0].op.binds and not operators_in(patterns[0]) & _RIGID <= operators_in(term):
+                continue
             if problem.once(lemma.name, patterns, term, *values.values()) or len(patterns) > 1:
                 for found in matcher.matches(patterns[0], term, values):
                     yield from extend(patterns[1:], found)

@@ -166,6 +166,8 @@ def _alignment(scope: Scope, a: Term, b: Term) -> list[Theorem]:
     cuts = []
     if top is not other:
         cuts += [maybe(sums.split, scope, a, other), maybe(sums.split, scope, b, top)]
+    if a.args[1].args[0] is not b.args[1].args[0]:
+        cuts += [maybe(sums.split, scope, w, v.args[1].args[0] - 1) for w, v in ((a, b), (b, a))]
     if a.args[0:3:2] != b.args[0:3:2] or a.args[1].args[0] is not b.args[1].args[0]:
         cuts += [maybe(sums.split, scope, w, end) for w in (a, b) for end in (w.args[1].args[0], w.args[1].args[1] - 1)]
         cuts.append(
