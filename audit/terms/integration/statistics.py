@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from audit.terms import ops
-from audit.terms.core import ONE, REAL, ZERO, Term, fresh
+from audit.terms.core import ONE, REAL, ZERO, ShapeError, Term, fresh
 from audit.terms.integration import gaussians, laws
 from audit.terms.integration.antiderivatives import polynomial
 from audit.terms.integration.arithmetic import HALF, Cases, NoClosedForm, minus, plus, raised, replaced, times
@@ -79,7 +79,10 @@ class Statistics:
     def _in_terms_of(self, term: Term, draw: Term) -> tuple[Law, Term, Term]:
         """The draw's law, a variable for that law's own x, and the term as a function of it."""
         law, x = self.law(draw), fresh("x", REAL, term)
-        return law, x, replaced(term, draw, law.value(x))
+        try:
+            return law, x, replaced(term, draw, law.value(x))
+        except ShapeError:  # the draw is an index
+            raise NoClosedForm from None
 
     def _identical(self, binder: Term) -> tuple[Term, Law, Term, Term]:
         """The number of terms, and `_in_terms_of` for one of them, if they are independent and alike."""
