@@ -33,6 +33,16 @@ def _tied(context: Context, relation: Term) -> set[Term]:
     return {x for x in symbols if _is_free(context, x) and context.is_random(x)}
 
 
+def _open_sides(context: Context, relation: Term) -> set[Term]:
+    """The sides that an equation may determine. One that another equation has to determine is not free to follow."""
+    return {side for side in relation.args if head(side) in _tied(context, relation)}
+
+
+@lru_cache(maxsize=256)
+def _stated(context: Context) -> list[Term]:
+    return [relation for h in context.hypotheses for relation in _relations(_outside_averages(h.formula))]
+
+
 def _sources(context: Context, symbols: Iterable[Term]) -> set[Term]:
     """All that the symbols depend on, through declarations and through equations."""
     found = context.reach(symbols)
@@ -72,7 +82,8 @@ def _chosen_by(context: Context, formula: Term, chosen: set[Term]) -> Iterator[T
         uses = [use for use in subterms(relation) if use.op is ops.apply and varies(use.args[0])]
         yield from (x for use in uses for argument in use.args[1:] for x in argument.free)
         is_bound = relation.op is not ops.eq and not all(map(varies, relation.args))
-        is_met_by_a_side = _tied(context, relation) & set(map(head, relation.args))
+        taken = [_open_sides(context, other) for other in _stated(context) if other is not relation]
+        is_met_by_a_side = any({side} not in taken for side in _open_sides(context, relation))
         if not is_met_by_a_side and (not is_bound or is_about_an_outcome(context, formula)):
             yield from relation.free
 

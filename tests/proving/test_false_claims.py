@@ -49,6 +49,8 @@ FALSE = {
     rf"{GAUSSIAN}; let Y \in \mathbb{{R}}; assume Y - X = 0": [r"\mathbb{E}[Y X] = 0"],
     # Nor is what a hypothesis picks in view of the draws.
     rf"{ARMS}; assume X_a \ge X_i for i \in [K]": [r"\mathbb{E}[X_a] = 0", r"\mathbb{P}(X_a \ge 1) \le e^{-1/2}"],
+    rf"{GAUSSIAN}; let Y, Z \in \mathbb{{R}}; assume Y = X + Z; assume Y = 0": [r"\mathbb{E}[Z X] = 0"],
+    r"let B \subset \mathbb{R}; define c_t = 1 + \arg\max_{x \in B} x^2 for t \in \mathbb{N}": ["c_1 = c_2"],
     rf"{ARMS}; assume X_a = \max_{{i \in [K]}} X_i": [r"\mathbb{E}[X_a] = 0"],
     rf"{ARMS}; assume \sum_{{i=1}}^a X_i = \max_{{k \in [K]}} \sum_{{i=1}}^k X_i": [
         r"\mathbb{E}[\sum_{i=1}^a X_i] = 0"

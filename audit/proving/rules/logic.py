@@ -182,9 +182,11 @@ def definition(scope: Scope, use: Term) -> Term:
 
 
 def _repeats_a_choice(body: Term, parameters: set[Term]) -> bool:
-    """Whether the value is an arg max that is written alike for different values of the parameters."""
+    """Whether the value draws on an arg max that is written alike for different values of the parameters."""
+    if body.op in (ops.argmax, ops.argmin):
+        return not body.free >= parameters
     if body.op is not ops.if_else:
-        return body.op in (ops.argmax, ops.argmin) and not body.free >= parameters
+        return any(_repeats_a_choice(operand, parameters) for operand in body.args)
     condition, then, otherwise = body.args
     pinned = set(condition.args) if condition.op is ops.eq else set()
     return _repeats_a_choice(then, parameters - pinned) or _repeats_a_choice(otherwise, parameters)
