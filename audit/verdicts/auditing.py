@@ -1,7 +1,7 @@
 """The audit of whole documents: every link's verdict, and repairs for the causes of failure."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
@@ -61,12 +61,17 @@ def _findings(inquiry: Inquiry) -> dict[str, Finding]:
 
 async def _add_repairs(findings: dict[str, Finding], inquiry: Inquiry) -> None:
     """A later failure that the same added hypothesis mends has the same cause, whether or not that was derived."""
-    causes = (name for name in list(findings) if findings[name].verdict == "refuted" and not findings[name].causes)
-    for name in islice(causes, _CAUSES_REPAIRED):
-        findings[name] = replace(findings[name], repairs=await _repairs(name, inquiry))
-        later = list(findings)[list(findings).index(name) :]
-        for other in (other for repair in findings[name].repairs for other in repair.also if other in later):
-            findings[other] = replace(findings[other], causes=findings[other].causes or (name,))
+
+    def causes() -> Iterator[str]:
+        found = (name for name in list(findings) if findings[name].verdict == "refuted" and not findings[name].causes)
+        return islice(found, _CAUSES_REPAIRED)
+
+    with meanwhile(*(_repairs(name, inquiry) for name in list(causes())[1:])):
+        for name in causes():
+            findings[name] = replace(findings[name], repairs=await _repairs(name, inquiry))
+            later = list(findings)[list(findings).index(name) :]
+            for other in (other for repair in findings[name].repairs for other in repair.also if other in later):
+                findings[other] = replace(findings[other], causes=findings[other].causes or (name,))
 
 
 async def _proposals(claim: Claim | None, searcher: Searcher) -> list[tuple[str, Claim, Term | None]]:

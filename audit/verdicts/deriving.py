@@ -40,11 +40,6 @@ class Deriver:
         self._attempts = {r: asyncio.create_task(self._from_earlier(r)) for r in self.records.values() if r.wants_proof}
         return self._attempts
 
-    async def look_ahead(self, record: Record) -> None:
-        """Make a claim's first attempt, if a worker is idle."""
-        if record.wants_proof and self._before(record):
-            await self._attempt(_alone(record), turn=None)
-
     async def again(self, record: Record, settled: Sequence[Record]) -> None:
         """From the settled claims that it most likely draws on, before it or after."""
         place = self._place[record.claim.id]
@@ -75,7 +70,7 @@ class Deriver:
 
         if self._before(record):
             with meanwhile(look_ahead()):
-                await self._try(record, [_alone(record)])
+                await self._try(record, [Offer(on_events(record.claim, record.events), (), _FIRST_STEPS)])
         if record.proof:
             return
         offers, lost = await self._offers_from_earlier(record)
@@ -149,10 +144,6 @@ class Deriver:
         except EngineFault as fault:
             return Stuck(str(fault))
         return _named(outcome, names)
-
-
-def _alone(record: Record) -> Offer:
-    return Offer(on_events(record.claim, record.events), (), _FIRST_STEPS)
 
 
 def _is_rate(record: Record) -> bool:

@@ -42,7 +42,7 @@ class Inquiry:
     async def screen(self) -> None:
         """The quick searches, which find most slips."""
         records = [record for record in self.records.values() if not record.closed]
-        await asyncio.gather(*(self.searcher.quickly(record, self._deriver.look_ahead) for record in records))
+        await asyncio.gather(*map(self.searcher.quickly, records))
         await asyncio.gather(*(self._look_for_absurdity(r) for r in records if r.found_no_instance))
 
     async def settle(self) -> None:
@@ -64,9 +64,10 @@ class Inquiry:
 
     async def trace_causes(self) -> None:
         """Try to derive each refuted claim, and each rate that is still open, from the refuted claims before it."""
-        for record in self.records.values():
-            is_open = record.witness or record.claim.judgement.conclusion.op in ops.ORDERS
-            if is_open and not record.proof and not record.search.unsatisfiable:
+        unproved = [r for r in self.records.values() if not r.proof and not r.search.unsatisfiable]
+        traced = [r for r in unproved if r.witness or r.claim.judgement.conclusion.op in ops.ORDERS]
+        with meanwhile(*(self._deriver.from_refuted(replace(record)) for record in traced[1:])):
+            for record in traced:
                 await self._deriver.from_refuted(record)
 
     def settled(self) -> set[str]:

@@ -1,8 +1,7 @@
 """Which searches and simulations a claim gets."""
 
-from collections.abc import Callable, Coroutine
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Literal
 
 from audit.claims import Claim
 from audit.claims.results.searches import Stress
@@ -10,9 +9,7 @@ from audit.terms import ops, subterms
 from audit.verdicts import engines
 from audit.verdicts.records import Record, events_of, on_events
 from audit.verdicts.witnesses import SavedWitnesses
-from audit.verdicts.workers import FIRST, EngineFault, Workers, meanwhile
-
-LookAhead = Callable[[Record], Coroutine[Any, Any, None]]
+from audit.verdicts.workers import FIRST, EngineFault, Workers
 
 
 @dataclass(frozen=True)
@@ -21,13 +18,12 @@ class Searcher:
     seed: int
     saved: SavedWitnesses | None = None
 
-    async def quickly(self, record: Record, look_ahead: LookAhead) -> None:
+    async def quickly(self, record: Record) -> None:
         """On no event, then on the latest, then on all. What survives on few is left alone by edits to the others."""
         claim, granted = record.claim, events_of(record.claim)
         for events in dict.fromkeys(((), granted[-1:], granted)):
             record.events = events
-            with meanwhile(look_ahead(replace(record))):
-                search = await self._search(on_events(claim, events), "quick", shrunk=events == granted)
+            search = await self._search(on_events(claim, events), "quick", shrunk=events == granted)
             if not search.witness:
                 break
         if saved := self.saved and self.saved.recall(claim):
@@ -35,7 +31,7 @@ class Searcher:
             search = replayed if replayed.witness else search
         record.search = search
         if record.is_slip:
-            self.workers.announce(f"line {claim.span.line} has a counterexample")
+            self.workers.announce(f"counterexample on line {claim.span.line}")
 
     async def fully(self, record: Record) -> None:
         record.search = await self._search(record.claim, "full")

@@ -103,7 +103,8 @@ class Workers:
         self._served = 0
         self._results: dict[str, object] = {}
         self._running: dict[str, asyncio.Task[None]] = {}
-        self._turns, self._done, self._news = _Turns(self.jobs), 0, ""
+        self._turns, self._done = _Turns(self.jobs), 0
+        self._news: tuple[str, ...] = ()
 
     def __enter__(self) -> Self:
         return self
@@ -114,7 +115,7 @@ class Workers:
     def run(self, work: Coroutine[Any, Any, T]) -> T:
         """Run a coroutine that makes calls, for as long as `is_outdated` says no."""
         self._results = {} if self.cache else self._results
-        self._running, self._turns, self._done, self._news = {}, _Turns(self.jobs), 0, ""
+        self._running, self._turns, self._done, self._news = {}, _Turns(self.jobs), 0, ()
         results: list[T] = []
 
         async def main() -> None:  # returns nothing, because `asyncio.run` would spell out the result in a repr
@@ -136,10 +137,10 @@ class Workers:
         return results[0]
 
     def announce(self, news: str = "") -> None:
-        """The first news stays on the status line until the run ends."""
-        self._news = self._news or (news and f"; {news}")
+        """The first news stays on the status line, and the latest, which after an edit is about that edit."""
+        self._news = tuple(dict.fromkeys((*self._news[:1], news))) if news else self._news
         if self.progress:
-            self.progress(f"checking: {self._done} jobs done{self._news}")
+            self.progress("; ".join([f"checking: {self._done} jobs done", *self._news]))
 
     async def call(self, function: Callable[..., T], *arguments: object, turn: int | None = None) -> T:
         """Calls with a lower turn get a worker sooner, and those with none last. One that waits may be cancelled."""
