@@ -4,6 +4,7 @@
 
 Each inequality between numbers is edited in turn, by adding 0 to its right side: it stays true, but is a new claim to
 the engines. Then N slips are planted, as by `proof-audit mutate`. Every run starts from the cache of the unedited text.
+The last row is the time until a terminal's status line first names a counterexample, where it does.
 """
 
 import argparse
@@ -12,7 +13,7 @@ import shutil
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from statistics import quantiles
 from tempfile import TemporaryDirectory
@@ -45,9 +46,15 @@ def commands(command, path):
         shutil.rmtree(".proof-audit", ignore_errors=True)
         shutil.copytree(warm, cache)
         path.write_text(text, encoding="utf-8")
-        start = time.perf_counter()
-        subprocess.run(command, capture_output=True)
-        return time.perf_counter() - start
+        screen, terminal = os.openpty()
+        start, named = time.perf_counter(), None
+        with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=terminal), suppress(OSError):
+            os.close(terminal)
+            while shown := os.read(screen, 4096):
+                if named is None and b"counterexample" in shown:
+                    named = time.perf_counter() - start
+        os.close(screen)
+        return time.perf_counter() - start, named
 
     yield recheck
 
@@ -65,16 +72,27 @@ def watcher(command, path):
             next(line for line in process.stdout if line.startswith(("passed", "FAILED")))
             return time.perf_counter() - start
 
+        def recheck(text):
+            seconds = save(text)
+            save(original)
+            return seconds, None
+
         save(None)
-        yield lambda text: (save(text), save(original))[0]
+        yield recheck
         process.kill()
+
+
+def row(name, times):
+    if len(times) > 1:
+        tenths = quantiles(times, n=10, method="inclusive")
+        print(f"| {name} | {len(times)} | {tenths[4]:.2f} | {tenths[8]:.2f} | {max(times):.2f} |", flush=True)
 
 
 def main():
     parser = argparse.ArgumentParser()
     parser.add_argument("document", nargs="?", type=Path, default=OFUL)
     parser.add_argument("context", nargs="?", type=Path)
-    parser.add_argument("--slips", type=int, default=12)
+    parser.add_argument("--slips", type=int, default=30)
     parser.add_argument("--watch", action="store_true")
     parser.add_argument("-v", "--verbose", action="store_true")
     options = parser.parse_args()
@@ -86,18 +104,22 @@ def main():
         document = read_document(path)
         file = document.source.files[document.source.path]
         planted = [slip for slip in slips(document, most=options.slips, seed=0) if slip.span.file == file.name]
-        command = [sys.executable, "-m", "audit", "check", path, "--quiet"]
+        steps = {claim.span.line for claim in document.claims}
+        groups = {
+            "a step stays true": list(harmless_edits(document)),
+            "a slip in a step": [slip for slip in planted if slip.span.line in steps],
+            "a slip in a hypothesis or a definition": [slip for slip in planted if slip.span.line not in steps],
+        }
+        command, named = [sys.executable, "-m", "audit", "check", path, "--quiet"], []
         print("| edit | how many | median | nine in ten | slowest |\n|---|---|---|---|---|")
         with (watcher if options.watch else commands)(command, path) as recheck:
-            for name, edits in (("true", list(harmless_edits(document))), ("slip", planted)):
+            for name, edits in groups.items():
                 times = [recheck(edit.planted(file)) for edit in edits]
                 if options.verbose:
-                    print(*(f"{edit.span.line}: {s:.2f}" for edit, s in zip(edits, times, strict=True)), sep=", ")
-                if len(times) > 1:
-                    tenths = quantiles(times, n=10, method="inclusive")
-                    print(
-                        f"| {name} | {len(times)} | {tenths[4]:.2f} | {tenths[8]:.2f} | {max(times):.2f} |", flush=True
-                    )
+                    print(*(f"{e.span.line}: {t:.2f}" for e, (t, _) in zip(edits, times, strict=True)), sep=", ")
+                row(name, [seconds for seconds, _ in times])
+                named += [seconds for _, seconds in times if seconds]
+        row("until a slip is named", named)
 
 
 if __name__ == "__main__":
