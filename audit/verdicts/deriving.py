@@ -93,7 +93,8 @@ class Deriver:
         return self._offers(record, premises, briefly=bool(lost) or self.patience == "brief"), lost
 
     async def _finished(self, records: list[Record]) -> list[Record]:
-        await asyncio.shield(asyncio.gather(*(self._attempts[r] for r in records if r in self._attempts)))
+        for attempt in filter(None, map(self._attempts.get, records)):
+            await asyncio.shield(attempt)
         return records
 
     def _slips_behind(self, records: Sequence[Record]) -> tuple[str, ...]:
