@@ -50,8 +50,10 @@ async def _audit(document: Document, settings: Settings, workers: Workers, known
 
 
 def _is_wanted(link: Claim | Unread, theorem: str | None) -> bool:
-    words = (link.theorem or "").replace("(", "").replace(")", "")
-    return theorem is None or f" {theorem.lower()} " in f" {words.lower()} "
+    """A theorem answers to any run of words in its name, with or without its number."""
+    words = (link.theorem or "").replace("(", "").replace(")", "").lower().split()
+    names = (words, words[:1] + words[2:])
+    return theorem is None or any(f" {theorem.lower()} " in f" {' '.join(name)} " for name in names)
 
 
 def _findings(inquiry: Inquiry) -> dict[str, Finding]:

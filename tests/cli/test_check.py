@@ -117,6 +117,12 @@ def test_a_wrong_setting_is_named_with_its_line(project):
     assert run.status == 2 and "pyproject.toml:2: error: `seed` must be a whole number" in run.err
 
 
+def test_only_finds_a_theorem_without_its_number(project):
+    text = r"\newtheorem{lemma}{Lemma}\begin{document}\begin{lemma}[Descent] $x^2 \le x$. \end{lemma}\end{document}"
+    path = project.write("a.tex", text, r"let x \in (0,1)")
+    assert project.check(path, "--only", "Lemma Descent", "--json").verdicts == [(1, "proved")]
+
+
 def test_only_audits_one_theorem(project):
     text = f"**Lemma 1.** We have $${FALSE}$$\n\n**Lemma 2.** We have $${TRUE}$$\n"
     assert project.check(project.write("a.md", text, r"let x \in (0,1)"), "--only", "Lemma 2", "--json").verdicts == [
