@@ -48,7 +48,8 @@ def _check_once(options: argparse.Namespace, settings: Settings, workers: Worker
         write_baseline(options.write_baseline, workers.run(audit_documents(documents, unexcused, workers)), settings)
         settings = settings.but(baseline=options.write_baseline)
     audits = workers.run(audit_documents(documents, settings, workers))
-    changed = list(map(changes, workers.run(audit_documents(earlier, _bare(settings), workers)), audits))
+    before = workers.run(audit_documents(earlier, _bare(settings), workers, [audit.path for audit in audits]))
+    changed = list(map(changes, before, audits))
     if not options.json:
         _print(options, audits, changed)
     if options.github and (summary := os.environ.get("GITHUB_STEP_SUMMARY")):
@@ -78,7 +79,7 @@ def _print(options: argparse.Namespace, audits: list[Audit], changed: list[Chang
 
 def _watch(options: argparse.Namespace, settings: Settings, workers: Workers) -> None:
     """Runs until it is interrupted."""
-    watched = {path for path in (options.context, settings.baseline) if path}
+    watched = {path for path in (options.context, None if options.write_baseline else settings.baseline) if path}
 
     def stamps() -> dict[Path, int]:
         documents = [file for path in settings.paths for file in (documents_in(path) if path.is_dir() else [path])]

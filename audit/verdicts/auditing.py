@@ -108,13 +108,15 @@ def _assuming(claim: Claim, hypothesis: Term) -> Claim:
     return replace(claim, judgement=replace(claim.judgement, context=context))
 
 
-async def audit_documents(documents: Sequence[Document | Audit], settings: Settings, workers: Workers) -> list[Audit]:
-    """An entry that is already an Audit is a document that could not be read."""
+async def audit_documents(
+    documents: Sequence[Document | Audit], settings: Settings, workers: Workers, originals: Sequence[str] = ()
+) -> list[Audit]:
+    """An entry that is already an Audit could not be read. Copies go by their `originals` in the baseline."""
 
-    async def one(document: Document | Audit) -> Audit:
+    async def one(document: Document | Audit, path: str) -> Audit:
         if isinstance(document, Audit):
             return document
-        return await _audit(document, settings, workers, known_in(document.path, baseline, settings))
+        return await _audit(document, settings, workers, known_in(path, baseline, settings))
 
     baseline = read_baseline(settings.baseline) if settings.baseline else {}
-    return await asyncio.gather(*map(one, documents))
+    return await asyncio.gather(*map(one, documents, originals or [document.path for document in documents]))

@@ -42,17 +42,17 @@ class Deriver:
 
     async def again(self, record: Record, settled: Sequence[Record]) -> None:
         """From the settled claims that it most likely draws on, before it or after."""
-        place = self._place[record.claim.id]
-        earlier = self._select(record, [other for other in settled if self._place[other.claim.id] < place])
-        later = [other.as_premise() for other in settled if self._place[other.claim.id] > place]
-        premises = (*self._few(record, earlier), *select_premises(record.claim, later, _LATER_PREMISES))
-        goal = record.as_premise()  # others may already rely on it with no more events than these
+        place, goal = self._place[record.claim.id], record.as_premise()  # others may rely on it with just these events
+        nearest = tuple(other.as_premise() for other in self._select(record, settled))
         if _is_rate(record):
-            await self._try(record, [Offer(goal, (p.as_premise(),), STEPS) for p in self._select(record, settled)])
-        elif record.proof:
-            await self._try(record, [Offer(goal, premises, _STEPS_FROM_FEW), Offer(goal, (), _STEPS_FROM_FEW)])
-        elif not set(premises) <= record.tried:
-            await self._try(record, [Offer(goal, premises, STEPS)])
+            return await self._try(record, [Offer(goal, (premise,), STEPS) for premise in nearest])
+        earlier = self._select(record, [other for other in settled if self._place[other.claim.id] < place])
+        later = [other.as_premise() for other in reversed(settled) if self._place[other.claim.id] > place]
+        few = (*self._few(record, earlier), *select_premises(record.claim, later, _LATER_PREMISES)[::-1])
+        offers = [Offer(goal, few, _STEPS_FROM_FEW), Offer(goal, nearest, STEPS), Offer(goal, (), _STEPS_FROM_FEW)]
+        return await self._try(
+            record, [offer for offer in offers if record.proof or set(offer.premises) - record.tried]
+        )
 
     async def from_refuted(self, record: Record) -> None:
         """From the claims before it, if a refuted one is among the nearest."""
@@ -85,21 +85,29 @@ class Deriver:
     async def _offers_from_earlier(self, record: Record) -> tuple[list[Offer], tuple[str, ...]]:
         """With the slips that it would draw on."""
         earlier = self._before(record)
-        premises = await self._finished(self._select(record, [other for other in earlier if other.stands]))
+        premises = await self._finished(record, self._select(record, [other for other in earlier if other.stands]))
         lost: tuple[str, ...] = ()
         if self.patience == "usual" and any(other.is_slip for other in earlier):
-            meant = await self._finished(self._select(record, [r for r in earlier if r.stands or r.is_slip]))
-            lost = self._slips_behind([self.records[premise.id] for premise in self._few(record, meant)])
+            meant = await self._finished(record, self._select(record, [r for r in earlier if r.stands or r.is_slip]))
+            few = [self.records[premise.id] for premise in self._few(record, meant)]
+            drawn_on = (*few, *self._behind(record, few))
+            lost = tuple(dict.fromkeys(name for r in drawn_on for name in ([r.claim.id] if r.is_slip else r.lost)))
         return self._offers(record, premises, briefly=bool(lost) or self.patience == "brief"), lost
 
-    async def _finished(self, records: list[Record]) -> list[Record]:
-        for attempt in filter(None, map(self._attempts.get, records)):
-            await asyncio.shield(attempt)
-        return records
+    async def _finished(self, record: Record, premises: list[Record]) -> list[Record]:
+        """Wait for the premises and all behind them, so that nothing is read from a record that is still changing."""
+        while pending := [
+            attempt
+            for other in (*premises, *self._behind(record, premises))
+            if (attempt := self._attempts.get(other)) and not attempt.done()
+        ]:
+            await asyncio.wait(pending)
+        return premises
 
-    def _slips_behind(self, records: Sequence[Record]) -> tuple[str, ...]:
-        behind = [*records, *(self.records[name] for name in sorted(names_behind(records, self.records)))]
-        return tuple(dict.fromkeys(name for r in behind for name in ([r.claim.id] if r.is_slip else r.lost)))
+    def _behind(self, record: Record, premises: Sequence[Record]) -> list[Record]:
+        """What the premises rest on, as far as it stands before the record."""
+        earlier = {other.claim.id: other for other in self._before(record)}
+        return [earlier[name] for name in sorted(names_behind(premises, earlier))]
 
     def _before(self, record: Record) -> list[Record]:
         return list(self.records.values())[: self._place[record.claim.id]]
@@ -108,7 +116,8 @@ class Deriver:
         return [self.records[claim.id] for claim in select_premises(record.claim, [c.claim for c in candidates])]
 
     def _few(self, record: Record, records: Sequence[Record]) -> tuple[Claim, ...]:
-        return loose_ends(record.claim, [other.as_premise() for other in records], names_behind(records, self.records))
+        used = {other.claim.id for other in self._behind(record, records)}
+        return loose_ends(record.claim, [other.as_premise() for other in records], used)
 
     def _offers(self, record: Record, records: Sequence[Record], *, briefly: bool) -> list[Offer]:
         claim, premises = record.claim, tuple(other.as_premise() for other in records)
@@ -129,7 +138,7 @@ class Deriver:
         for offer in offers:
             outcome = await self._attempt(offer, turn=self._place[record.claim.id])
             if isinstance(outcome, Proof):
-                record.proof = outcome
+                record.proof, record.derived = outcome, offer.goal.judgement
                 return
             if not (record.stuck and (record.stuck.unsupported or offer.steps < STEPS)):
                 record.stuck = outcome

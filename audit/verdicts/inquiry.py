@@ -7,7 +7,7 @@ from dataclasses import replace
 from audit.claims import Claim
 from audit.terms import ops
 from audit.verdicts.deriving import Deriver, Patience
-from audit.verdicts.records import Record, names_behind
+from audit.verdicts.records import Record, names_behind, on_events
 from audit.verdicts.searching import Searcher
 from audit.verdicts.workers import meanwhile
 
@@ -43,7 +43,7 @@ class Inquiry:
         """The quick searches, which find most slips."""
         records = [record for record in self.records.values() if not record.closed]
         await asyncio.gather(*map(self.searcher.quickly, records))
-        await asyncio.gather(*(self._look_for_absurdity(r) for r in records if r.found_no_instance))
+        await asyncio.gather(*map(self._look_for_absurdity, records))
 
     async def settle(self) -> None:
         """Derive what the screening left standing, and search fully what has no derivation."""
@@ -55,6 +55,7 @@ class Inquiry:
             await asyncio.gather(*(searcher.simulate(record) for record in standing if record.claim.judgement.chance))
             while self.patience != "brief" and (await self._retry(stuck=True) or await self._retry(stuck=False)):
                 pass
+        await asyncio.gather(*map(self._screen_what_was_added, standing))
         unproved = [r for r in standing if r.stands and (self.patience == "thorough" or not r.proof)]
         await asyncio.gather(*map(searcher.fully, unproved), *map(searcher.rivals, records))
         await asyncio.gather(*(searcher.fully(r) for r in standing if r.stands and self._is_shaken(r)))
@@ -97,10 +98,16 @@ class Inquiry:
         if not record.proof:
             await self.searcher.look_ahead(record)
 
+    async def _screen_what_was_added(self, record: Record) -> None:
+        """A derivation on more events than the quick search had may owe everything to their clash with the rest."""
+        if record.stands and record.derived not in (None, on_events(record.claim, record.events).judgement):
+            await self.searcher.as_stated(record)
+            await self._look_for_absurdity(record)
+
     async def _look_for_absurdity(self, record: Record) -> None:
         """Where no instance was found, a derivation might owe everything to hypotheses that contradict each other."""
         judgement = replace(record.claim.judgement, conclusion=ops.le(1, 0), chance=None)
-        if judgement.conditions or judgement.context.hypotheses or judgement.events:
+        if record.found_no_instance and (judgement.conditions or judgement.context.hypotheses or judgement.events):
             is_absurd = await self._deriver.is_derivable(replace(record.claim, judgement=judgement))
             record.search = replace(record.search, unsatisfiable=is_absurd)
 
@@ -109,8 +116,8 @@ class Inquiry:
         before = self.settled()
         settled = [record for name, record in self.records.items() if name in before]
         # A step that follows a slip will have its derivation back once the slip is mended.
-        open_ = [r for name, r in self.records.items() if name not in before and r.stands and not r.lost]
-        gaps = {r.claim.id for r in open_ if not r.proof}
+        open_ = [r for name, r in self.records.items() if name not in before and not (r.is_slip or r.lost)]
+        gaps = {r.claim.id for r in open_ if not (r.proof and r.stands)}
         retried = [r for r in open_ if r.wants_proof and (not r.proof if stuck else gaps & {*r.premises})]
         await asyncio.gather(*(self._deriver.again(record, settled) for record in retried))
         return self.settled() != before

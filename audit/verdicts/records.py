@@ -4,7 +4,7 @@ from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
-from audit.claims import Claim, Judgement
+from audit.claims import Claim, Judgement, Span
 from audit.claims.results.experiments import Experiment
 from audit.claims.results.proofs import Proof, Stuck
 from audit.claims.results.searches import Stress, Witness
@@ -17,6 +17,7 @@ class Record:
     search: Stress = field(default_factory=Stress)
     experiment: Experiment | None = None
     proof: Proof | None = None
+    derived: Judgement | None = None  # what the proof is of: the claim, perhaps on fewer events and in less context
     stuck: Stuck | None = None
     events: tuple[str, ...] = ()  # the fewest on which the quick search left it standing
     lost: tuple[str, ...] = ()  # the slips that its argument draws on, if it has no derivation
@@ -33,9 +34,15 @@ class Record:
         return self.search.witness or (self.experiment.witness if self.experiment else None)
 
     @property
+    def guesses(self) -> list[Span]:
+        context = self.claim.judgement.context
+        declared = [d.span for d in context.declarations if d.guessed]
+        return declared + [h.span for h in context.hypotheses if h.guessed]
+
+    @property
     def is_slip(self) -> bool:
-        """Whether it is refuted, and so fails the run until it is mended."""
-        return self.witness is not None and not self.accepted
+        """Whether it is refuted beyond question, and so fails the run until it is mended."""
+        return bool(self.witness) and not (self.accepted or self.claim.doubt or self.claim.narrower or self.guesses)
 
     @property
     def stands(self) -> bool:
@@ -56,8 +63,8 @@ class Record:
     def as_premise(self) -> Claim:
         """The claim on just the events that its derivation needs, or that it would need if nothing can rest on it."""
         claim = replace(self.claim, refuted=self.witness is not None)
-        if self.proof:
-            return on_events(claim, self.proof.events)
+        if self.proof and self.derived:  # the context stays, since even a declaration can say something of others
+            return replace(claim, judgement=with_events(self.derived, self.proof.events))
         return on_events(claim, self.events if self.lost else ()) if self.lost or self.witness else claim
 
 

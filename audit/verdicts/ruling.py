@@ -56,14 +56,9 @@ def _causes(behind: list[Record], inquiry: Inquiry) -> list[Record]:
     return [r for r in behind if r.witness and not any(earlier.witness for earlier in inquiry.behind(r))]
 
 
-def _guesses(claim: Claim) -> list[Span]:
-    context = claim.judgement.context
-    return [d.span for d in context.declarations if d.guessed] + [h.span for h in context.hypotheses if h.guessed]
-
-
 def _on_refuted(record: Record) -> tuple[Verdict, str]:
     assert record.witness
-    claim, guesses = record.claim, _guesses(record.claim)
+    claim, guesses = record.claim, record.guesses
     if claim.doubt and not (claim.rivals and all(record.rivals_refuted)):
         return "unread", f"{_sentence(claim.doubt)} As read here it fails: {record.witness.message}"
     if guesses:
@@ -90,7 +85,7 @@ def _on_standing(record: Record, inquiry: Inquiry, settled: set[str]) -> tuple[V
         notes += [f"on the event of {at(record.proof.events)}"] if record.proof.events else []
         notes += [f"rests on the citation on {at(cited)}"] if cited else []
         notes += ["under a supposition that the text goes on to refute"] if claim.by_contradiction else []
-        notes += [f"under the guesses on {lines(guesses, claim.span)}"] if (guesses := _guesses(claim)) else []
+        notes += [f"under the guesses on {lines(guesses, claim.span)}"] if (guesses := record.guesses) else []
         notes += (
             ["no instance was found to check it on"] if record.found_no_instance and not claim.by_contradiction else []
         )

@@ -30,8 +30,11 @@ class Searcher:
             replayed = await self._search(claim, "quick", saved)
             search = replayed if replayed.witness else search
         record.search = search
-        if record.is_slip:
+        if record.witness and not record.accepted:
             self.workers.announce(f"counterexample on line {claim.span.line}")
+
+    async def as_stated(self, record: Record) -> None:
+        record.search = await self._search(record.claim, "quick")
 
     async def fully(self, record: Record) -> None:
         record.search = await self._search(record.claim, "full")

@@ -1,5 +1,7 @@
 """How verdicts combine, with the prover replaced by a table of what follows from what."""
 
+import subprocess
+
 import pytest
 
 from audit.claims.results.proofs import Proof, Stuck
@@ -133,3 +135,13 @@ def test_a_second_derivation_may_not_need_an_event_that_later_steps_did_without(
     text += "".join(f"Hence $X \\le {bound}$.\n\n" for bound in (1, 2, 3))
     run = project.check(project.write("a.md", text, r"random X \sim \mathrm{Uniform}(0, 1)"), "--json", "--no-cache")
     assert verdicts(run) == ["cited", "tested", "tested", "tested"]
+
+
+@pytest.mark.usefixtures("slow_prover")
+def test_a_baseline_holds_for_the_earlier_commit_too(project):
+    project.check(project.steps("a.md", r"x y \le 1/2", r"x y \le 2"), "--no-cache", "--write-baseline", "known.json")
+    for arguments in (["init", "-q"], ["add", "."], ["commit", "-qm", "Start"]):
+        subprocess.run(["git", "-c", "user.name=t", "-c", "user.email=t@example.invalid", *arguments], check=True)
+    assert (
+        "no verdict changed" in project.check("a.md", "--no-cache", "--baseline", "known.json", "--since", "HEAD").out
+    )
