@@ -17,6 +17,7 @@ from audit.proving.ledger import Ledger
 from audit.proving.outcomes import chosen_after_the_draws, is_about_an_outcome
 from audit.proving.premises import nearest_first
 from audit.proving.rules.instances import statement
+from audit.proving.sizes import with_positive_sizes
 from audit.proving.tactics.common import maybe, reviewed
 from audit.proving.tactics.events import by_events
 from audit.proving.tactics.search import Strategy
@@ -28,6 +29,7 @@ _DEEPEST_CALLS = 20_000
 
 
 def prove(claim: Claim, premises: Sequence[Claim] = (), *, steps: int = STEPS) -> Proof | Stuck:
+    claim, premises = with_positive_sizes(claim), list(map(with_positive_sizes, premises))
     judgement = claim.judgement
     if (chosen := chosen_after_the_draws(judgement)) is not None:
         cause = f"A hypothesis lets ${latex(chosen)}$ depend on the draws, so no average may hold it fixed."

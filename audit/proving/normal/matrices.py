@@ -278,7 +278,7 @@ def _operator_norm(n: Normaliser, term: Term) -> Polynomial:
     inside, scale = min(spellings, key=lambda spelling: (spelling[0].size, spelling[0].digest))
     if inside.op is ops.zeros:
         return Polynomial()
-    if inside.op is ops.identity and n.scope.holds(ops.le(1, inside.type.sizes[0])):
+    if inside.op is ops.identity:
         return n.multiply(absolute(n, scale), IDENTITY if term.op is ops.spectral_norm else n(inside.type.sizes[0]))
     return n.multiply(absolute(n, scale), n.atom(term.op(inside)))
 
@@ -286,7 +286,6 @@ def _operator_norm(n: Normaliser, term: Term) -> Polynomial:
 @normalises(ops.lambda_max, ops.lambda_min)
 def _extreme_eigenvalue(n: Normaliser, term: Term) -> Polynomial:
     matrix, type = n(term.args[0]), term.args[0].type
-    n.scope.need(ops.le(1, type.sizes[0]))  # an empty matrix has none
     shift = matrix.by_word().get((), Polynomial())
     scale, rest = _scale_out(n, matrix - shift)
     if not rest:

@@ -77,10 +77,10 @@ def _sufficient(scope: Scope, term: Term, strict: bool) -> Iterator[list[Term]]:
             ops.sqrt | ops.inverse | ops.matrix_power | ops.transpose | ops.ceiling | ops.tanh | ops.sinh, (a, *_)
         ):
             yield [like(a)]
-        case Term(ops.det | ops.lambda_min | ops.lambda_max | ops.eigenvalue, (a, *_)):
+        case Term(ops.det | ops.trace | ops.lambda_min | ops.lambda_max | ops.eigenvalue, (a, *_)):
             yield [like(a)]
-        case Term(ops.trace | ops.spectral_norm, (a,)) if is_square(a):
-            yield [like(a), ops.le(1, a.type.sizes[0])]
+        case Term(ops.spectral_norm, (a,)) if is_square(a):
+            yield [like(a)]
         case Term(ops.entry, (a, i, j)) if i is j and is_square(a):
             yield [like(a)]
         case Term(ops.log, (a,)):
