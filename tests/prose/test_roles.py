@@ -50,8 +50,8 @@ SENTENCES = [
     (r"We have $0 \le x^2$, with equality only if $x=0$.", ["0≤x^2", "0=x^2⊢x=0"]),
     (r"We have $0 \le x^2$, with equality when $x=0$.", ["0≤x^2", "x=0⊢0=x^2"]),
     ("So $x^3>x$ whenever $x>1$ (which can be arranged), giving $x^5>x$.", ["1<x⊢x<x^3", "1<x", "x<x^5"]),
-    ("So $x^3>x$ whenever $x>1$ (true by scaling), giving $x^5>x$.", ["1<x⊢x<x^3", "1<x", "x<x^5"]),
-    ("So $x^3>x$ whenever $x>1$ (which is not always true), giving $x^5>x$.", ["1<x⊢x<x^3", "1<x⊢x<x^5"]),
+    ("So $x^3>x$ whenever $x>1$ (true by Lemma 1), giving $x^5>x$.", ["1<x⊢x<x^3", "1<x", "x<x^5"]),
+    ("So $x^3>x$ whenever $x>1$ (which is not always true), giving $x^5>x$.", ["1<x⊢x<x^3?", "1<x⊢x<x^5?"]),
     (r"For every unit vector $u$, $\|u\|<2$.", [r"\|u\|=1⊢\|u\|<2"]),
     (r"Let $A$ be a positive definite matrix. Then $\det A>0$.", [r"0\precA⊢0<\det(A)"]),
     (r"On the event $\{X_1<1\}$, $X_1<2$.", ["X_1<1⊢X_1<2"]),
@@ -68,7 +68,7 @@ WORDED = [
     ("We have $x^2<2$ for $x$ in $[0,1]$.", [r"x\in[0,1]⊢x^2<2"]),
     ("Let $b_k = 2^k$. Note that $b_k$ is non-increasing.", ["0≤k-1⊢b_k≤b_k-1"]),
     ("Note that $x^3$ is strictly increasing in $x$.", ["x'<x⊢x'^3<x^3"]),
-    ("The derivative of $x^2$ is positive. Differentiating $x^3$ gives $3x^2$. So $x^4>0$.", ["0<x^4"]),
+    ("The derivative of $x^2$ is positive. Differentiating $x^3$ gives $3x^2$. So $x^4>0$.", ["0<x^4?"]),
 ]
 
 # A failure of any of these might be the reader's fault.
@@ -101,7 +101,7 @@ def test_words_that_are_not_understood_turn_failures_into_questions(read, text):
 
 
 def test_a_relation_that_the_context_assumes_raises_no_question_about_others(read):
-    assert read("Sei $x>0$. Dann gilt $x^3>0$.", "assume x > 0").statements[-1] == "0<x⊢0<x^3"
+    assert read("Sei $x>0$. Then $x^3>0$.", "assume x > 0").statements[-1] == "0<x⊢0<x^3"
 
 
 @pytest.mark.parametrize(

@@ -33,11 +33,15 @@ from audit.reading import read_document
             "at label a assume x > 0",
             ["0<x⊢0<x^3", "0<x^5", "0<x⊢0<x^7"],
         ),
-        ("One $x^3>0$. Two $x^5>0$. End $x^7>0$.", 'from "Two" to "End" assume x > 0', ["0<x^3", "0<x⊢0<x^5", "0<x^7"]),
+        (
+            "First $x^3>0$. Next $x^5>0$. Finally $x^7>0$.",
+            'from "Next" to "Finally" assume x > 0',
+            ["0<x^3", "0<x⊢0<x^5", "0<x^7"],
+        ),
         ("# One ¶ So $s>0$. ¶ # Two ¶ So $x^3>0$.", 'at "One" read s as x^5\nat "Two" read x as y', ["0<x^5", "0<y^3"]),
-        ("One $x^3>0$. Two $x^5>0$.", 'at "One" assume', ["0<x^3⊢0<x^5"]),
+        ("First $x^3>0$. Next $x^5>0$.", 'at "First" assume', ["0<x^3⊢0<x^5"]),
         ("Let $x^3>0$. So $x^5>0$.", 'at "Let" claim', ["0<x^3", "0<x^5"]),
-        ("One $x^3>0$.", 'at "One" claim for x > 1', ["1<x⊢0<x^3"]),
+        ("First $x^3>0$.", 'at "First" claim for x > 1', ["1<x⊢0<x^3"]),
         ("For $x>1$ the cube is large.", 'at "cube" claim x^3 > 1', ["1<x⊢1<x^3"]),
         ("**Lemma.** $R<2$. ¶ **Proof.** Here $R = x^2$. ∎", 'at "Here" define', ["R<2"]),
         ("**Lemma.** $R<2$. ¶ **Proof.** Let $s = x^2$. ∎", "define R = 2s", ["R<2"]),
@@ -52,13 +56,13 @@ def test_a_line_or_a_hypothesis_holds_where_it_stands(read, text, lines, expecte
     [
         ('at "Two" cite Euler 1748', "cited", [None, "Euler 1748", "Euler 1748"]),
         ('at "Two" skip too hard # for now', "skipped", [None, "too hard", "too hard"]),
-        ('from "One" to "Two" skip old', "skipped", ["old", None, None]),
+        ('from "First" to "Two" skip old', "skipped", ["old", None, None]),
         ('at "Two" expect refuted', "expected", [None, "refuted", None]),
         ('at "< y^2" expect unsupported', "expected", [None, None, "unsupported"]),
     ],
 )
 def test_marks_go_to_the_next_claim(read, line, field, values):
-    claims = read("One $x^3>0$. Two, for $x>1$, $0 < x^5 < y^2$.", line).claims
+    claims = read("First $x^3>0$. Two, for $x>1$, $0 < x^5 < y^2$.", line).claims
     assert [getattr(claim, field) for claim in claims] == values
 
 
@@ -69,7 +73,7 @@ def test_a_comment_between_rows_marks_one_link(read):
 
 
 def test_an_erratum_reports_the_slip_and_audits_the_correction(read):
-    document = read("One $3x^2 < x^2+1$. Two $3x^2+1>0$.", 'at "One" erratum 3x^2 as x^2')
+    document = read("First $3x^2 < x^2+1$. Next $3x^2+1>0$.", 'at "First" erratum 3x^2 as x^2')
     assert document.statements == ["3x^2<x^2+1", "x^2<x^2+1", "0<3x^2+1"]
     assert [claim.expected for claim in document.claims] == ["refuted", None, None]
     assert document.warnings == ["erratum: read 3x^2 as x^2"]
@@ -95,8 +99,8 @@ def test_a_guess_turns_a_failure_into_a_question(read):
         ('from "Two" to "One" skip it', "comes before"),
         ("at One skip it", "not placed"),
         ("skip it", "which relation"),
-        ('at "One" skip', "incomplete"),
-        ('at "One" expect proved', "incomplete"),
+        ('at "First" skip', "incomplete"),
+        ('at "First" expect proved', "incomplete"),
         ("read x", "incomplete"),
         ("asume x > 0", "cannot begin"),
         (r"let w \in \frac{", "never closed"),

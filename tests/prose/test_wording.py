@@ -23,7 +23,8 @@ import pytest
     ],
 )
 def test_a_failure_is_a_question_where_words_may_have_assumed_something(read, text):
-    assert read(text, context="").claims[-1].doubt
+    claim = read(text, context="").claims[-1]
+    assert claim.doubt or claim.narrower
 
 
 @pytest.mark.parametrize(

@@ -70,7 +70,7 @@ def outline(pieces: Sequence[Piece | Closing], *, plain: bool) -> tuple[Piece, .
         found = _announcement(paragraph)
         if found is None and plain and _is_title(paragraph, paragraphs[index + 1 : index + 3], first=not items):
             found = [Heading(paragraph[0].span, 2 if items else 1, title_of(paragraph)), *paragraph]
-        if items or not isinstance(paragraph[0], Break):
+        if items or not isinstance(paragraph[0], Break) or paragraph[0].kind == "item":
             items += paragraph if found is None else found
     return tuple(_Nesting(items).pieces)
 
@@ -226,7 +226,9 @@ class _Nesting:
                 self._close(item.span)
                 self.pieces.append(item)
             case Break() if not self.pieces or isinstance(self.pieces[-1], Break):
-                self.pieces[-1:] = [item] if self.pieces and item.kind != "paragraph" else self.pieces[-1:]
+                self.pieces[-1:] = (
+                    [item] if item.kind == "item" or (self.pieces and item.kind == "cell") else self.pieces[-1:]
+                )
             case _:
                 self.pieces.append(item)
 

@@ -25,17 +25,18 @@ class Layout(NamedTuple):
 
     pieces: list[Piece]
     remarks: list[Token]
+    reasons: list[list[Token]]  # the relations that follow "since"
 
 
 def lay_out(latex: str, tokens: list[Token]) -> Layout:
     grouped = nested(tokens)
     if _is_one_piece(grouped):
-        return Layout([Piece(grouped, "", "row")], [])
-    layout = Layout([], [])
+        return Layout([Piece(grouped, "", "row")], [], [])
+    layout = Layout([], [], [])
     items: list[Token] = []
     for is_break, run in groupby(_flattened(grouped), lambda item: item.kind == "ROW"):
         row = list(run)
-        items += row if is_break else without_remarks(latex, with_words(row), layout.remarks)
+        items += row if is_break else without_remarks(latex, with_words(row), layout.remarks, layout.reasons)
     runs = [
         list(run) for _, run in groupby(logical_wedges(_without_dotted_rows(items)), lambda item: item.kind in BREAKS)
     ]

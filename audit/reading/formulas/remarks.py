@@ -1,6 +1,7 @@
 """Tell the words, reasons and tags in a row of a display from its mathematics."""
 
 import re
+from collections.abc import Iterator
 
 from audit.reading.formulas.brackets import Group
 from audit.reading.formulas.tokens import BREAKS, NEEDS_OPERAND, Token, has_relation
@@ -19,6 +20,7 @@ _CUES = {
 }
 _CUE = re.compile("|".join(f"({pattern})" for pattern in _CUES.values()), re.IGNORECASE)
 _REASON = re.compile(r"[(\[]|(?:by|since|because|using|from|due|as (?!long)|see|cf|via|def|eq)\b", re.IGNORECASE)
+_SINCE = re.compile(r"[\s,(\[]*(?:since|because|as|\\because)\s*", re.IGNORECASE)
 # Words after a relation that change what it says, unlike a reason.
 QUALIFYING = re.compile(
     r"probab|\bw\.? ?(?:h\.? ?)?p\b|\b(?:for|if|when|unless|otherwise|else|on|under) |enough|sufficiently|large|small"
@@ -92,8 +94,8 @@ def _ends_in_gap(items: list[Token]) -> bool:
     return bool(items) and items[-1].kind in ("GAP", "AMP")
 
 
-def without_remarks(latex: str, row: list[Token], remarks: list[Token]) -> list[Token]:
-    """Move the row's tags, and the reason at its end, to `remarks`."""
+def without_remarks(latex: str, row: list[Token], remarks: list[Token], reasons: list[list[Token]]) -> list[Token]:
+    """Move the row's tags, and the reason at its end, to `remarks`. A relation in it goes to `reasons`."""
     start, end = row[0].start, row[-1].end
     for i, item in enumerate(row):
         if item.kind == "TAG":
@@ -112,6 +114,7 @@ def without_remarks(latex: str, row: list[Token], remarks: list[Token]) -> list[
                 goes_on = _is_complete(item, rest)
                 words = latex[item.start : (item if goes_on else row[-1]).end]
                 remarks.append(Token("REASON", _plain(words), start, item.end if goes_on else end))
+                reasons += _stated(item.inner if isinstance(item, Group) else [item] if goes_on else row[i:])
                 if not goes_on:
                     break
                 start = item.end
@@ -119,6 +122,20 @@ def without_remarks(latex: str, row: list[Token], remarks: list[Token]) -> list[
         kept.append(item)
         seen |= item.kind not in BREAKS
     return kept
+
+
+def _stated(reason: list[Token]) -> list[list[Token]]:
+    """The relation after "since". After "by" or "using" one is mostly quoted, in letters of its own."""
+    is_since = bool(reason) and bool(_SINCE.fullmatch(reason[0].text))
+    rest = reason[1:]
+    if rest and rest[-1].kind in ("TEXT", "WORDS") and not rest[-1].text.strip(" ).]"):
+        rest.pop()
+    return [list(_ungrouped(rest))] if is_since and has_relation(rest) else []
+
+
+def _ungrouped(items: list[Token]) -> Iterator[Token]:
+    for item in items:
+        yield from [item.opener, *_ungrouped(item.inner), item.closer] if isinstance(item, Group) else [item]
 
 
 def _is_left_side(latex: str, item: Token) -> bool:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from audit.reading.formulas.grammar import parse_tokens
 from audit.reading.formulas.joining import joined
-from audit.reading.formulas.layout import lay_out
+from audit.reading.formulas.layout import Layout, lay_out
 from audit.reading.formulas.links import Link, letters, links_of, quoted
 from audit.reading.formulas.names import bound_by
 from audit.reading.formulas.nodes import Node
@@ -15,11 +15,12 @@ from audit.reading.formulas.remarks import QUALIFYING
 from audit.reading.formulas.roles import resolved
 from audit.reading.formulas.rules import Rule, rewrite
 from audit.reading.formulas.scanning import tokenise
-from audit.reading.formulas.tokens import Token
+from audit.reading.formulas.tokens import FormulaError, Token
 from audit.reading.formulas.typesetting import typeset
 
 _OPENING = ("for", "if", "exists")
 _BOUNDS = {r"\le": "below", "<": "below", r"\ge": "above", ">": "above"}
+_EXACT = (*_BOUNDS, "=", ":=", r"\ne", r"\in", r"\preceq", r"\succeq", r"\prec", r"\succ")
 
 
 @dataclass
@@ -32,6 +33,7 @@ class Statement:
     conditions: tuple[Link, ...] = ()
     quantified: tuple[str, ...] = ()
     qualifier: str = ""
+    asides: tuple[Link, ...] = ()  # what it says in passing: under a brace, or after "since"
 
     @property
     def start(self) -> int:
@@ -60,14 +62,33 @@ class _Part:
 
 def parse(latex: str, rules: Sequence[Rule] = ()) -> Formula:
     """Read one formula, whose macros are already expanded. Raises `FormulaError`."""
-    tokens = joined(typeset(rewrite(tokenise(latex), rules)))
-    layout = lay_out(latex, tokens)
-    parts = _regrouped([_Part(parse_tokens(resolved(piece.items)), piece.cue, piece.joint) for piece in layout.pieces])
+    tokens, braced = typeset(rewrite(tokenise(latex), rules))
+    layout = lay_out(latex, joined(tokens))
+    parts = _parts(layout)
     statements = [statement for row in _rows(parts) for statement in _statements(latex, row)]
     for statement in statements:
         if layout.remarks or statement.conditions or statement.quantified or statement.qualifier:
             statement.links = tuple(_annotated(link, statement, layout.remarks) for link in statement.links)
+    for items in (*braced, *layout.reasons) if statements else ():
+        _add_aside(latex, items, statements)
     return Formula(latex, tuple(statements))
+
+
+def _parts(layout: Layout) -> list[_Part]:
+    return _regrouped([_Part(parse_tokens(resolved(piece.items)), piece.cue, piece.joint) for piece in layout.pieces])
+
+
+def _add_aside(latex: str, items: list[Token], statements: list[Statement]) -> None:
+    """It shares the conditions of the statement that it annotates. One that is no plain relation stays a remark."""
+    try:
+        parts = _parts(lay_out(latex, joined(items)))
+    except FormulaError:
+        return
+    owner = next((s for s in reversed(statements) if s.start <= items[0].start), statements[0])
+    if all(part.cue in ("", "and") for part in parts):
+        links = (link for part in parts for link in links_of(latex, part.tree))
+        exact = (link for link in links if link.left.kind != "blank" and link.relation in _EXACT)
+        owner.asides += tuple(_annotated(replace(link, latex=str(link)), owner, []) for link in exact)
 
 
 def _regrouped(parts: list[_Part]) -> list[_Part]:

@@ -17,8 +17,10 @@ _ARROWS |= {r"\xRightarrow": r"\implies", r"\xLeftrightarrow": r"\iff"}
 _INFIX = {r"\over": r"\frac", r"\choose": r"\binom"}
 
 
-def typeset(tokens: list[Token]) -> list[Token]:
-    return _Typesetter(tokens).run(None)
+def typeset(tokens: list[Token]) -> tuple[list[Token], list[list[Token]]]:
+    """The formula, and each relation that a brace states of a part of it."""
+    typesetter = _Typesetter(tokens)
+    return typesetter.run(None), typesetter.braced
 
 
 def named(word: str, at: Token) -> Token:
@@ -43,6 +45,7 @@ class _Typesetter:
         self.pending = tokens[::-1]
         self.last = NOTHING
         self.depth = 0
+        self.braced: list[list[Token]] = []
 
     def take(self) -> Token:
         self.last = self.pending.pop()
@@ -181,10 +184,7 @@ class _Typesetter:
                 self.optional()
             return self.argument(token)
         if text in (r"\underbrace", r"\overbrace", r"\underbracket", r"\overbracket"):
-            body = self.argument(token)
-            if self.next_is("_" if "under" in text else "^"):
-                self.skip_argument(self.take())
-            return body
+            return self.brace(token)
         if text in (r"\overset", r"\underset"):
             return self.stacked(token)
         if text in _ARROWS:
@@ -201,6 +201,16 @@ class _Typesetter:
         if text == r"\atop":
             return [token.become("SEP", ":")]
         return [token.become("NAME"), *([] if text in symbols.LETTERS else self.groups(token))]
+
+    def brace(self, token: Token) -> list[Token]:
+        body = self.argument(token)
+        if self.next_is("_" if "under" in token.text else "^"):
+            script = self.take()
+            if any(part.kind == "REL" or part.text == ":" for part in self.pending[-2:]):
+                self.braced.append(body + self.argument(script))
+            else:
+                self.skip_argument(script)
+        return body
 
     def rest_of_row(self) -> list[Token]:
         tokens = []

@@ -25,9 +25,7 @@ def attach(reading: Reading, inherited: Reading | None) -> None:
     if not reading.steps:
         return
     _implications(reading)
-    doubt, mention = _doubt(reading), _mention(reading)
-    if inherited and reading.sentence.lead_in:
-        doubt, mention = doubt or _doubt(inherited), mention or _mention(inherited)
+    doubt = reading.doubt or (inherited.doubt if inherited and reading.sentence.lead_in else None)
     for step in reading.steps:
         if step.role != "condition":
             governing = _governing(step, runs)
@@ -35,8 +33,6 @@ def attach(reading: Reading, inherited: Reading | None) -> None:
             step.conditions += negated(conditions) if _is_otherwise(step, reading) else conditions
             step.general = [letter for run in governing if _is_universal(run, reading) for letter in run.letters]
             step.doubt = step.doubt or _own_doubt(step, reading) or (doubt if step.cue != "line" else None)
-            if mention and step.role == "claim" and step.cue != "line":
-                step.doubt = step.doubt or mention
             attach_odds(step, reading, governing)
     for run, other in pairwise(runs):
         _repeat_claims(reading, run, other)
@@ -172,23 +168,7 @@ def _equality_case(reading: Reading, bound: Step, case: list[Step], *, both_ways
 def _own_doubt(step: Step, reading: Reading) -> str | None:
     if step.link and step.link.qualifier:
         return f'the words "{step.link.qualifier}" were not understood. {_SAY_IT}'
-    if step.role == "claim" and step.cue == "none" and step.is_inline and cues.is_in_other_script(reading.shape):
-        return "is the relation claimed? Only English words are read: place `claim`, `assume` or `skip` before it"
     if step.parameters and step.cue == "none" and not step.conditions and cues.is_in_other_script(reading.shape):
         return r"for which indices does the definition hold? Place `define for n \ge 1`, or the like, before it"
     unread = next((condition for condition in step.conditions if condition.problem), None)
     return f"its condition `{unread.latex}` was not understood. {_SAY_IT}" if unread else None
-
-
-def _mention(reading: Reading) -> str | None:
-    words = cues.MENTION.search(reading.shape) or cues.EXISTS.search(reading.shape)
-    return f'is it claimed for all values, despite "{words[0]}"? If so, place `claim` before it' if words else None
-
-
-def _doubt(reading: Reading) -> str | None:
-    """What in the words may limit the sentence's claims in a way that was not read."""
-    if hedge := cues.HEDGE.search(reading.shape):
-        return f'the words "{hedge[0]}" were not understood. {_SAY_IT}'
-    if any(run.cue == "if" and not run.steps for run in reading.runs) and not cues.EQUALITY.search(reading.shape):
-        return f"a condition in words was not understood. {_SAY_IT}"
-    return reading.doubt

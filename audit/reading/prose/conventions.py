@@ -14,6 +14,9 @@ _OTHER_NORM = re.compile(
     r"(?:\b(?:a|any|some|arbitrary|general|generic|frobenius|nuclear|sup|supremum|max|maximum|infinity)"
     r"|(?:\\ell|L)_\{?(?:1|p|\\infty)\}?)[ -]norm"
 )
+_OTHER_PRODUCT = re.compile(
+    r"\\cdot\W*(?:right\W*)?rangle\W* (?:be|is|denotes?) (?:an?|any|some)(?: \w+)? inner product"
+)
 _OTHER_BASE = re.compile(r"binary logarithm|logarithms are binary|\bbase[ -](?:2|two|10)\b")
 
 
@@ -36,13 +39,16 @@ def mind_conventions(readings: Sequence[Reading]) -> None:
 
 def _conventions(reading: Reading) -> Iterator[_Convention]:
     shape, formulas = reading.shape, reading.formulas
-    if "norm" not in shape and "base" not in shape and "binary" not in shape:
+    if not any(word in shape for word in ("norm", "base", "binary", "inner")):
         return
     text = "".join(formulas[at].latex if at in formulas else letter for at, letter in enumerate(shape))
     names_norm = any(_BARE_NORM.fullmatch(written.latex) for written in formulas.values())
     if names_norm and "euclid" not in text and (words := _OTHER_NORM.search(text)):
         fix = r"Say which norm to check, as in `read \|#1\| as \|#1\|_1`"
         yield _Convention(lambda step: _is_bare(step, r"\| \|"), words[0], fix)
+    if "euclid" not in text and (words := _OTHER_PRODUCT.search(text)):
+        fix = r"Say which, as in `read \langle #1, #2 \rangle as #1^\top M #2`"
+        yield _Convention(lambda step: _is_bare(step, r"\langle \rangle"), words[0], fix)
     if "log" in text and not re.search(r"\\log_|\\lg|natural", text) and (words := _OTHER_BASE.search(text)):
         fix = r"Say which, as in `read \log as \log_2`"
         yield _Convention(lambda step: r"\log" in step.latex and _is_bare(step, r"\log"), words[0], fix)

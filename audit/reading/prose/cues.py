@@ -108,15 +108,10 @@ EXAMPLE = _words(
 THEN = _opening("then")
 THROUGHOUT = _opening(r"here|throughout")
 ALTERNATIVES = re.compile(r"■,? +or (?:else )? *■")
-NOT_ALWAYS = _words(
-    r"sufficiently|(?:large|small) enough|infinitely|(?:even|odd)(?= [□■])|eventually|one of(?= ■| the following)"
-    r"|■,? +(?:holds )?(?:for (?:most|almost|all but|half|(?:all )?large)"
-    r"|w\.h\.p\.|with high probability|in expectation|on average"
-    r"|up to (?!time|round|step)\w+|(?:for|in|at) (?:all|every|each) (?:[a-z]+ )?□ (?:after|before|except|outside)"
-    r"|(?:whenever|when|unless)(?= [^■]*$)|(?:in|at|for) (?:every|each|all) [a-z]+(?<!time) rounds?)"
-)
 ONE_INDEX = _words(r"for (?:some|at least one)|there (?:exists?|is an?)|□ be such that")
-SURELY = _words(r"almost surely|a\.s\.|probability (?:one|1)|deterministically|complement|(?:outside|off) \w+ event")
+SURELY = _words(
+    r"a\.s\.|probability (?:one|1)|deterministically|always|surely|every outcome|complement|(?:outside|off) \w+ event"
+)
 FOR_CONTRADICTION = _words(
     r"(?:for|towards?|by|of|seeking|derive|reach) (?:an? )?contradiction|(?:to|on) the contrary"
     r"|(?:suppose|assume) (?:not|otherwise|the (?:contrary|opposite))"
@@ -155,34 +150,6 @@ CONDITIONING = _words(r"condition(?:al|ally|ed|ing) on|given that")
 DEPENDS_ON_CHANCE = _words(r"random|stopping|chosen|selected|played|pulled")
 PROMISED = _words(r"(?:verif|show|prov|check|justif)\w* (?:this |it )?(?:later|below|shortly)")
 EQUALITY = re.compile(r"\bequality")
-# In a hypothesis these only introduce a symbol.
-EXISTS = _words(
-    r"for some|there (?:exists?|is an?|are some|(?:is|are)(?= □))|(?:some|at least one)(?= (?:[a-z]+ )?□)"
-    r"|(?:universal|absolute|suitable|some) constants?"
-)
-# Words that limit a relation in a way that is not read, so that a failure may be the reader's.
-HEDGE = _words(
-    r"(?:large|small) enough|sufficiently|eventually|asymptotically|in the limit|up to (?!time|round|step)\w+"
-    r"|approximately|roughly|on average|in expectation|w\.h\.p\.|(?:with|of) (?:\w+ )?probability(?! one| 1\b)"
-    r"|otherwise|unless|either(?! case| way)|or(?= ■)|all but|except"
-    r"|to (?:first|second|leading) order|ignoring|neglecting"
-    r"|heuristic\w*|informal\w*|typically|in practice|(?:omitt|dropp|hid|suppress)ing (?:\w+ )?(?:constant|factor)s"
-    r"|(?<=□ )(?:large|small)|(?:for|with) (?:large|small)|neighbou?rhood"
-    r"|(?<=■ )with (?:an? )?(?:positive|negative|non-?\w+) [a-z]+"
-    r"|(?:(?<=■ )|(?<=^)|(?<=^ )|(?<=valid )|(?<=holds )|(?<=true ))(?:on|over|near|outside|inside)(?: the \w+)?(?= □)"
-)
-# Words that may speak of a relation without claiming it.
-MENTION = _words(
-    r"would|suppose not|contradict\w+|whether|cannot|not(?= ■)|solv(?:e|es|ing)|suffices|in order (?:to|that)|requires?"
-    r"|(?:we|one) needs?|enough to|tempting|hope|conjecture|(?:may|can) happen|may have"
-    r"|(?:want|wish|need|like|has|have|remains) to (?:find|ensure|choose|make|satisfy)|until|find all|from now on"
-    r"|(?:derivative|gradient) (?:equal )?to zero|setting (?:[\w-]+ ){1,4}to|equating|balancing|optimi[sz]ing"
-    r"|at the (?:optimum|minimum|maximum)|(?:minimi|maximi)[sz]ed|stationary point|equality holds"
-    r"|in the (?:first|second|other|former|latter) case|base case|regime|restrict\w*|sort|relabel|reorder"
-    r"|one of(?= ■| the following)|are equivalent|resp\.|(?:every|any|each|a) solution (?:of|to)"
-    r"|conditions? (?:reads?|is)|(?:in which|for which|satisfying|probability that)(?= ■ (?:is|are)\b)"
-    r"|(?<!on )(?:the|an?) (?:\w+ )?(?:event|condition|constraint|case|equation|problem)s?(?: that)?(?= *■)"
-)
 
 
 def is_in_other_script(words: str) -> bool:

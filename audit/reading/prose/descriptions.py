@@ -79,6 +79,7 @@ def read_descriptions(reading: Reading) -> None:
                 )
                 if match.re is _AFTER and not description.is_predicate:
                     continue
+                description.span = match.span("words") if match.re is _BEFORE else (match.end("symbols"), match.end())
                 reading.descriptions.append(description)
                 reading.insert(_properties(reading, description, match) or _relations(description), at, description)
 

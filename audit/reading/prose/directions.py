@@ -36,11 +36,24 @@ def add_claim(line: Line, readings: list[Reading], rules: Sequence[Rule]) -> Non
     line.took_effect = True
 
 
+def ignore(line: Line, readings: Sequence[Reading]) -> None:
+    """The sentences in which it is placed, or else all, say nothing beyond what was read."""
+    first, last = 0, len(readings)
+    if line.start:
+        ends = (line.start, line.end or line.start)
+        first, last = (bisect_right(readings, at, key=lambda reading: reading.sentence.start) for at in ends)
+    for reading in readings[max(first - 1, 0) : last]:
+        line.took_effect |= bool(reading.unread)
+        reading.unread = []
+
+
 def direct(line: Line, steps: Sequence[tuple[Step, Reading]], rules: Sequence[Rule]) -> None:
     """`steps` are all those of the document, in order."""
     is_role = line.keyword in ("assume", "define", "claim")
     conditions = _links(line, rules) if is_role and line.body else ()
     for step in _targets(line, steps):
+        if step.is_aside and line.keyword in _ROLES:
+            continue
         line.took_effect = True
         step.conditions += [replace(Step.given(link, step), span=line.span) for link in conditions]
         if line.keyword == "expect":

@@ -9,17 +9,15 @@ from itertools import chain, permutations
 from audit.claims import Context, Judgement
 from audit.reading.documents.vocabulary import RELATION
 from audit.reading.formulas import introduced, mentioned, stem
-from audit.reading.meaning.noticeboard import Noticeboard
 from audit.reading.prose import cues
 from audit.reading.prose.events import is_about_outcomes
 from audit.reading.prose.frames import Frame, Frames, Origin
+from audit.reading.prose.hearsay import Hearsay
 from audit.reading.prose.lines import about_guess
 from audit.reading.prose.roles import IS_IT_ASSUMED
-from audit.reading.prose.steps import Description, Reading, Step
-from audit.reading.prose.wording import confining_words, may_assume, unread_words
-from audit.terms import ZERO, Term, operators_in, ops, subterms
+from audit.reading.prose.steps import Reading, Step
+from audit.terms import ZERO, operators_in, ops
 
-_A_NAME = re.compile(r"(?:an?|the) (?:[\w-]+ )?(?:factor|parameter|size|rate|level|horizon|accuracy|margin|radius)")
 _CONFIRM = "If it is meant as it stands, place `claim` before it"
 _SAY = "If so, add an `assume` line; if not, place `claim` before the step"
 
@@ -28,8 +26,7 @@ class Doubts:
     def __init__(self, frames: Frames) -> None:
         self._frames = frames
         self._assumed_already: set[Step] = set()
-        self._passed_over = Noticeboard[str]()  # questions about the sentences so far, by each name in them
-        self._confined = Noticeboard[tuple[Reading, str, list[str]]]()  # words and the names beside them, by each
+        self.hearsay = Hearsay(frames)
         self._assumed_in_sections: dict[str, list[tuple[Frame, Step]]] = {}
         for frame in frames.all:
             if frame.scope.kind == "section" and not cues.NEW_CASE.match(frame.scope.name.lower()):
@@ -44,76 +41,35 @@ class Doubts:
             self._assumed_already.add(step)
         elif not step.doubt and _is_unannounced(step, reading) and _only_constrains(judgement):
             step.doubt = IS_IT_ASSUMED
+        if not (step.is_vouched_for or step.doubt):
+            step.doubt = self.hearsay.limiting(reading, judgement)
         names = sorted({*step.names, *(declaration.symbol.name for declaration in context.declarations)})
         questions = chain(
             [step.doubt],
             _of_sums(step),
             _of_title(step, frame),
             self._of_events(judgement, frame),
-            self._of_descriptions(step, reading, frame, names, context),
-            self.of_names(step, frame, names),
+            self._of_names(step, frame, names),
             self._of_hypotheses(step, frame, names),
-            self._of_confinement(step, reading, frame, names, context),
             _of_guesses(context),
-            self.of_words(step, reading, frame, names),
+            self._of_words(step, reading, frame, judgement),
+            () if _is_vouched_for(step, frame, names) else _of_numbers(step),
         )
         return next(filter(None, questions), None)
 
-    def of_words(self, step: Step, reading: Reading, frame: Frame, names: Sequence[str]) -> Iterator[str]:
-        """Where no context line vouches for any of its symbols, words that were not read may be a hypothesis."""
-        if step.cue == "line" or any(origin.line for origin in filter(None, map(frame.origin, names))):
-            return
-        if words := unread_words(reading):
-            yield f'do the words "{words}" limit this claim? {_CONFIRM}'
-        yield from _of_numbers(step)
-        for name in (None, *names):
-            yield from self._passed_over.seen_from(frame.context, name)
+    def _of_words(self, step: Step, reading: Reading, frame: Frame, judgement: Judgement) -> Iterator[str]:
+        for question in () if step.is_vouched_for else self.hearsay.about(reading, frame, judgement):
+            step.doubt = question  # so that what follows from it is not refuted either
+            yield question
 
-    def _of_confinement(
-        self, step: Step, reading: Reading, frame: Frame, names: Sequence[str], context: Context
-    ) -> Iterator[str]:
-        """To declare a symbol's shape does not answer words such as "bounded by"; to assume something of it does."""
-        notices = [notice for name in (*names, None) for notice in self._confined.seen_from(frame.context, name)]
-        words, subjects = confining_words(reading)
-        if words and (not subjects or set(subjects) & set(names)):
-            notices.insert(0, (reading, words, subjects))
-        for source, words, subjects in notices if step.cue != "line" else ():
-            if not self._is_confined(subjects, source, frame, context):
-                yield f'do the words "{words}" on line {source.sentence.span.line} assume something? {_SAY}'
+    def leave_no_doubt(self, step: Step, reading: Reading, frame: Frame) -> bool:
+        """Whether the names of a claim that could not be typed mean here what they were declared to."""
+        is_vouched = _is_vouched_for(step, frame, step.names)
+        is_plain = is_vouched or (self.hearsay.is_silent(frame, step.names) and not any(_of_numbers(step)))
+        is_limited = step.doubt or (not step.is_vouched_for and self.hearsay.limiting(reading, None))
+        return is_plain and not is_limited and not any(self._of_names(step, frame, step.names))
 
-    def _is_confined(self, names: Sequence[str], source: Reading, frame: Frame, context: Context) -> bool:
-        """Whether more than a shape and a sign is known of one of the names; with no names, of any sequence."""
-        if any(origin.kind != "let" for origin in map(frame.origin, names) if origin):
-            return True
-        own = [d for d in context.declarations if (d.symbol.name in names if names else d.parameters)]
-        lines, beside = {line.span for line in self._frames.declared_by}, {step.span for step in source.steps}
-        assumed = [
-            h for h in context.hypotheses if h.span in lines or (h.span not in beside and len(h.formula.free) > 1)
-        ]
-        is_assumed = any(not names or any(d.symbol in h.formula.free for d in own) for h in assumed)
-        return is_assumed or any(d.kind == "random" or (d.kind == "free" and _is_bounded(d.body)) for d in own)
-
-    def note(self, reading: Reading, frame: Frame) -> None:
-        """Keep what a sentence may say of its symbols beyond its own claims. Sentences must come in reading order."""
-        line, steps = reading.sentence.span.line, reading.steps
-        if may_assume(reading) and (words := unread_words(reading)):
-            names = {name for step in steps for name in step.names}
-            for name in names or (None,):
-                self._passed_over.post(
-                    frame.context, f'do the words "{words}" on line {line} assume something? {_SAY}', name
-                )
-        words, subjects = confining_words(reading)
-        if words and not any(step.role == "claim" for step in steps):
-            for name in subjects or (None,):
-                self._confined.post(frame.context, (reading, words, subjects), name)
-        runs = [] if any(step.role == "definition" for step in steps) else [run for run in reading.runs if run.leads]
-        for condition in (step for run in runs for step in run.steps if step.role == "condition"):
-            for name in condition.names:
-                self._passed_over.post(
-                    frame.context, f"does `{condition.latex}` of line {line} hold here? {_SAY}", name
-                )
-
-    def of_names(self, step: Step, frame: Frame, names: Iterable[str]) -> Iterator[str]:
+    def _of_names(self, step: Step, frame: Frame, names: Iterable[str]) -> Iterator[str]:
         """Whether a name still means what the text made it mean elsewhere."""
         for name in names:
             own = frame.origin(name)
@@ -150,15 +106,9 @@ class Doubts:
         ):
             yield "on which event is this claimed? State the event with its probability, in words or in a formula"
 
-    def _of_descriptions(
-        self, step: Step, reading: Reading, frame: Frame, names: Sequence[str], context: Context
-    ) -> Iterator[str]:
-        own = [said for said in reading.descriptions if said.says_more and said.name in step.names]
-        earlier = (said for name in names for said in self._frames.descriptions.seen_from(frame.context, name))
-        for said in (*own, *earlier):
-            if not _is_restricted(said.name, frame, context) and not _only_names(said, context):
-                words = said.words.replace("□", "…")
-                yield f'the words "{words}" about `{said.latex}` were not read. Say it with `assume`'
+
+def _is_vouched_for(step: Step, frame: Frame, names: Sequence[str]) -> bool:
+    return step.cue == "line" or any(origin.line for origin in filter(None, map(frame.origin, names)))
 
 
 def _is_unannounced(step: Step, reading: Reading) -> bool:
@@ -168,7 +118,13 @@ def _is_unannounced(step: Step, reading: Reading) -> bool:
         return False
     is_first = not any(other.at < step.at and other.role != "condition" for other in reading.steps)
     is_chosen = (step.cue == "reason" and step.defines) or (step.cue == "so_that" and is_first)
-    return bool(step.cue == "none" or is_chosen or (is_first and cues.RECALLED.search(reading.shape)))
+    gap = reading.shape[: step.at].rpartition("■")[2]
+    is_appended = (
+        step.bounded
+        and step.is_inline
+        and ((gap == ", " and not is_first) or (step.cue == "reason" and reading.looks_back))
+    )
+    return bool(step.cue == "none" or is_appended or is_chosen or (is_first and cues.RECALLED.search(reading.shape)))
 
 
 def _only_constrains(judgement: Judgement) -> bool:
@@ -234,25 +190,3 @@ def _may_have_lapsed(origin: Origin, step: Step, frame: Frame) -> bool:
     if origin.is_setting:
         return is_again or not (origin.is_announced and (is_here or origin.frame.scope.kind == "document"))
     return is_again and step.cue == "none" and (step.is_inline or not is_here)
-
-
-def _only_names(said: Description, context: Context) -> bool:
-    """As in "let γ ∈ (0,1) be the discount factor"."""
-    ranges = [d.body for d in context.declarations if d.symbol.name == said.name and d.symbol.type.is_scalar]
-    return said.has_formula and bool(ranges) and ops.REALS not in ranges and bool(_A_NAME.fullmatch(said.words))
-
-
-def _is_bounded(region: Term) -> bool:
-    return not any(map(ops.is_infinite, subterms(region))) and region.op not in (ops.functions, ops.matrices)
-
-
-def _is_restricted(name: str, frame: Frame, context: Context) -> bool:
-    """Whether context lines say more of a symbol than its shape, and so presumably what the words do."""
-    origin = frame.origin(name)
-    if origin is None or (origin.kind == "let" and origin.line is None):
-        return False
-    if origin.kind != "let":
-        return True
-    own = [declaration for declaration in context.declarations if declaration.symbol.name == name]
-    is_assumed = any(symbol.name == name for hypothesis in context.hypotheses for symbol in hypothesis.formula.free)
-    return is_assumed or any(d.body.op not in (ops.matrices, ops.functions) and d.body is not ops.REALS for d in own)

@@ -11,7 +11,7 @@ from audit.reading.formulas import Link, Rule, mentioned
 from audit.reading.meaning.noticeboard import Noticeboard
 from audit.reading.prose.lines import Line
 from audit.reading.prose.passages import Position, Scope, Sentence
-from audit.reading.prose.steps import Description, Step
+from audit.reading.prose.steps import Step
 
 _OPEN_BLOCKS = ("document", "section", "definition", "algorithm", "assumption")
 
@@ -122,7 +122,6 @@ class Frames:
         self.supposed = Noticeboard[tuple[Frame, Link]]()  # hypotheses after "suppose", by each side
         self.suppositions = Noticeboard[tuple[Step, set[str]]]()  # with the indices that a claim must share
         self.doubts = Noticeboard[tuple[Step, str]]()  # a question for the claims that use a name, by that name
-        self.descriptions = Noticeboard[Description]()  # of free symbols, in words that were not understood; by name
         self.lapsed = Noticeboard[list[Step]]()  # hypotheses that ended with their item or their paragraph
         self.absurd = Noticeboard[Frame]()  # whose supposition ends in a contradiction
         self.speaking_of_event = Noticeboard[Frame]()

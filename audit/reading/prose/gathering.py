@@ -4,20 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 from string import ascii_lowercase, ascii_uppercase
 
 from audit.reading.documents import Formula, Source
 from audit.reading.formulas import Rule
 from audit.reading.prose import cues
+from audit.reading.prose.clauses import unaccounted
 from audit.reading.prose.conventions import mind_conventions
 from audit.reading.prose.descriptions import keep_claimed_descriptions, read_descriptions
-from audit.reading.prose.directions import add_claim, direct
+from audit.reading.prose.directions import add_claim, direct, ignore
 from audit.reading.prose.lines import Line, about_guess
 from audit.reading.prose.odds import read_odds
 from audit.reading.prose.passages import Passages, Position, Scope, Sentence
 from audit.reading.prose.roles import assign_roles
 from audit.reading.prose.signs import read_signs
-from audit.reading.prose.steps import Reading, Step, Written, steps_of
+from audit.reading.prose.steps import Clause, Reading, Step, Written, asides_of, steps_of
 from audit.reading.prose.worded import last_statement, read_worded
 
 _PLAINLY = str.maketrans(ascii_uppercase + "%■□", ascii_lowercase + "   ")
@@ -56,9 +58,44 @@ def gather(source: Source, outline: Passages, lines: Sequence[Line], notation: N
         (line for line in lines if line.gives_role), key=lambda line: line.keyword in ("cite", "expect")
     ):
         direct(line, steps, notation.of_line(line))
+    _account_for_words(readings, [line for line in lines if line.keyword == "ignore"])
     read_signs(readings)
     mind_conventions(readings)
     return readings
+
+
+def _account_for_words(readings: Sequence[Reading], waivers: Sequence[Line]) -> None:
+    """Find the words that were not read, and the sentences whose words bear on a neighbour."""
+    by_sentence = {reading.sentence: reading for reading in readings}
+    for reading in readings:
+        reading.unread = unaccounted(reading)
+        reading.introduction = by_sentence[reading.sentence.lead_in] if reading.sentence.lead_in else None
+    for line in waivers:
+        ignore(line, readings)
+    for one, other in pairwise(readings):
+        if other.sentence.scope is not one.sentence.scope:
+            continue
+        if one.steps and other.looks_back and not other.sentence.is_item:
+            one.afterthought = other
+        elif not one.steps and other.shape.lstrip().startswith("■"):
+            other.introduction = other.introduction or one
+    for reading in readings:
+        _withhold_premises(reading)
+
+
+def _withhold_premises(reading: Reading) -> None:
+    """Nothing may be derived from a hypothesis or a condition that unread words may take back in part."""
+    places: list[tuple[Reading, Clause, int | None]]
+    places = [(reading, clause, clause.weakens) for clause in reading.unread if clause.weakens is not None]
+    if before := reading.introduction:
+        places += [(before, clause, None) for clause in before.unread if clause.weakens == len(before.shape)]
+    for said, clause, at in places:
+        for step in (step for step in reading.steps if step.role in ("hypothesis", "condition") and step.link):
+            if at in (None, step.at) and not (step.is_vouched_for or step.only_declares):
+                step.problem = (
+                    f'the words "{said.quoted(clause)}" may assume less than this relation',
+                    "If they do not, place `ignore` at them; if they do, `skip` it and say what holds with `assume`",
+                )
 
 
 class _Gatherer:
@@ -95,6 +132,10 @@ class _Gatherer:
             if step.written and step.written.guess:
                 step.doubt = step.doubt or about_guess(step.written.guess)
         self._last = last_statement(reading) or (self._last if not formulas else None)
+        for at, written in formulas.items():
+            if asides := list(asides_of(written, at)):
+                written.steps += asides
+                reading.steps = sorted(reading.steps + asides, key=lambda step: step.at)
         return reading
 
     def _written(self, index: int, scope: Scope) -> Written:
@@ -124,16 +165,8 @@ class _Gatherer:
     def _deny(self, reading: Reading) -> None:
         """Relations that the words deny, or assume only in part, must not be taken as they stand."""
         either = {at for match in cues.ALTERNATIVES.finditer(reading.shape) for at in (match.start(), match.end() - 1)}
-        lead_in = reading.sentence.lead_in
-        is_partial = cues.NOT_ALWAYS.search(reading.shape) or (
-            lead_in and cues.NOT_ALWAYS.search(lead_in.words.lower())
-        )
-        for step in reading.steps:
-            if (step.at in either and step.role != "claim") or (is_partial and step.role == "hypothesis"):
-                step.problem = (
-                    "the words assume less than this relation",
-                    "`skip` it, and say what is meant with `assume`",
-                )
+        for step in (step for step in reading.steps if step.at in either and step.role != "claim"):
+            step.problem = "the words assume less than this relation", "`skip` it, and say what is meant with `assume`"
         for match in cues.DENIED.finditer(reading.shape):
             for step in reading.steps:
                 if match.start() <= step.at < match.end():

@@ -42,7 +42,8 @@ class Judge:
 
     def take(self, reading: Reading) -> None:
         scope = reading.sentence.scope
-        if reading.descriptions or reading.mode:
+        self._doubts.hearsay.enter(reading)
+        if reading.descriptions or reading.mode or reading.unread:
             frame = self._frames.current(scope, reading.sentence.start)
             for objection in objections(reading, frame):
                 self.ask(objection, scope)
@@ -58,7 +59,6 @@ class Judge:
                 self._record(step, typed[step], reading)
             elif step.role != "claim" and (question := _problem(step) or self._problems.get(step.span)):
                 self._record(step, question, reading)
-        self._doubts.note(reading, self._frames.after[reading.sentence])
         self._premises.note(reading)
 
     def problem_at(self, span: Span) -> meaning.Question | None:
@@ -174,13 +174,17 @@ class Judge:
             link = Unread(
                 cause=cause,
                 fix=typed.fix,
-                ill_shaped=typed.ill_shaped and is_own and self._is_sure(step, reading),
+                ill_shaped=typed.ill_shaped
+                and is_own
+                and self._doubts.leave_no_doubt(step, reading, self._frame_of[step]),
                 **common,
             )
         else:
             judgement = self._on_events(typed.judgement, step, reading)
             rivals = tuple(self._on_events(rival, step, reading) for rival in typed.rivals)
             of_prose = self._doubts.about(step, reading, self._frame_of[step], judgement)
+            if wider := self._doubts.hearsay.widened(step, reading, judgement):
+                rivals, of_prose = (*rivals, wider[0]), wider[1]
             doubt = " ".join(filter(None, (typed.doubt, of_prose))) or None
             if rivals and of_prose:  # then it is not refuted even if each way of bracketing it fails
                 rivals += (_NOT_CLAIMED,)
@@ -195,7 +199,7 @@ class Judge:
 
     def _narrower(self, step: Step, reading: Reading, judgement: Judgement) -> Iterator[tuple[Judgement, str]]:
         """The claim under premises that may still hold, each time with the question to ask if it does."""
-        for premises in self._premises.for_claim(step, reading.sentence, self._frame_of[step], judgement):
+        for premises in self._premises.for_claim(step, reading, self._frame_of[step], judgement):
             typed = self._typed_like(step, replace(step, conditions=[*step.conditions, *premises]))
             if not isinstance(typed, meaning.Question):
                 narrower = self._on_events(typed.judgement, step, reading)
@@ -208,12 +212,6 @@ class Judge:
         self._join_events(typed)
         del self._frame_of[variant]
         return typed[variant]
-
-    def _is_sure(self, step: Step, reading: Reading) -> bool:
-        """Whether its names mean here what they were declared to."""
-        frame, doubts = self._frame_of[step], self._doubts
-        questions = doubts.of_names(step, frame, step.names), doubts.of_words(step, reading, frame, step.names)
-        return not step.doubt and not any(map(any, questions))
 
     def _on_events(self, judgement: Judgement, step: Step, reading: Reading) -> Judgement:
         """The judgement on the events in force, in only the part of the context that then bears on it."""

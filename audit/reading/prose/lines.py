@@ -15,7 +15,20 @@ from audit.reading.formulas import FormulaError, Rule
 from audit.reading.prose.passages import Passages, Position, Scope
 
 GUESS = "# guess"
-KEYWORDS = ("let", "assume", "define", "random", "read", "macros", "claim", "cite", "skip", "expect", "erratum")
+KEYWORDS = (
+    "let",
+    "assume",
+    "define",
+    "random",
+    "read",
+    "macros",
+    "claim",
+    "cite",
+    "skip",
+    "expect",
+    "erratum",
+    "ignore",
+)
 EXPECTABLE = ("refuted", "unsupported")
 
 _QUOTED = r'["“](.+?)["”](?=\s|$)'

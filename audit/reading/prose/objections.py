@@ -18,6 +18,7 @@ _MATRIX_SETS = {
     ops.semidefinite_matrices: "semidefinite",
     ops.definite_matrices: "definite",
 }
+_STATE_IT = "State that with `claim FORMULA`, and place `ignore` at them"
 _CONES = ("definite", "semidefinite", "symmetric")
 _SIGNS = ("positive", "non-negative", "negative", "non-positive")
 
@@ -34,6 +35,9 @@ def objections(reading: Reading, frame: Frame) -> Iterator[Step]:
         if len(declared) == 1 and _is_at_odds(description, declared[0], is_limited):
             cause = f'the words "{description.words}" are at odds with `{origin.line.text.string}` ({origin.span})'
             yield _objection(reading, reading.formulas[description.at], cause)
+    for clause in (clause for clause in reading.unread if clause.adds):
+        problem = f'the words "{reading.quoted(clause)}" claim more than the formula', _STATE_IT
+        yield Step(None, "", reading.sentence.span, reading.sentence.start, problem=problem)
     if reading.mode in ("suppose", "let", "consider") or any(step.role == "hypothesis" for step in reading.steps):
         for match in _TAILS.finditer(reading.shape):
             yield from _about_tails(match, reading, frame, frame.context.context())

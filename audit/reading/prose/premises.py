@@ -14,7 +14,7 @@ from audit.reading.prose.conditions import negated
 from audit.reading.prose.frames import Frame, Frames
 from audit.reading.prose.passages import Scope, Sentence
 from audit.reading.prose.steps import Reading, Step
-from audit.terms import ops
+from audit.terms import operators_in, ops
 
 _MOST = 3  # narrower readings of one claim; each costs a search if the claim fails
 _SMALL = {r"\eta", r"\epsilon", r"\varepsilon", r"\delta", r"\gamma", r"\alpha", r"\lambda"}
@@ -54,14 +54,17 @@ class Premises:
             hypotheses = (step for step in reading.steps if step.role == "hypothesis")
             self._stated.setdefault(scope, []).extend([*hypotheses, *conditions])
 
-    def for_claim(self, step: Step, sentence: Sentence, frame: Frame, judgement: Judgement) -> list[list[Step]]:
+    def for_claim(self, step: Step, reading: Reading, frame: Frame, judgement: Judgement) -> list[list[Step]]:
         """The groups of such premises that bear on it."""
         names = {*step.names, *(declaration.symbol.name for declaration in judgement.context.declarations)}
         own = {condition.link.left for condition in step.conditions if condition.link}
         found: dict[str, list[Step]] = {}
-        groups = [
-            [p for p in group if p.link and p.link.left not in own] for group in self._groups(step, sentence, frame)
-        ]
+        nearby = (
+            _appended(step, reading),
+            _quoted_range(step, judgement),
+            *self._groups(step, reading.sentence, frame),
+        )
+        groups = [[p for p in group if p.link and p.link.left not in own] for group in nearby]
         for group in (_signs([*step.conditions, *frame.in_force()], judgement), *groups) if step.cue != "line" else ():
             fitting = [premise for premise in group if _bears_on(premise, names, frame)]
             if fitting and len(found) < _MOST:
@@ -79,6 +82,23 @@ class Premises:
         for earlier in theorem.builds_on if theorem else filter(None, [self._last_theorem.get(sentence.scope)]):
             yield self._stated.get(earlier, [])
         yield [choice for name in step.names for choice in self._choices.get(name, ())]
+
+
+def _appended(step: Step, reading: Reading) -> list[Step]:
+    """Bare bounds that follow it, as in "A, x ≥ 1" and "A. This needs x ≥ 1"."""
+    own = [other for other in reading.steps if other.at > step.at and reading.shape[: other.at].endswith("■, ")]
+    later = reading.afterthought.steps if reading.afterthought else []
+    return [
+        other for other in (*own, *later) if other.bounded and other.is_inline and other.cue not in ("then", "line")
+    ]
+
+
+def _quoted_range(step: Step, judgement: Judgement) -> list[Step]:
+    """In "using √(a + b) ≤ √a + √b" it goes without saying that both sides exist."""
+    has_domain = not operators_in(judgement.conclusion).isdisjoint((ops.sqrt, ops.log))
+    reals = [d.symbol.name for d in judgement.context.declarations if d.body is ops.REALS and not d.parameters]
+    names = [name for name in reals if name in step.names] if has_domain and step.cue == "reason" else []
+    return [Step.given(Link.of(Node("name", name), ">", Node("number", "0")), step) for name in names]
 
 
 def _signs(given: Sequence[Step], judgement: Judgement) -> list[Step]:

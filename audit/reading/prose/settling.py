@@ -82,7 +82,6 @@ class _Settler:
         for description in reading.descriptions:
             origin = frame.origin(description.name)
             if description.says_more and origin and origin.kind == "let" and reading.mode in ASSUMING:
-                self.frames.descriptions.post(frame.context, description, description.name)
                 origin.is_called_random |= not origin.line and _depends_on_draws(description, reading, frame)
         if sentence.scope.kind == "theorem":
             self._mind_premises(reading, frame)

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from itertools import groupby
+from textwrap import shorten
 from typing import Literal
 
 from audit.claims import Span
@@ -31,6 +32,11 @@ Role = Literal["claim", "hypothesis", "definition", "condition"]
 _RELATION = re.compile(
     r"[=<>≤≥≠∈⊂⊆≺⪯≻⪰]|\\(?:[lg]eq?(?:slant)?|[lg]t|neq?|in|sim|prec|succ|subset|approx|lesssim)(?:eq)?\b"
 )
+_LOOKS_BACK = re.compile(
+    r"\W*(?:(?:note|recall) that )?(?:here|where|this|these|it|(?:in |for )?the (?:last|above|first|second))\b"
+)
+_QUOTED = 80  # characters
+_BINDS = re.compile(r"\\mathbb ?\{?[EP]|\\Pr|\\int|\\mathbb ?\{?1|_\{[^{}]*(?:\\in|\\ne|[:<>])")
 _SCRIPT = re.compile(r"[_^]\{[^{}]*\}")
 
 
@@ -103,6 +109,25 @@ class Description:
     has_formula: bool  # the symbol stands in a relation, as in "an integer n > 2"
     is_predicate: bool = False  # "x is real", not "a real x"
     is_claimed: bool = False
+    span: tuple[int, int] = (0, 0)  # of the words, with their verb
+
+
+@dataclass(eq=False)
+class Clause:
+    """Words that are not accounted for. They stand from `start` to `end` of their sentence."""
+
+    start: int
+    end: int
+    subjects: list[int]  # the indices of the formulas that it may be about
+    governs: bool  # the claims of its sentence, or those that the sentence introduces
+    weakens: int | None  # the index of a hypothesis or a condition that it may take back in part
+    assumes: str  # the cue that it stands under: "suppose", "let" or none
+    has_claim: bool
+    predicates: bool  # it says what a symbol is or does
+    gives_range: bool
+    widens: bool  # it may set the hypotheses aside
+    adds: bool  # it claims more than the relation before it
+    is_about_functions: bool
 
 
 @dataclass(eq=False)
@@ -134,6 +159,7 @@ class Step:
     conditions: list[Step] = field(default_factory=list)
     inside: list[str] = field(default_factory=list)  # letters quantified inside its probability
     odds: Odds | None = None
+    is_aside: bool = False  # it annotates its statement, and is no link of the chain
     is_general: bool = False  # a condition that holds for all values of its own indices
     general: list[str] = field(default_factory=list)  # the bare letters after a "for all" that governs it
     is_joined: bool = False  # to the relation before it, by "and" alone
@@ -179,13 +205,23 @@ class Step:
         return mentioned(self.link.left)[1:] if self.link and self.role == "definition" else ()
 
     @property
+    def is_vouched_for(self) -> bool:
+        """Whether a context line says what it is, whatever the words around it."""
+        return self.cue == "line" or self.expected is not None
+
+    @property
+    def only_declares(self) -> bool:
+        """As `f : A \\to B` and `x \\in \\mathbb{R}` do."""
+        return self.link is not None and (self.link.relation == ":" or self.link.right.base.text.startswith(r"\mathbb"))
+
+    @property
     def is_inline(self) -> bool:
         return self.written is not None and not self.written.piece.display
 
     @property
     def opens_chain(self) -> bool:
         links = self.statement.links if self.statement else ()
-        return not links or self.link is None or links[0].at == self.link.at
+        return not links or self.link is None or self.is_aside or links[0].at == self.link.at
 
     @cached_property
     def bounded(self) -> str | None:
@@ -215,6 +251,9 @@ class Reading:
     runs: list[Run] = field(default_factory=list)
     odds: list[Odds] = field(default_factory=list)
     descriptions: list[Description] = field(default_factory=list)
+    introduction: Reading | None = None  # the sentence that announces this one, or its list
+    afterthought: Reading | None = None  # the next sentence, if it may limit this one
+    unread: list[Clause] = field(default_factory=list)
     doubt: str | None = None
     is_sure: bool = False  # "with probability 1"
     mode: str = ""  # how it ends, for the list that it introduces
@@ -227,6 +266,21 @@ class Reading:
             self.steps = sorted(steps + self.steps, key=lambda step: step.at)
             self.blank(at, at + 1, "■")
         return steps
+
+    def quoted(self, clause: Clause) -> str:
+        """The author's own words, as far as they fit in a question."""
+        words = enumerate(self.sentence.words[clause.start : clause.end], clause.start)
+        spelt = "".join(self._brief(at) if at in self.formulas else letter for at, letter in words)
+        return shorten(spelt, _QUOTED, placeholder=" …").removeprefix("…") or spelt[:_QUOTED]
+
+    def _brief(self, at: int) -> str:
+        latex = self.formulas[at].latex
+        return f"`{latex}`" if len(latex) < _QUOTED / 4 else "…"
+
+    @property
+    def looks_back(self) -> bool:
+        """Whether it may be an afterthought, such as "Here x is small" or "This needs x ≤ 1"."""
+        return bool(_LOOKS_BACK.match(self.shape))
 
     def blank(self, start: int, end: int, mark: str = "") -> None:
         """Take words that have been understood out of the way of other cues."""
@@ -270,6 +324,22 @@ def steps_of(written: Written, at: int) -> list[Step]:
             problem = "relations joined in this way are not read", "State them one at a time with `claim FORMULA`"
             steps.append(Step(None, whole, written.piece.span, written.position, at, written, problem=problem))
     return steps
+
+
+def asides_of(written: Written, at: int) -> Iterator[Step]:
+    """What a formula says in passing is claimed, whatever the formula itself is for."""
+    for statement in written.tree.statements if written.tree else ():
+        for link in statement.asides:
+            span = written.piece.text.locate(link.start, link.end)
+            position = written.index, written.piece.text.locate(statement.start, max(statement.end, link.end)).end
+            step = Step(link, link.latex, span, position, at, written, statement, cue="reason", is_aside=True)
+            if link.relation == "=" and bare_name(link.right) and not bare_name(link.left):  # it may name the part
+                step.link = replace(link, left=link.right, right=link.left)
+            if link.relation == ":=":
+                step.role, step.cue = "definition", "define"
+            elif _BINDS.search(written.latex):
+                step.doubt = "does this hold outside the mean or the range in which it stands? If so, `claim` it"
+            yield step
 
 
 def _signature(tree: Node, latex: str) -> Link | None:

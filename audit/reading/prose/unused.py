@@ -29,6 +29,7 @@ def unused(
                 yield line.span, "this context line never takes effect: no claim depends on it"
         elif not (line.took_effect or (line.keyword == "read" and line.rule and line.rule.used)):
             why = "its tokens do not occur" if line.rule else "no relation that it could be about follows it"
+            why = "no words were passed over where it is placed" if line.keyword == "ignore" else why
             yield line.span, f"this context line never takes effect: {why}"
     yield from _unused_definitions(readings, frames, needed)
 

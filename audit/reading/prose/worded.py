@@ -56,6 +56,7 @@ _TREND = re.compile(
     rf"(?P<left>□) {_ADVERB}(?:is {_ADVERB})?(?:monoton\w+ )?(?P<how>{'|'.join(_TRENDS.values())})"
     rf"(?: (?:in|with|as a function of) (?P<letter>□)|{_ENDS})"
 )
+_BOUNDS = re.compile(r"(?:upper[- ])?bound (?P<left>□) (?P<how>(?:from )?above by|by) (?P<right>□)(?![-–])")
 _MEMBER = re.compile(
     r"(?P<left>□)(?P<more>(?:(?:,| and|, and) □){0,12}) (?P<how>(?:(?:is|are|be|lies?) )?in|belongs? to) (?P<right>□)"
 )
@@ -82,7 +83,7 @@ def read_worded(reading: Reading, before: Step | None) -> None:
     if "□" in reading.shape:
         _read_events(reading)
         _read_regions(reading)
-        for pattern in (_COMPARED, _SIGNED, _TREND, _GIVES, _ORDER, _MEMBER):
+        for pattern in (_COMPARED, _SIGNED, _TREND, _GIVES, _ORDER, _MEMBER, _BOUNDS):
             for match in pattern.finditer(reading.shape):
                 earlier = [step for step in reading.steps if step.at < match.start()]
                 if steps := list(_Phrase(reading, match, earlier[-1] if earlier else before).steps()):
@@ -187,9 +188,8 @@ class _Phrase:
     def _rest(self) -> tuple[str, Node, str] | None:
         """The relation and its right side."""
         pattern, how = self.match.re, self.groups.get("how") or ""
-        table = {_COMPARED: _COMPARISONS, _SIGNED: _SIGNS, _TREND: _TRENDS, _MEMBER: {r"\in": ".*"}}.get(
-            pattern, {"=": ".*"}
-        )
+        only = {_MEMBER: r"\in", _BOUNDS: r"\le"}.get(pattern, "=")
+        table = {_COMPARED: _COMPARISONS, _SIGNED: _SIGNS, _TREND: _TRENDS}.get(pattern, {only: ".*"})
         relation, _, number = next(key for key, words in table.items() if re.fullmatch(words, how)).partition(" ")
         word = self.groups.get("right") or number or "0"
         if word != "□":

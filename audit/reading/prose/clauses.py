@@ -1,0 +1,214 @@
+"""Cuts a sentence into clauses, and finds those that are not accounted for.
+
+A clause is accounted for if all its words are routine and stand where routine words do. Any other either *governs*
+the claims of its sentence, as a condition or a hedge would, or only *informs*, as a reason or a statement does.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from audit.reading.prose.steps import Clause, Reading
+from audit.reading.prose.tagging import Tagged, pattern, retagged
+from audit.reading.prose.vocabulary import AGENTS, RANGE_WORDS
+
+_LEAD = "[also so and namely]*"
+_LISTED = "symbol (,? and? symbol)*"
+_CLAUSE = (
+    f"[,;:()] | {_LEAD} [^,;:()]? ("
+    "(?<=[symbol premise]) (, | ,? and) (?=symbol) | (?<=[the unknown convex]) and (?=[the unknown convex])"
+    "| (?<=[by if]) [by we] | (?<=[let suppose if]) that we | [^,;:() so and namely by which we if let suppose])*"
+)
+_REASON = f"{_LEAD} [by which]"
+# "… be the loss suffered in round t", which only says what a symbol is for.
+_ROLE = "is? the* thing+ participle? ([of in] the* [thing fact]+ symbol?)* ([of in]? premise | (?![^,;: and so ()]))"
+# A phrase after a hypothesis that is no range, unlike "for all t".
+_TRAILS = (
+    "premise [also gives]* in (?!the* [thing derived]* [symbol premise] (?![thing derived])"
+    "| the+ [thing fact] | [gives verb])"
+)
+_ODD = "|".join(
+    (
+        "[unknown convex condition not would some strict]",
+        _TRAILS,
+        # It says what something is, has or does.
+        "(?<![symbol premise]) is (?![also the]* ([claim premise participle done that] | $))",
+        f"(?<=[symbol premise]) is (?!also* ([claim premise participle that] | $) | {_ROLE})",
+        f"derived symbol | symbol [of in] the* symbol | symbol (?=[the derived part number]) (?!{_ROLE})",
+        "(?<=[thing derived symbol]) also* [gives verb] (?![^claim premise]* [claim premise] | also* $ | the* fact)",
+        "^ [also so]* in the* thing+ of (?!the* thing) | (?<![by fact of in the]) (?<!^) number",
+        # A relation stands as a noun.
+        "(?<![gives verb participle]) [thing derived of in] claim | claim [is thing derived verb]",
+        "claim gives (?![also that by of in symbol claim premise] | the* fact | $)",
+    )
+)
+# What must follow a cue, if it was understood.
+_SUPPOSED = "[^claim]* premise | the* [condition fact]? gives? :$"
+_BROUGHT_IN = {
+    "suppose": _SUPPOSED,
+    "if": f"{_SUPPOSED} | claim",
+    "let": f"[^claim]* premise | also* the* ([part fact] (?!in symbol) | (thing* {_LISTED})? {_ROLE}"
+    f"| thing* {_LISTED} ([,;: and so] | $))",
+}
+_ADJUNCT = (
+    f"{_LEAD} ([of in if let suppose would some] | not (?!the* thing [is gives verb unknown thing]))"
+    "| [also so]* [unknown convex] (?![unknown convex]* symbol | .* [is gives verb])"
+)
+_SUBJECT = (  # "note that the regret in round T is"
+    f"{_LEAD} (we? also* gives that)? ([^we in if] | (?<=[thing derived part fact]) in (?=the* [thing derived part fact"
+    " symbol]))*? [gives participle is] (?=[^gives participle is]* $)"
+)
+_PREDICATES = (
+    f"(?<![of in]) {_LISTED} also* [is gives verb unknown] | we also* unknown (symbol | the+ thing) | unknown condition"
+    "| ^ [also so and by suppose that let]* the* [unknown thing]* thing also* ([is gives verb] | unknown (?!thing))"
+)
+_ABOUT_THE_TEXT = (
+    "[also so and namely by not]* (([which that] | the+) also* [is gives] | the* [part fact]"
+    "| we also* [gives verb fact would])"
+)
+_LEANS_ON = re.compile(r"\b(?:hold|us[ei]|valid|true|appli|work|rel[iy]|need|requir|only|them)")
+_WIDENS = re.compile(r"\b(?:without(?! loss)|even|regardless|irrespective|whether or not|no matter|whatever)\b")
+
+
+def unaccounted(reading: Reading) -> list[Clause]:
+    if reading.sentence.is_heading:
+        return []
+    tagged = Tagged(reading)
+    parts = (_Part(tagged, found) for found in pattern(_CLAUSE).finditer(tagged.classes) if found[0] not in ",;:()")
+    return [clause for part in parts if part.is_odd() and (clause := part.as_clause())]
+
+
+def _opens(classes: str, text: str) -> bool:
+    return pattern(text).match(classes) is not None
+
+
+def _has(classes: str, text: str) -> bool:
+    return pattern(text).search(classes) is not None
+
+
+class _Part:
+    """The classes of one clause, and of the words before and after it."""
+
+    def __init__(self, tagged: Tagged, found: re.Match[str]) -> None:
+        first, last = found.span()
+        self.tagged, self.words = tagged, tagged.words[first:last]
+        self.before, self.own, self.after = tagged.classes[:first], found[0], tagged.classes[last:]
+
+    def is_odd(self) -> bool:
+        own = self.own
+        if cue := pattern("[let suppose if]").search(own):
+            expected = next(text for name, text in _BROUGHT_IN.items() if _opens(cue[0], name))
+            if not _opens(own[cue.end() :] + self.after, expected):
+                return True
+        if _has(own, "some") and _has(self.before + own, "[let suppose] [^claim]* $") and not _has(self.after, "claim"):
+            own = retagged(own, "some", "the")  # "for some G > 0" only brings in a symbol
+        if _opens(own, f"{_LEAD} by"):  # "adding 1 to A"
+            own = retagged(own, "[thing derived of in] (?=claim) | number | (?<=symbol) [of in]", "the")
+        elif _opens(own, f"{_LEAD} [which in]"):  # "in every round A"
+            own = retagged(own, "thing (?=claim)", "the")
+        return _has(own, _ODD)
+
+    def as_clause(self) -> Clause | None:
+        """None if it is harmless after all, or a context line has settled its relation."""
+        start, end = self.words[0].start(), self.words[-1].end()
+        own, text = self.own, self.tagged.shape[start:end]
+        steps = [step for at, step in self.tagged.steps.items() if start <= at < end]
+        governs, weakens = self._governs(), self._weakened()
+        gives_value = any(step.defines for step in steps) and not _has(own, "[symbol claim not would some if]")
+        is_harmless = gives_value or (not governs and self._is_harmless(text))
+        if (is_harmless and weakens is None) or any(step.is_vouched_for for step in steps):
+            return None
+        return Clause(
+            start,
+            end,
+            subjects=[self.words[index].start() for index in self._subjects()],
+            governs=governs,
+            weakens=weakens,
+            assumes=self._assumes(),
+            has_claim=_has(own, "claim"),
+            predicates=self._predicates(),
+            gives_range=any(word[0].split()[-1] in RANGE_WORDS for word in self.words),
+            widens=bool(_WIDENS.search(text)),
+            adds=_has(own, "strict") and not _has(own + self.after, "[not would if claim premise]"),
+            is_about_functions=_has(own, "convex") and not _has(own, "[unknown condition not would some]"),
+        )
+
+    def _is_harmless(self, text: str) -> bool:
+        """Whether a hypothesis spells it out, or it speaks of the argument and not of what that is about."""
+        own = self.own
+        if _opens(self.after, "[,(]* [namely :] ,? [^claim ,;]* premise"):
+            return True
+        if _opens(own, f"{_LEAD} the* condition is also* the $"):  # "the other case is similar"
+            return True
+        if not _opens(own, _ABOUT_THE_TEXT) or _has(own, "[premise condition convex strict]"):
+            return False
+        may_limit = _LEANS_ON.search(text) and (_has(own, "[thing symbol]") or not _has(own, "[we by]"))
+        return not (may_limit or _has(own, "symbol [also is gives unknown]"))
+
+    def _governs(self) -> bool:
+        own, after = self.own, self.after
+        if _has(own, "claim"):
+            return self._governs_its_own()
+        if _opens(after, ": [^; so]* claim | :$") or (not after and "following" in self.tagged.shape):  # it announces
+            frames = f"^ {_LEAD} [of in if] | [would some condition] | we also* [unknown not] | is not"
+            return not _opens(own, _REASON) and _has(own, f"{frames} | ^ [also so]* the+ is also* unknown")
+        if _opens(after, "[^claim we]* [so ;]") or self.before.endswith("("):  # it stands by itself
+            denies = "[not would] (?!the* [thing derived part fact unknown]+ [is gives verb unknown])"
+            return _opens(own, f"{_LEAD} ([if in] | {denies})")
+        return _has(own, "some") or _opens(own, _ADJUNCT) or (_has(own, "would") and not _opens(own, _REASON))
+
+    def _governs_its_own(self) -> bool:
+        """In the clause of a claim, only a reason or the subject of "gives" may have other words."""
+        own = self.own
+        opening, rest = pattern("(?=claim)").split(own, 1)
+        if _has(own, "[not would some]") or _has(rest, _ODD):
+            return True
+        if _opens(opening, _REASON):
+            return False
+        if subject := pattern(_SUBJECT).match(opening):
+            return _has(subject[0], "condition also* is") or bool(pattern(_ODD).search(own, subject.end()))
+        return not _has(opening, "[of in] $") or _opens(opening, _ADJUNCT) or _has(opening, "we")
+
+    def _weakened(self) -> int | None:
+        """Where a premise stands that is followed by an adverb or a phrase, or that is only reported or denied."""
+        before, own = self.before, self.own
+        loose = "unknown" if _has(before + own, "[suppose if] [^claim let]* $") else "unknown [also unknown not]* $"
+        limits = f"in [^claim premise is of]* [unknown condition not] | of? the* unknown? not | {loose}"
+        if phrase := pattern(f"{_TRAILS} | premise [also gives]* ({limits} | unknown+ [symbol in])").search(own):
+            return self._place(len(before) + phrase.start())
+        last = pattern("premise [,(]* $").search(before)
+        if last and _opens(own, "also* (if | [of in]? the* unknown? not | in .* not) [^claim premise]* $"):
+            return self._place(last.start())
+        is_reported = _has(own, "[unknown condition not would]") and _opens(self.after, "we? also* suppose")
+        if is_reported or _opens(own, "[^claim premise]* [let suppose if] [^claim premise]* [not would] [^symbol]*? "
+                                 "(premise | $)"):  # fmt: skip
+            following = pattern("[claim premise] | $").search(own + self.after)
+            return following and self._place(len(before) + following.start())
+        return None
+
+    def _place(self, index: int) -> int:
+        words = self.tagged.words
+        return words[index].start() if index < len(words) else len(self.tagged.shape)
+
+    def _subjects(self) -> Iterator[int]:
+        """The formulas that it may be about: the first, unless a noun's verb comes before it, and any it describes."""
+        unnamed = "(?![^symbol premise claim we]* [thing derived part fact unknown] also* [is gives verb])"
+        first = f"{unnamed} [^symbol premise claim]* ([symbol premise claim] (,? and? symbol)*)"
+        if found := pattern(first).match(self.own):
+            yield from (at for at in range(*found.span(1)) if _opens(self.own[at], "[symbol premise claim]"))
+        yield from (x.start() for x in pattern("(?<=[of that]) symbol also* [unknown is]").finditer(self.own))
+
+    def _assumes(self) -> str:
+        """The cue that it stands under. "Consider" only sets a scene."""
+        upto = self.before + pattern("claim").split(self.own)[0]
+        if self.tagged.shape.lstrip().startswith("consider"):
+            return ""
+        if _has(upto, "suppose [^claim so ;]* $"):
+            return "suppose"
+        return "let" if _has(upto, "let [^claim so ;]* $") and _has(self.own, "[symbol premise] | thing is") else ""
+
+    def _predicates(self) -> bool:
+        """Whether it says what a symbol or a kind of thing is like, or names a condition."""
+        found = pattern(_PREDICATES).search(self.own)
+        return found is not None and not any(word[0].removesuffix("s") in AGENTS for word in self.words[: found.end()])

@@ -1,0 +1,188 @@
+"""Which of the words that were not read may tell something of a claim's symbols, so that its failure is a question.
+
+Words can only narrow what a free symbol ranges over. They are answered once the context says more of it than its
+shape and sign. How far they reach depends on whether they assume something, and on whether they name a symbol.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from audit.claims import Declaration, Judgement, Span
+from audit.reading.formulas import mentioned
+from audit.reading.meaning.clauses import INDEX_LETTERS
+from audit.reading.meaning.noticeboard import Noticeboard
+from audit.reading.prose.frames import Frame, Frames
+from audit.reading.prose.steps import Clause, Reading, Step
+from audit.terms import Term, ops, subterms
+
+_NEAR = 20  # clauses
+_WHOLE_SPACES = (ops.matrices, ops.functions, ops.symmetric_matrices)
+
+
+@dataclass(eq=False)
+class _Told:
+    clause: Clause
+    reading: Reading
+    subjects: tuple[str, ...]
+    is_assumed: bool
+
+    def question(self) -> str:
+        about = f" of `{self.subjects[0]}`" if self.subjects else ""
+        return (
+            f'do the words "{self.reading.quoted(self.clause)}" on line {self.reading.sentence.span.line} assume '
+            f"something{about}? If so, say it in an `assume` line; if not, place `ignore` at them"
+        )
+
+
+class Hearsay:
+    """Sentences must come in reading order."""
+
+    def __init__(self, frames: Frames) -> None:
+        self._frames = frames
+        self._lines = {line.span for line in frames.declared_by}
+        self._has_model = any(line.keyword in ("assume", "random") and not line.guessed for line in frames.declared_by)
+        self._near: list[_Told] = []  # in the paragraph so far, or the sentence before it
+        self._far = Noticeboard[_Told]()  # by subject
+        self._posted: set[tuple[object, ...]] = set()
+        self._last: Reading | None = None
+
+    def enter(self, reading: Reading) -> None:
+        sentence, frame = reading.sentence, self._frames.after[reading.sentence]
+        self._near = [
+            told
+            for told in self._near[-_NEAR:]
+            if told.subjects or not told.clause.has_claim  # else that claim is a premise for the next
+            if told.reading.sentence.paragraph == sentence.paragraph
+            or (told.reading is self._last and told.reading.sentence.scope is sentence.scope and not sentence.is_item)
+        ]
+        for told in _told_by(reading):
+            self._near.append(told)
+            goes_far = told.is_assumed or told.clause.predicates
+            for name in (told.subjects or (None,)) if goes_far else ():
+                if (key := (frame, name, told.is_assumed, told.clause.is_about_functions)) not in self._posted:
+                    self._posted.add(key)
+                    self._far.post(frame.context, told, name)
+        self._last = reading
+
+    def limiting(self, reading: Reading, judgement: Judgement | None) -> str | None:
+        """The question about words that govern a claim. To assume something of the symbol that they name answers it."""
+        assumed = _Symbols(judgement, self._lines).assumed_by_lines if judgement else set()
+        for said in filter(None, (reading, reading.introduction)):
+            for clause in (clause for clause in said.unread if clause.governs):
+                if {symbol.name for symbol in assumed}.isdisjoint(_subjects(clause, said)):
+                    return (
+                        f'the words "{said.quoted(clause)}" were not understood. If they are a condition, place '
+                        "`claim for …` before the step; if it is claimed as it stands, `claim`"
+                    )
+        return None
+
+    def about(self, reading: Reading, frame: Frame, judgement: Judgement) -> Iterator[str]:
+        """The nearest first."""
+        symbols = _Symbols(judgement, self._lines)
+        for told in (*reversed(self._near), *(_told_by(reading.afterthought) if reading.afterthought else ())):
+            yield from [told.question()] if symbols.are_open_to(told, is_near=True) else []
+        for told in self._seen(frame, symbols.by_name):
+            is_heeded = told.subjects or told.is_assumed or not self._has_model
+            yield from [told.question()] if is_heeded and symbols.are_open_to(told, is_near=False) else []
+
+    def widened(self, step: Step, reading: Reading, judgement: Judgement) -> tuple[Judgement, str] | None:
+        """After "even without" a claim must pass without what the text assumed. That reading, and the question."""
+        clause = next((clause for clause in reading.unread if clause.widens), None)
+        if clause is None or step.is_vouched_for:
+            return None
+        own = {other.span for other in reading.steps}
+        kept = tuple(h for h in judgement.context.hypotheses if h.span in self._lines or h.span in own)
+        wider = replace(judgement, context=replace(judgement.context, hypotheses=kept), events=())
+        question = f'do the words "{reading.quoted(clause)}" set a hypothesis aside? If not, place `ignore` at them'
+        return (wider, question) if wider != judgement else None
+
+    def is_silent(self, frame: Frame, names: Sequence[str]) -> bool:
+        return not self._near and not any(told.subjects or told.is_assumed for told in self._seen(frame, names))
+
+    def _seen(self, frame: Frame, names: Iterable[str]) -> Iterator[_Told]:
+        return (told for name in (*names, None) for told in reversed(self._far.seen_from(frame.context, name)))
+
+
+def _told_by(reading: Reading) -> Iterator[_Told]:
+    is_stated = reading.sentence.scope.kind in ("theorem", "assumption")
+    for clause in reading.unread:
+        yield _Told(clause, reading, _subjects(clause, reading), is_stated or bool(clause.assumes))
+
+
+def _subjects(clause: Clause, reading: Reading) -> tuple[str, ...]:
+    found: list[str] = []
+    for at in clause.subjects:
+        written = reading.formulas[at]
+        names = [step.defines or step.bounded for step in reading.steps if step.at == at and step.role != "claim"]
+        names += (
+            [name for item in written.expression.items for name in mentioned(item)[:1]] if written.expression else []
+        )
+        found += [name for name in names if name and name not in INDEX_LETTERS - {"n"}]
+    return tuple(dict.fromkeys(found))
+
+
+class _Symbols:
+    """Those that a claim depends on, and how much is known of each."""
+
+    def __init__(self, judgement: Judgement, lines: set[Span]) -> None:
+        self._judgement, self._lines = judgement, lines
+        context = judgement.context
+        reached = context.reach(judgement.formula.free)
+        self.by_name = {d.symbol.name: d for d in reversed(context.declarations) if d.symbol in reached}
+
+    def are_open_to(self, told: _Told, *, is_near: bool) -> bool:
+        if told.clause.is_about_functions and not any(d.body.op is ops.functions for d in self._loose(told)):
+            return False
+        if told.subjects:
+            named = [self.by_name[name] for name in told.subjects if name in self.by_name]
+            is_open = any(self._is_open(declaration, told) for declaration in named)
+            return is_open and (is_near or told.is_assumed or not self._is_modelled(told))
+        loose = self._loose(told)
+        if not loose or self._is_modelled(told):
+            return False
+        if is_near:
+            return True
+        loose = [d for d in loose if d.symbol not in _symbols_of(self._judgement.conditions)]
+        return any(d.parameters or (told.is_assumed and d.body.op is not ops.semidefinite_matrices) for d in loose)
+
+    def _loose(self, told: _Told) -> list[Declaration]:
+        return [d for d in self.by_name.values() if d.kind == "free" and self._is_open(d, told)]
+
+    def _is_open(self, declaration: Declaration, told: _Told) -> bool:
+        if declaration.symbol in (self.assumed_by_lines if told.is_assumed or told.subjects else self._assumed):
+            return False
+        if declaration.kind != "free":  # what is defined may still be assumed to behave
+            return declaration.kind == "defined" and told.clause.assumes == "suppose"
+        is_other_trait = told.clause.predicates and not told.clause.gives_range and declaration.body.op in ops.INTERVALS
+        return is_other_trait or not _is_bounded(declaration.body) or declaration.span not in self._lines
+
+    def _is_modelled(self, told: _Told) -> bool:
+        """Whether something is known of one of its sequences, vectors or functions; if it has none, of a number."""
+        given = [d for d in self.by_name.values() if d.kind != "defined"]
+        objects = [d for d in given if d.parameters or d.kind == "random" or not d.symbol.type.is_scalar]
+        if objects:
+            return not all(self._is_open(declaration, told) for declaration in objects)
+        return any(d.symbol in self.assumed_by_lines for d in given)
+
+    @cached_property
+    def assumed_by_lines(self) -> set[Term]:
+        return _symbols_of(h.formula for h in self._judgement.context.hypotheses if h.span in self._lines)
+
+    @cached_property
+    def _assumed(self) -> set[Term]:
+        """A mere range of one number, such as its sign, leaves it open."""
+        formulas = (hypothesis.formula for hypothesis in self._judgement.context.hypotheses)
+        return self.assumed_by_lines | _symbols_of(
+            f for f in formulas if len(f.free) > 1 or not all(s.type.is_scalar for s in f.free)
+        )
+
+
+def _symbols_of(formulas: Iterable[Term]) -> set[Term]:
+    return {symbol for formula in formulas for symbol in formula.free}
+
+
+def _is_bounded(region: Term) -> bool:
+    return not any(map(ops.is_infinite, subterms(region))) and region.op not in _WHOLE_SPACES

@@ -1,0 +1,167 @@
+"""The words of routine mathematical argument, by what they do in a sentence. Any other word may mean anything.
+
+To leave a word out costs a question; to put one in wrongly may cost a false alarm.
+"""
+
+from __future__ import annotations
+
+from functools import lru_cache
+
+_WORDS = {
+    # Determiners, and adjectives that single out nothing of mathematical consequence.
+    "the": """a an the this these those its their our his her both all any each every another other two three four first
+    second third fourth last final next previous preceding earlier former latter above below following remaining
+    resulting corresponding respective left right hand upper lower inner outer middle main key basic simple elementary
+    standard classical usual well known familiar useful important crucial general direct straightforward easy short
+    quick little similar analogous further more new whole entire total overall cumulative instantaneous current initial
+    arbitrary fixed given unknown real natural euclidean cross per particular desired claimed stated own careful
+    explicit exact closed technical auxiliary immediate trivial obvious""",
+    "also": """also again now finally moreover furthermore similarly likewise analogously indeed clearly obviously
+    trivially immediately directly simply easily readily just exactly precisely always already repeatedly recursively
+    inductively iteratively respectively successively termwise explicitly equivalently altogether together lastly
+    actually specifically concretely formally additionally however nevertheless meanwhile can will shall do does back
+    out up down twice too here simultaneously uniformly jointly crucially conversely importantly notably necessarily
+    separately deterministically surely still everywhere globally pointwise""",
+    # What a problem is given. To call a symbol one of these says nothing of its value.
+    "thing": """number integer scalar vector matrix matrices function sequence point element value variable parameter
+    index indices size rate stepsize learning dimension horizon time round iteration episode epoch trial arm action
+    expert learner player agent adversary environment algorithm method procedure problem loss reward cost noise gradient
+    feature context label sample observation data input output coordinate entry component comparator competitor
+    regularization regularisation regularizer regulariser confidence level accuracy tolerance discount threshold
+    mean state pair coefficient direction descent online bandit""",
+    # What is worked out from those. To call a symbol one of these may be to define it.
+    "derived": """regret error gap risk estimate estimator iterate update weight potential variance deviation distance
+    norm length trace determinant derivative average maximum minimum supremum infimum difference ratio increment bias
+    objective progress drift width radius""",
+    # Parts of a formula.
+    "part": """term side sum summand product factor fraction numerator denominator integral integrand expression
+    quantity square root logarithm log exponential exponent power series bracket parenthesis parentheses rhs lhs
+    expectation contribution everything remainder part piece""",
+    # Facts, and parts of the text.
+    "fact": """inequality inequalities bound identity equality equation fact lemma theorem proposition corollary claim
+    result statement conclusion formula rule relation recursion recurrence definition display line step chain proof
+    argument analysis derivation calculation computation algebra calculus arithmetic manipulation rearrangement
+    substitution simplification expansion decomposition comparison induction application combination consequence trick
+    technique idea bit reason approach strategy way manner form version section appendix chapter paper remark eq eqn thm
+    ineq ref triangle union tower linearity summation integration differentiation rest end contradiction cauchy schwarz
+    jensen young holder hölder minkowski markov chebyshev hoeffding bernstein chernoff azuma taylor pinsker fubini ville
+    am gm qed""",
+    # Verbs that assert what follows them.
+    "gives": """have has had get got obtain give gave yield imply show shown prove proven establish see seen find found
+    conclude deduce derive infer arrive follow hold satisfy obey note notice observe recall know verify check confirm
+    lead become reduce simplify equal say tell read reveal provide produce use apply invoke compute write rewrite
+    written rewritten recover reach achieve attain enjoy ensures guarantees entail means happen occur""",
+    # Steps of an argument, and of a protocol. None changes what is assumed.
+    "verb": """expand rearrange add subtract multiply divide combine plug substitute insert telescope complete finish
+    cancel collect group regroup split decompose separate unroll unfold integrate differentiate exponentiate raise
+    compare replace move bring drop discard control handle treat analyse analyze study examine track turn proceed begin
+    start continue return remain repeat argue evaluate calculate express extend exchange swap interchange pull present
+    describe explain summarise summarize record develop suffer incur receive play select generate predict measure query
+    relate put""",
+    # Other participles are known by their endings.
+    "participle": "chosen drawn made",
+    "is": "is are be been being was were denote denotes represent represents",
+    "done": "done clear true valid correct ready routine",
+    "in": "in on over to for at into onto across against along inside",
+    # Unlike "in" and "for", these only add to a hypothesis.
+    "of": "of with about",
+    # These open a reason, and so does the gerund of a verb.
+    "by": "by since because as from via through due thanks owing according upon cf like taking",
+    "which": "which where whose",
+    "so": "then hence thus so therefore consequently whence accordingly thereby",
+    "and": "and but while whereas",
+    "we": "we us i it them they me",
+    "that": "that",
+    # The next three bring in a symbol or a premise, and count as understood only if one was found after them.
+    "let": """let fix consider take choose pick set define defined introduce setting choosing letting fixing picking
+    defining denoting considering""",
+    "suppose": "suppose supposing assume assumed assumes assuming throughout wlog convention",
+    "if": "if when whenever provided once iff",
+    # The rest are never understood. They are listed for how far they reach.
+    "some": "some exist exists there constant constants",
+    # Properties of functions, which tell nothing of a claim that has no unknown function.
+    "convex": """convex convexity concave concavity smooth smoothness monotone monotonic monotonicity lipschitz
+    lipschitzness continuous continuity differentiable subadditive subadditivity""",
+    # Names for a relation that need not be true.
+    "condition": """assumption hypothesis hypotheses condition constraint requirement event property case goal aim
+    criterion""",
+    # These deny or limit, even where an unknown word would only inform.
+    "not": """not no never nor neither none without unless except until only or either otherwise enough sufficiently
+    most almost often sometimes usually typically eventually approximately roughly asymptotically probability outside
+    after before beyond within under near even""",
+    # These do so to all that their clause introduces, too.
+    "would": """cannot whether would could might may should must need needs require requires want wish hope try suffices
+    false wrong incorrect fail fails heuristic informal naive rough approximate""",
+}
+_CLASS_OF = {word: name for name, words in _WORDS.items() for word in words.split()}
+# Phrases that act as one word of a class.
+PHRASES = {
+    "also": r"in (?:particular|fact|addition|turn|total|summary|other words|general|any case|what follows"
+    r"|(?:this|that) (?:case|way)|(?:both|all|either) cases?)"
+    r"|on (?:the (?:one|other) hand|(?:this|that|the same) event)"
+    r"|as (?:desired|claimed|required|well|before|above|usual|follows|needed|promised|expected)|almost surely|a\.s\."
+    r"|at (?:once|the (?:start|beginning|end)|least(?= (?:for|if|when) ■))|once (?:again|more)|of course|so far"
+    r"|for (?:brevity|short|convenience|completeness|later use|(?:an? )?contradiction)|to (?:this end|the contrary)"
+    r"|may(?<=we may)(?= (?:now )?(?:assume|suppose|take|write|apply|use|conclude|bound))|instead(?<=if instead)"
+    r"|w(?:ithout loss of generality|\.?l\.?o\.?g\.?)(?=[^■]{0,25}■)|with (?:equality|probability (?:one|1))"
+    r"|there is nothing to (?:prove|show)|throughout(?=,? ■)|term by term|by parts|et al",
+    "not": r"at least one of|one of|up to(?! time| round| step)",
+    "unknown": r"(?:first|last|final|initial|next|previous) (?:round|iteration|epoch|episode|time)s?|at (?:most|least)"
+    r"|no (?:more|less|further|larger|smaller|greater)",
+    # These claim more than the relation before them.
+    "strict": r"(?:is|are) (?:\w+ )?(?:strict|(?:an )?equalit(?:y|ies))|with strict|vice versa|and conversely(?= *[.;])"
+    r"|(?:converse|reverse(?: inequality)?) (?:also )?(?:holds|is (?:also )?true)"
+    r"|equality(?<!\w equality) (?:\w+ )?holds",
+    "condition": r"(?:definition|values?)(?= of □|,| ■| we)|construction|base case",
+    "gives": r"take advantage of|make use of|is (?:easy|not hard|not difficult|straightforward|simple) to|turns out"
+    r"|remains to (?:show|prove|check|verify)|suffices to (?:observe|note|notice|recall|apply|use)|there holds"
+    r"|end up with|are left with|results in|given by(?= ■)|equivalent to(?= ■)"
+    r"|bounded(?: above| below)? (?:by|as)(?= ■| foll|:)",
+    "we": r"let(?: us|'s|’s)|one(?= (?:can|has|gets|obtains|finds|sees|checks|verifies|shows|concludes|easily))",
+    "by": r"in (?:view of|light of|order(?= to))|(?:in|with) the (?:setting|notation) of"
+    r"|under(?= (?:the |these |our )?(?:\w+ )?(?:assumption|hypothes|condition|ref))"
+    r"|after(?= \w+ing\b| (?:some|a little|a bit|a few|simple) )"
+    r"|to(?= (?:\w+ly )?(?:bound|see|prove|show|control|handle|get|obtain))",
+    "in": r"with respect to|w\.r\.t\.|in (?:terms|place) of|instead of|up to|after(?= □ (?:steps|rounds|iterations))",
+    "of": r"such that(?= +■)|s\.t\.|(?:for|in) which(?= ■)",
+    "if": r"(?:as|so) (?:long|soon) as|given that|(?:if and )?only (?:if|when)|subject to|(?:assuming|supposing)(?= ■)"
+    r"|in (?:the )?case(?: where| when| that)?(?= ■)|on the event(?= (?:that )?■)|under the \w+(?= (?:that )?■)",
+    "so": r"so that(?= +■)",
+    "let": r"denote by|write(?= □)|put(?= ■)",
+    "the": r"(?:non-?(?:negative|positive)|positive|negative|squared)(?= (?:\w+ )?(?:term|factor|distance|norm)s?\b)",
+    "thing": r"linear bandit|inner product|(?:step|batch)[- ]sizes?|steps(?<=of steps)|discount factor"
+    r"|(?:the|a|confidence|action|decision) sets?|(?:time )?steps?(?= □)",
+    "fact": r"inductive step|propert(?:y|ies)(?= of the)|case(?= \d)",
+    # These spell out the words before them.
+    "namely": r"i\.e\.|that is(?=,| ■)|namely|in the sense that|meaning(?: that)?",
+}
+CLASSES = (*dict.fromkeys([*_WORDS, *PHRASES]),)
+# Those who act. What they do is the business of `define` lines, unlike what the losses or the features are like.
+AGENTS = frozenset(
+    "learner player agent algorithm method procedure round iteration time expert problem".split()  # noqa: SIM905
+)
+# Words that a declared range may have put in symbols.
+RANGE_WORDS = frozenset(
+    """bounded boundedness lie lies unit interval ball between range most least exceed exceeds nonnegative negative
+    positive nonnegativity positivity zero""".split()  # noqa: SIM905
+)
+_ENDINGS = (("s", ""), ("es", ""), ("ies", "y"), ("ed", ""), ("d", ""), ("ied", "y"), ("ing", ""), ("ing", "e"))
+_VERBS = ("gives", "verb", "part", "fact")  # one sums, and one bounds
+_STATES = ("bounded", "squared", "rooted", "separated", "controlled", "reduced", "decomposed")
+
+
+@lru_cache(maxsize=4096)
+def class_of(word: str) -> str:
+    """Of a word in lower case."""
+    if word in _CLASS_OF:
+        return _CLASS_OF[word]
+    if (owner := word.replace("’", "'").partition("'")[0]) != word:
+        return "would" if word.endswith("t") else _CLASS_OF.get(owner, "fact")  # "doesn't", "we'll", "Ville's"
+    for ending, restored in (pair for pair in _ENDINGS if word.endswith(pair[0])):
+        stem = word.removesuffix(ending) + restored
+        name = _CLASS_OF.get(stem) or _CLASS_OF.get(stem[:-1] if stem[-2:-1] == stem[-1:] else "", "")
+        if ending.endswith("s") and name in (*_VERBS, "thing", "derived", "condition"):
+            return name
+        if name in _VERBS and word not in _STATES:
+            return "by" if ending == "ing" else "participle"
+    return "unknown"
