@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from typing import Literal, NamedTuple
 
 from audit.claims import InputError, Span
@@ -11,16 +10,17 @@ from audit.reading.documents.fragments import rejoined
 from audit.reading.documents.pieces import Break, Citation, Comment, Formula, Label, Piece, Prose, Reference
 from audit.reading.documents.stream import NOTE, noted
 from audit.reading.documents.text import Text, join
+from audit.reading.patterns import regex
 
 MAX_PIECES = 400_000
 
-_LONE_SPACE = re.compile(r"[^\S ]|[\u200b\ufeff]")
-_SPACES = re.compile("  +")
-_ODD_SPACE = re.compile(r"[^\S \n]|[\u200b\ufeff]")
-_ASIDE = re.compile(rf"(?P<note>{NOTE})|\\label\s*\{{(?P<label>[^{{}}{NOTE}]*)\}}|\(\\?#(?P<bookdown>eq:[\w/-]+)\)")
-_QED_SIGN = re.compile(r"(?:\\tag\*?\{\$?)?(?:\\(?:blacksquare|square|Box|qed|qedhere|qedsymbol)|[∎□■])(?:\$?\})?\Z")
-_ONLY_SPACING = re.compile(r"(?:\s|\\(?:q?quad|hfill|[,;: ]))*+")
-_QED_WORD = re.compile(r"[∎□■◻]|\bQ\.?E\.?D\b\.?")
+_LONE_SPACE = regex(r"[^\S ]|[\u200b\ufeff]")
+_SPACES = regex("  +")
+_ODD_SPACE = regex(r"[^\S \n]|[\u200b\ufeff]")
+_ASIDE = regex(rf"(?P<note>{NOTE})|\\label\s*\{{(?P<label>[^{{}}{NOTE}]*)\}}|\(\\?#(?P<bookdown>eq:[\w/-]+)\)")
+_QED_SIGN = regex(r"(?:\\tag\*?\{\$?)?(?:\\(?:blacksquare|square|Box|qed|qedhere|qedsymbol)|[∎□■])(?:\$?\})?\Z")
+_ONLY_SPACING = regex(r"(?:\s|\\(?:q?quad|hfill|[,;: ]))*+")
+_QED_WORD = regex(r"[∎□■◻]|\bQ\.?E\.?D\b\.?")
 
 
 class Closing(NamedTuple):

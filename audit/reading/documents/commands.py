@@ -12,11 +12,12 @@ from audit.reading.documents.expansion import ARITY, Expander, by_name, without_
 from audit.reading.documents.macros import Macro
 from audit.reading.documents.stream import NOTE, Unclosed
 from audit.reading.documents.text import Text, join
+from audit.reading.patterns import regex
 
 MISSING = r"\auditmissing"  # stands where an included file could not be found
 
-_NAME = re.compile(r"\s*\{([^{}\\]{1,100})\}")
-_FILE_NAME = re.compile(r"\s*([\w./-]+)")
+_NAME = regex(r"\s*\{([^{}\\]{1,100})\}")
+_FILE_NAME = regex(r"\s*([\w./-]+)")
 
 
 def _define(tex: Expander, token: Text) -> None:

@@ -9,13 +9,14 @@ from audit.claims import InputError
 from audit.reading.documents.expansion import CONDITIONAL, EVENT, Expander, by_name
 from audit.reading.documents.macros import Macro
 from audit.reading.documents.text import Text
+from audit.reading.patterns import regex
 
 _DECIDED = {r"\iftrue": True, r"\iffalse": False, r"\ifmmode": True}
-_COMPARISON = re.compile(r"\s*(\\[A-Za-z@]+|-?\d{1,9})\s*([<=>])\s*(\\[A-Za-z@]+|-?\d{1,9})")
-_INTEGER = re.compile(r"-?\d{1,9}")
-_DETOKENIZED = re.compile(r"\s*\\relax\s*\\detokenize(?![A-Za-z])")
-_BOOLEAN = re.compile(r"\s*\\boolean\s*\{(\w+)\}\s*")
-_EMPTINESS = re.compile(r"\s*\\(?:isempty\s*\{(.*)\}|equal\s*\{(.*)\}\s*\{(.*)\})\s*", re.DOTALL)
+_COMPARISON = regex(r"\s*(\\[A-Za-z@]+|-?\d{1,9})\s*([<=>])\s*(\\[A-Za-z@]+|-?\d{1,9})")
+_INTEGER = regex(r"-?\d{1,9}")
+_DETOKENIZED = regex(r"\s*\\relax\s*\\detokenize(?![A-Za-z])")
+_BOOLEAN = regex(r"\s*\\boolean\s*\{(\w+)\}\s*")
+_EMPTINESS = regex(r"\s*\\(?:isempty\s*\{(.*)\}|equal\s*\{(.*)\}\s*\{(.*)\})\s*", re.DOTALL)
 
 
 def _new_flag(tex: Expander, token: Text) -> None:

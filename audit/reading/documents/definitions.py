@@ -9,19 +9,20 @@ from audit.reading.documents.macros import BUILT_IN, Macro, Parameter, signature
 from audit.reading.documents.stream import COMMAND, Stream
 from audit.reading.documents.text import Text
 from audit.reading.documents.vocabulary import DISPLAYS, HIDDEN, STRUCTURAL, block_kind
+from audit.reading.patterns import regex
 
 # A body that draws a sign or programs TeX says nothing about meaning. Its name does, so the name is kept.
-_OPAQUE = re.compile(
+_OPAQUE = regex(
     r"\\(?:[a-z]*_[a-z_]+:|(?:ooalign|[hv]box|vcenter|setbox|sbox|raisebox|rotatebox|reflectbox|rule|[hv]rule|kern"
     r"|mathpalette|mathaccent|mathchar|stackon|stackinset|tikz|futurelet|loop|ifnum|ifdim|ifcase|ifcat|catcode|qopname"
     r"|char|symbol)(?![A-Za-z]))"
 )
 _MAX_HELPERS = 30
-_INTERNAL = re.compile(r"\\[A-Za-z]*@[A-Za-z@]*")
-_PARAMETER_TEXT = re.compile(r"[^{}]{0,200}(?=\{)")
-_KEY = re.compile(r"[\s,]*([A-Za-z ]+?)\s*=\s*")
-_BARE_VALUE = re.compile(r"[^,]*")
-_DISPLAY_AS_COMMAND = re.compile(
+_INTERNAL = regex(r"\\[A-Za-z]*@[A-Za-z@]*")
+_PARAMETER_TEXT = regex(r"[^{}]{0,200}(?=\{)")
+_KEY = regex(r"[\s,]*([A-Za-z ]+?)\s*=\s*")
+_BARE_VALUE = regex(r"[^,]*")
+_DISPLAY_AS_COMMAND = regex(
     rf"\\(?:csname\s*)?(?:end)?((?:{'|'.join(sorted(DISPLAYS))})\*?)(?![A-Za-z])(?:\s*\\endcsname)?"
 )
 

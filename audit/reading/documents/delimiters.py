@@ -6,6 +6,7 @@ import re
 
 from audit.reading.documents.text import Text
 from audit.reading.documents.vocabulary import DISPLAYS
+from audit.reading.patterns import regex
 
 MAX_FORMULA = 50_000  # characters
 MAX_BRACES = 60  # open at once
@@ -13,14 +14,12 @@ _MAX_TEXT = 300  # characters of a `\text` that holds formulas
 
 DELIMITERS = {"$": "$", "$$": "$$", r"\(": r"\)", r"\[": r"\]"}
 
-_BRACE = re.compile(r"\\(?:ensuremath|text(?:rm|it|bf)?|mbox)\s*\{|\\[\s\S]|[{}]")
-_OUTER = re.compile(rf"\\begin\s*\{{((?:{'|'.join(sorted(DISPLAYS))})\*?)\}}")
-_BOXED = re.compile(r"\s*\$([^$]+)\$\s*")  # what \resizebox leaves
-_COLUMNS = re.compile(r"\s*(?:\[[^\]]*\])?\s*\{[^{}]*\}")
-_ENDING = re.compile(r"\\[\s\S]|[${}]|\n\s*(?=\n)")
-_PARAGRAPH_OF_WORDS = re.compile(
-    r"\s*+(?:#+ |[*_]*[^\W\d_]{3,}[,:.*_]*\s+(?:[^\W\d_]{2}|\$)|[^\W\d_]{4,}[,:.]?\n\s*\$\$)"
-)
+_BRACE = regex(r"\\(?:ensuremath|text(?:rm|it|bf)?|mbox)\s*\{|\\[\s\S]|[{}]")
+_OUTER = regex(rf"\\begin\s*\{{((?:{'|'.join(sorted(DISPLAYS))})\*?)\}}")
+_BOXED = regex(r"\s*\$([^$]+)\$\s*")  # what \resizebox leaves
+_COLUMNS = regex(r"\s*(?:\[[^\]]*\])?\s*\{[^{}]*\}")
+_ENDING = regex(r"\\[\s\S]|[${}]|\n\s*(?=\n)")
+_PARAGRAPH_OF_WORDS = regex(r"\s*+(?:#+ |[*_]*[^\W\d_]{3,}[,:.*_]*\s+(?:[^\W\d_]{2}|\$)|[^\W\d_]{4,}[,:.]?\n\s*\$\$)")
 
 
 def balanced(text: Text) -> tuple[Text, str | None]:

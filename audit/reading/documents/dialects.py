@@ -4,17 +4,18 @@ import re
 
 from audit.reading.documents.text import Text
 from audit.reading.documents.vocabulary import DISPLAYS, PRINTED
+from audit.reading.patterns import regex
 
 _ENVIRONMENTS = "|".join([*sorted(DISPLAYS), "aligned", "gathered", "split"])
 _TAG = r"<(?:script type=.math/tex|d-math)[^<>]{0,40}>|\{(?:\{<|%)\s*(?:katex|math)\b[^{}\n]{0,40}\}\}?+(?!\s*\$)"
 _CROSS_REFERENCE = "(?:eq|thm|lem|cor|prp|cnj|def|exm|exr|sec|fig|tbl|alg|rem)-"
 
-FRONT_MATTER = re.compile(
+FRONT_MATTER = regex(
     r"(---|\+\+\+)[ \t]*\n(?=[\w#\"'-][^\n]*[:=]|#|\1)(.*?\n)??(?:\1|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL
 )
-FRONT_MACRO = re.compile(r"""^\s+['"]?(\\[A-Za-z]+)['"]?:\s*(['"]?)(.*)\2$""", re.MULTILINE)
-MARGIN = re.compile(r"(?:[^\S\n]*+>)*+[^\S\n]*+")
-LINE = re.compile(
+FRONT_MACRO = regex(r"""^\s+['"]?(\\[A-Za-z]+)['"]?:\s*(['"]?)(.*)\2$""", re.MULTILINE)
+MARGIN = regex(r"(?:[^\S\n]*+>)*+[^\S\n]*+")
+LINE = regex(
     r"(?P<blank>$)(?:\s*(?=\n))?"
     r"|(?P<fence>`{3,}+(?![^\n]*`)|~{3,}+|:{3,}+)[ \t]*(?P<info>[^\n]*)"
     r"|(?P<hashes>#{1,6})[ \t]++"
@@ -27,9 +28,9 @@ LINE = re.compile(
     rf"|(?=(?P<lead>(?:\*\*?|__?)(?i:{'|'.join(PRINTED)}|step|case)|(?:Proof[.:]|Step \d+[.:])))",
     re.MULTILINE,
 )
-UNDERLINE = re.compile(r"[^\n]*\n(={3,}|-{3,})[ \t]*$", re.MULTILINE)
-INDENTED_CODE = re.compile(r"(?:(?: {4}|\t)(?![ \t]*(?:\$\$|\\\[|\\begin|[-*+<]))[^\n]*(?:\n|\Z))+")
-INLINE = re.compile(
+UNDERLINE = regex(r"[^\n]*\n(={3,}|-{3,})[ \t]*$", re.MULTILINE)
+INDENTED_CODE = regex(r"(?:(?: {4}|\t)(?![ \t]*(?:\$\$|\\\[|\\begin|[-*+<]))[^\n]*(?:\n|\Z))+")
+INLINE = regex(
     r"(?P<newline>\n)|(?P<comment><!--)"
     rf"|(?P<tag>{_TAG})"
     r"|(?P<div><div\b(?:[^<>]{0,200}?class=.(?P<style>[\w-]+))?[^<>]{0,1000}>)|(?P<undiv></div>)"
@@ -52,24 +53,20 @@ INLINE = re.compile(
     r"|</?(?:a|b|i|p|u|br|em|hr|li|ol|ul|td|th|tr|img|sub|sup|font|span|table|center|strong|figure|details|summary"
     r"|figcaption|blockquote|h[1-6])(?:\s[^<>]{0,1000})?/?>)"
 )
-NEXT_TAG = re.compile(rf"(?P<end></(?:script|d-math)>|\{{(?:\{{<\s*/|%\s*end)(?:katex|math)\s*[%>]\}}\}}?)|{_TAG}")
-SINGLE_DOLLARS = re.compile(r"(?<![$\\])\$[^$\s][^$\n]{0,200}\$(?!\$)")
-AFTER_DISPLAY = re.compile(r"[ \t.,]*(?:<br\s*/?>|</\w+>|\{#[^}\n]*\}|\([\w:.-]+\))?[ \t]*$", re.MULTILINE)
-DISPLAY_LABEL = re.compile(r"[ \t]*\(([\w:.-]+)\)[ \t]*$|\s{0,9}(?:\{#([\w:.-]+)\}|:eqlabel:`([^`\n]+)`)", re.MULTILINE)
-PRICE = re.compile(
-    r" ?\d[\d,.]*+[kKMB]?(?:[^$\\=<>^_\n]*+(?:$|(?<=[\s(/–-])\$\d|(?<=[a-z]{2} )\$[A-Za-z\\]))", re.MULTILINE
-)
-OPTIONS = re.compile(r"(?:\s*:([\w-]+):[ \t]*([^\n]*))?")
-_ESCAPES = re.compile(
+NEXT_TAG = regex(rf"(?P<end></(?:script|d-math)>|\{{(?:\{{<\s*/|%\s*end)(?:katex|math)\s*[%>]\}}\}}?)|{_TAG}")
+SINGLE_DOLLARS = regex(r"(?<![$\\])\$[^$\s][^$\n]{0,200}\$(?!\$)")
+AFTER_DISPLAY = regex(r"[ \t.,]*(?:<br\s*/?>|</\w+>|\{#[^}\n]*\}|\([\w:.-]+\))?[ \t]*$", re.MULTILINE)
+DISPLAY_LABEL = regex(r"[ \t]*\(([\w:.-]+)\)[ \t]*$|\s{0,9}(?:\{#([\w:.-]+)\}|:eqlabel:`([^`\n]+)`)", re.MULTILINE)
+PRICE = regex(r" ?\d[\d,.]*+[kKMB]?(?:[^$\\=<>^_\n]*+(?:$|(?<=[\s(/–-])\$\d|(?<=[a-z]{2} )\$[A-Za-z\\]))", re.MULTILINE)
+OPTIONS = regex(r"(?:\s*:([\w-]+):[ \t]*([^\n]*))?")
+_ESCAPES = regex(
     r"\\text\w*\{[^{}]*\}|(?P<row>\\{3,4})(?=\s)|\\(?P<brace>\\[{}])|\\(?P<sign>\\[,;:!|])|\\\\|\\(?P<mark>[*_])"
     r"|(?P<entity>&(?:lt|gt|amp);)|(?P<nothing>(?<!\S)%[^\n]*(?=\n)|<br ?/?>)"
     r"|(?P<command>\\(?:begin|end|text))\\\{(?P<argument>[^{}]*)\\\}"
 )
 
 # MyST directives that hold text. Any other, unless it names a theorem or the like, holds code.
-BOXES = re.compile(
-    "admonition|tip|hint|important|warning|attention|caution|seealso|dropdown|margin|sidebar|solution|tab-.*"
-)
+BOXES = regex("admonition|tip|hint|important|warning|attention|caution|seealso|dropdown|margin|sidebar|solution|tab-.*")
 
 
 def character(entity: str) -> str:

@@ -12,6 +12,7 @@ from audit.reading.documents.files import Project
 from audit.reading.documents.macros import Macro, splice
 from audit.reading.documents.stream import COMMAND, NOTE, Stream, Unclosed, noted
 from audit.reading.documents.text import Text
+from audit.reading.patterns import regex
 
 MAX_STEPS_OF_A_CALL = 20_000
 MAX_STEPS = 500_000
@@ -19,15 +20,15 @@ MAX_CHARACTERS = 20_000_000  # scanned for arguments or made by macros
 MAX_NESTING = 50  # of \expandafter, \csname and \edef
 
 
-EVENT = re.compile(rf"{NOTE}|{COMMAND}|[{{}}]")
-_UNREAD_SOURCE = re.compile(
+EVENT = regex(rf"{NOTE}|{COMMAND}|[{{}}]")
+_UNREAD_SOURCE = regex(
     r"(?P<code>\\(?:verb\*?|lstinline(?:\[[^\]\n]{0,200}\])?|mintinline\{\w+\})"
     r"(?:\{[^}\n]{0,500}\}|(?P<fence>[^A-Za-z\s{])[^\n]{0,500}?(?P=fence))|\\url\{[^}\n]{0,2000}\})"
     r"|(?P<link>\\href\{[^}\n]{0,2000}\})|\\[\\%]"
     r"|%+[ \t]*(?P<note>audit:[^\n]*)|(?P<comment>%[^\n]*(?:\n[ \t]*+(?!\n))?)"
 )
-_BODY = re.compile(r"^[ \t]*\\begin\{document\}", re.MULTILINE)
-CONDITIONAL = re.compile(r"\\(?:if(?!f$|thenelse|str|blank|empty|toggle|bool|def$|undef|cs(?!name))[A-Za-z@]*)")
+_BODY = regex(r"^[ \t]*\\begin\{document\}", re.MULTILINE)
+CONDITIONAL = regex(r"\\(?:if(?!f$|thenelse|str|blank|empty|toggle|bool|def$|undef|cs(?!name))[A-Za-z@]*)")
 ARITY = {f"\\{name}": 2 for name in ("frac", "tfrac", "dfrac", "binom", "nicefrac")} | {
     f"\\{name}": 1 for name in ("sqrt", "hat", "widehat", "bar", "overline", "tilde", "widetilde", "mathbf", "bm")
 }

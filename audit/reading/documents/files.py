@@ -11,13 +11,14 @@ from unicodedata import normalize
 
 from audit.claims import InputError, Span
 from audit.reading.documents.text import File
+from audit.reading.patterns import regex
 
 MAX_BYTES = 10_000_000  # of one document with all that it includes
 MAX_MARKS = 1_000_000  # line ends and signs of markup, which take the time; about 1,500 dense pages
 MAX_INCLUDES = 2_000
 MAX_INCLUDE_DEPTH = 30
 
-_MARK = re.compile(r"\s{2,}|[^\S ]|[\\{}$%&~*_|`<[\u200b\ufeff]|--|''")
+_MARK = regex(r"\s{2,}|[^\S ]|[\\{}$%&~*_|`<[\u200b\ufeff]|--|''")
 _SAVE_AS = "Save it with the encoding UTF-8"
 
 Contents = Mapping[str, str] | Mapping[Path, str] | Mapping[str | Path, str]

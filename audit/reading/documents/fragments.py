@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 
 from audit.reading.documents.pieces import Break, Formula, Prose
 from audit.reading.documents.text import Text, join
 from audit.reading.documents.vocabulary import RELATION
+from audit.reading.patterns import regex
 
 _MAX_JOINED = 5_000  # characters
-_ENDS_IN_SIGN = re.compile(r"(?<![_^])(?:[-+=<]|\\(?:[lg]eq?(?:slant)?|times|cdot))\Z")
-_STARTS_WITH_SIGN = re.compile(r"(?:[\s&]|\\q?quad|\\[ ,;:])*+([-+]|\\times\b|\\cdot\b)")
-_BARE_SIGN = re.compile(" ?[=+<>≤≥] ?")
+_ENDS_IN_SIGN = regex(r"(?<![_^])(?:[-+=<]|\\(?:[lg]eq?(?:slant)?|times|cdot))\Z")
+_STARTS_WITH_SIGN = regex(r"(?:[\s&]|\\q?quad|\\[ ,;:])*+([-+]|\\times\b|\\cdot\b)")
+_BARE_SIGN = regex(" ?[=+<>≤≥] ?")
 
 
 def rejoined(before: Sequence[object], formula: Formula) -> tuple[int, Formula]:

@@ -17,10 +17,11 @@ from audit.reading.documents.pieces import Begin, BlockKind, Citation, End, Head
 from audit.reading.documents.stream import COMMAND, NOTE, Missing, Stream, Unclosed, noted
 from audit.reading.documents.text import Text
 from audit.reading.documents.vocabulary import CITATIONS, DISPLAYS, REFERENCES, SECTIONS, block_kind, printed_name
+from audit.reading.patterns import regex
 
 MAX_DEPTH = 40  # of blocks, titles and footnotes
 
-_EVENT = re.compile(rf"{NOTE}|\\(?:begin|end)\{{[^{{}}]*\}}|{COMMAND}|\$\$?|\n\s*\n|[{{}}~&]|---?|``|''")
+_EVENT = regex(rf"{NOTE}|\\(?:begin|end)\{{[^{{}}]*\}}|{COMMAND}|\$\$?|\n\s*\n|[{{}}~&]|---?|``|''")
 _SIGNS = {"~": " ", "--": "–", "---": "—", "``": "“", "''": "”", r"\ldots": "…", r"\dots": "…", r"\S": "§"}
 _SIGNS |= {f"\\{sign}": sign for sign in "%&$#_{}"} | {r"\ss": "ß", r"\o": "ø", r"\l": "ł", r"\i": "i"}
 _SIGNS |= dict.fromkeys((r"\ ", "\\\n", r"\,", r"\;", r"\:", r"\quad", r"\qquad", r"\newline", r"\hfill"), " ")
@@ -39,7 +40,7 @@ _NOT_WORDS = table(  # commands and environments whose arguments are not part of
     ("begin{tabular} begin{minipage} begin{longtable} begin{multicols} begin{subfigure} begin{adjustbox}", "o m", ""),
     ("begin{tabularx} begin{wrapfigure} begin{list}", "o m m", ""),
 )
-_PLACEMENT = re.compile(r"\[[^\]$]{0,200}\]")
+_PLACEMENT = regex(r"\[[^\]$]{0,200}\]")
 _PSEUDOCODE = frozenset(("state", "require", "ensure", "for", "forall", "while", "if", "elsif", "else", "return"))
 _MARKS = frozenset(("par", "medskip", "bigskip", "smallskip", "newpage", "clearpage", "caption", *_PSEUDOCODE))
 

@@ -9,13 +9,14 @@ from typing import NamedTuple
 
 from audit.reading.documents.stream import Stream
 from audit.reading.documents.text import Text, join
+from audit.reading.patterns import regex
 
 NO_VALUE = "-NoValue-"
 
 _COST_OF_A_RUN = 30  # in characters: keeping a position takes more time and memory than keeping a letter
-_SLOT = re.compile(r"\\.|#([1-9#])", re.DOTALL)
-_ENDS_IN_COMMAND = re.compile(r"\\[A-Za-z]+\Z")
-_SPECIFIER = re.compile(r"([msog])|t(.)|[dr](.)(.)|[OG]\{((?:[^{}]|\{[^{}]*\})*)\}|[DR](.)(.)\{([^{}]*)\}|[\s+!]")
+_SLOT = regex(r"\\.|#([1-9#])", re.DOTALL)
+_ENDS_IN_COMMAND = regex(r"\\[A-Za-z]+\Z")
+_SPECIFIER = regex(r"([msog])|t(.)|[dr](.)(.)|[OG]\{((?:[^{}]|\{[^{}]*\})*)\}|[DR](.)(.)\{([^{}]*)\}|[\s+!]")
 
 
 class Parameter(NamedTuple):

@@ -7,8 +7,10 @@ from collections import Counter
 from collections.abc import Mapping
 from string import ascii_uppercase
 
+from audit.reading.patterns import regex
+
 _LEVELS = ("chapter", "section", "subsection")
-_TAMPERED = re.compile(
+_TAMPERED = regex(
     r"\\(?:(?:set|addto|step|refstep)counter|numberwithin|counterwith(?:in|out)\*?)\s*\{(\w+)\}"
     r"|\\(?:renewcommand|def)\W*\\the([a-z]+)|\\(declaretheorem|newaliascnt|includeonly)\b"
 )

@@ -23,20 +23,21 @@ from audit.reading.documents.pieces import (
     Reference,
 )
 from audit.reading.documents.vocabulary import PRINTED, RELATION, SECTIONS
+from audit.reading.patterns import regex
 
 STEP_LEVEL = 6
 
 _OTHER = "\ufffc"  # stands for a formula, a reference or a citation among words
 _NUMBER = r"(?:[A-Z]\.?)?\d+(?:[.-]\d+)*[a-z']?|[A-Z]\b(?=[.:]| \(|$)|[IVX]+\b"
 _TITLE = r"\((?P<title>(?:[^()]|\([^()]*\))*)\)|（(?P<wide>[^（）]*)）"
-_OPENING = re.compile(
+_OPENING = regex(
     rf"(?:\d[\d.]* )?(?P<name>(?:Main |Key )?(?P<word>(?i:{'|'.join(PRINTED)}))(?P<plural>s)?(?![a-zé])"
     rf"(?: ?(?P<number>{_NUMBER}))?)(?: (?P<of>[Ss]ketch|[Oo]utline|[Ii]dea|of (?:[^.:]|[.:](?=\S)){{1,80}}))?"
     rf"(?: ?(?:{_TITLE}))?(?P<stop> ?[.:：。—–]+)? ?"
 )
-_STEP = re.compile(r"(?:Step|Case) (?P<number>\d+|[IVX]+|[A-Za-z])\b ?(?:[.:—–)-]+ ?|(?=\()|$)")
-_GOES_ON = re.compile(r"Then|Here|Moreover|Further|Also|In addition|Assume|Suppose|Let|Define|[^A-Z]")
-_SECTION = re.compile(
+_STEP = regex(r"(?:Step|Case) (?P<number>\d+|[IVX]+|[A-Za-z])\b ?(?:[.:—–)-]+ ?|(?=\()|$)")
+_GOES_ON = regex(r"Then|Here|Moreover|Further|Also|In addition|Assume|Suppose|Let|Define|[^A-Z]")
+_SECTION = regex(
     r"(?:\d[\d.]* )?(?:References|Bibliography|Abstract|Introduction|Set-?up|Setting|Notation|Preliminaries|Background"
     r"|Discussion|Conclusions?|Notes|Appendix(?: \w)?|Acknowledge?ments)"
 )

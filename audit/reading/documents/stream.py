@@ -6,6 +6,7 @@ import re
 from typing import NamedTuple
 
 from audit.reading.documents.text import Text
+from audit.reading.patterns import regex
 
 NOTE = "\0"  # stands for an `audit:` comment while macros are expanded; no file may contain it
 COMMAND = r"\\(?:[A-Za-z@]+|[\s\S])"
@@ -13,12 +14,12 @@ COMMAND = r"\\(?:[A-Za-z@]+|[\s\S])"
 MAX_ARGUMENT = 300_000  # characters
 _COST_OF_FAILURE = 25  # so that a text full of open braces is refused soon
 
-_TOKEN = re.compile(rf"{COMMAND}|[\s\S]")
-_SPACE = re.compile(r"\s*")
-_BRACE = re.compile(r"\\[\s\S]|[{}]")
-_FLAT_GROUP = re.compile(r"\{((?:[^{}\\]++|\\[\s\S])*+)\}")  # most arguments, found in one step
+_TOKEN = regex(rf"{COMMAND}|[\s\S]")
+_SPACE = regex(r"\s*")
+_BRACE = regex(r"\\[\s\S]|[{}]")
+_FLAT_GROUP = regex(r"\{((?:[^{}\\]++|\\[\s\S])*+)\}")  # most arguments, found in one step
 _LONGEST_FLAT = 200
-_MARK = re.compile(rf"{COMMAND}|[^\w\s]")
+_MARK = regex(rf"{COMMAND}|[^\w\s]")
 
 
 def noted(note: Text) -> Text:

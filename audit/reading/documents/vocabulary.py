@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from audit.reading.documents.pieces import BlockKind
+from audit.reading.patterns import regex
 
 
 def _words(text: str) -> frozenset[str]:
@@ -19,7 +20,7 @@ HIDDEN = _words(
 SECTIONS = {"part": 1, "chapter": 1, "section": 2, "subsection": 3, "subsubsection": 4, "paragraph": 5}
 REFERENCES = _words("ref eqref cref Cref autoref Autoref vref nameref pageref labelcref proves")
 CITATIONS = _words("cite citep citet citealp citealt citeauthor Citet Citep parencite textcite autocite footcite")
-RELATION = re.compile(r"[=<>≤≥∈]|\\(?:(?:[lg]eq?|in|to)(?![a-z])|[lg]eqs|sim|prec|succ|subset|approx)")
+RELATION = regex(r"[=<>≤≥∈]|\\(?:(?:[lg]eq?|in|to)(?![a-z])|[lg]eqs|sim|prec|succ|subset|approx)")
 
 # A document may restyle these, but what they mean stays.
 STRUCTURAL = frozenset(

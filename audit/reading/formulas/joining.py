@@ -6,6 +6,7 @@ from itertools import accumulate, islice
 from audit.reading.formulas import symbols
 from audit.reading.formulas.tokens import BARS, ENDS_OPERAND, NEEDS_OPERAND, NOTHING, Token
 from audit.reading.formulas.typesetting import brace_depth, named
+from audit.reading.patterns import regex
 
 _DIGRAPHS = {pair: ("REL", pair) for pair in (":=", "=:", "+=", "-=")} | {
     "==": ("REL", "="),
@@ -20,11 +21,11 @@ _DIGRAPHS = {pair: ("REL", pair) for pair in (":=", "=:", "+=", "-=")} | {
     r"\exists!": ("QUANT", r"\exists"),
     **dict.fromkeys(("..", r"\dots.", r"\cdot\cdot", r"\dots\cdot"), ("DOTS", r"\dots")),
 }
-_WITH_PROBABILITY = re.compile(r"\b(?:with prob\w*|w\. ?p)\.? *$")
+_WITH_PROBABILITY = regex(r"\b(?:with prob\w*|w\. ?p)\.? *$")
 _BETWEEN_ROWS = {"ROW", "AMP", "GAP", "TAG", "NULL"}
 _STARTS_OPERAND = {"NAME", "DIGIT", "OPEN", "FRACTION", "ACCENT", "FUNCTION", "OPERATOR"}
 _RANGE = 6  # tokens of `\forall x \in S .`, which a full stop may end
-_LABEL = re.compile(r"\((?:[a-z]|[ivx]+|\d+|\*+)\)")
+_LABEL = regex(r"\((?:[a-z]|[ivx]+|\d+|\*+)\)")
 
 
 def joined(tokens: list[Token]) -> list[Token]:

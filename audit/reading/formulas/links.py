@@ -1,13 +1,13 @@
 """The links of a chain of relations."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from audit.reading.formulas.nodes import Node
+from audit.reading.patterns import regex
 
-_DECORATION = re.compile(r"\\(?:label|tag\*?)\{[^{}]*\}|\\(?:nonumber|notag|q?quad)\b|(?<!\\)%[^\n]*")
-_ALIGNMENT = re.compile(r"\\\\\*?(?:\[[^\]]*\d\s*[a-z]{2}\])?|(?<!\\)&")
+_DECORATION = regex(r"\\(?:label|tag\*?)\{[^{}]*\}|\\(?:nonumber|notag|q?quad)\b|(?<!\\)%[^\n]*")
+_ALIGNMENT = regex(r"\\\\\*?(?:\[[^\]]*\d\s*[a-z]{2}\])?|(?<!\\)&")
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from audit.reading.formulas.brackets import Group
 from audit.reading.formulas.tokens import BREAKS, NEEDS_OPERAND, Token, has_relation
+from audit.reading.patterns import regex
 
 _CUES = {
     "for": r"(?:holds? |valid )?for (?:all|every|each|any)|for|\\forall",
@@ -18,18 +19,18 @@ _CUES = {
     "iff": r"\\iff|iff|if and only if|i\.e\.?|that is|(?:or )?equivalently",
     "impliedby": r"\\impliedby",
 }
-_CUE = re.compile("|".join(f"({pattern})" for pattern in _CUES.values()), re.IGNORECASE)
-_REASON = re.compile(r"[(\[]|(?:by|since|because|using|from|due|as (?!long)|see|cf|via|def|eq)\b", re.IGNORECASE)
-_SINCE = re.compile(r"[\s,(\[]*(?:since|because|as|\\because)\s*", re.IGNORECASE)
+_CUE = regex("|".join(f"({pattern})" for pattern in _CUES.values()), re.IGNORECASE)
+_REASON = regex(r"[(\[]|(?:by|since|because|using|from|due|as (?!long)|see|cf|via|def|eq)\b", re.IGNORECASE)
+_SINCE = regex(r"[\s,(\[]*(?:since|because|as|\\because)\s*", re.IGNORECASE)
 # Words after a relation that change what it says, unlike a reason.
-QUALIFYING = re.compile(
+QUALIFYING = regex(
     r"probab|\bw\.? ?(?:h\.? ?)?p\b|\b(?:for|if|when|unless|otherwise|else|on|under) |enough|sufficiently|large|small"
     r"|in (?:dist|law|exp)|eventually|often|up to|^ ?as $",
     re.IGNORECASE,
 )
 REASON_SIGNS = {r"\because", r"\triangleright", r"\rhd", r"\blacktriangleright"}
 _POINTERS = {r"\gets", r"\to", "/", r"\#", r"\%", r"\dots"}  # between a gap and words, these start a reason too
-_LEADING_REFERENCE = re.compile(r"[\s&]*\(\\ref\{[^{}]*\}\)")
+_LEADING_REFERENCE = regex(r"[\s&]*\(\\ref\{[^{}]*\}\)")
 _LOOKAHEAD = 100
 
 

@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from audit.reading.formulas import symbols
 from audit.reading.formulas.tokens import MAX_CHARACTERS, MAX_DEPTH, FormulaError, Token, too_deep
+from audit.reading.patterns import regex
 
 Spelling = list[tuple[str, str]]  # the kind and text of each of some tokens
 
@@ -48,14 +49,14 @@ _FORMS = {
     "accented": f".[{''.join(symbols.COMBINING)}]",
     "sign": r"\\.|:=|=:|<=|>=|(?<=\s)!=|\.\.\.|.",
 }
-_TOKEN = re.compile(rf"\s*+(?:{'|'.join(f'(?P<{form}>{pattern})' for form, pattern in _FORMS.items())})", re.DOTALL)
+_TOKEN = regex(rf"\s*+(?:{'|'.join(f'(?P<{form}>{pattern})' for form, pattern in _FORMS.items())})", re.DOTALL)
 _STARRED = {r"\operatorname", r"\tag", r"\hspace", r"\vspace", r"\norm", r"\abs", r"\ceil", r"\floor"}
 _RAW = {r"\text": "TEXT", r"\intertext": "INTERTEXT", r"\tag": "TAG", r"\label": "TAG", r"\hspace": "GAP"}
 _RAW |= dict.fromkeys((r"\ref", r"\eqref", r"\cref", r"\Cref", r"\autoref", r"\cite"), "REFERENCE")
-_PIECE = re.compile(r"\\?.")
-_BRACE = re.compile(r"\\.|[{}]", re.DOTALL)
-_INNER_MATH = re.compile(r"(?<!\\)\$(.+?)(?<!\\)\$|\\\((.+?)\\\)", re.DOTALL)
-_TEXT_MARKUP = re.compile(
+_PIECE = regex(r"\\?.")
+_BRACE = regex(r"\\.|[{}]", re.DOTALL)
+_INNER_MATH = regex(r"(?<!\\)\$(.+?)(?<!\\)\$|\\\((.+?)\\\)", re.DOTALL)
+_TEXT_MARKUP = regex(
     r"\\(?:text[a-z]{2,6}|emph|math[a-z]{2}|normalfont|rm|sc|it|bf|sf|xspace|(?:un)?boldmath"
     r"|tiny|small|(?:script|footnote|normal)size|[lL]arge|[hH]uge)\b\s*|[{}]"
 )

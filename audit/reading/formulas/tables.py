@@ -5,8 +5,9 @@ import re
 from audit.reading.formulas import symbols
 from audit.reading.formulas.brackets import Group
 from audit.reading.formulas.tokens import ENDS_OPERAND, NEEDS_OPERAND, NOTHING, SEPARATORS, Token
+from audit.reading.patterns import regex
 
-_CASE_WORDS = re.compile(r"[,;]? ?(if|when|whenever|for)", re.IGNORECASE)
+_CASE_WORDS = regex(r"[,;]? ?(if|when|whenever|for)", re.IGNORECASE)
 
 
 def table_cells(items: list[Token]) -> list[Token]:

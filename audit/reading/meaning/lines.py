@@ -11,16 +11,17 @@ from audit.claims import Span
 from audit.reading.formulas import Formula, Link, Node, Rule, mentioned
 from audit.reading.meaning.clauses import Clause, Head, is_choice
 from audit.reading.meaning.questions import Question
+from audit.reading.patterns import regex
 
 if TYPE_CHECKING:
     from audit.reading.meaning.scopes import Scope
 
 Parser = Callable[[str], Formula]
 
-_COMMENT = re.compile(r"(?<!\\)#(?![1-9]).*")
-_TIMING = re.compile(r",?\s+(given the past|fixed in advance)\b")
+_COMMENT = regex(r"(?<!\\)#(?![1-9]).*")
+_TIMING = regex(r",?\s+(given the past|fixed in advance)\b")
 _FOR = r"for(?:\s+(?:all|each|every|any))?"
-_PROPERTY = re.compile(
+_PROPERTY = regex(
     r"""(?:an?\s+)?(?:(?P<constant>.+?)[-\s]\s*)??
     (?P<name>strongly[-\s]convex|convex|concave|smooth|lipschitz|(?:super|sub)?martingale
     |non-?(?:de|in)creasing|(?:strictly\s)?(?:in|de)creasing|differentiable)

@@ -1,11 +1,10 @@
 """What is raised when a formula has no meaning that we can be sure of."""
 
-import re
-
 from audit.claims import Span
+from audit.reading.patterns import regex
 from audit.terms import ShapeError
 
-_OPERAND = re.compile(r"(?:(?<=, but )|(?<= and ))((?:(?! and ).)+?)(?= is an? )")
+_OPERAND = regex(r"(?:(?<=, but )|(?<= and ))((?:(?! and ).)+?)(?= is an? )")
 _LONGEST = 30  # characters of a term in a message: a longer one is hard to find in the author's own spelling
 
 

@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from audit.reading.patterns import regex
 from audit.reading.prose.steps import Clause, Reading
 from audit.reading.prose.tagging import Tagged, pattern, retagged
 from audit.reading.prose.vocabulary import AGENTS, RANGE_WORDS
@@ -26,7 +27,7 @@ _ROLE = "is? the* thing+ participle? ([of in] the* [thing fact]+ symbol?)* ([of 
 # A phrase after a hypothesis that is no range, unlike "for all t".
 _TRAILS = (
     "premise [also gives]* in (?!the* [thing derived]* [symbol premise] (?![thing derived])"
-    "| the+ [thing fact] | [gives verb])"
+    "| the+ [thing fact]+ (?![thing fact in that participle unknown]) | [gives verb])"
 )
 _ODD = "|".join(
     (
@@ -34,7 +35,7 @@ _ODD = "|".join(
         _TRAILS,
         # It says what something is, has or does.
         "(?<![symbol premise]) is (?![also the]* ([claim premise participle done that] | $))",
-        f"(?<=[symbol premise]) is (?!also* ([claim premise participle that] | $) | {_ROLE})",
+        f"(?<=[symbol premise]) is (?!also* ([claim premise that] | $) | {_ROLE})",
         f"derived symbol | symbol [of in] the* symbol | symbol (?=[the derived part number]) (?!{_ROLE})",
         "(?<=[thing derived symbol]) also* [gives verb] (?![^claim premise]* [claim premise] | also* $ | the* fact)",
         "^ [also so]* in the* thing+ of (?!the* thing) | (?<![by fact of in the]) (?<!^) number",
@@ -65,10 +66,10 @@ _PREDICATES = (
 )
 _ABOUT_THE_TEXT = (
     "[also so and namely by not]* (([which that] | the+) also* [is gives] | the* [part fact]"
-    "| we also* [gives verb fact would])"
+    "| we [also the]* [gives verb fact would])"
 )
-_LEANS_ON = re.compile(r"\b(?:hold|us[ei]|valid|true|appli|work|rel[iy]|need|requir|only|them)")
-_WIDENS = re.compile(r"\b(?:without(?! loss)|even|regardless|irrespective|whether or not|no matter|whatever)\b")
+_LEANS_ON = regex(r"\b(?:hold|us[ei]|valid|true|applies|work|rel[iy]|need|requir|only|them)")
+_WIDENS = regex(r"\b(?:without(?! loss)|even|regardless|irrespective|whether or not|no matter|whatever)\b")
 
 
 def unaccounted(reading: Reading) -> list[Clause]:
@@ -127,11 +128,11 @@ class _Part:
             weakens=weakens,
             assumes=self._assumes(),
             has_claim=_has(own, "claim"),
-            predicates=self._predicates(),
-            gives_range=any(word[0].split()[-1] in RANGE_WORDS for word in self.words),
+            predicates=(predicates := self._predicates()),
+            names_trait=predicates and not any(word[0].split()[-1] in RANGE_WORDS for word in self.words),
             widens=bool(_WIDENS.search(text)),
             adds=_has(own, "strict") and not _has(own + self.after, "[not would if claim premise]"),
-            is_about_functions=_has(own, "convex") and not _has(own, "[unknown condition not would some]"),
+            is_about_functions=_has(own, "convex") and not _has(own, "[unknown condition not would some derived]"),
         )
 
     def _is_harmless(self, text: str) -> bool:
@@ -156,6 +157,8 @@ class _Part:
         if _opens(after, "[^claim we]* [so ;]") or self.before.endswith("("):  # it stands by itself
             denies = "[not would] (?!the* [thing derived part fact unknown]+ [is gives verb unknown])"
             return _opens(own, f"{_LEAD} ([if in] | {denies})")
+        if _WIDENS.match(self.words[0][0]) and not _opens(own, "not"):  # "regardless of" limits nothing
+            return False
         return _has(own, "some") or _opens(own, _ADJUNCT) or (_has(own, "would") and not _opens(own, _REASON))
 
     def _governs_its_own(self) -> bool:
@@ -173,9 +176,8 @@ class _Part:
     def _weakened(self) -> int | None:
         """Where a premise stands that is followed by an adverb or a phrase, or that is only reported or denied."""
         before, own = self.before, self.own
-        loose = "unknown" if _has(before + own, "[suppose if] [^claim let]* $") else "unknown [also unknown not]* $"
-        limits = f"in [^claim premise is of]* [unknown condition not] | of? the* unknown? not | {loose}"
-        if phrase := pattern(f"{_TRAILS} | premise [also gives]* ({limits} | unknown+ [symbol in])").search(own):
+        limits = "in [^claim premise is of]* [unknown condition not] | of? [the unknown some]* not | unknown"
+        if phrase := pattern(f"{_TRAILS} | premise [also gives]* ({limits})").search(own):
             return self._place(len(before) + phrase.start())
         last = pattern("premise [,(]* $").search(before)
         if last and _opens(own, "also* (if | [of in]? the* unknown? not | in .* not) [^claim premise]* $"):

@@ -7,17 +7,16 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from audit.reading.formulas import Node
+from audit.reading.patterns import regex
 from audit.reading.prose.steps import Reading, Step
 
-_BARE_NORM = re.compile(r"(?:\\\||\|\||Vert)\W*(?:\\cdot|\.)\W*(?:right\W*)?(?:\\\||\|\||r?Vert)[\s}]*")
-_OTHER_NORM = re.compile(
+_BARE_NORM = regex(r"(?:\\\||\|\||Vert)\W*(?:\\cdot|\.)\W*(?:right\W*)?(?:\\\||\|\||r?Vert)[\s}]*")
+_OTHER_NORM = regex(
     r"(?:\b(?:a|any|some|arbitrary|general|generic|frobenius|nuclear|sup|supremum|max|maximum|infinity)"
     r"|(?:\\ell|L)_\{?(?:1|p|\\infty)\}?)[ -]norm"
 )
-_OTHER_PRODUCT = re.compile(
-    r"\\cdot\W*(?:right\W*)?rangle\W* (?:be|is|denotes?) (?:an?|any|some)(?: \w+)? inner product"
-)
-_OTHER_BASE = re.compile(r"binary logarithm|logarithms are binary|\bbase[ -](?:2|two|10)\b")
+_OTHER_PRODUCT = regex(r"\\cdot\W*(?:right\W*)?rangle\W* (?:be|is|denotes?) (?:an?|any|some)(?: \w+)? inner product")
+_OTHER_BASE = regex(r"binary logarithm|logarithms are binary|\bbase[ -](?:2|two|10)\b")
 
 
 class _Convention(NamedTuple):

@@ -5,13 +5,15 @@ The patterns run over a sentence's shape: ■ a relation, □ none, and words in
 
 import re
 
+from audit.reading.patterns import regex
+
 
 def _words(pattern: str) -> re.Pattern[str]:
-    return re.compile(rf"(?<![\w-])(?:{pattern})(?![\w-])")
+    return regex(rf"(?<![\w-])(?:{pattern})(?![\w-])")
 
 
 def _opening(pattern: str) -> re.Pattern[str]:
-    return re.compile(rf" *(?:{pattern})(?![\w-])")
+    return regex(rf" *(?:{pattern})(?![\w-])")
 
 
 _EVERY = r"(?:all|any|each|every|arbitrary|an? (?:given|fixed|arbitrary))"
@@ -55,28 +57,26 @@ _KINDS = {
     "exists": r"there (?:exists?|is|are)(?= (?:[\w-]+ ){0,3}[■□])",
     "for": r"for(?= (?:(?!the |which |that )[\w-]+ ){0,3}[■□])|(?:uniformly )?(?:in|over|from)(?= ■)",
     "setting": r"(?:setting|choosing|taking|letting|picking|putting|fixing|selecting|choice)(?= (?:[\w-]+ ){0,3}■)",
-    "with": r"(?:with|at|substituting|plugging(?: in)?|inserting|to)(?= (?:an? )?(?:(?!the |that |probab)[\w-]+ ){0,2}■"
+    "with": r"(?:(?<!us )(?<!left )(?<!up )with|at|substituting|plugging(?: in)?|inserting|to)(?= (?:an? )?(?:(?!the |that |probab)[\w-]+ ){0,2}■"
     r"(?! (?:in|at) hand))",
 }
-CUE = re.compile(
-    rf"(?<![\w-])(?:{'|'.join(f'(?P<{kind}>{words})' for kind, words in _KINDS.items())})(?![\w-])|[■□();]"
-)
+CUE = regex(rf"(?<![\w-])(?:{'|'.join(f'(?P<{kind}>{words})' for kind, words in _KINDS.items())})(?![\w-])|[■□();]")
 
 QUALIFIES = _words(r"with|such that|s\.t\.|satisf(?:y|ies|ying)|where|for which|in which|obey(?:s|ing)?")
 SUCH_THAT = _words(r"such that|s\.t\.|for which")
 AND = _words(r"and|or")
-FOR_ONE = re.compile(r"for (?:an?|constants) ")
-THEN_FOLLOWS = re.compile(r"(?:[ ,■□]|and )*then\b")
-CLAIM_FOLLOWS = re.compile(
+FOR_ONE = regex(r"for (?:an?|constants) ")
+THEN_FOLLOWS = regex(r"(?:[ ,■□]|and )*then\b")
+CLAIM_FOLLOWS = regex(
     r"(?:,? and ■)*(?!,? and ■)(?:(?!, (?:and )?(?:where|since|because|which|so|hence|thus|therefore)\b)[^■])*■"
 )
-THROUGHOUT_THEN = re.compile(r"■ +for (?:all|every|each) (?:[\w-]+ )?[■□],? then\b")
-CONCLUDED = re.compile(r"■[^■]*\b(?:nothing to|done|trivial\w*|immediate\w*|obvious\w*|clear|vacuous)\b")
-JOINED = re.compile(r"[ ,;]*(?:and )?(?:\(\w{1,3}\))? *")
-NEW_CLAUSE = re.compile(r"(?:;|\b(?:and|but|while|whereas|then|so|hence|thus|that)),? *$")
-OWN_CONDITION = re.compile(r",? *(?:if|for|when|whenever|otherwise)\b")
-OF_SOMETHING = re.compile(r"\b(?:of|in|on|by|to|at|over|with|for|from|between|than|times|[a-z]{3,}ing) $")
-ASSERTED = re.compile(
+THROUGHOUT_THEN = regex(r"■ +for (?:all|every|each) (?:[\w-]+ )?[■□],? then\b")
+CONCLUDED = regex(r"■[^■]*\b(?:nothing to|done|trivial\w*|immediate\w*|obvious\w*|clear|vacuous)\b")
+JOINED = regex(r"[ ,;]*(?:and )?(?:\(\w{1,3}\))? *")
+NEW_CLAUSE = regex(r"(?:;|\b(?:and|but|while|whereas|then|so|hence|thus|that)),? *$")
+OWN_CONDITION = regex(r",? *(?:if|for|when|whenever|otherwise)\b")
+OF_SOMETHING = regex(r"\b(?:of|in|on|by|to|at|over|with|for|from|between|than|times|[a-z]{3,}ing) $")
+ASSERTED = regex(
     r"(?: *\(|[ ,—–-]*(?:which|as|and this|a condition)\b)"
     r"(?:(?!\b(?:not|cannot|never|if|when|only|whether)\b)[^.;:()■□]){0,30}?"
     r"\b(?:holds|follows|true|the case|ensur|guarante|arrang|achiev|enforc|satisfied|met\b|automatic|shown|implied"
@@ -87,9 +87,9 @@ SAME_CONDITIONS = _opening(
     r"|for (?:any |all |every )?(?:such|this|these|the same)|(?:with|under) (?:this|these|that)"
 )
 LOOKS_BACK = _opening(r"(?:this|these|it|both|the (?:last|above))(?: \w+){0,2} (?:holds?|(?:is|are) (?:valid|true))")
-ON_EVENT = re.compile(r"(?:event|condition\w+ on) (?P<event>□)")
+ON_EVENT = regex(r"(?:event|condition\w+ on) (?P<event>□)")
 OTHERWISE = _words("otherwise|else")
-ENDS_OTHERWISE = re.compile(r"■,? +otherwise *(?:[.;,]? *$|[.;])")
+ENDS_OTHERWISE = regex(r"■,? +otherwise *(?:[.;,]? *$|[.;])")
 IN_GENERAL = _words(
     r"^ ?(?:in (?:the )?general|for general|dropping)"
     r"|(?:without|remov\w+|drop|relax\w*|lift\w*) (?:this|that|the) (?:assumption|hypothesis|restriction)"
@@ -107,7 +107,7 @@ EXAMPLE = _words(
 )
 THEN = _opening("then")
 THROUGHOUT = _opening(r"here|throughout")
-ALTERNATIVES = re.compile(r"■,? +or (?:else )? *■")
+ALTERNATIVES = regex(r"■,? +or (?:else )? *■")
 ONE_INDEX = _words(r"for (?:some|at least one)|there (?:exists?|is an?)|□ be such that")
 SURELY = _words(
     r"a\.s\.|probability (?:one|1)|deterministically|always|surely|every outcome|complement|(?:outside|off) \w+ event"
@@ -119,9 +119,9 @@ FOR_CONTRADICTION = _words(
 CONTRADICTION = _words(r"contradict\w*|absurd|impossible")
 INDUCTION = _words(r"induct\w+")
 SAME_EVENT = _words(r"event|□ (?:holds|occurs|happens)|(?:^ ?on|under|condition\w* on) □")
-NEW_CASE = re.compile(r" ?case\b")
+NEW_CASE = regex(r" ?case\b")
 FIRST_CASE = _opening(r"case \(?[01ia]")
-CASE_GIVEN = re.compile(r" *(?:when |if )?■(?:,? (?:and )?■)* *[.:)]? *$")
+CASE_GIVEN = regex(r" *(?:when |if )?■(?:,? (?:and )?■)* *[.:)]? *$")
 INSTEAD = _words(r"now|otherwise|instead|conversely|next|finally|on the other hand")
 FURTHER = _words(r"further(?:more)?|also|in addition|additionally|moreover|too|as well")
 SIMULTANEOUS = _words(r"simultaneously|uniformly|at once|jointly")
@@ -131,25 +131,25 @@ _WITH_PROBABILITY = (
     r"|w\.p\.) (?:(?:(?P<most>at most|(?:less|smaller) than|no (?:more|greater|larger) than|below)"
     r"|at least|(?:greater|more|larger|higher) than|no (?:less|smaller) than|exceeding|above)(?: or equal to)? )?"
 )
-ODDS = re.compile(
+ODDS = regex(
     rf"(?P<except>(?:except|outside)(?: of| on| for)? )?{_WITH_PROBABILITY}(?P<bound>[□■])"
     r"|(?:on|with) an? (?:probability[- ](?P<adjective>□)|(?P<noun>□)[- ]probability) event"
 )
-OWN_ODDS = re.compile(rf"{_WITH_PROBABILITY}[\d\\].*", re.I)
+OWN_ODDS = regex(rf"{_WITH_PROBABILITY}[\d\\].*", re.I)
 
-DENIED = re.compile(
+DENIED = regex(
     r"\b(?:not (?:true|the case) that|false that|(?:do|does|need|can) ?not (?:have|imply|give|conclude)(?: that)?) *■"
     r"|\b(?:there (?:is|are|exists?) no|for no|never (?:have|has))\b.*"
     r"|\b(?:except (?:when|if|for|at)|not assume(?: that)?|without assuming(?: that)?) *■"
     r"|\b(?:no longer|(?:authors|works?|papers?|al\.|analyses|they)(?: ref)?(?: \w+ly)?) assume[sd]?\b.*"
     r"|■ *(?:is false|is not true|is violated|is wrong|fails|(?:does|need|may|can) ?not hold)"
 )
-INTRODUCES = re.compile(r"(?:,? (?:and )?■)* (?:is|are|denotes?) (?:an?|the|our|some|fixed|given)\b")
+INTRODUCES = regex(r"(?:,? (?:and )?■)* (?:is|are|denotes?) (?:an?|the|our|some|fixed|given)\b")
 RECALLED = _words(r"recall|by (?:our |the )?(?:assumption|hypothesis|construction|choice)")
 CONDITIONING = _words(r"condition(?:al|ally|ed|ing) on|given that")
 DEPENDS_ON_CHANCE = _words(r"random|stopping|chosen|selected|played|pulled")
 PROMISED = _words(r"(?:verif|show|prov|check|justif)\w* (?:this |it )?(?:later|below|shortly)")
-EQUALITY = re.compile(r"\bequality")
+EQUALITY = regex(r"\bequality")
 
 
 def is_in_other_script(words: str) -> bool:

@@ -91,7 +91,7 @@ def keep_claimed_descriptions(reading: Reading) -> None:
         if step.described and step.link and step.written:
             is_range = step.link.relation == r"\in"
             if step.role == "claim" and (not step.described.is_predicate or step.cue == "none" or is_range):
-                step.described.says_more |= not is_range
+                step.described.says_more |= step.described.is_predicate or not is_range
                 continue
             step.described.is_claimed = step.role == "claim"
             step.written.steps.append(step)

@@ -77,7 +77,7 @@ def _account_for_words(readings: Sequence[Reading], waivers: Sequence[Line]) -> 
             continue
         if one.steps and other.looks_back and not other.sentence.is_item:
             one.afterthought = other
-        elif not one.steps and other.shape.lstrip().startswith("■"):
+        elif not one.steps and "following" in one.shape and other.shape.lstrip().startswith("■"):
             other.introduction = other.introduction or one
     for reading in readings:
         _withhold_premises(reading)
@@ -90,8 +90,8 @@ def _withhold_premises(reading: Reading) -> None:
     if before := reading.introduction:
         places += [(before, clause, None) for clause in before.unread if clause.weakens == len(before.shape)]
     for said, clause, at in places:
-        for step in (step for step in reading.steps if step.role in ("hypothesis", "condition") and step.link):
-            if at in (None, step.at) and not (step.is_vouched_for or step.only_declares):
+        for step in (step for step in reading.steps if step.role in ("hypothesis", "condition")):
+            if at in (None, step.at) and not (step.is_vouched_for or step.only_introduces):
                 step.problem = (
                     f'the words "{said.quoted(clause)}" may assume less than this relation',
                     "If they do not, place `ignore` at them; if they do, `skip` it and say what holds with `assume`",

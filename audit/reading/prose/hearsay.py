@@ -15,7 +15,7 @@ from audit.reading.formulas import mentioned
 from audit.reading.meaning.clauses import INDEX_LETTERS
 from audit.reading.meaning.noticeboard import Noticeboard
 from audit.reading.prose.frames import Frame, Frames
-from audit.reading.prose.steps import Clause, Reading, Step
+from audit.reading.prose.steps import Clause, Reading, Step, bare_name
 from audit.terms import Term, ops, subterms
 
 _NEAR = 20  # clauses
@@ -117,9 +117,8 @@ def _subjects(clause: Clause, reading: Reading) -> tuple[str, ...]:
     for at in clause.subjects:
         written = reading.formulas[at]
         names = [step.defines or step.bounded for step in reading.steps if step.at == at and step.role != "claim"]
-        names += (
-            [name for item in written.expression.items for name in mentioned(item)[:1]] if written.expression else []
-        )
+        items = written.expression.items if written.expression else ()
+        names += [name for item in items if clause.predicates or bare_name(item) for name in mentioned(item)[:1]]
         found += [name for name in names if name and name not in INDEX_LETTERS - {"n"}]
     return tuple(dict.fromkeys(found))
 
@@ -134,12 +133,14 @@ class _Symbols:
         self.by_name = {d.symbol.name: d for d in reversed(context.declarations) if d.symbol in reached}
 
     def are_open_to(self, told: _Told, *, is_near: bool) -> bool:
-        if told.clause.is_about_functions and not any(d.body.op is ops.functions for d in self._loose(told)):
-            return False
         if told.subjects:
             named = [self.by_name[name] for name in told.subjects if name in self.by_name]
             is_open = any(self._is_open(declaration, told) for declaration in named)
             return is_open and (is_near or told.is_assumed or not self._is_modelled(told))
+        if told.clause.is_about_functions:
+            return any(d.body.op is ops.functions for d in self._loose(told))
+        if is_near and told.clause.names_trait and self._has_only_plain_data():
+            return True
         loose = self._loose(told)
         if not loose or self._is_modelled(told):
             return False
@@ -147,6 +148,11 @@ class _Symbols:
             return True
         loose = [d for d in loose if d.symbol not in _symbols_of(self._judgement.conditions)]
         return any(d.parameters or (told.is_assumed and d.body.op is not ops.semidefinite_matrices) for d in loose)
+
+    def _has_only_plain_data(self) -> bool:
+        """Whether it is about given sequences, and nothing in it is random."""
+        kinds = {d.kind for d in self.by_name.values() if d.parameters and d.body.op is not ops.functions}
+        return "free" in kinds and "random" not in kinds
 
     def _loose(self, told: _Told) -> list[Declaration]:
         return [d for d in self.by_name.values() if d.kind == "free" and self._is_open(d, told)]
@@ -156,7 +162,7 @@ class _Symbols:
             return False
         if declaration.kind != "free":  # what is defined may still be assumed to behave
             return declaration.kind == "defined" and told.clause.assumes == "suppose"
-        is_other_trait = told.clause.predicates and not told.clause.gives_range and declaration.body.op in ops.INTERVALS
+        is_other_trait = told.clause.names_trait and declaration.body.op in ops.INTERVALS
         return is_other_trait or not _is_bounded(declaration.body) or declaration.span not in self._lines
 
     def _is_modelled(self, told: _Told) -> bool:
@@ -165,7 +171,8 @@ class _Symbols:
         objects = [d for d in given if d.parameters or d.kind == "random" or not d.symbol.type.is_scalar]
         if objects:
             return not all(self._is_open(declaration, told) for declaration in objects)
-        return any(d.symbol in self.assumed_by_lines for d in given)
+        is_derived = not told.is_assumed and len(given) < len(self.by_name)
+        return is_derived or any(d.symbol in self.assumed_by_lines for d in given)
 
     @cached_property
     def assumed_by_lines(self) -> set[Term]:

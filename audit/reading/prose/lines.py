@@ -12,6 +12,7 @@ from itertools import islice
 from audit.claims import InputError, Span
 from audit.reading.documents import Comment, File, Label, Piece, Source, Text
 from audit.reading.formulas import FormulaError, Rule
+from audit.reading.patterns import regex
 from audit.reading.prose.passages import Passages, Position, Scope
 
 GUESS = "# guess"
@@ -32,11 +33,9 @@ KEYWORDS = (
 EXPECTABLE = ("refuted", "unsupported")
 
 _QUOTED = r'["“](.+?)["”](?=\s|$)'
-_LINE = re.compile(
-    rf"(?:at\s+{_QUOTED}|at\s+label\s+(\S+)|from\s+{_QUOTED}\s+to\s+{_QUOTED})?\s*([^\s#]*)\s*(.*)", re.S
-)
-_REMARK = re.compile(r"(?<![\\\w])#(?!\d)")
-_AS = re.compile(r"\s+as\s+")
+_LINE = regex(rf"(?:at\s+{_QUOTED}|at\s+label\s+(\S+)|from\s+{_QUOTED}\s+to\s+{_QUOTED})?\s*([^\s#]*)\s*(.*)", re.S)
+_REMARK = regex(r"(?<![\\\w])#(?!\d)")
+_AS = regex(r"\s+as\s+")
 _EXAMPLES = {
     "let": r"let x \in \mathbb{R}",
     "random": r"random X \sim \mathcal{N}(0, 1)",

@@ -7,12 +7,13 @@ from collections.abc import Iterator
 
 from audit.claims import Context, Declaration, Judgement
 from audit.reading.meaning import Question
+from audit.reading.patterns import regex
 from audit.reading.prose import cues
 from audit.reading.prose.frames import Frame
 from audit.reading.prose.steps import Description, Reading, Step, Written
 from audit.terms import INTEGER, Term, latex, operators_in, ops
 
-_TAILS = re.compile(r"(?:(?P<scale>□)[- ])?(?P<law>sub-?gaussian|sub-?exponential|heavy[- ]tailed)")
+_TAILS = regex(r"(?:(?P<scale>□)[- ])?(?P<law>sub-?gaussian|sub-?exponential|heavy[- ]tailed)")
 _MATRIX_SETS = {
     ops.symmetric_matrices: "symmetric",
     ops.semidefinite_matrices: "semidefinite",

@@ -9,22 +9,21 @@ from dataclasses import dataclass, field
 
 from audit.claims import Span
 from audit.reading.documents import Begin, Break, Citation, End, Formula, Heading, Label, Piece, Prose, Reference
+from audit.reading.patterns import regex
 
 FORMULA = "□"  # stands for a formula among a sentence's words
 Position = tuple[int, int]  # the index of a piece, and an offset in its file
 
-_STOP = re.compile(r"[.!?][)\"”’]?(?= [^a-z]| ?$)|[。！？]")
-_ABBREVIATION = re.compile(r"\b(?:[a-z]\.[a-z]|al|cf|eqn?s?|ineq|resp|thm|lem|prop|def|sec|fig|vs|pp?)$", re.I)
-_FINAL_STOP = re.compile(r"(?<!\\right)(?<!\.)[.。](?:\s|\\[\\,;:! ]|\\q?quad|\\end\{\w+\*?\}|\\tag\*?\{.*?\}|[}&])*$")
-_FINAL_COMMA = re.compile(r"(?<!\\),(?:\s|\\[\\,;:! ]|\\q?quad|\\end\{\w+\*?\})*$")
-_LEADS_IN = re.compile(r"(?::|that|hold|have|\bfollowing[\w ]*\.) *$")
-_NUMBERED = re.compile(r" ?\(?(?:[a-h\d]|[ivx]+)\) ")
-_NAMED_RESULT = re.compile(r"(?:theorem|lemma|proposition|corollary) [\w.]*\d")
-_LOOKS_BACK = re.compile(
-    r"in addition|additionally|further|also|same|above|previous|preceding|of the (?:theo|lem|prop)"
-)
-_INHERITS = re.compile(r" ?(?:under|in|with) the (?:same \w+|(?:assumptions|conditions|hypotheses|setting) of)\b")
-_SETTING = re.compile(
+_STOP = regex(r"[.!?][)\"”’]?(?= [^a-z]| ?$)|[。！？]")
+_ABBREVIATION = regex(r"\b(?:[a-z]\.[a-z]|al|cf|eqn?s?|ineq|resp|thm|lem|prop|def|sec|fig|vs|pp?)$", re.I)
+_FINAL_STOP = regex(r"(?<!\\right)(?<!\.)[.。](?:\s|\\[\\,;:! ]|\\q?quad|\\end\{\w+\*?\}|\\tag\*?\{.*?\}|[}&])*$")
+_FINAL_COMMA = regex(r"(?<!\\),(?:\s|\\[\\,;:! ]|\\q?quad|\\end\{\w+\*?\})*$")
+_LEADS_IN = regex(r"(?::|that|hold|have|\bfollowing[\w ]*\.) *$")
+_NUMBERED = regex(r" ?\(?(?:[a-h\d]|[ivx]+)\) ")
+_NAMED_RESULT = regex(r"(?:theorem|lemma|proposition|corollary) [\w.]*\d")
+_LOOKS_BACK = regex(r"in addition|additionally|further|also|same|above|previous|preceding|of the (?:theo|lem|prop)")
+_INHERITS = regex(r" ?(?:under|in|with) the (?:same \w+|(?:assumptions|conditions|hypotheses|setting) of)\b")
+_SETTING = regex(
     r"\b(?:set-?up|setting|notations?|preliminaries|assumptions|definitions|the model|problem statement)\b", re.I
 )
 

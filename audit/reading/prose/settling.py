@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from audit.reading import meaning
 from audit.reading.formulas import Link, Node, Statement, mentioned
+from audit.reading.patterns import regex
 from audit.reading.prose import cues
 from audit.reading.prose.conditions import attach, limit_previous
 from audit.reading.prose.definitions import IS_IT_INDEPENDENT, Definitions
@@ -19,8 +20,8 @@ from audit.reading.prose.steps import Description, Reading, Step
 from audit.reading.prose.stretches import Stretches
 
 _ANNOUNCING = (*ASSUMING, "define", "write", "line")
-_FOR_ALL = re.compile(r"\\forall|∀|for (?:all|any|every|each)")
-_COUNTERS = re.compile("[ijkmnNKTd]")
+_FOR_ALL = regex(r"\\forall|∀|for (?:all|any|every|each)")
+_COUNTERS = regex("[ijkmnNKTd]")
 
 
 def settle(readings: Sequence[Reading], frames: Frames) -> dict[Step, Frame]:

@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from itertools import groupby
-from textwrap import shorten
 from typing import Literal
 
 from audit.claims import Span
@@ -25,19 +24,18 @@ from audit.reading.formulas import (
 )
 from audit.reading.meaning import Question
 from audit.reading.meaning.clauses import subject_of
+from audit.reading.patterns import regex
 from audit.reading.prose.passages import Position, Sentence
 
 Role = Literal["claim", "hypothesis", "definition", "condition"]
 
-_RELATION = re.compile(
-    r"[=<>≤≥≠∈⊂⊆≺⪯≻⪰]|\\(?:[lg]eq?(?:slant)?|[lg]t|neq?|in|sim|prec|succ|subset|approx|lesssim)(?:eq)?\b"
-)
-_LOOKS_BACK = re.compile(
+_RELATION = regex(r"[=<>≤≥≠∈⊂⊆≺⪯≻⪰]|\\(?:[lg]eq?(?:slant)?|[lg]t|neq?|in|sim|prec|succ|subset|approx|lesssim)(?:eq)?\b")
+_LOOKS_BACK = regex(
     r"\W*(?:(?:note|recall) that )?(?:here|where|this|these|it|(?:in |for )?the (?:last|above|first|second))\b"
 )
 _QUOTED = 80  # characters
-_BINDS = re.compile(r"\\mathbb ?\{?[EP]|\\Pr|\\int|\\mathbb ?\{?1|_\{[^{}]*(?:\\in|\\ne|[:<>])")
-_SCRIPT = re.compile(r"[_^]\{[^{}]*\}")
+_BINDS = regex(r"\\mathbb ?\{?[EP]|\\Pr|\\int|\\mathbb ?\{?1|_\{[^{}]*(?:\\in|\\ne|[:<>])")
+_SCRIPT = regex(r"[_^]\{[^{}]*\}")
 
 
 @dataclass(eq=False)
@@ -124,7 +122,7 @@ class Clause:
     assumes: str  # the cue that it stands under: "suppose", "let" or none
     has_claim: bool
     predicates: bool  # it says what a symbol is or does
-    gives_range: bool
+    names_trait: bool  # and that is no mere range
     widens: bool  # it may set the hypotheses aside
     adds: bool  # it claims more than the relation before it
     is_about_functions: bool
@@ -210,9 +208,13 @@ class Step:
         return self.cue == "line" or self.expected is not None
 
     @property
-    def only_declares(self) -> bool:
-        """As `f : A \\to B` and `x \\in \\mathbb{R}` do."""
-        return self.link is not None and (self.link.relation == ":" or self.link.right.base.text.startswith(r"\mathbb"))
+    def only_introduces(self) -> bool:
+        """Whether it brings in a symbol with its shape, range or value, which cannot hold in part."""
+        link = self.link
+        if link is None or link.relation == ":" or link.right.base.text.startswith(r"\mathbb"):
+            return True
+        is_range = self.bounded and len(self.names) == 1 and not self.described
+        return bool(self.cue not in ("suppose", "if") and (is_range or self.defines))
 
     @property
     def is_inline(self) -> bool:
@@ -271,7 +273,8 @@ class Reading:
         """The author's own words, as far as they fit in a question."""
         words = enumerate(self.sentence.words[clause.start : clause.end], clause.start)
         spelt = "".join(self._brief(at) if at in self.formulas else letter for at, letter in words)
-        return shorten(spelt, _QUOTED, placeholder=" …").removeprefix("…") or spelt[:_QUOTED]
+        spelt = " ".join(spelt.split())
+        return spelt if len(spelt) <= _QUOTED else f"{spelt[:_QUOTED].rsplit(' ', 1)[0]} …"
 
     def _brief(self, at: int) -> str:
         latex = self.formulas[at].latex

@@ -11,21 +11,23 @@ import re
 from functools import cache
 from string import ascii_letters
 
+from audit.reading.patterns import regex
 from audit.reading.prose.steps import Reading
 from audit.reading.prose.vocabulary import CLASSES, PHRASES, class_of
 
 _LETTER = dict(zip((*CLASSES, "claim", "premise", "symbol", "number"), ascii_letters, strict=False))
 _PHRASE_CLASSES = tuple(PHRASES)
 _SIGNS = {"%": _LETTER["also"], "?": _LETTER["would"], "—": ","}
-_TOKEN = re.compile(
+_TOKEN = regex(
     rf"(?=[a-z])(?:{'|'.join(f'({words})' for words in PHRASES.values())})(?!\w)"
     r"|\w[\w'’]*(?:\.\d+)*|\([^()■□]*\d{4}[^()■□]*\)|\((?:[a-h]|[ivx]+)\)|[■□%,;:()?—]"
 )
-_REMARK = re.compile(r"[ ,(—–-]*[^,.;:()■□]*\)?")  # "which can be ensured by scaling" made a claim, which is checked
+_REMARK = regex(r"[ ,(—–-]*[^,.;:()■□]*\)?")  # "which can be ensured by scaling" made a claim, which is checked
 # What a word is taken for, given its neighbours.
 _IN_CONTEXT = (
     # In "the self-normalised martingale inequality" and "the stability term", other words only name something.
     (r"(?<=[the fact]) [unknown convex derived thing]{1,4} (?=[part fact] (?![part fact the]* claim))", "the"),
+    (r"(?<=gives) the+ [unknown derived]{1,2} (?=fact? claim)", "the"),
     (r"(?<=by) the* [unknown convex derived thing]{1,4} (?=[part fact]) | some (?=the* fact)", "the"),
     (r"(?<=[thing derived part fact is we]) so (?=[unknown gives verb is participle claim])", "also"),
 )
@@ -80,4 +82,6 @@ class Tagged:
         if self.shape[at] == "■" and at in self.steps:
             return "claim" if self.steps[at].role == "claim" else "premise"
         written = self._reading.formulas.get(at)
+        if written and r"\mapsto" in written.latex:
+            return "part"
         return "done" if written and written.piece.display else "symbol"  # a display is worked on, not described

@@ -15,49 +15,60 @@ _WORDS = {
     standard classical usual well known familiar useful important crucial general direct straightforward easy short
     quick little similar analogous further more new whole entire total overall cumulative instantaneous current initial
     arbitrary fixed given unknown real natural euclidean cross per particular desired claimed stated own careful
-    explicit exact closed technical auxiliary immediate trivial obvious""",
+    explicit exact closed technical auxiliary immediate trivial obvious crude sharp refined slight slightly central
+    fundamental core harmonic geometric binomial algebraic extra additional many several few various leftmost rightmost
+    subsequent preliminary intermediate individual consecutive successive required aforementioned handy""",
     "also": """also again now finally moreover furthermore similarly likewise analogously indeed clearly obviously
     trivially immediately directly simply easily readily just exactly precisely always already repeatedly recursively
     inductively iteratively respectively successively termwise explicitly equivalently altogether together lastly
     actually specifically concretely formally additionally however nevertheless meanwhile can will shall do does back
     out up down twice too here simultaneously uniformly jointly crucially conversely importantly notably necessarily
-    separately deterministically surely still everywhere globally pointwise""",
+    separately deterministically surely still everywhere globally pointwise besides yet alternatively symmetrically
+    interestingly fortunately luckily remarkably subsequently afterwards later briefly carefully quickly
+    straightforwardly componentwise elementwise forward apart around""",
     # What a problem is given. To call a symbol one of these says nothing of its value.
-    "thing": """number integer scalar vector matrix matrices function sequence point element value variable parameter
-    index indices size rate stepsize learning dimension horizon time round iteration episode epoch trial arm action
-    expert learner player agent adversary environment algorithm method procedure problem loss reward cost noise gradient
-    feature context label sample observation data input output coordinate entry component comparator competitor
-    regularization regularisation regularizer regulariser confidence level accuracy tolerance discount threshold
-    mean state pair coefficient direction descent online bandit""",
+    "thing": """number scalar vector matrix matrices function sequence point element value variable parameter index
+    indices size rate stepsize learning dimension horizon time round iteration episode epoch trial arm action expert
+    learner player agent adversary environment algorithm method procedure problem loss reward cost noise gradient
+    feature context label sample data input output coordinate entry component comparator competitor regularization
+    regularisation regularizer regulariser confidence level accuracy tolerance discount threshold mean state pair
+    coefficient direction descent online bandit""",
     # What is worked out from those. To call a symbol one of these may be to define it.
-    "derived": """regret error gap risk estimate estimator iterate update weight potential variance deviation distance
-    norm length trace determinant derivative average maximum minimum supremum infimum difference ratio increment bias
-    objective progress drift width radius""",
+    "derived": """regret error gap risk estimator iterate update weight potential variance deviation distance length
+    average increment bias objective progress drift width radius""",
     # Parts of a formula.
     "part": """term side sum summand product factor fraction numerator denominator integral integrand expression
     quantity square root logarithm log exponential exponent power series bracket parenthesis parentheses rhs lhs
-    expectation contribution everything remainder part piece""",
+    expectation contribution everything remainder part piece norm trace determinant derivative maximum minimum supremum
+    infimum polynomial quadratic limit tail inverse transpose reciprocal ratio difference""",
     # Facts, and parts of the text.
     "fact": """inequality inequalities bound identity equality equation fact lemma theorem proposition corollary claim
     result statement conclusion formula rule relation recursion recurrence definition display line step chain proof
     argument analysis derivation calculation computation algebra calculus arithmetic manipulation rearrangement
     substitution simplification expansion decomposition comparison induction application combination consequence trick
     technique idea bit reason approach strategy way manner form version section appendix chapter paper remark eq eqn thm
-    ineq ref triangle union tower linearity summation integration differentiation rest end contradiction cauchy schwarz
+    ineq ref triangle union tower linearity summation integration differentiation end contradiction cauchy schwarz
     jensen young holder hölder minkowski markov chebyshev hoeffding bernstein chernoff azuma taylor pinsker fubini ville
-    am gm qed""",
+    am gm qed law principle property properties test estimate estimates observation tool ingredient task difficulty
+    guarantee item assertion formulas formulae stirling bernoulli weyl gronwall grönwall abel fenchel bregman pythagoras
+    sherman morrison woodbury riemann cramér doob mcdiarmid tonelli""",
     # Verbs that assert what follows them.
     "gives": """have has had get got obtain give gave yield imply show shown prove proven establish see seen find found
     conclude deduce derive infer arrive follow hold satisfy obey note notice observe recall know verify check confirm
-    lead become reduce simplify equal say tell read reveal provide produce use apply invoke compute write rewrite
-    written rewritten recover reach achieve attain enjoy ensures guarantees entail means happen occur""",
+    lead become reduce simplify equal say read provide produce use apply invoke compute write rewrite written rewritten
+    recover reach achieve attain enjoy ensures guarantees entail means happen occur demonstrate assert certify leave
+    furnish tell reveal""",
     # Steps of an argument, and of a protocol. None changes what is assumed.
     "verb": """expand rearrange add subtract multiply divide combine plug substitute insert telescope complete finish
     cancel collect group regroup split decompose separate unroll unfold integrate differentiate exponentiate raise
     compare replace move bring drop discard control handle treat analyse analyze study examine track turn proceed begin
-    start continue return remain repeat argue evaluate calculate express extend exchange swap interchange pull present
-    describe explain summarise summarize record develop suffer incur receive play select generate predict measure query
-    relate put""",
+    start continue return remain repeat argue calculate express extend exchange swap interchange pull present describe
+    explain summarise summarize record develop suffer incur receive play select generate predict measure query relate
+    put factorise factorize leverage exploit employ appeal resort mimic adapt generalise generalize reuse revisit
+    rephrase restate reformulate convert translate transform reindex rename merge aggregate accumulate absorb isolate
+    identify recognise recognize eliminate majorise majorize evaluate convert connect link look focus deal tackle
+    address discuss illustrate highlight emphasise emphasize mention stress help allow enable come go carry perform
+    conduct flip invert rest consist involve contain appear arise close""",
     # Other participles are known by their endings.
     "participle": "chosen drawn made",
     "is": "is are be been being was were denote denotes represent represents",
@@ -66,7 +77,7 @@ _WORDS = {
     # Unlike "in" and "for", these only add to a hypothesis.
     "of": "of with about",
     # These open a reason, and so does the gerund of a verb.
-    "by": "by since because as from via through due thanks owing according upon cf like taking",
+    "by": "by since because as from via through due thanks owing according upon cf taking",
     "which": "which where whose",
     "so": "then hence thus so therefore consequently whence accordingly thereby",
     "and": "and but while whereas",
@@ -81,10 +92,10 @@ _WORDS = {
     "some": "some exist exists there constant constants",
     # Properties of functions, which tell nothing of a claim that has no unknown function.
     "convex": """convex convexity concave concavity smooth smoothness monotone monotonic monotonicity lipschitz
-    lipschitzness continuous continuity differentiable subadditive subadditivity""",
+    lipschitzness continuous continuity differentiable subadditive subadditivity increasing decreasing nondecreasing
+    nonincreasing submultiplicative""",
     # Names for a relation that need not be true.
-    "condition": """assumption hypothesis hypotheses condition constraint requirement event property case goal aim
-    criterion""",
+    "condition": "assumption hypothesis hypotheses condition constraint requirement event case goal aim criterion",
     # These deny or limit, even where an unknown word would only inform.
     "not": """not no never nor neither none without unless except until only or either otherwise enough sufficiently
     most almost often sometimes usually typically eventually approximately roughly asymptotically probability outside
@@ -100,22 +111,22 @@ PHRASES = {
     r"|(?:this|that) (?:case|way)|(?:both|all|either) cases?)"
     r"|on (?:the (?:one|other) hand|(?:this|that|the same) event)"
     r"|as (?:desired|claimed|required|well|before|above|usual|follows|needed|promised|expected)|almost surely|a\.s\."
-    r"|at (?:once|the (?:start|beginning|end)|least(?= (?:for|if|when) ■))|once (?:again|more)|of course|so far"
+    r"|at (?:once|the (?:start|beginning|end)(?! *[.;])|least(?= (?:for|if|when) ■))|once (?:again|more)|of course|so far"
     r"|for (?:brevity|short|convenience|completeness|later use|(?:an? )?contradiction)|to (?:this end|the contrary)"
     r"|may(?<=we may)(?= (?:now )?(?:assume|suppose|take|write|apply|use|conclude|bound))|instead(?<=if instead)"
     r"|w(?:ithout loss of generality|\.?l\.?o\.?g\.?)(?=[^■]{0,25}■)|with (?:equality|probability (?:one|1))"
     r"|there is nothing to (?:prove|show)|throughout(?=,? ■)|term by term|by parts|et al",
-    "not": r"at least one of|one of|up to(?! time| round| step)",
+    "not": r"at least one of|one of|on average|in expectation|up to(?! time| round| step)",
     "unknown": r"(?:first|last|final|initial|next|previous) (?:round|iteration|epoch|episode|time)s?|at (?:most|least)"
     r"|no (?:more|less|further|larger|smaller|greater)",
     # These claim more than the relation before them.
-    "strict": r"(?:is|are) (?:\w+ )?(?:strict|(?:an )?equalit(?:y|ies))|with strict|vice versa|and conversely(?= *[.;])"
+    "strict": r"(?:is|are) (?:\w+ )?(?:strict|(?:an )?equalit(?:y|ies))|with strict|is never tight|vice versa|and conversely(?= *[.;])"
     r"|(?:converse|reverse(?: inequality)?) (?:also )?(?:holds|is (?:also )?true)"
     r"|equality(?<!\w equality) (?:\w+ )?holds",
     "condition": r"(?:definition|values?)(?= of □|,| ■| we)|construction|base case",
     "gives": r"take advantage of|make use of|is (?:easy|not hard|not difficult|straightforward|simple) to|turns out"
     r"|remains to (?:show|prove|check|verify)|suffices to (?:observe|note|notice|recall|apply|use)|there holds"
-    r"|end up with|are left with|results in|given by(?= ■)|equivalent to(?= ■)"
+    r"|(?:lets|leaves) us(?: with)?|(?:allows|enables) us to|end up with|are left with|results in|given by(?= ■)|equivalent to(?= ■)"
     r"|bounded(?: above| below)? (?:by|as)(?= ■| foll|:)",
     "we": r"let(?: us|'s|’s)|one(?= (?:can|has|gets|obtains|finds|sees|checks|verifies|shows|concludes|easily))",
     "by": r"in (?:view of|light of|order(?= to))|(?:in|with) the (?:setting|notation) of"
@@ -138,7 +149,7 @@ PHRASES = {
 CLASSES = (*dict.fromkeys([*_WORDS, *PHRASES]),)
 # Those who act. What they do is the business of `define` lines, unlike what the losses or the features are like.
 AGENTS = frozenset(
-    "learner player agent algorithm method procedure round iteration time expert problem".split()  # noqa: SIM905
+    "learner player agent algorithm method procedure round iteration time expert problem descent".split()  # noqa: SIM905
 )
 # Words that a declared range may have put in symbols.
 RANGE_WORDS = frozenset(

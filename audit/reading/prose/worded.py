@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from audit.reading.formulas import Link, Node, mentioned, parse, stem
+from audit.reading.patterns import regex
 from audit.reading.prose import cues
 from audit.reading.prose.steps import Reading, Step, Written, bare_name, reaching
 
@@ -46,29 +47,39 @@ _TRENDS = {
 _ENDS = r"(?= *(?:[.,;:()]|$|(?:and|for|if|when|whenever|on|by|since|because|as|so|after|with|in|we|it)\b))"
 _RIGHT = r" +(?P<right>□|\d+(?:\.\d+)?\b|zero|one)(?![-–]| (?:times|plus|minus)\b)"
 _COMPARES = rf"{_SUBJECT},? {_ADVERB}(?:{_BE} {_ADVERB}|(?=(?:no |does not |cannot |never )?(?:\w+ than|exceed)))"
-_COMPARED = re.compile(rf"{_COMPARES}(?P<how>{'|'.join(_COMPARISONS.values())}){_RIGHT}")
-_SIGNED = re.compile(rf"{_IS}(?P<how>{'|'.join(_SIGNS.values())}){_ENDS}")
-_ORDER = re.compile(rf"{_IS}(?:of (?:the )?order |in )? *(?P<right>□)(?![-–])")
-_GIVES = re.compile(
+_COMPARED = regex(rf"{_COMPARES}(?P<how>{'|'.join(_COMPARISONS.values())}){_RIGHT}")
+_SIGNED = regex(rf"{_IS}(?P<how>{'|'.join(_SIGNS.values())}){_ENDS}")
+_ORDER = regex(rf"{_IS}(?:of (?:the )?order |in )? *(?P<right>□)(?![-–])")
+_GIVES = regex(
     rf"{_SUBJECT},? {_ADVERB}(?P<how>gives|yields|equals|becomes|(?:simplifies|evaluates|reduces) to){_RIGHT}"
 )
-_TREND = re.compile(
+_TREND = regex(
     rf"(?P<left>□) {_ADVERB}(?:is {_ADVERB})?(?:monoton\w+ )?(?P<how>{'|'.join(_TRENDS.values())})"
     rf"(?: (?:in|with|as a function of) (?P<letter>□)|{_ENDS})"
 )
-_BOUNDS = re.compile(r"(?:upper[- ])?bound (?P<left>□) (?P<how>(?:from )?above by|by) (?P<right>□)(?![-–])")
-_MEMBER = re.compile(
+_BOUNDS = regex(r"(?:upper[- ])?bound (?P<left>□) (?P<how>(?:from )?above by|by) (?P<right>□)(?![-–])")
+_MEMBER = regex(
     r"(?P<left>□)(?P<more>(?:(?:,| and|, and) □){0,12}) (?P<how>(?:(?:is|are|be|lies?) )?in|belongs? to) (?P<right>□)"
 )
-_ON = re.compile(r"■ (?:(?:holds|is valid|valid) )?(?P<cue>on) (?P<region>□)")
-_CONTINUES = re.compile(r"(?P<left>□) (?:is )?■")
-_EVALUATED = re.compile(
+_ON = regex(r"■ (?:(?:holds|is valid|valid) )?(?P<cue>on) (?P<region>□)")
+_CONTINUES = regex(r"(?P<left>□) (?:is )?■")
+_EVALUATED = regex(
     r"\b(?:(?:solution|value|form|evaluation|expansion|expression) (?:of|for)"
     r"|evaluating|computing|expanding|simplifying|rewriting|factoring) $"
 )
-_REASONING = re.compile(r"\b(?:using|noting|assuming|supposing|recalling) $")
-_RANGING = re.compile(r"\b(?:for|all|any|each|every|fix|take|given) $")
-_ORDER_SIGN = re.compile(r"(?:\\(?:(?:wide)?tilde|mathcal|mathrm)\W*)*(?:[Oo]|\\Omega|\\Theta|\\omega)\}* ?\(.*\)")
+_REASONING = regex(r"\b(?:using|noting|assuming|supposing|recalling) $")
+_RANGING = regex(r"\b(?:for|all|any|each|every|fix|take|given) $")
+_ORDER_SIGN = regex(r"(?:\\(?:(?:wide)?tilde|mathcal|mathrm)\W*)*(?:[Oo]|\\Omega|\\Theta|\\omega)\}* ?\(.*\)")
+# Each pattern, and a part of it that is quicker to look for.
+_TELLTALES = (
+    (_COMPARED, regex("|".join(_COMPARISONS.values()))),
+    (_SIGNED, regex("tive|psd|zero")),
+    (_TREND, regex("creas|constant")),
+    (_GIVES, regex("gives|yields|equals|becomes|s to")),
+    (_ORDER, regex(_BE)),
+    (_MEMBER, regex("(?:in|to) □")),
+    (_BOUNDS, regex("bound □")),
+)
 _NUMBERS = {"zero": "0", "one": "1"}
 
 
@@ -83,10 +94,10 @@ def read_worded(reading: Reading, before: Step | None) -> None:
     if "□" in reading.shape:
         _read_events(reading)
         _read_regions(reading)
-        for pattern in (_COMPARED, _SIGNED, _TREND, _GIVES, _ORDER, _MEMBER, _BOUNDS):
+        for pattern in (pattern for pattern, words in _TELLTALES if words.search(reading.shape)):
             for match in pattern.finditer(reading.shape):
                 earlier = [step for step in reading.steps if step.at < match.start()]
-                if steps := list(_Phrase(reading, match, earlier[-1] if earlier else before).steps()):
+                if steps := list(_Phrase(reading, pattern, match, earlier[-1] if earlier else before).steps()):
                     reading.steps = sorted(reading.steps + steps, key=lambda step: step.at)
                     reading.blank(*match.span(), "■")
     for step in reading.steps:
@@ -168,8 +179,8 @@ def _side(step: Step, node: Node) -> str:
 class _Phrase:
     """One match of the patterns above."""
 
-    def __init__(self, reading: Reading, match: re.Match[str], before: Step | None) -> None:
-        self.reading, self.match, self.before = reading, match, before
+    def __init__(self, reading: Reading, pattern: re.Pattern[str], match: re.Match[str], before: Step | None) -> None:
+        self.reading, self.pattern, self.match, self.before = reading, pattern, match, before
         self.groups = match.groupdict()
         self.formulas = [written for at, written in reading.formulas.items() if match.start() <= at < match.end()]
         self.doubt: str | None = None
@@ -181,13 +192,13 @@ class _Phrase:
         relation, right, right_latex = rest
         for left, left_latex in self._subjects():
             step = self._step(Link.of(left, relation, right, f"{left_latex} {relation} {right_latex}"))
-            if self.match.re is _TREND:
+            if self.pattern is _TREND:
                 self._set_trend(step, left, left_latex, relation)
             yield step
 
     def _rest(self) -> tuple[str, Node, str] | None:
         """The relation and its right side."""
-        pattern, how = self.match.re, self.groups.get("how") or ""
+        pattern, how = self.pattern, self.groups.get("how") or ""
         only = {_MEMBER: r"\in", _BOUNDS: r"\le"}.get(pattern, "=")
         table = {_COMPARED: _COMPARISONS, _SIGNED: _SIGNS, _TREND: _TRENDS}.get(pattern, {only: ".*"})
         relation, _, number = next(key for key, words in table.items() if re.fullmatch(words, how)).partition(" ")
@@ -205,7 +216,7 @@ class _Phrase:
 
     def _fits(self, right: Node) -> bool:
         """Whether weak words, such as "is", make a relation with this right side."""
-        pattern, pronoun = self.match.re, (self.groups.get("pronoun") or "")
+        pattern, pronoun = self.pattern, (self.groups.get("pronoun") or "")
         left = self.formulas[0].expression
         if pattern is _MEMBER:
             return _is_set(right) and left is not None and all(map(bare_name, left.items))
@@ -228,9 +239,9 @@ class _Phrase:
         """Whether the words are about the formula itself, unlike "the derivative of f is positive"."""
         if pronoun := self.groups.get("pronoun"):
             return pronoun != "which" or self._lead.rstrip(" ,(").endswith("■")
-        if self.match.re is _MEMBER:
+        if self.pattern is _MEMBER:
             return self.match["how"] != "in" or bool(_RANGING.search(self._lead))
-        if _EVALUATED.search(self._lead) or (self.match.re is not _GIVES and _REASONING.search(self._lead)):
+        if _EVALUATED.search(self._lead) or (self.pattern is not _GIVES and _REASONING.search(self._lead)):
             return True
         left = self.formulas[0].expression
         if (
