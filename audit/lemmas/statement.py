@@ -92,7 +92,7 @@ class Statement:
     def conclusion(self) -> Term:
         return self.judgement.conclusion
 
-    @property
+    @cached_property
     def variables(self) -> tuple[Term, ...]:
         return tuple(self.judgement.context.declared)
 

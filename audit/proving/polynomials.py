@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
 from functools import cache, cached_property, reduce
+from operator import attrgetter
 from typing import TypeAlias
 
 from flint import fmpq, fmpz
@@ -23,6 +24,9 @@ Rational: TypeAlias = "fmpq | int"
 _EXPANSIONS: dict[Term, tuple[int, Polynomial]] = {}
 
 
+_SIZE_AND_DIGEST = attrgetter("size", "digest")
+
+
 def fraction(value: fmpq) -> Fraction:
     return Fraction(int(value.p), int(value.q))
 
@@ -35,8 +39,8 @@ class Monomial:
     """Interned: build one with `monomial`."""
 
     def __init__(self, powers: Mapping[Term, Exponent], word: Word) -> None:
-        in_order = sorted(powers.items(), key=lambda power: (power[0].size, power[0].digest))
-        self.powers = {atom: e.numerator if e.denominator == 1 else e for atom, e in in_order if e}
+        in_order = sorted(powers, key=_SIZE_AND_DIGEST)
+        self.powers = {atom: e.numerator if e.denominator == 1 else e for atom in in_order if (e := powers[atom])}
         self.word = word
 
     def __repr__(self) -> str:
@@ -85,6 +89,7 @@ def monomial(powers: Mapping[Term, Exponent], word: Word = ()) -> Monomial:
 
 
 UNIT = monomial({})
+_ZERO, _ONE = fmpq(0), fmpq(1)
 
 
 class Polynomial(dict[Monomial, fmpq]):
@@ -100,7 +105,7 @@ class Polynomial(dict[Monomial, fmpq]):
 
     @staticmethod
     def word(letters: Word) -> Polynomial:
-        return Polynomial({monomial({}, letters): fmpq(1)})
+        return Polynomial({_of_word(letters): _ONE})
 
     @staticmethod
     def sum(parts: Iterable[tuple[Polynomial, Rational]]) -> Polynomial:
@@ -133,24 +138,32 @@ class Polynomial(dict[Monomial, fmpq]):
 
     def __mul__(self, other: Polynomial) -> Polynomial:
         """Words are only joined; the normal form reduces them."""
-        return Polynomial.sum((_product(m, n), a * b) for m, a in self.items() for n, b in other.items())
+        total = Polynomial()
+        for m, a in self.items():
+            for n, b in other.items():
+                for key, c in _product(m, n).items():
+                    total._add(key, a * b * c)
+        return total
 
     def scaled(self, scale: Rational) -> Polynomial:
         return Polynomial({key: value * scale for key, value in self.items()} if scale else {})
 
     def times(self, factor: Monomial) -> Polynomial:
-        if factor is UNIT:
-            return self
-        return Polynomial.sum([(_product(key, factor), coefficient) for key, coefficient in self.items()])
+        return self if factor is UNIT else self * Polynomial({factor: _ONE})
 
     @property
     def value(self) -> fmpq | None:
         """The number that it is, if it is one."""
-        return self.get(UNIT, fmpq(0)) if len(self) == (UNIT in self) else None
+        return self.get(UNIT, _ZERO) if len(self) == (UNIT in self) else None
 
     @property
     def atoms(self) -> list[Term]:
-        return list(dict.fromkeys(atom for key in self for atom in key.powers))
+        return list({atom: None for key in self for atom in key.powers})
+
+    @property
+    def frozen(self) -> frozenset[tuple[Monomial, fmpz, fmpz]]:
+        """Hashable, and without the rationals, whose own hash is slow."""
+        return frozenset([(key, c.p, c.q) for key, c in self.items()])
 
     def in_order(self) -> list[tuple[Monomial, fmpq]]:
         return sorted(self.items(), key=lambda item: item[0].order)
@@ -173,7 +186,9 @@ class Polynomial(dict[Monomial, fmpq]):
         """The same polynomial gives the same term."""
         if not self:
             return ZERO if type.is_scalar else ops.zeros(*type.sizes)
-        positive_first = sorted(self.items(), key=lambda item: (item[1] < 0, item[0].order))
+        if len(self) == 1:
+            return next(_summand(key, c.p, c.q, type) for key, c in self.items())
+        positive_first = sorted(self.items(), key=lambda item: (item[1] < _ZERO, item[0].order))
         return reduce(ops.add, [_summand(key, c.p, c.q, type) for key, c in positive_first])
 
 
@@ -213,7 +228,12 @@ def power_product(powers: Mapping[Term, Exponent], word: Word = ()) -> Polynomia
                 return power_product({**powers, atom: exponent - whole}, word).scaled(value[UNIT] ** whole)
             if exponent >= period:
                 return power_product({**powers, atom: exponent - period}, word) * value
-    return Polynomial({monomial(powers, word): fmpq(1)})
+    return Polynomial({monomial(powers, word): _ONE})
+
+
+@cache
+def _of_word(word: Word) -> Monomial:
+    return monomial({}, word)
 
 
 @cache
@@ -241,7 +261,8 @@ def denominator(polynomial: Polynomial) -> Monomial:
     powers: dict[Term, Exponent] = {}
     for key in polynomial:
         for atom, exponent in key.powers.items():
-            powers[atom] = max(powers.get(atom, 0), -exponent)
+            if exponent.numerator < 0:
+                powers[atom] = max(powers.get(atom, 0), -exponent)
     return monomial(powers)
 
 

@@ -27,6 +27,7 @@ from audit.terms import ONE, Term, ops
 from audit.terms.definedness import guards
 
 _ONE = Polynomial.constant(1)
+_FACTORS: dict[object, tuple[fmpq, Powers]] = {}
 _HIGHEST = 12  # power of a sum that is multiplied out
 
 
@@ -65,6 +66,12 @@ def factors(polynomial: Polynomial) -> tuple[fmpq, Powers]:
     """A scalar polynomial as a number times powers of atoms, some of which are brackets."""
     if len(polynomial) <= 1:
         return next(((c, dict(key.powers)) for key, c in polynomial.items()), (fmpq(0), {}))
+    if (known := _FACTORS.get(frozen := polynomial.frozen)) is None:
+        known = _FACTORS[frozen] = _factors_of_sum(Polynomial(polynomial.in_order()))
+    return known[0], dict(known[1])
+
+
+def _factors_of_sum(polynomial: Polynomial) -> tuple[fmpq, Powers]:
     common = monomial({x: min(key.powers.get(x, 0) for key in polynomial) for x in polynomial.atoms})
     if common is not UNIT:
         scale, powers = factors(polynomial.times(common.inverse))

@@ -5,11 +5,12 @@ from functools import partial, reduce
 from itertools import combinations
 
 from audit.claims import Judgement
-from audit.proving.kernel import Effort, Scope, Theorem
+from audit.proving.kernel import Scope, Theorem
 from audit.proving.rules import chance, logic
 from audit.proving.rules.logic import averages_in
 from audit.proving.tactics.common import FULL, LINEAR, STRONG, maybe
 from audit.proving.tactics.knowledge import general, instance
+from audit.proving.tactics.replacing import concluded, given
 from audit.terms import ONE, Term, ops
 
 _MOST_EVENTS = 3
@@ -56,8 +57,10 @@ def _from_events(
     bound = reduce(lambda rest, event: rest - (1 - ops.probability(event)), events, ONE)
     facts = [theorem for event in (conclusion, *events) for theorem in _accounts(scope, event)]
     facts += [t for t in known if any(ops.probability(event) in t.formula.args for event in events)]
-    enough = ops.le(goal.args[0] if goal.args[1].op is ops.probability else 1 - goal.args[1], bound)
-    if not (affordable := _with_facts(scope, enough, facts, STRONG if events else LINEAR)):
+    is_at_least = goal.args[1].op is ops.probability
+    enough = ops.le(goal.args[0] if is_at_least else 1 - goal.args[1], bound)
+    affordable = maybe(given, scope, enough, facts, LINEAR) or (events and maybe(given, scope, enough, facts, STRONG))
+    if not affordable:
         return None
     inner = scope.sure
     for event in events:
@@ -66,13 +69,5 @@ def _from_events(
         inner.attempt(guard, LINEAR)
     if not inner.attempt(conclusion, FULL):
         return None
-    return _with_facts(scope, goal, [affordable, chance.union_bound(scope, conclusion, events, FULL), *facts], LINEAR)
-
-
-def _with_facts(scope: Scope, goal: Term, facts: list[Theorem], effort: Effort) -> Theorem | None:
-    """Prove the goal with these theorems as further assumptions."""
-    inner = scope
-    for fact in facts:
-        inner = inner.assuming(fact.formula)
-    found = inner.attempt(goal, effort)
-    return found and logic.cut(scope, facts, found)
+    joined = affordable, chance.union_bound(scope, conclusion, events, FULL)
+    return concluded(scope, goal, *joined) if is_at_least else given(scope, goal, [*joined, *facts], LINEAR)

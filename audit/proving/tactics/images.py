@@ -5,6 +5,8 @@ from fractions import Fraction
 from functools import partial, reduce
 from itertools import product
 
+from flint import fmpq
+
 from audit.proving.kernel import Effort, Scope, Theorem
 from audit.proving.normal.scalars import factors
 from audit.proving.polynomials import UNIT, Monomial, Polynomial, fraction, is_bracket, monomial, quotient
@@ -38,7 +40,7 @@ def _sides(problem: Problem, term: Term) -> set[int]:
         for atom, exponent in key.powers.items():
             if (atom.args and atom.free) or len(key.powers) == 1:
                 way = 1 if coefficient * exponent.numerator > 0 else -1
-                found |= {side * way for a, _, side in problem.needs if a is atom}
+                found |= {side * way for _, side in problem.needs_of.get(atom, ())}
     return found
 
 
@@ -148,6 +150,25 @@ def _image(scope: Scope, theorem: Theorem, sides: tuple[Term, Term], function: I
     return arithmetic.mapped(scope, theorem, function)
 
 
+def _wanted_functions(problem: Problem) -> list[tuple[Increasing, Polynomial, int]]:
+    """Each wanted root, logarithm or exponential: the function, its argument, and the side to bound it from."""
+    if (key := (_wanted_functions, len(problem.needs))) not in problem.state:
+        found: list[tuple[Increasing, Polynomial, int]] = []
+        for atom, exponent, way in list(problem.needs):
+            if atom.free and atom.op in (ops.log, ops.exp):
+                found.append((atom.op.name, argument_of(problem.scope, atom)[0], way))
+            elif atom.free and (exponent.denominator != 1 or (exponent != 1 and is_bracket(atom))):
+                found.append((Fraction(exponent), Polynomial.of(atom), way))
+        problem.state[key] = found
+    return problem.state[key]  # type: ignore[return-value]
+
+
+def _multiple(polynomial: Polynomial, part: Polynomial) -> fmpq | None:
+    """How many times the polynomial contains the part, constants aside."""
+    ratios = [polynomial[key] / c for key, c in part.items() if key in polynomial and key is not UNIT]
+    return ratios[0] if ratios and ratios.count(ratios[0]) == len(part) - (UNIT in part) else None
+
+
 def _useful_images(problem: Problem, fact: Fact) -> Iterator[tuple[tuple[Term, Term], Increasing]]:
     scope, polynomial = problem.scope, fact.inequality.polynomial
     assert fact.formula
@@ -168,29 +189,17 @@ def _useful_images(problem: Problem, fact: Fact) -> Iterator[tuple[tuple[Term, T
                 )
             ):
                 yield written, "log"
-            for other, power, wanted in list(problem.needs):
+            for power, wanted in list(problem.needs_of.get(atom, ())):
                 if (
-                    (
-                        other is atom
-                        and power != exponent
-                        and (fact.inequality.equation or wanted == way * (1 if exponent > 0 else -1))
-                    )
+                    power != exponent
+                    and (fact.inequality.equation or wanted == way * (1 if exponent > 0 else -1))
                     and abs(ratio := Fraction(power) / exponent) <= 4
                     and (atom.args or ratio.denominator != 1 or ratio > 0)
                 ):
                     yield written, ratio
     # The argument of a wanted root, logarithm or exponential, alone on one side.
-    for atom, exponent, way in list(problem.needs):
-        function: Increasing = "log" if atom.op is ops.log else "exp" if atom.op is ops.exp else Fraction(exponent)
-        if (
-            not atom.free
-            or function == 1
-            or (not isinstance(function, str) and not is_bracket(atom) and exponent.denominator == 1)
-        ):
-            continue
-        inside = argument_of(scope, atom)[0] if isinstance(function, str) else Polynomial.of(atom)
-        ratios = {polynomial.get(key, 0) / c for key, c in inside.items() if key is not UNIT}
-        if len(ratios) == 1 and (ratio := ratios.pop()) and (fact.inequality.equation or ratio * way > 0):
+    for function, inside, way in _wanted_functions(problem):
+        if (ratio := _multiple(polynomial, inside)) and (fact.inequality.equation or ratio * way > 0):
             other = (inside - polynomial.scaled(1 / ratio)).term()
             if other.free or (other.is_number and other.rational):
                 yield ((other, inside.term()) if way == BELOW else (inside.term(), other)), function

@@ -45,16 +45,16 @@ def _from_analysis(problem: Problem) -> None:
                 facts.add_all(problem, theorem)
 
 
-def _problem(scope: Scope, goal: Term, effort: Effort) -> Problem:
-    """A harder attempt goes on from where the last one stopped."""
-    problem: Problem | None = scope.notes.get((Problem, goal)) if effort else None
+def _problem(scope: Scope, goal: Term, effort: Effort, name: object = Problem) -> Problem:
+    """A harder attempt goes on from where the last one of that name stopped."""
+    problem: Problem | None = scope.notes.get((name, goal)) if effort else None
     if problem is None or problem.interrupted:
         problem = Problem(scope, effort)
         problem.horizon = HORIZONS[0 if effort else -1]
         problem.deny(goal)
     if effort:
-        problem.effort, scope.notes[Problem, goal] = effort, problem
-        scope.shared.setdefault((Problem, goal), problem)  # to say what was missing
+        problem.effort, scope.notes[name, goal] = effort, problem
+        scope.shared.setdefault((name, goal), problem)  # to say what was missing
     return problem
 
 
@@ -75,7 +75,7 @@ def _sums_in(context: Context, term: Term) -> list[Term]:
     return [part for part in subterms(unfolded(context, term)) if part.op in (ops.total, ops.product)]
 
 
-def linear_outside_sums(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
+def _outside_sums(scope: Scope, goal: Term, effort: Effort, farthest: int) -> Theorem | None:
     """Most steps combine earlier ones as they stand, and looking under each sum would only be in the way."""
     premises = [premise.judgement for premise in scope.ledger.premises.values()]
     if not premises or not _sums_in(scope.context, goal):
@@ -83,16 +83,26 @@ def linear_outside_sums(scope: Scope, goal: Term, effort: Effort) -> Theorem | N
     is_summed = any(part.type.is_scalar for p in premises for part in _sums_in(p.context, p.conclusion))
     if not is_summed and any(atom.op is ops.total for atom in gap(scope, goal).atoms):
         return None
-    problem = Problem(scope, effort)
-    problem.horizon = HORIZONS[0]
-    problem.deny(goal)
-    return _widening(problem, goal, _LINEAR, HORIZONS[1])
+    return _widening(_problem(scope, goal, effort, _outside_sums), goal, _LINEAR, farthest)
 
 
-def linear(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
+def nearby_outside_sums(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
+    return _outside_sums(scope, goal, effort, HORIZONS[0])
+
+
+def linear_outside_sums(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
+    return _outside_sums(scope, goal, effort, HORIZONS[1])
+
+
+def nearby(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
+    """Most goals need only the facts that bear on their own terms, so every view has this turn before any goes on."""
+    return linear(scope, goal, effort, HORIZONS[0])
+
+
+def linear(scope: Scope, goal: Term, effort: Effort, farthest: int = HORIZONS[-1]) -> Theorem | None:
     problem = _problem(scope, goal, effort)
     sources = _also_under_sums(*_LINEAR) if effort else _QUICK
-    return problem.certificate(goal) or _widening(problem, goal, sources, HORIZONS[-1])
+    return problem.certificate(goal) or _widening(problem, goal, sources, farthest)
 
 
 def polynomial(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:

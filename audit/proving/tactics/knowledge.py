@@ -27,7 +27,7 @@ from audit.proving.tactics.common import (
     view_of,
 )
 from audit.proving.tactics.definitions import unfolded
-from audit.proving.tactics.matching import Matcher, head
+from audit.proving.tactics.matching import Matcher, head, matches
 from audit.terms import INTEGER, Term, operators_in, ops, subterms
 
 _MOST_INSTANCES = 24
@@ -216,10 +216,12 @@ def bindings(scope: Scope, entry: Entry, pool: Pool, values: Values, *, guess: b
         yield values
         return
     variable = next((x for x in waiting if entry.triggers[x]), waiting[0])
-    matcher, found = Matcher(scope, entry.variables), {}
+    found = {}
+    scope.spend(1)
     for trigger in entry.triggers[variable]:
         for term in pool.like(trigger, entry.variables):
-            found.update({tuple(more.items()): more for more in matcher.matches(trigger, term, values)})
+            for more in matches(scope, entry.variables, trigger, term, values):
+                found[tuple(more.items())] = more
     confined = variable.type.is_vector and any(variable in condition.free for condition in entry.clause.conditions)
     if (guess or values) and (confined or not entry.triggers[variable]):
         found.update({(*values.items(), (variable, x)): {**values, variable: x} for x in pool.points(variable)})

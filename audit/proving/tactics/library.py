@@ -14,7 +14,7 @@ from audit.proving.tactics.common import LINEAR, QUICK, argument_of, closed_part
 from audit.proving.tactics.extrema import from_closed_forms
 from audit.proving.tactics.knowledge import Pool, general, instance, lemma_entry
 from audit.proving.tactics.linear import ABOVE, BELOW, Problem
-from audit.proving.tactics.matching import Matcher
+from audit.proving.tactics.matching import matches
 from audit.proving.tactics.nonlinear import by_polynomials
 from audit.proving.tactics.spellings import respell
 from audit.terms import INTEGER, ShapeError, Term, operators_in, ops
@@ -134,7 +134,7 @@ def _candidates(problem: Problem, tier: int) -> list[_Candidate]:
     for lemma in lemmas.statements():
         for values in islice(triggered(problem, lemma, pool), _MOST_MATCHES) if lemma.tier <= tier else ():
             differences = _differences(problem.scope, lemma, values)
-            if not differences or not problem.once(lemma.name, frozenset(frozenset(p.items()) for p in differences)):
+            if not differences or not problem.once(lemma.name, frozenset(p.frozen for p in differences)):
                 continue
             if not is_scalar_relation(lemma.conclusion):
                 waiting.append(_Candidate(lemma, values, []))
@@ -144,21 +144,21 @@ def _candidates(problem: Problem, tier: int) -> list[_Candidate]:
 
 
 def triggered(problem: Problem, lemma: lemmas.Statement, pool: Pool) -> Iterator[Values]:
-    matcher = Matcher(problem.scope, lemma.variables)
+    variables = lemma.variables
 
     def extend(patterns: Sequence[Term], values: Values) -> Iterator[Values]:
         if not patterns:
             yield values
             return
-        for term in pool.like(patterns[0], lemma.variables)[:12]:
+        for term in pool.like(patterns[0], variables)[:12]:
             if patterns[0].op.binds and not operators_in(patterns[0]) & _RIGID <= operators_in(term):
                 continue
             if problem.once(lemma.name, patterns, term, *values.values()) or len(patterns) > 1:
-                for found in matcher.matches(patterns[0], term, values):
+                for found in matches(problem.scope, variables, patterns[0], term, values):
                     yield from extend(patterns[1:], found)
 
     for patterns in lemma.triggers:
-        sizes = [len(pool.like(pattern, lemma.variables)[:12]) for pattern in patterns]
+        sizes = [len(pool.like(pattern, variables)[:12]) for pattern in patterns]
         if all(sizes) and problem.once(lemma.name, patterns, *sizes):
             yield from extend(patterns, {})
 

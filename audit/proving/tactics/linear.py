@@ -10,14 +10,13 @@ from itertools import count
 from typing import NamedTuple
 
 import numpy as np
-from flint import fmpq
 
 from audit.proving.kernel import Effort, Scope, Theorem
 from audit.proving.normal.core import Sign
-from audit.proving.polynomials import UNIT, Exponent, Monomial, Polynomial, denominator, quotient
+from audit.proving.polynomials import UNIT, Exponent, Monomial, Polynomial, denominator, monomial, quotient
 from audit.proving.rules import logic
 from audit.proving.rules.arithmetic import Inequality, combination, inequality, is_scalar_relation, strictly, unbarred
-from audit.proving.tactics.common import QUICK, argument_of, maybe
+from audit.proving.tactics.common import ARITHMETIC, QUICK, argument_of, maybe
 from audit.proving.tactics.knowledge import Pool
 from audit.proving.tactics.simplex import cancelling
 from audit.proving.tactics.worlds import as_float, is_tight, seems_false, slack, values_of
@@ -25,6 +24,8 @@ from audit.terms import INTEGER, Term, ops
 from audit.terms.evaluation import Array
 
 _LENIENCY = 4  # a row may be used with a smaller weight than the one that cancels a whole term
+_EXPONENT_UNIT = 720_720
+_EXPANDING = (*ARITHMETIC, ops.absolute, ops.indicator)
 EVERY_PREMISE = 1000
 HORIZONS = (2, 4, 6, 9)
 ABOVE, BELOW = -1, 1  # a bound from that side is the row with this sign on the monomial
@@ -78,7 +79,7 @@ class Problem:
     ) -> None:
         self.horizon: int = outer.horizon if outer else HORIZONS[-1]  # what lies this far from the goal is not pursued
         self._deferred: list[tuple[Term, Exponent, int, int]] = []
-        self._queue: list[tuple[int, int, Want, Fact, Monomial, fmpq]] = []
+        self._queue: list[tuple[int, int, Want, Fact, Monomial]] = []
         self._count = count()
         self._is_tight: bool = bool(outer and outer._is_tight)  # the goal has nothing to spare
         self.most_premises: int = outer.most_premises if outer else most_premises
@@ -91,6 +92,8 @@ class Problem:
         self.wants: dict[tuple[Monomial, int], Want] = {}
         self.atoms: dict[Term, int] = {}  # each with its distance from the goal
         self.needs: dict[tuple[Term, Exponent, int], int] = {}  # powers of atoms, and the side to bound them from
+        self.needs_of: dict[Term, list[tuple[Exponent, int]]] = {}  # the same, by atom
+        self._wanted_codes = {0}
         self.state: dict[object, object] = {}
         self._by_atom: dict[Term, list[int]] = {}
         self._seen: set[object] = set()
@@ -141,7 +144,8 @@ class Problem:
     def suggest(self, formula: Term, make: Callable[[], Theorem | None], *, derived: bool = False) -> None:
         """An inequality that `make` may be able to prove."""
         if (
-            self.once(formula, self.effort)
+            (formula,) not in self._seen
+            and self.once(formula, self.effort)
             and not seems_false(self.scope, formula)
             and (found := maybe(inequality, self.scope, formula))
             and found.polynomial.value is None
@@ -158,7 +162,7 @@ class Problem:
             for direction in (1, -1) if fact.inequality.equation else (1,):
                 self._add_row(fact, UNIT, direction, 0, True)
         elif self.once(
-            frozenset(fact.inequality.polynomial.items()),
+            fact.inequality.polynomial.frozen,
             *fact.inequality[1:],
             fact.doubtful and (fact.formula, self.effort),
         ):
@@ -172,6 +176,7 @@ class Problem:
         if known or key is UNIT:
             return
         self.wants[key, sign] = Want(key, sign, distance, allowance)
+        self._wanted_codes.add(_outline(key).code)
         for atom, exponent in key.powers.items():
             self._need(atom, exponent, sign if exponent > 0 else -sign, distance)
 
@@ -182,6 +187,7 @@ class Problem:
             self._deferred.append((atom, exponent, side, distance))
             return
         self.needs[atom, exponent, side] = distance
+        self.needs_of.setdefault(atom, []).append((exponent, side))
         self.atoms.setdefault(atom, distance)
         self.pool.add(atom, distance)
         for argument in maybe(argument_of, self.scope, atom) or ():
@@ -219,46 +225,58 @@ class Problem:
         while len(self.rows) < most_rows:
             for want in list(self.wants.values())[visited:] if visited < len(self.wants) else ():
                 near = want.distance < min(self.horizon, farthest)
-                for cost, fact, factor, coefficient in self._candidates(want) if near else ():
-                    heapq.heappush(queue, (want.distance + cost, next(self._count), want, fact, factor, coefficient))
+                for cost, fact, key in self._candidates(want) if near else ():
+                    heapq.heappush(queue, (want.distance + cost, next(self._count), want, fact, key))
             visited = len(self.wants)
             if not queue or queue[0][0] > farthest:
                 break
-            distance, _, want, fact, factor, coefficient = heapq.heappop(queue)
+            distance, _, want, fact, key = heapq.heappop(queue)
+            factor, coefficient = quotient(want.key, key), fact.inequality.polynomial[key]
             spare = None if want.allowance is None else want.allowance * abs(as_float(coefficient))
-            self._try(fact, factor, 1 if coefficient * want.sign > 0 else -1, distance, spare)
+            self._try(fact, factor, want.sign if coefficient.p > 0 else -want.sign, distance, spare)
 
-    def _candidates(self, want: Want) -> Iterable[tuple[int, Fact, Monomial, fmpq]]:
+    def _candidates(self, want: Want) -> Iterable[tuple[int, Fact, Monomial]]:
+        """Each fact with a term whose multiple may cancel what is wanted, and the cost of that."""
         powers = want.key.powers
         if not want.tried and (self.effort or len(powers) > 1 or 1 not in powers.values()):
             want.tried.add(-1)
-            yield 0, self._positive, want.key, fmpq(1)
+            yield 0, self._positive, UNIT
         for place in sorted({p for atom in powers for p in self._by_atom.get(atom, ())} - want.tried):
             want.tried.add(place)
             fact = self.facts[place]
             self.scope.spend(1)
-            for key, coefficient in fact.inequality.polynomial.items():
+            for key in fact.inequality.polynomial:
                 if cost := self._cost(want.key, fact.inequality.polynomial, key):
-                    yield cost, fact, quotient(want.key, key), coefficient
+                    yield cost, fact, key
 
     def _cost(self, wanted: Monomial, polynomial: Polynomial, key: Monomial) -> int | None:
         """How far it leads from the goal to cancel `wanted` by the multiple of this term of a fact."""
         if key is wanted:
             return 1
+        own, other = _outline(key), _outline(wanted)
         if key is not UNIT and _divides(key, wanted):
-            return 1 if not _is_simple(key) else 2 if _is_simple(wanted) else 3
-        factor = quotient(wanted, key)
-        if self.effort and not _is_simple(key) and _is_simple(factor):
+            return 1 if own.compound is not UNIT else 2 if other.compound is UNIT else 3
+        if self.effort and own.compound is other.compound is not UNIT:
             return 2
         if len(polynomial) > 6:
             return None
-        if all((m, 1) in self.wants or (m, -1) in self.wants or m is UNIT for m in polynomial.times(factor)):
+        if self._is_all_wanted(polynomial, wanted, key):
             return 2
         if len(polynomial) != 2:
             return None
         if any(_divides(quotient(key, other), wanted) for other in polynomial if other is not key):
             return 3
         return 4 if self.effort and any(e * wanted.powers.get(x, 0) > 0 for x, e in key.powers.items()) else None
+
+    def _is_all_wanted(self, polynomial: Polynomial, wanted: Monomial, key: Monomial) -> bool:
+        """Whether the multiple brings in no new term. The codes mostly say no before any product is made."""
+        above, below = _outline(wanted), _outline(key)
+        for term in () if below.expanding else map(_outline, polynomial):
+            is_one_term = above.expanding.isdisjoint(term.expanding)
+            if is_one_term and term.code + above.code - below.code not in self._wanted_codes:
+                return False
+        multiple = polynomial.times(quotient(wanted, key))
+        return all((m, 1) in self.wants or (m, -1) in self.wants or m is UNIT for m in multiple)
 
     def _try(self, fact: Fact, factor: Monomial, direction: int, distance: int, spare: Array | None) -> None:
         if (fact, factor, direction) in self._seen:
@@ -315,10 +333,26 @@ class Problem:
         return None
 
 
-@cache
 def _divides(part: Monomial, whole: Monomial) -> bool:
-    return all(0 < e <= whole.powers.get(x, 0) or whole.powers.get(x, 0) <= e < 0 for x, e in part.powers.items())
+    own, other = _outline(part).exponents, _outline(whole).exponents
+    return own.keys() <= other.keys() and all(0 < e <= other[x] or other[x] <= e < 0 for x, e in own.items())
 
 
-def _is_simple(key: Monomial) -> bool:
-    return all(not atom.args for atom in key.powers)
+class _Outline(NamedTuple):
+    """What tells quickly how a monomial divides and multiplies."""
+
+    exponents: dict[Term, int]  # in a small unit
+    code: int  # that of a product is the sum of those of its factors
+    compound: Monomial  # without its symbols and numbers
+    expanding: frozenset[Term]  # the atoms of which a higher power may be multiplied out
+
+
+@cache
+def _outline(key: Monomial) -> _Outline:
+    exponents = {atom: e.numerator * _EXPONENT_UNIT // e.denominator for atom, e in key.powers.items()}
+    return _Outline(
+        exponents,
+        sum([hash(atom) * e for atom, e in exponents.items() if not atom.is_number]),
+        monomial({atom: e for atom, e in key.powers.items() if atom.args}),
+        frozenset([atom for atom in key.powers if atom.op in _EXPANDING]),
+    )

@@ -10,7 +10,7 @@ from audit.proving.kernel import Scope
 from audit.proving.normal.matrices import letters
 from audit.proving.polynomials import vanishes
 from audit.proving.rules.instances import Values, instantiated
-from audit.proving.tactics.common import maybe
+from audit.proving.tactics.common import maybe, noted
 from audit.proving.tactics.definitions import symbol_of
 from audit.terms import ONE, ZERO, ShapeError, Term, fresh, number, ops
 
@@ -33,6 +33,18 @@ def turned(term: Term) -> Term:
     if term.op is ops.matmul:
         return turned(term.args[1]) * turned(term.args[0])
     return term.args[0] if term.op is ops.transpose else term.T
+
+
+def matches(scope: Scope, variables: tuple[Term, ...], pattern: Term, term: Term, values: Values) -> list[Values]:
+    """The ways to extend the values. Each round of a search asks again, so they are kept."""
+    return _all_matches(scope, variables, pattern, term, tuple(values.items())) or []
+
+
+@noted
+def _all_matches(
+    scope: Scope, variables: tuple[Term, ...], pattern: Term, term: Term, values: tuple[tuple[Term, Term], ...]
+) -> list[Values]:
+    return list(Matcher(scope, variables).matches(pattern, term, dict(values)))
 
 
 class Matcher:

@@ -1,7 +1,6 @@
 """Proving a goal from a few chosen theorems, such as a bound that replaces one of its parts."""
 
 from collections.abc import Sequence
-from functools import reduce
 
 from flint import fmpq
 
@@ -10,13 +9,17 @@ from audit.proving.polynomials import UNIT
 from audit.proving.rules import logic
 from audit.proving.rules.arithmetic import combination
 from audit.proving.tactics.common import LINEAR, maybe
+from audit.proving.tactics.worlds import take_as_true
 from audit.terms import Term
 from audit.terms.integration.arithmetic import replaced
 
 
 def given(scope: Scope, goal: Term, theorems: Sequence[Theorem], effort: Effort) -> Theorem:
     """Prove the goal with these theorems as further assumptions."""
-    inner = reduce(Scope.assuming, (theorem.formula for theorem in theorems), scope)
+    inner = scope
+    for theorem in theorems:
+        take_as_true(inner, theorem.formula)
+        inner = inner.assuming(theorem.formula)
     return logic.cut(scope, theorems, inner.need(goal, effort))
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cache
 
 from audit.proving import analysis
 from audit.proving.kernel import Effort, Scope, Theorem
@@ -26,6 +27,7 @@ from audit.proving.tactics.common import (
 from audit.proving.tactics.fingerprints import by_one_lemma
 from audit.proving.tactics.knowledge import Pool, by_library, concluding, general, instance, look_up
 from audit.proving.tactics.library import by_lemmas
+from audit.proving.tactics.ranges import by_ranges, is_in_symbols
 from audit.proving.tactics.views import View
 from audit.proving.tactics.worlds import seems_false
 from audit.terms import INTEGER, ShapeError, Term, operators_in, ops, subterms
@@ -36,6 +38,7 @@ _COMPOUND = (ops.conjunction, ops.disjunction, ops.implies, ops.forall, ops.TRUE
 _IN_ONE_VIEW = (
     by_one_lemma,
     nonlinear.by_common_factor,
+    inequalities.nearby_outside_sums,
     inequalities.linear_outside_sums,
     structure.by_increments,
     structure.by_induction,
@@ -43,6 +46,7 @@ _IN_ONE_VIEW = (
 )
 _LONG = (nonlinear.by_common_factor, structure.by_increments, perturbations.by_products, orders.as_an_order)
 _AFTER_PREMISES = ((QUICK, inequalities.linear), (STRONG, by_one_lemma))
+_UNKNOWN = (ops.apply, ops.entry)
 _MEMBERS = 2  # of one family, whose signs may wait for each other
 _SMALL = 16  # nodes in a goal that is tried as it stands, before any view
 _ALLOWANCE, _SECOND_TRY = 7_000, 4  # steps for one tactic in one view, and how many times more it gets later
@@ -68,6 +72,8 @@ class Strategy(View):
     def _prove(self, scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
         if goal in scope.assumed:
             return logic.assumed(scope, goal)
+        if is_in_symbols(goal) and scope.is_defined(goal) and (found := maybe(by_ranges, scope, goal)):
+            return found
         if goal.op in logic.RELATIONS and goal.free and seems_false(scope, goal):
             return None
         if goal.op in _COMPOUND:
@@ -75,7 +81,7 @@ class Strategy(View):
         scope.require_defined(goal, effort)
         if goal.op is ops.is_defined:
             return first(_definedness(scope, goal.args[0]), scope, goal, effort)
-        plan = [(level, tactic) for level, tactic in _plan(goal, effort) if level <= effort]
+        plan = _affordable(goal, effort)
         if effort < STRONG or scope.notes.get("viewed") or goal.op not in logic.RELATIONS:
             return next(filter(None, (maybe(tactic, scope, goal, level) for level, tactic in plan)), None)
         if goal.size < _SMALL and (found := first((t for level, t in plan if level == QUICK), scope, goal, QUICK)):
@@ -111,16 +117,17 @@ class Strategy(View):
 
 def _premises_first(tries: list[Try], fullest: Scope) -> list[Try]:
     """Where premises are offered, the linear search among them goes before other views and some dear tactics."""
-    linear = (fullest, LINEAR, inequalities.linear)
+    linear = (fullest, LINEAR, inequalities.linear_outside_sums)
     end = tries.index(linear) + 1 if linear in tries else 0
     return sorted(tries[:end], key=lambda one: one[0] is not fullest or one[1:] in _AFTER_PREMISES) + tries[end:]
 
 
 def _allowance(tactic: Tactic, level: Effort, is_promising: bool) -> int:
     """In a document most steps follow linearly from others. Calculus is long, but declines other goals at once."""
-    likely = tactic is inequalities.linear and is_promising
-    long = tactic in (*_LONG, *analysis.TACTICS)
-    return _ALLOWANCE * (3 if likely or level == FULL or long else 1)
+    if level == QUICK and tactic in (nonlinear.by_factors, inequalities.linear):
+        return _ALLOWANCE // 4
+    likely = is_promising and tactic in (inequalities.nearby, inequalities.linear_outside_sums, inequalities.linear)
+    return _ALLOWANCE * (3 if level == FULL or tactic in (*_LONG, *analysis.TACTICS) else 2 if likely else 1)
 
 
 def _can_wait(goal: Term, viewed: Scope, views: list[Scope], level: Effort) -> bool:
@@ -136,13 +143,18 @@ def _tried(scope: Scope, tactic: Tactic, goal: Term, effort: Effort) -> Theorem 
     return maybe(tactic, scope, goal, effort) or False
 
 
+@cache
+def _affordable(goal: Term, effort: Effort) -> Plan:
+    return [(level, tactic) for level, tactic in dict.fromkeys(_plan(goal, effort)) if level <= effort]
+
+
 def _plan(goal: Term, effort: Effort) -> Plan:
     """The tactics for a goal, each with the effort that it takes."""
 
     def at(effort: Effort, *tactics: Tactic) -> Plan:
         return [(effort, tactic) for tactic in tactics]
 
-    structural = at(FULL, structure.by_induction, structure.by_potential, structure.by_cases)
+    structural = at(FULL, structure.by_potential, structure.by_induction, structure.by_cases)
     if goal is ops.FALSE:
         return at(LINEAR, inequalities.absurdity)
     if goal.op not in logic.RELATIONS:
@@ -159,15 +171,16 @@ def _plan(goal: Term, effort: Effort) -> Plan:
             *at(STRONG, orders.by_definiteness, arithmetic.distinct, *analysis.TACTICS),
         ]
     if goal.op in matrix_rules.LOEWNER:
+        signs_first = (structure.invariant, _by_signs) if goal.args[0].op is ops.zeros else ()
         return [
-            *at(QUICK, _stated, _by_signs, look_up, matrices.order_by_parts, structure.invariant),
+            *at(QUICK, _stated, *signs_first, look_up, matrices.order_by_parts, structure.invariant),
             *([] if goal.args[1].op in (ops.add, ops.apply) else at(QUICK, matrices.definite_by_determinant)),
             *at(LINEAR, look_up, matrices.order_by_parts, matrix_rules.by_quadratic_forms),
             *at(STRONG, by_library, matrices.by_eigenvalues, matrix_rules.by_quadratic_forms, orders.by_congruence),
             *structural,
         ]
     if not scalar and goal.args[0] is goal.args[1].T and (goal.args[1].is_symbol or goal.args[1].op is ops.apply):
-        return [*at(QUICK, matrices.symmetry, structure.invariant), *at(LINEAR, matrices.symmetry)]
+        return [*at(QUICK, structure.invariant, matrices.symmetry), *at(LINEAR, matrices.symmetry)]
     if not scalar:
         return [
             *at(QUICK, _identity),
@@ -191,20 +204,24 @@ def _plan(goal: Term, effort: Effort) -> Plan:
     counts = any(part.op in (ops.total, ops.product, ops.if_else, ops.indicator) for part in subterms(goal))
     powers = any(x.op is ops.product or (x.op is ops.power and x.args[1].free) for x in goal.args)
     switches = any(part.op is ops.indicator for part in closed_parts(goal))
+    nearby = [
+        (LINEAR, inequalities.nearby_outside_sums),
+        (STRONG, structure.by_increments),
+        (LINEAR, inequalities.nearby),
+    ]
     calculus = at(STRONG, *analysis.TACTICS)
     return [
         *at(QUICK, inequalities.constant, _stated, _by_signs, nonlinear.by_factors, inequalities.linear),
         *at(QUICK, structure.invariant),
         *(calculus if averages_in(goal) else []),
-        *at(STRONG, inequalities.absurdity, by_one_lemma, nonlinear.by_common_factor, structure.by_increments),
+        *at(STRONG, inequalities.absurdity, by_one_lemma, nonlinear.by_common_factor),
         *(at(FULL, structure.by_cases) if switches else []),
-        *at(
-            LINEAR,
-            _monotone,
-            *([nonlinear.by_images] if powers else []),
-            inequalities.linear_outside_sums,
-            inequalities.linear,
-        ),
+        *at(LINEAR, _monotone, *([nonlinear.by_images] if powers else [])),
+        *(nearby if effort >= STRONG else []),
+        *at(LINEAR, inequalities.linear_outside_sums),
+        *(at(STRONG, analysis.through_bounds) if _has_a_series(goal) else []),
+        *(at(STRONG, summing.termwise) if all(map(_is_a_sum, goal.args)) else []),
+        *at(LINEAR, inequalities.linear),
         *at(STRONG, by_library, matrices.by_order, inequalities.polynomial),
         *at(STRONG, perturbations.by_products),
         *([] if averages_in(goal) else calculus),
@@ -218,6 +235,15 @@ def _plan(goal: Term, effort: Effort) -> Plan:
         *at(STRONG, nonlinear.by_factors, nonlinear.by_images),
         *at(FULL, summing.termwise),
     ]
+
+
+def _has_a_series(goal: Term) -> bool:
+    """Whether a sum has terms that are a formula in its index."""
+    return any(part.op is ops.total and operators_in(part).isdisjoint(_UNKNOWN) for part in closed_parts(goal))
+
+
+def _is_a_sum(side: Term) -> bool:
+    return side.op is ops.total or (side.op is ops.mul and any(map(_is_a_sum, side.args)))
 
 
 def _splits_a_sum(equation: Term) -> bool:

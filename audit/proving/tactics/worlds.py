@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, reduce
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -18,8 +18,9 @@ from audit.stressing.functions import with_formulas
 from audit.stressing.genes import Genes
 from audit.stressing.instances import Instances
 from audit.stressing.plans import Plan
-from audit.terms import ShapeError, Term, evaluation, ops, subterms
-from audit.terms.evaluation import Array, Undefined, Unevaluable, Value, members
+from audit.terms import ShapeError, Term, evaluation, operators_in, ops
+from audit.terms.definedness import guards
+from audit.terms.evaluation import Array, Floats, Undefined, Unevaluable, Value, members
 from audit.terms.integration import extensions
 
 _ROWS = 24
@@ -27,6 +28,8 @@ _WIDEST = 4  # moderate scales keep rounding far below the tolerance
 _FURTHEST = 7
 _TOLERANCE = 1e-5
 _STEPS = ((1, 3, 2), (0, 0, 0), (2, 1, 4))  # above their least values, of the integers in turn, for each world
+_FLOATS = Floats()
+_ROW_BY_ROW = (ops.add, ops.neg, ops.mul, ops.div, ops.sqrt, ops.absolute)  # for all worlds at once
 _NO_VALUE = (Unevaluable, Undefined, ShapeError, OverflowError, ValueError, np.linalg.LinAlgError)
 
 
@@ -96,13 +99,19 @@ def _member(values: evaluation.Scope, domain: Term, number: int, depth: int) -> 
     return start + abs(point) if start is not None else end - abs(point) if end is not None else point
 
 
+def take_as_true(scope: Scope, formula: Term) -> None:
+    """Assuming it will drop no row, so it need not have a value in floats."""
+    scope.shared.setdefault(World, set()).add(formula)
+
+
 def _inner(outer: World, scope: Scope, number: int) -> World:
+    assert scope.parent
     values = outer.values
     if scope.variable:
         values = values.binding(
             {scope.variable: _member(values, scope.assumption.args[1], number, len(scope.variables))}
         )
-    if any(part.op is ops.is_defined for part in subterms(scope.assumption)):
+    if ops.is_defined in operators_in(scope.assumption) or scope.assumption in scope.parent.shared.get(World, ()):
         return World(values, outer.alive.copy())
     if averages_in(scope.assumption):
         raise Unevaluable("an average")
@@ -181,23 +190,27 @@ def _failures(scope: Scope, goal: Term) -> Iterable[Array | bool]:
 def sampled(scope: Scope, term: Term) -> Array:
     """A scalar's value in every row of every world; NaN where there is none."""
     known: dict[Term, Array] = scope.shared.setdefault(Term, {})
-    if term not in known:
-        rows = np.full((len(_STEPS), _ROWS), np.nan)
-        for number in () if averages_in(term) else range(len(_STEPS)):
-            if world := _world(scope, number):
-                with suppress(*_NO_VALUE):
-                    np.copyto(rows[number], world.values.lenient(term).reshape(-1), where=world.alive)
-        known[term] = rows.reshape(-1)
-    return known[term]
+    if (found := known.get(term)) is None:
+        if term.op in _ROW_BY_ROW and not guards(term):
+            found = term.op.value(_FLOATS, *[sampled(scope, operand) for operand in term.args])  # type: ignore[misc]
+        known[term] = found = _evaluated(scope, term) if found is None else found
+    return found
+
+
+def _evaluated(scope: Scope, term: Term) -> Array:
+    rows = np.full((len(_STEPS), _ROWS), np.nan)
+    for number in () if averages_in(term) else range(len(_STEPS)):
+        if world := _world(scope, number):
+            with suppress(*_NO_VALUE):
+                np.copyto(rows[number], world.values.lenient(term).reshape(-1), where=world.alive)
+    return rows.reshape(-1)
 
 
 def values_of(scope: Scope, key: Monomial) -> Array:
     known = scope.shared.setdefault(Monomial, {})
     if key not in known:
-        product = np.ones(_ROWS * len(_STEPS))
-        for atom, exponent in key.powers.items():
-            product = product * sampled(scope, atom) ** float(exponent)
-        known[key] = product
+        powers = [sampled(scope, x) if e == 1 else sampled(scope, x) ** float(e) for x, e in key.powers.items()]
+        known[key] = reduce(np.multiply, powers) if powers else np.ones(_ROWS * len(_STEPS))
     return known[key]  # type: ignore[no-any-return]
 
 
@@ -210,11 +223,10 @@ def as_float(value: fmpq) -> float:
 
 def slack(scope: Scope, polynomial: Polynomial, *, at_most: bool = False) -> Array:
     """The least, or the most, that the polynomial's size may be in each row, given rounding."""
-    terms = np.array(
-        [values_of(scope, key) * as_float(c) for key, c in polynomial.items()] or [values_of(scope, UNIT) * 0]
-    )
-    rounding = _TOLERANCE * (1 + abs(terms).sum(axis=0))
-    return np.asarray(abs(terms.sum(axis=0)) + (rounding if at_most else -rounding))
+    terms = np.array([values_of(scope, key) for key in polynomial or [UNIT]])
+    weights = np.array([as_float(c) for c in polynomial.values()] or [0.0])
+    rounding = _TOLERANCE * (1 + np.dot(abs(weights), abs(terms)))
+    return np.asarray(abs(np.dot(weights, terms)) + (rounding if at_most else -rounding))
 
 
 def keep_to(scope: Scope, false_premises: Sequence[Term]) -> None:
