@@ -166,7 +166,11 @@ class Context:
         return found
 
     def is_recursive(self, symbol: Term) -> bool:
-        return symbol in self.declared and symbol in self.reach(self.declared[symbol].mentions)
+        return symbol in self._recursive_symbols
+
+    @cached_property
+    def _recursive_symbols(self) -> set[Term]:
+        return {symbol for symbol, d in self.declared.items() if symbol in self.reach(d.mentions)}
 
     def is_random(self, term: Term) -> bool:
         """Whether the term mentions a draw, or something that may depend on one."""

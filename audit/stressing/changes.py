@@ -52,10 +52,11 @@ def hypotheses(judgement: Judgement) -> Iterator[Change]:
             yield from (_assume(ops.le(x, most), cost) for most, cost in bounds.items())
             yield _assume(ops.lt(x, 1), 0.3)
     for x, y in permutations(numbers, 2):
-        odd = 0.3 * (x.type != y.type)  # a count is seldom compared with a real number
+        odd = 0.3 * (INTEGER in (x.type, y.type))  # a count is seldom compared with anything but a constant
         yield from (_at_least(x, y, 0.3 + odd), _at_least(x, y**2, 0.35 + odd), _at_least(x, 2 * y, 0.5 + odd))
         yield _at_least(x, y, 0.4 + odd, strictly=True)
-        yield _assume(ops.le(x, 1 / y), 0.4 + odd * (x.type == INTEGER))
+        if x.type != INTEGER:
+            yield _assume(ops.le(x, 1 / y), 0.4)
     for x in numbers:
         for y, z in combinations([other for other in numbers if other is not x], 2):
             yield _at_least(x, y * z, 0.7)
@@ -77,9 +78,14 @@ def edits(judgement: Judgement, *, mirrored: bool) -> Iterator[Change]:
         is_trivial = whole.free < conclusion.free or (len(whole.args) == 2 and whole.args[0] is whole.args[1])
         if whole not in seen and not is_trivial:
             seen.add(whole)
-            words = _as_written(new, mirrored) if old.type.kind == "bool" else f"{new} for {old}"
+            words = _as_written(new, mirrored != is_turned(old, new)) if old.type.kind == "bool" else f"{new} for {old}"
             # Later steps use an inequality as it stands, so an edit to one ranks below a hypothesis.
             yield Change(f"write {words}", whole, cost + 0.3 * (conclusion.op is not ops.eq))
+
+
+def is_turned(old: Term, new: Term) -> bool:
+    """Whether the sides of a relation have changed places, which the author does by turning its sign."""
+    return new.op in INEQUALITIES and new.args == old.args[::-1]
 
 
 def _as_written(relation: Term, mirrored: bool) -> str:
@@ -103,8 +109,8 @@ def _everywhere(term: Term, sizes: list[Term], named: list[Term]) -> Iterator[tu
                 whole = term.op(*args[:position], operand, *args[position + 1 :])
             except ShapeError:
                 continue
-            if term.op is ops.power and whole.args[1] is ONE:
-                whole = whole.args[0]
+            if operand is ONE and (term.op is ops.mul or (term.op in (ops.power, ops.div) and position)):
+                whole = whole.args[1 - position]
             yield (term, whole, whole, cost) if old.size < 3 and term.type.kind != "set" else (old, new, whole, cost)
 
 
@@ -165,10 +171,12 @@ def _relations(relation: Term, sizes: list[Term]) -> Iterator[tuple[Term, float]
         yield from ((ops.eq(a, factor * b), 0.5) for factor in (*map(number, (2, Fraction(1, 2), -1)), *sizes))
         return
     weak = ops.le if a.type.is_scalar else ops.loewner_le
-    yield from ((weak(a, b), -0.3), (relation.op(b, a), 0.35))
+    yield from ((weak(a, b), -0.3), (relation.op(b, a), 0.15))
     factors = {number(2): 0.05, number(3): 0.25, number(4): 0.3, number(8): 0.6}
     factors |= {ops.sqrt(size): 0.6 for size in sizes} | dict.fromkeys(sizes, 0.65)
-    has_constant = b.op is ops.mul and any(part.is_number for part in (*b.args, *b.args[0].args))  # to edit instead
+    has_constant = b.op in (ops.mul, ops.div) and any(
+        part.is_number for part in (*b.args, *b.args[0].args)
+    )  # to edit instead
     yield from ((relation.op(a, x * b), cost) for x, cost in factors.items() if not (x.is_number and has_constant))
     if a.type.is_scalar:
         yield relation.op(a, b + 1), 0.6

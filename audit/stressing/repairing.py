@@ -1,35 +1,29 @@
-"""Repairs for a refuted claim: the small changes that remove every counterexample that the search can find."""
+"""Repairs for a refuted claim: the small changes that remove every counterexample that the search has found."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from itertools import islice
-from typing import NamedTuple
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from audit.claims import Claim, Hypothesis, symbols_of
+from audit.claims.results.searches import Proposal
 from audit.stressing.breeding import jumps
-from audit.stressing.changes import Change, edits, hypotheses
+from audit.stressing.changes import edits, hypotheses, is_turned
 from audit.stressing.engine import hunt
 from audit.stressing.margins import margin
 from audit.stressing.trials import Trial
 from audit.terms import Term, ops
 from audit.terms.evaluation import Array, Undefined, Unevaluable
 
-_OFFERED, _SEARCHED = 3, 12
+_PROPOSED = 16
 _ROWS = 256
 _LARGE = 10  # a dimension or a horizon at which a constant no longer passes for it
 _CLEARLY = 1e-7  # a margin that rounding does not explain, on a row with little noise
+_STRICT = (ops.lt, ops.loewner_lt, ops.is_definite)
 _SOFTER = {ops.big_o: ops.soft_o, ops.big_omega: ops.soft_omega, ops.big_theta: ops.soft_theta}
-
-
-@dataclass(frozen=True)
-class Repair:
-    description: str
-    claim: Claim
-    hypothesis: Term | None = None  # if that is what it adds to the context
 
 
 class _Batch(NamedTuple):
@@ -48,30 +42,17 @@ class _Batch(NamedTuple):
             return np.full(self.failing.shape, np.nan)
 
 
-def repairs(claim: Claim, *, seed: int) -> list[Repair]:
-    """Best first. The first has survived a search; only an audit of the changed claim can give it a verdict."""
+def repairs(claim: Claim, *, seed: int) -> list[Proposal]:
+    """Cheapest first."""
     judgement = claim.judgement
     if softer := _SOFTER.get(judgement.conclusion.op):
         changed = softer(*judgement.conclusion.args)
-        return [Repair(f"write {changed}", replace(claim, judgement=replace(judgement, conclusion=changed)))]
+        return [Proposal(f"write {changed}", _with(claim, conclusion=changed))]
     if judgement.conclusion.op in ops.ORDERS:
         return []
-    candidates = iter(_ranked(claim, _evidence(claim, seed))[:_SEARCHED])
-    found = list(islice((repair for repair in candidates if _survives(repair.claim, seed)), 1))
-    for repair in candidates:
-        if len(found) < _OFFERED and not _is_like(repair, found):
-            found.append(repair)
-    return found
-
-
-def _is_like(repair: Repair, others: list[Repair]) -> bool:
-    """Whether one of them adds a hypothesis on the same symbols."""
-    return any(repair.hypothesis and r.hypothesis and r.hypothesis.free == repair.hypothesis.free for r in others)
-
-
-def _survives(claim: Claim, seed: int) -> bool:
-    searches, refuted = hunt(claim.judgement, seed, "brief")
-    return not refuted and any(search.admissible for search in searches)
+    batches = _evidence(claim, seed)
+    found = [*_hypotheses(claim, batches), *_rewritings(claim, batches)] if batches else []
+    return sorted(found, key=lambda proposal: proposal.cost)[:_PROPOSED]
 
 
 def _evidence(claim: Claim, seed: int) -> list[_Batch]:
@@ -83,8 +64,9 @@ def _evidence(claim: Claim, seed: int) -> list[_Batch]:
     small = (problem.plan.sizes_at(dict.fromkeys(problem.plan.integers, step), 2) for step in range(3))
     distinct = {sizes.key: sizes for sizes in (*small, found.row.sizes) if sizes}
     trials = [search.evaluate(sizes, search.random_genes(_ROWS)) for sizes in distinct.values()]
-    for large in problem.plan.integers:
-        if sizes := problem.plan.sizes_at({s: _LARGE * (s is large) for s in problem.plan.integers}, 2):
+    integers = problem.plan.integers
+    for large in dict.fromkeys([*((s,) for s in integers), tuple(integers)]):
+        if large and (sizes := problem.plan.sizes_at({s: _LARGE if s in large else 1 for s in integers}, 2)):
             trials.append(search.evaluate(sizes, search.random_genes(48)))
     around = found.row
     for _ in range(3):  # a walk among counterexamples, which spreads them over the whole region where the claim fails
@@ -106,29 +88,31 @@ def _evidence(claim: Claim, seed: int) -> list[_Batch]:
     return sorted(batches, key=lambda batch: -batch.failing.mean())
 
 
-def _ranked(claim: Claim, batches: list[_Batch]) -> list[Repair]:
-    if not batches:
-        return []
-    judgement = claim.judgement.trimmed()
-    scored = [
-        (change.cost + loss, _assuming(claim, change))
-        for change in hypotheses(judgement)
-        if (loss := _excluded(change.formula, batches)) is not None
-    ]
-    scored += _rewritings(claim, batches)
-    return list({repair.description: repair for _, repair in sorted(scored, key=lambda pair: pair[0])}.values())
+def _hypotheses(claim: Claim, batches: list[_Batch]) -> Iterator[Proposal]:
+    judgement, context = claim.judgement, claim.judgement.context
+    for description, formula, cost in hypotheses(judgement.trimmed()):
+        if (loss := _excluded(formula, batches)) is None:
+            continue
+        if symbols_of(formula) <= context.declared.keys():
+            wider = replace(context, hypotheses=(*context.hypotheses, Hypothesis(formula)))
+            yield Proposal(description, _with(claim, context=wider), cost + loss, formula)
+        else:
+            yield Proposal(description, _with(claim, conditions=(*judgement.conditions, formula)), cost + loss)
 
 
-def _rewritings(claim: Claim, batches: list[_Batch]) -> Iterator[tuple[float, Repair]]:
-    judgement = claim.judgement
-    if judgement.chance and judgement.chance.direction == "at most":
-        turned = replace(judgement, chance=replace(judgement.chance, direction="at least"))
-        yield 0.0, Repair('write "at least" for "at most"', replace(claim, judgement=turned))
+def _rewritings(claim: Claim, batches: list[_Batch]) -> Iterator[Proposal]:
+    chance, old = claim.judgement.chance, claim.judgement.conclusion
+    if chance and chance.direction == "at most":
+        yield Proposal('write "at least" for "at most"', _with(claim, chance=replace(chance, direction="at least")))
         return
-    for change in edits(judgement.trimmed(), mirrored=claim.mirrored):
-        if (slack := _slack(change.formula, batches)) is not None:
-            changed = replace(claim, judgement=replace(judgement, conclusion=change.formula))
-            yield change.cost + slack, Repair(change.description, changed)
+    for description, new, cost in edits(claim.judgement.trimmed(), mirrored=claim.mirrored):
+        if (slack := _slack(new, batches)) is not None:
+            changed = replace(_with(claim, conclusion=new), mirrored=claim.mirrored != is_turned(old, new))
+            yield Proposal(description, changed, cost + slack)
+
+
+def _with(claim: Claim, **changes: Any) -> Claim:
+    return replace(claim, judgement=replace(claim.judgement, **changes))
 
 
 def _excluded(hypothesis: Term, batches: list[_Batch]) -> float | None:
@@ -136,31 +120,26 @@ def _excluded(hypothesis: Term, batches: list[_Batch]) -> float | None:
     kept = total = 0
     for batch in batches:
         margins = batch.margins(hypothesis)
-        if (batch.failing & (margins < -_CLEARLY)).any():
+        inside = margins < 0 if hypothesis.op in _STRICT else margins <= 0
+        if (batch.failing & inside).any():
             return None
         good = batch.reliable & ~batch.failing
-        inside = margins <= 0 if hypothesis.op is not ops.le else margins < 0
         kept, total = kept + int(np.count_nonzero(good & inside)), total + int(np.count_nonzero(good))
-    return 0.5 * (1 - kept / total) if kept > 0.02 * total else None
+    return 1 - kept / total if kept > 0.02 * total else None
 
 
 def _slack(conclusion: Term, batches: list[_Batch]) -> float | None:
-    """How far from equality an edited claim stays, or None if it fails."""
-    worst = -1.0
+    """How far from equality an edited claim stays, or None if it fails.
+
+    An edit may round worse than the claim did, or overflow. So a few bad rows only make it dearer.
+    """
+    worst, doubtful = -1.0, 0.0
     for batch in batches:
         margins = batch.margins(conclusion)[batch.reliable]
         holds = margins < _CLEARLY
-        # An edit may round worse than the claim did, above all where both sides of an equation vanish.
-        if holds.sum() < (0.95 if conclusion.op is ops.eq else 0.99) * len(margins):
+        if holds.sum() < 0.85 * len(margins):
             return None
         worst = max(worst, margins[holds].max(initial=-1))
-    return min(-2 * worst, 0.5)
-
-
-def _assuming(claim: Claim, change: Change) -> Repair:
-    judgement, context = claim.judgement, claim.judgement.context
-    if not symbols_of(change.formula) <= context.declared.keys():
-        narrowed = replace(judgement, conditions=(*judgement.conditions, change.formula))
-        return Repair(change.description, replace(claim, judgement=narrowed))
-    context = replace(context, hypotheses=(*context.hypotheses, Hypothesis(change.formula)))
-    return Repair(change.description, replace(claim, judgement=replace(judgement, context=context)), change.formula)
+        doubtful = max(doubtful, np.count_nonzero(margins >= _CLEARLY) / max(len(margins), 100))
+    is_usual = doubtful <= (0.05 if conclusion.op is ops.eq else 0.01)  # both sides of an equation may vanish
+    return float(min(-2 * worst, 0.5)) + (0 if is_usual else 0.4)

@@ -44,7 +44,7 @@ class Deriver:
         """From the settled claims that it most likely draws on, before it or after."""
         place, goal = self._place[record.claim.id], record.as_premise()  # others may rely on it with just these events
         nearest = tuple(other.as_premise() for other in self._select(record, settled))
-        if _is_rate(record):
+        if record.is_rate:
             return await self._try(record, [Offer(goal, (premise,), STEPS) for premise in nearest])
         earlier = self._select(record, [other for other in settled if self._place[other.claim.id] < place])
         later = [other.as_premise() for other in reversed(settled) if self._place[other.claim.id] > place]
@@ -65,34 +65,46 @@ class Deriver:
 
     async def _from_earlier(self, record: Record) -> None:
         async def look_ahead() -> None:
-            offers, _ = await self._offers_from_earlier(record)
+            offers, _ = await asyncio.shield(plan)
             await self._attempt(offers[0], turn=None)
 
+        plan = asyncio.create_task(self._offers_from_earlier(record))
         if self._before(record):
             with meanwhile(look_ahead()):
                 await self._try(record, [Offer(on_events(record.claim, record.events), (), _FIRST_STEPS)])
         if record.proof:
+            plan.cancel()
             return
-        offers, lost = await self._offers_from_earlier(record)
+        offers, lost = await plan
         hopeful = 0 if lost or self.patience == "brief" else 1
         await self._try(record, offers[:hopeful])
-        if not record.proof:
-            with meanwhile(self.searcher.look_ahead(record)):
-                await self._try(record, offers[hopeful:])
+        with meanwhile(self.searcher.would_survive(record)):
+            for offer in offers[hopeful:] if not record.proof else ():
+                await self._try(record, [offer])
+                if record.proof or not await self.searcher.would_survive(record):
+                    break
         record.lost = () if record.proof else lost
         record.tried = {premise for offer in offers for premise in offer.premises}
 
     async def _offers_from_earlier(self, record: Record) -> tuple[list[Offer], tuple[str, ...]]:
         """With the slips that it would draw on."""
-        earlier = self._before(record)
+        earlier = await self._as_repaired(record)
         premises = await self._finished(record, self._select(record, [other for other in earlier if other.stands]))
-        lost: tuple[str, ...] = ()
-        if self.patience == "usual" and any(other.is_slip for other in earlier):
+        lost = record.slips
+        if self.patience == "usual" and any(other.slips for other in earlier):
             meant = await self._finished(record, self._select(record, [r for r in earlier if r.stands or r.is_slip]))
             few = [self.records[premise.id] for premise in self._few(record, meant)]
             drawn_on = (*few, *self._behind(record, few))
-            lost = tuple(dict.fromkeys(name for r in drawn_on for name in ([r.claim.id] if r.is_slip else r.lost)))
+            lost = tuple(dict.fromkeys([*lost, *(name for r in drawn_on for name in r.slips or r.lost)]))
         return self._offers(record, premises, briefly=bool(lost) or self.patience == "brief"), lost
+
+    async def _as_repaired(self, record: Record) -> list[Record]:
+        """Those before it, where a stand-in that has a derivation takes the place of its step."""
+        earlier = self._before(record)
+        await self._finished(record, [other for other in earlier if other.stand_in])
+        earlier = [other for other in earlier if other.proof or not other.stand_in]
+        replaced = {other.stand_in.step for other in (*earlier, record) if other.stand_in}
+        return [other for other in earlier if other.claim.id not in replaced]
 
     async def _finished(self, record: Record, premises: list[Record]) -> list[Record]:
         """Wait for the premises and all behind them, so that nothing is read from a record that is still changing."""
@@ -121,11 +133,11 @@ class Deriver:
 
     def _offers(self, record: Record, records: Sequence[Record], *, briefly: bool) -> list[Offer]:
         claim, premises = record.claim, tuple(other.as_premise() for other in records)
-        if premises and _is_rate(record):  # a rate follows from one bound
+        if premises and record.is_rate:  # a rate follows from one bound
             return [Offer(claim, (premise,), STEPS) for premise in premises]
         few = self._few(record, records)
         events = {*record.events, *(name for premise in few for name in events_of(premise))}
-        offers = [Offer(on_events(claim, events), few, _STEPS_FROM_FEW)] if few != premises else []
+        offers = [Offer(on_events(claim, events), few, _STEPS_FROM_FEW)] if premises else []
         if briefly:
             return [*offers, Offer(claim, premises, _BRIEF_STEPS if offers else _STEPS_FROM_FEW)]
         offers.append(Offer(claim, premises, STEPS))
@@ -154,10 +166,6 @@ class Deriver:
         except EngineFault as fault:
             return Stuck(str(fault))
         return _named(outcome, names)
-
-
-def _is_rate(record: Record) -> bool:
-    return record.claim.judgement.conclusion.op in ops.ORDERS
 
 
 def _can_be_joined(event: Event) -> bool:

@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING, Literal
 from audit.claims import Claim
 from audit.claims.results.experiments import Experiment
 from audit.claims.results.proofs import Proof, Stuck
-from audit.claims.results.searches import Stress
+from audit.claims.results.searches import Proposal, Stress
 from audit.memory import without_collection
-from audit.terms import Term
 
 if TYPE_CHECKING:
     from audit.lemmas.checkers import Evidence
@@ -19,6 +18,8 @@ if TYPE_CHECKING:
 def load() -> None:
     """Load what nearly every call needs."""
     with without_collection():
+        import numpy.random  # noqa: F401
+
         import audit.lemmas
         import audit.proving.prover
         import audit.stressing.engine
@@ -44,11 +45,10 @@ def experiment(claim: Claim, seed: int) -> Experiment | None:
     return hunt(claim, seed=seed)
 
 
-def propose_repairs(claim: Claim, seed: int) -> list[tuple[str, Claim, Term | None]]:
-    """Each change in words, the changed claim, and the hypothesis that it adds, if any."""
+def propose_repairs(claim: Claim, seed: int) -> list[Proposal]:
     from audit.stressing import repairs
 
-    return [(repair.description, repair.claim, repair.hypothesis) for repair in repairs(claim, seed=seed)]
+    return repairs(claim, seed=seed)
 
 
 def lemma_evidence(name: str) -> Evidence:

@@ -1,7 +1,7 @@
 """Runs the engines on the claims of one document, until nothing more can be settled."""
 
 import asyncio
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import replace
 
 from audit.claims import Claim
@@ -9,6 +9,7 @@ from audit.terms import ops
 from audit.verdicts.deriving import Deriver, Patience
 from audit.verdicts.records import Record, names_behind, on_events
 from audit.verdicts.searching import Searcher
+from audit.verdicts.standins import absorb_stand_ins
 from audit.verdicts.workers import meanwhile
 
 
@@ -35,15 +36,21 @@ class Inquiry:
     def again(self, claims: Sequence[Claim]) -> "Inquiry":
         """A brief inquiry into changed claims, which takes the rest as this one left them."""
         patience: Patience = "thorough" if self.patience == "thorough" else "brief"
-        other = Inquiry(claims, replace(self.searcher, saved=None), patience)
+        other = Inquiry(claims, replace(self.searcher, saved=None), patience, known=self.records)
         other.records |= {c.id: replace(old, closed=True) for c in claims if (old := self.records[c.id]).claim == c}
         return other
+
+    def admit(self, stand_ins: Iterable[Record]) -> None:
+        """Let later steps draw on these screened records. `settle` takes them out again."""
+        after = {record.stand_in.step: record for record in stand_ins if record.stand_in}
+        self.records = {r.claim.id: r for name, old in self.records.items() for r in (old, after.get(name)) if r}
+        self._deriver = Deriver(self.records, self.searcher, self.patience)
 
     async def screen(self) -> None:
         """The quick searches, which find most slips."""
         records = [record for record in self.records.values() if not record.closed]
         await asyncio.gather(*map(self.searcher.quickly, records))
-        await asyncio.gather(*map(self._look_for_absurdity, records))
+        await asyncio.gather(*map(self._look_for_absurdity, records), *map(self.searcher.narrower, records))
 
     async def settle(self) -> None:
         """Derive what the screening left standing, and search fully what has no derivation."""
@@ -53,9 +60,13 @@ class Inquiry:
         with meanwhile(*(self._look_ahead(record, attempts.get(record)) for record in standing)):
             await asyncio.gather(*attempts.values())
             await asyncio.gather(*(searcher.simulate(record) for record in standing if record.claim.judgement.chance))
-            while self.patience != "brief" and (await self._retry(stuck=True) or await self._retry(stuck=False)):
-                pass
+        await asyncio.gather(*(searcher.fully(r) for r in standing if r.stands and not (r.proof or r.stand_in)))
+        while self.patience != "brief" and (await self._retry(stuck=True) or await self._retry(stuck=False)):
+            pass
         await asyncio.gather(*map(self._screen_what_was_added, standing))
+        absorb_stand_ins(self.records)
+        self._deriver = Deriver(self.records, searcher, self.patience)
+        records, standing = ([r for r in part if not r.stand_in] for part in (records, standing))
         unproved = [r for r in standing if r.stands and (self.patience == "thorough" or not r.proof)]
         await asyncio.gather(*map(searcher.fully, unproved), *map(searcher.rivals, records))
         await asyncio.gather(*(searcher.fully(r) for r in standing if r.stands and self._is_shaken(r)))
@@ -66,7 +77,7 @@ class Inquiry:
     async def trace_causes(self) -> None:
         """Try to derive each refuted claim, and each rate that is still open, from the refuted claims before it."""
         unproved = [r for r in self.records.values() if not r.proof and not r.search.unsatisfiable]
-        traced = [r for r in unproved if r.witness or r.claim.judgement.conclusion.op in ops.ORDERS]
+        traced = [r for r in unproved if r.witness or r.is_rate]
         with meanwhile(*(self._deriver.from_refuted(replace(record)) for record in traced[1:])):
             for record in traced:
                 await self._deriver.from_refuted(record)
@@ -96,7 +107,7 @@ class Inquiry:
         if attempt:
             await asyncio.shield(attempt)
         if not record.proof:
-            await self.searcher.look_ahead(record)
+            await self.searcher.would_survive(record)
 
     async def _screen_what_was_added(self, record: Record) -> None:
         """A derivation on more events than the quick search had may owe everything to their clash with the rest."""
@@ -106,17 +117,18 @@ class Inquiry:
 
     async def _look_for_absurdity(self, record: Record) -> None:
         """Where no instance was found, a derivation might owe everything to hypotheses that contradict each other."""
-        judgement = replace(record.claim.judgement, conclusion=ops.le(1, 0), chance=None)
-        if record.found_no_instance and (judgement.conditions or judgement.context.hypotheses or judgement.events):
-            is_absurd = await self._deriver.is_derivable(replace(record.claim, judgement=judgement))
+        stated = record.claim.judgement
+        if record.found_no_instance and (stated.conditions or stated.context.hypotheses or stated.events):
+            absurd = replace(stated, conclusion=ops.le(1, 0), chance=None)
+            is_absurd = await self._deriver.is_derivable(replace(record.claim, judgement=absurd))
             record.search = replace(record.search, unsatisfiable=is_absurd)
 
     async def _retry(self, *, stuck: bool) -> bool:
         """From settled claims alone: those without a derivation, or those derived directly from one that has none."""
         before = self.settled()
-        settled = [record for name, record in self.records.items() if name in before]
+        settled = [record for name, record in self.records.items() if name in before and not record.stand_in]
         # A step that follows a slip will have its derivation back once the slip is mended.
-        open_ = [r for name, r in self.records.items() if name not in before and not (r.is_slip or r.lost)]
+        open_ = [r for name, r in self.records.items() if name not in before and not (r.slips or r.lost)]
         gaps = {r.claim.id for r in open_ if not (r.proof and r.stands)}
         retried = [r for r in open_ if r.wants_proof and (not r.proof if stuck else gaps & {*r.premises})]
         await asyncio.gather(*(self._deriver.again(record, settled) for record in retried))

@@ -3,11 +3,20 @@
 from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from typing import NamedTuple
 
 from audit.claims import Claim, Judgement, Span
 from audit.claims.results.experiments import Experiment
 from audit.claims.results.proofs import Proof, Stuck
 from audit.claims.results.searches import Stress, Witness
+from audit.terms import ops
+
+
+class StandIn(NamedTuple):
+    """Marks a claim that is not in the document: a step as it would read if a slip were repaired."""
+
+    step: str
+    slip: str  # that step, or its neighbour in a chain
 
 
 @dataclass(eq=False)
@@ -24,6 +33,12 @@ class Record:
     tried: set[Claim] = field(default_factory=set)  # the premises that it was offered from before it
     rivals_refuted: list[bool] = field(default_factory=list)
     closed: bool = False  # no engine runs on it again
+    stand_in: StandIn | None = None
+    detours: tuple[str, ...] = ()  # the slips whose repaired form its derivation proves on the way
+
+    @property
+    def is_rate(self) -> bool:
+        return self.claim.judgement.conclusion.op in ops.ORDERS
 
     @property
     def wants_proof(self) -> bool:
@@ -43,6 +58,11 @@ class Record:
     def is_slip(self) -> bool:
         """Whether it is refuted beyond question, and so fails the run until it is mended."""
         return bool(self.witness) and not (self.accepted or self.claim.doubt or self.claim.narrower or self.guesses)
+
+    @property
+    def slips(self) -> tuple[str, ...]:
+        """The slip that it is, or that it stands in for."""
+        return (self.stand_in.slip,) if self.stand_in else (self.claim.id,) if self.is_slip else ()
 
     @property
     def stands(self) -> bool:

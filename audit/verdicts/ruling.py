@@ -31,7 +31,12 @@ def rule_unchecked(link: Claim | Unread) -> Finding:
     return Finding(link, "unread", f"{_sentence(link.cause)} {link.fix}".strip())
 
 
-def rule(record: Record, inquiry: Inquiry, settled: set[str]) -> Finding:
+def rule_all(inquiry: Inquiry) -> dict[str, Finding]:
+    settled = inquiry.settled()
+    return {name: _rule(record, inquiry, settled) for name, record in inquiry.records.items()}
+
+
+def _rule(record: Record, inquiry: Inquiry, settled: set[str]) -> Finding:
     behind = inquiry.behind(record)
     verdict, message = _on_refuted(record) if record.witness else _on_standing(record, inquiry, settled)
     finding = Finding(
@@ -79,10 +84,12 @@ def _on_standing(record: Record, inquiry: Inquiry, settled: set[str]) -> tuple[V
         return "unread", f"{cause}. Correct or remove one; in an argument by contradiction, `skip` this step."
     if any(record.rivals_refuted):
         return "unread", f"{_sentence(claim.doubt or '')} It fails under another reading."
+    detour = [f"by way of a repair of {at(record.detours)}"] if record.detours else []
     if record.proof and claim.id in settled:
         cited = [other.claim.id for other in inquiry.behind(record) if other.claim.cited is not None]
         notes = [f"given {latex(condition)}" for condition in claim.judgement.conditions]
         notes += [f"on the event of {at(record.proof.events)}"] if record.proof.events else []
+        notes += detour
         notes += [f"rests on the citation on {at(cited)}"] if cited else []
         notes += ["under a supposition that the text goes on to refute"] if claim.by_contradiction else []
         notes += [f"under the guesses on {lines(guesses, claim.span)}"] if (guesses := record.guesses) else []
@@ -101,4 +108,4 @@ def _on_standing(record: Record, inquiry: Inquiry, settled: set[str]) -> tuple[V
     unsettled = [name for name in record.needs if name not in settled and name in inquiry.records]
     notes = [f"follows from {at(unsettled)}"] if unsettled else []
     notes += [f"not derived while {at(record.lost)} cannot be used"] if record.lost else []
-    return "tested", "; ".join([*notes, *evidence])
+    return "tested", "; ".join([*notes, *detour, *evidence])

@@ -37,13 +37,14 @@ class Searcher:
         record.search = await self._search(record.claim, "quick")
 
     async def fully(self, record: Record) -> None:
-        record.search = await self._search(record.claim, "full")
+        record.search = await self._search(record.claim, "quick" if record.is_rate else "full")
         if record.stands and any(part.op in ops.AVERAGES for part in subterms(record.claim.judgement.conclusion)):
             await self.simulate(record)
 
-    async def look_ahead(self, record: Record) -> None:
-        """For idle workers. To record a result whenever it came would make the derivations depend on timing."""
-        await self.fully(replace(record))
+    async def would_survive(self, record: Record) -> bool:
+        """The full search, unrecorded: others are choosing premises, and must not see a result whenever it comes."""
+        await self.fully(copy := replace(record))
+        return copy.stands
 
     async def simulate(self, record: Record) -> None:
         try:
@@ -58,7 +59,10 @@ class Searcher:
 
     async def narrower(self, record: Record) -> None:
         """A claim that fails as it was read, but not under a premise that may still hold, raises a question."""
-        for judgement, question in record.claim.narrower if record.witness and not record.claim.doubt else ():
+        if not record.witness or record.claim.doubt:
+            return
+        readings, record.claim = record.claim.narrower, replace(record.claim, narrower=())
+        for judgement, question in readings:
             await self.fully(narrow := Record(replace(record.claim, judgement=judgement)))
             if narrow.stands and record.experiment and not narrow.experiment:
                 await self.simulate(narrow)

@@ -15,7 +15,7 @@ POTENTIAL = (
         (POTENTIAL, r"assume \rho \ge B^{2}"),
         (r"let d \in @N; let M \in @S^d |- \|M\| \le \operatorname{tr}(M)", r"assume M \succeq 0"),
         (r"let a, b, c, e \in @R |- (a + b + c + e)^2 \le 3 (a^2 + b^2 + c^2 + e^2)", "write 4 "),
-        (r"let x \in @R |- e^x \le 1 + x", r"write 1 + x \le \exp(x)"),
+        (r"let x \in @R |- e^x \le 1 + x", r"write \exp(x) \ge 1 + x"),
         (
             r"let T \in @N; let x_t \in @R for t \in \{0,\dots,T\} |- \sum_{t=1}^T (x_t - x_{t-1}) = x_T - x_1",
             "write x_{0}",

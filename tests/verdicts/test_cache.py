@@ -31,7 +31,7 @@ def test_cached_and_fresh_runs_agree_over_random_edits(project):
         place = rng.randrange(len(steps))
         steps[place] = steps[place].replace(*rng.choice(EDITS), 1)
         project.steps("a.md", *steps)
-        cached, fresh = (project.check("a.md", "--json", "--no-repairs", *extra) for extra in ([], ["--no-cache"]))
+        cached, fresh = (project.check("a.md", "--json", *extra) for extra in ([], ["--no-cache"]))
         assert cached.claims == fresh.claims
 
 

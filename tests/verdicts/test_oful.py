@@ -27,3 +27,14 @@ def test_without_its_hypothesis_the_theorem_is_refuted_and_the_repair_restores_i
     (repair,) = cause["repairs"]
     assert cause["latex"].endswith(r"\le 1")
     assert "L^{2}" in repair["description"] and theorem["id"] in repair["also"]
+
+
+def test_later_steps_are_proved_by_way_of_a_repair_and_never_rest_on_the_slip(project):
+    edited(project, r"&\le 2 \beta_T \sqrt{T \sum", r"&\le 1 \beta_T \sqrt{T \sum")
+    run = project.check("--json")
+    verdicts = {claim["id"]: claim["verdict"] for claim in run.claims}
+    (slip,) = (claim for claim in run.claims if claim["verdict"] not in ("proved", "cited"))
+    (detour,) = (claim for claim in run.claims if "by way of a repair" in claim["message"])
+    assert run.status == 1 and slip["repairs"][0]["description"] == r"write 2 \beta_{T} for 1 \beta_{T}"
+    assert f"line {slip['line']}" in detour["message"]
+    assert {verdicts[name] for claim in run.claims for name in claim["rests_on"]} == {"proved", "cited"}

@@ -3,6 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from audit.claims.judgements import Claim
+from audit.terms import Term
+
 
 @dataclass(frozen=True)
 class Witness:
@@ -35,3 +38,13 @@ class Stress:
     unsatisfiable: bool = False  # instances could be built and evaluated, and none met the hypotheses
     tightness: Tightness | None = None
     note: str = ""  # the sizes and scales searched, or what stood in the way
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """A small change to a refuted claim that removes every known counterexample. It has not been audited."""
+
+    description: str
+    claim: Claim
+    cost: float = 0.0  # the lower, the likelier it is what the author meant
+    hypothesis: Term | None = None  # if that is what it adds to the context

@@ -1,0 +1,50 @@
+from audit.claims import Claim, Context, Judgement
+from audit.claims.results.proofs import Proof, Step
+from audit.claims.results.searches import Stress
+from audit.terms import ops
+from audit.verdicts.records import Record
+from audit.verdicts.standins import absorb_stand_ins, stand_in
+
+
+def repairs_of(project, *formulas, context=r"let x, y \in (0,1)"):
+    run = project.check(project.steps("a.md", *formulas, context=context), "--json")
+    return [repair["description"] for claim in run.claims for repair in claim["repairs"]]
+
+
+def test_a_repair_leaves_the_other_links_of_its_chain_true(project):
+    assert repairs_of(project, r"x + x = 3 x = x + x") == ["write 2 x for 3 x"]
+    assert repairs_of(project, r"2 (x + y) = 2 x + 2 y = 2 y + 3 x") == ["write 2 x for 3 x"]
+
+
+def test_a_repair_is_preferred_if_other_steps_have_its_expression(project):
+    context = r"let x, y \in \mathbb{R}"
+    slip = r"2 x y = (x + y)^2 - (x^2 - y^2)"
+    assert repairs_of(project, r"0 \le x^2 + y^2", slip, context=context) == ["write x^{2} + y^{2} for x^{2} - y^{2}"]
+
+
+def test_a_false_step_after_a_repaired_one_is_still_refuted(project):
+    run = project.check(project.steps("a.md", r"(x + y)^2 \le x^2 + y^2", r"(x + y)^2 + 1 \le x^2 + y^2 + 1"), "--json")
+    assert run.verdicts == [(1, "refuted"), (2, "refuted")]
+
+
+def records_with_a_stand_in():
+    def record(name, **details):
+        return Record(Claim(name, Judgement(Context(), ops.le(0, 1))), **details)
+
+    lemma = stand_in(record("slip", proof=Proof((Step("first"),), ("a",), ("e",), ("am-gm",))), "slip")
+    user = record("user", proof=Proof((Step("by an earlier step", "x", (lemma.claim.id,)),), (lemma.claim.id, "b")))
+    return {r.claim.id: r for r in (lemma, user)}, lemma, user
+
+
+def test_a_derivation_inherits_all_that_its_stand_in_rests_on():
+    records, _, user = records_with_a_stand_in()
+    absorb_stand_ins(records)
+    assert list(records) == ["user"] and set(user.needs) == {"a", "b", "e"}
+    assert user.proof.lemmas == ("am-gm",) and [step.premises for step in user.proof.steps] == [(), ()]
+
+
+def test_a_derivation_is_dropped_with_a_stand_in_whose_hypotheses_clash():
+    records, lemma, user = records_with_a_stand_in()
+    lemma.search = Stress(unsatisfiable=True)
+    absorb_stand_ins(records)
+    assert user.proof is None and user.lost == ("slip",)
