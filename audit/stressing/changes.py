@@ -51,7 +51,10 @@ def hypotheses(judgement: Judgement) -> Iterator[Change]:
             bounds: dict[int | Fraction, float] = {1: 0.2, 0: 0.4, Fraction(1, 2): 0.5, 2: 0.55}
             yield from (_assume(ops.le(x, most), cost) for most, cost in bounds.items())
             yield _assume(ops.lt(x, 1), 0.3)
+    indices = {v.symbol for v in judgement.variables if v.symbol.type == INTEGER}
     for x, y in permutations(numbers, 2):
+        if y in indices and x.type != INTEGER:  # that would keep the first few indices alone
+            continue
         odd = 0.3 * (INTEGER in (x.type, y.type))  # a count is seldom compared with anything but a constant
         yield from (_at_least(x, y, 0.3 + odd), _at_least(x, y**2, 0.35 + odd), _at_least(x, 2 * y, 0.5 + odd))
         yield _at_least(x, y, 0.4 + odd, strictly=True)

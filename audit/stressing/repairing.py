@@ -121,7 +121,7 @@ def _excluded(hypothesis: Term, batches: list[_Batch]) -> float | None:
     for batch in batches:
         margins = batch.margins(hypothesis)
         inside = margins < 0 if hypothesis.op in _STRICT else margins <= 0
-        if (batch.failing & inside).any():
+        if (batch.failing & (inside | np.isnan(margins))).any():
             return None
         good = batch.reliable & ~batch.failing
         kept, total = kept + int(np.count_nonzero(good & inside)), total + int(np.count_nonzero(good))

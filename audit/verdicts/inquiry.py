@@ -77,7 +77,7 @@ class Inquiry:
     async def trace_causes(self) -> None:
         """Try to derive each refuted claim, and each rate that is still open, from the refuted claims before it."""
         unproved = [r for r in self.records.values() if not r.proof and not r.search.unsatisfiable]
-        traced = [r for r in unproved if r.witness or r.is_rate]
+        traced = [r for r in unproved if (r.witness or r.is_rate) and not self.same_fault(r)]
         with meanwhile(*(self._deriver.from_refuted(replace(record)) for record in traced[1:])):
             for record in traced:
                 await self._deriver.from_refuted(record)
@@ -94,6 +94,12 @@ class Inquiry:
         """All that a claim's derivation rests on, at any remove."""
         seen = names_behind([record], self.records)
         return [other for name, other in self.records.items() if name in seen and other is not record]
+
+    def same_fault(self, record: Record) -> list[Record]:
+        """The first earlier claim, if any, in which the same term is undefined, as when a definition is at fault."""
+        fault = record.undefined
+        first = next((other for other in self.records.values() if fault and other.undefined == fault), record)
+        return [first] if first is not record else []
 
     def _is_shaken(self, record: Record) -> bool:
         """Whether it was derived from a claim that fell. One that holds on an event does so however rare that is."""

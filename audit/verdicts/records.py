@@ -49,6 +49,12 @@ class Record:
         return self.search.witness or (self.experiment.witness if self.experiment else None)
 
     @property
+    def undefined(self) -> str:
+        """What its witness leaves undefined, if that is how it fails."""
+        witness = None if self.claim.doubt else self.witness
+        return witness.message if witness and witness.kind == "undefined" else ""
+
+    @property
     def guesses(self) -> list[Span]:
         context = self.claim.judgement.context
         declared = [d.span for d in context.declarations if d.guessed]

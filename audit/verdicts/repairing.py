@@ -23,7 +23,8 @@ _CAUSES_REPAIRED = 5  # a document with more has a misread context more often th
 
 async def offer_repaired_steps(inquiry: Inquiry) -> None:
     """Where a slip is mended by rewriting it, give the inquiry the rewritten steps, for the later ones to draw on."""
-    slips = [name for name, record in inquiry.records.items() if record.is_slip][:_CAUSES_REPAIRED]
+    records = inquiry.records.items()
+    slips = [name for name, record in records if record.is_slip and not inquiry.same_fault(record)][:_CAUSES_REPAIRED]
     stand_ins: list[Record] = []
     mended: set[str] = set()
     with meanwhile(*(_proposals(name, inquiry) for name in slips[1:])):
@@ -94,19 +95,15 @@ async def _proposals(name: str, inquiry: Inquiry) -> list[Proposal]:
         found = await searcher.workers.call(engines.propose_repairs, claim, searcher.seed)
         claims = [record.claim for record in inquiry.records.values()]
         elsewhere, chain = _written_elsewhere(claim, claims), [c for c in claims if _are_chained(claim, c)]
-
-        def cost(proposal: Proposal) -> float:
-            turns = sum(_is_against(proposal.claim, link) for link in chain)
-            return proposal.cost + _strangeness(claim, proposal.claim, elsewhere) + turns
-
-        return sorted(found, key=cost)[:_SCREENED]
+        fitting = [p for p in found if _turns(p.claim, chain) <= _turns(claim, chain)]
+        return sorted(fitting, key=lambda p: p.cost + _strangeness(claim, p.claim, elsewhere))[:_SCREENED]
     return []
 
 
-def _is_against(link: Claim, neighbour: Claim) -> bool:
-    """Whether a chain would go up in one of them and down in the other."""
-    relations = {link.judgement.conclusion.op, neighbour.judgement.conclusion.op}
-    return link.mirrored != neighbour.mirrored and ops.eq not in relations
+def _turns(link: Claim, neighbours: Iterable[Claim]) -> int:
+    """At how many of its ends a chain would change from going up to going down, or back."""
+    unequal = (other for other in neighbours if ops.eq not in (c.judgement.conclusion.op for c in (link, other)))
+    return sum(link.mirrored != other.mirrored for other in unequal)
 
 
 def _strangeness(old: Claim, new: Claim, elsewhere: set[object]) -> float:

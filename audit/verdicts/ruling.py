@@ -49,7 +49,9 @@ def _rule(record: Record, inquiry: Inquiry, settled: set[str]) -> Finding:
         proof=record.proof,
         missing=record.stuck.missing if record.stuck and not record.proof else "",
         sources=tuple(other.claim.id for other in behind if other.claim.cited is not None),
-        causes=tuple(other.claim.id for other in _causes(behind, inquiry)) if verdict == "refuted" else (),
+        causes=tuple(other.claim.id for other in _causes(behind, inquiry) or inquiry.same_fault(record))
+        if verdict == "refuted"
+        else (),
     )
     if record.witness and record.proof and settled.issuperset(record.needs) and not finding.sources:
         message = f"the auditor both derived and refuted this; please report it. {record.witness.message}"

@@ -48,3 +48,9 @@ def test_a_derivation_is_dropped_with_a_stand_in_whose_hypotheses_clash():
     lemma.search = Stress(unsatisfiable=True)
     absorb_stand_ins(records)
     assert user.proof is None and user.lost == ("slip",)
+
+
+def test_steps_in_which_the_same_term_is_undefined_have_one_cause(project):
+    context = "let x \\in \\mathbb{R}\ndefine c = \\log x"
+    first, second = project.check(project.steps("a.md", r"c \le c + 1", r"0 \le c^2", context=context), "--json").claims
+    assert second["causes"] == [first["id"]] and first["repairs"] and not second["repairs"]
