@@ -122,7 +122,7 @@ def test_entries_of_a_vector_get_no_line_of_their_own(project):
 
 def test_a_guess_yields_to_the_text_and_changes_no_role(project):
     text = "# One\n\nSo $\\|r\\| + 1 > 0$.\n\n# Two\n\nHere $r = 3$. So $r^2 > 8$."
-    assert r"let r \in \mathbb{R}^d" in drafted(project, text)
+    assert r'at "\|r\| +" let r \in \mathbb{R}^d' in drafted(project, text)  # so that it may be confirmed
     document = read_document("a.md")
     assert [item.role for item in document.assumed] == ["definition"]
     assert not any(declaration.guessed for declaration in document.claims[1].judgement.context.declarations)

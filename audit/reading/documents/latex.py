@@ -194,6 +194,7 @@ class LatexScanner:
         words = re.sub(r"(?i)\Aproof\b[ .:]*", "", title_of(pieces))
         self._blocks.append((token, name, kind))
         self._check_depth(token, len(self._blocks))
+        self._add_footnotes()
         number = self._numbering.next(declared) if name != "restatable*" else ""
         self._out.add(Begin(token.locate(), kind, printed or printed_name(declared), words, labels, number))
         self._out.pieces += [piece for piece in pieces if isinstance(piece, Citation)]

@@ -22,6 +22,7 @@ from audit.reading.prose.roles import IS_IT_ASSUMED
 from audit.reading.prose.steps import Reading, Step, bare_name
 
 _ROUNDS = 5  # mending one definition may show that another is not understood
+_RETRIED = 6  # guesses to try the draft without; each costs a reading
 _SHOWN = 12  # open questions listed at the end of a draft
 _VARIABLES = ("x", "y", "z")
 _SAMPLES = (r"\xi", r"\zeta", r"\omega", "z", "Z", "i")
@@ -45,6 +46,7 @@ class _Question(NamedTuple):
     guess: Guess
     steps: list[Step]
     place: str = ""
+    passages: tuple[_Question, ...] = ()  # the same, for each passage that waits for it
 
     @property
     def line(self) -> str:
@@ -77,10 +79,11 @@ def draft_context(path: Path, given: str = "", lines: tuple[int, int] | None = N
             break
         amendments += more
         document = _read_with(path, given, [a for a in amendments if not a.guess.line.startswith("assume")])
+    after, overruled = _ready_to_confirm(path, given, questions, after)
     links = [link for link in after.links if is_wanted(link.span) and link.skipped is None]
     unread = [link for link in links if isinstance(link, Unread)]
     text = "".join([_HEADER, macros, *(f"{question.line}\n" for question in questions)])
-    text += "".join([*_possible_hypotheses(after, is_wanted), *_left_over(unread)])
+    text += "".join([*_possible_hypotheses(after, is_wanted), *_left_over(unread), *_overruled(overruled, is_wanted)])
     read_before = sum(is_wanted(claim.span) and claim.skipped is None for claim in first.claims)
     return Draft(text, len(questions), len(links), read_before, len(links) - len(unread))
 
@@ -101,6 +104,57 @@ def _read_with(path: Path, given: str, questions: list[_Question]) -> Document:
         if document and not bad:
             return document
         questions[:] = [question for index, question in enumerate(questions) if index not in bad]
+
+
+def _ready_to_confirm(
+    path: Path, given: str, questions: list[_Question], drafted: Document
+) -> tuple[Document, list[Span]]:
+    """A guess yields to the text, but once confirmed it overrules it. Confine or drop those that would do harm.
+
+    Gives the document under the rest, and the claims that to confirm them all would still make unread.
+    """
+    confirmed = _read_confirmed(path, given, questions) or drafted
+    suspects = _suspects(questions, drafted, confirmed)[:_RETRIED]
+    before = list(questions)
+    for group in (suspects, *([suspect] for suspect in suspects)) if suspects else ():
+        placed = [piece for q in questions if q in group for piece in _placed(q, drafted)]
+        for trial in ([*(q for q in questions if q not in group), *kept] for kept in (placed, [])):
+            result = _read_confirmed(path, given, trial) if trial != questions else None
+            if result and len(result.claims) > len(confirmed.claims):
+                questions[:], confirmed = trial, result
+    if questions != before:
+        drafted = _read_with(path, given, questions)
+    return drafted, [link.span for link in _lost(drafted, confirmed)]
+
+
+def _placed(question: _Question, document: Document) -> Iterator[_Question]:
+    for passage in question.passages or (question,):
+        if words := document.finder.unique_words(passage.steps[0].span):
+            yield passage._replace(place=f'at "{words}" ')
+
+
+def _read_confirmed(path: Path, given: str, questions: Sequence[_Question]) -> Document | None:
+    try:
+        return read_document(path, context_text=given + "".join(f"{q.place}{q.guess.line}\n" for q in questions))
+    except InputError:
+        return None
+
+
+def _lost(drafted: Document, confirmed: Document) -> list[Unread]:
+    read = {claim.span for claim in drafted.claims}
+    return [link for link in confirmed.links if isinstance(link, Unread) and link.span in read]
+
+
+def _suspects(questions: Sequence[_Question], drafted: Document, confirmed: Document) -> list[_Question]:
+    """The guesses about a name that the text defines only while they are guesses, or that a lost claim complains of."""
+    causes = [link.cause for link in _lost(drafted, confirmed)]
+    kept = {step.span for step in confirmed.frame_of if step.role == "definition"}
+    undefined = {step.defines for step in drafted.frame_of if step.role == "definition" and step.span not in kept}
+    blame = {
+        name: sum(f"`{name}" in cause.replace("`-", "`") for cause in causes) + bool(causes and name in undefined)
+        for name in (question.guess.key.name for question in questions)
+    }
+    return sorted((q for q in questions if blame[q.guess.key.name]), key=lambda q: -blame[q.guess.key.name])
 
 
 def _is_well_formed(question: _Question) -> bool:
@@ -135,16 +189,17 @@ def _merged(same: Sequence[_Question], document: Document, *, is_reserved: bool)
     for question in same:
         weights[question.guess] += len(question.steps) * (question.guess.why != VAGUE)
     common = max(weights, key=lambda guess: (guess.is_needed, weights[guess]))
-    steps: list[Step] = []
+    shared: list[_Question] = []
     for question in same:
         guess = question.guess
         differs = (is_reserved or guess.is_local or not _agrees(guess, common)) and not guess.is_needed
         if differs and (words := document.finder.unique_words(question.steps[0].span)):
             yield question._replace(place=f'at "{words}" ')
         else:
-            steps += question.steps
-    if steps and not is_reserved:
-        yield _Question(common, sorted(dict.fromkeys(steps), key=lambda step: step.position))
+            shared.append(question)
+    if shared and not is_reserved:
+        steps = dict.fromkeys(step for question in shared for step in question.steps)
+        yield _Question(common, sorted(steps, key=lambda step: step.position), passages=tuple(shared))
 
 
 def _agrees(guess: Guess, common: Guess) -> bool:
@@ -220,6 +275,12 @@ def _may_be_assumed(step: Step, reading: Reading) -> bool:
 
 def _concludes(step: Step, reading: Reading) -> bool:
     return step.cue in ("then", "have") or (reading.sentence.scope.kind == "theorem" and step is reading.steps[-1])
+
+
+def _overruled(spans: Sequence[Span], is_wanted: Callable[[Span], bool]) -> Iterator[str]:
+    if lines := list(dict.fromkeys(str(span.line) for span in spans if is_wanted(span))):
+        yield f"\n# A confirmed line overrules the text, which means otherwise on line {', '.join(lines)}.\n"
+        yield '# To keep such a line to the passage that it is meant for, put at "words of that passage" before it.\n'
 
 
 def _left_over(unread: Sequence[Unread]) -> Iterator[str]:

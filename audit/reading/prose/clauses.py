@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from audit.reading.patterns import regex
 from audit.reading.prose.steps import Clause, Reading
 from audit.reading.prose.tagging import Tagged, pattern, retagged
-from audit.reading.prose.vocabulary import AGENTS, RANGE_WORDS
+from audit.reading.prose.vocabulary import AGENTS, PARAMETERS, RANGE_WORDS
 
 _LEAD = "[also so and namely]*"
 _LISTED = "symbol (,? and? symbol)*"
@@ -26,7 +26,7 @@ _REASON = f"{_LEAD} [by which]"
 _ROLE = "is? the* thing+ participle? ([of in] the* [thing fact]+ symbol?)* ([of in]? premise | (?![^,;: and so ()]))"
 # A phrase after a hypothesis that is no range, unlike "for all t".
 _TRAILS = (
-    "premise [also gives]* in (?!the* [thing derived]* [symbol premise] (?![thing derived])"
+    "premise [also gives]* in (?!the* [thing derived]* [symbol premise] (?![thing derived part])"
     "| the+ [thing fact]+ (?![thing fact in that participle unknown]) | [gives verb])"
 )
 _ODD = "|".join(
@@ -34,7 +34,7 @@ _ODD = "|".join(
         "[unknown convex condition not would some strict]",
         _TRAILS,
         # It says what something is, has or does.
-        "(?<![symbol premise]) is (?![also the]* ([claim premise participle done that] | $))",
+        "(?<![symbol premise]) is (?![also the]* ([claim premise participle done that] | gives claim | $))",
         f"(?<=[symbol premise]) is (?!also* ([claim premise that] | $) | {_ROLE})",
         f"derived symbol | symbol [of in] the* symbol | symbol (?=[the derived part number]) (?!{_ROLE})",
         "(?<=[thing derived symbol]) also* [gives verb] (?![^claim premise]* [claim premise] | also* $ | the* fact)",
@@ -56,6 +56,7 @@ _ADJUNCT = (
     f"{_LEAD} ([of in if let suppose would some] | not (?!the* thing [is gives verb unknown thing]))"
     "| [also so]* [unknown convex] (?![unknown convex]* symbol | .* [is gives verb])"
 )
+_PHRASE = "(?![and which by so we namely] | the* [thing symbol]) [^claim premise is gives verb let suppose]* $"
 _SUBJECT = (  # "note that the regret in round T is"
     f"{_LEAD} (we? also* gives that)? ([^we in if] | (?<=[thing derived part fact]) in (?=the* [thing derived part fact"
     " symbol]))*? [gives participle is] (?=[^gives participle is]* $)"
@@ -69,6 +70,7 @@ _ABOUT_THE_TEXT = (
     "| we [also the]* [gives verb fact would])"
 )
 _LEANS_ON = regex(r"\b(?:hold|us[ei]|valid|true|applies|work|rel[iy]|need|requir|only|them)")
+_OPERATION = regex(r"(?:and |by )?(?!us|apply|invok|recall|not|observ|exploit|leverag|employ)[a-z]+ing\b")
 _WIDENS = regex(r"\b(?:without(?! loss)|even|regardless|irrespective|whether or not|no matter|whatever)\b")
 
 
@@ -115,11 +117,15 @@ class _Part:
         start, end = self.words[0].start(), self.words[-1].end()
         own, text = self.own, self.tagged.shape[start:end]
         steps = [step for at, step in self.tagged.steps.items() if start <= at < end]
-        governs, weakens = self._governs(), self._weakened()
+        can_govern = _has(self.tagged.classes, "[claim premise] | :$") or "following" in self.tagged.shape
+        governs, weakens = can_govern and self._governs(), self._weakened()
         gives_value = any(step.defines for step in steps) and not _has(own, "[symbol claim not would some if]")
+        if weakens is not None and weakens in self.tagged.steps and self.tagged.steps[weakens].only_introduces:
+            weakens = None
         is_harmless = gives_value or (not governs and self._is_harmless(text))
         if (is_harmless and weakens is None) or any(step.is_vouched_for for step in steps):
             return None
+        lemmas = [word[0].split()[-1] for word in self.words]
         return Clause(
             start,
             end,
@@ -129,7 +135,8 @@ class _Part:
             assumes=self._assumes(),
             has_claim=_has(own, "claim"),
             predicates=(predicates := self._predicates()),
-            names_trait=predicates and not any(word[0].split()[-1] in RANGE_WORDS for word in self.words),
+            names_trait=predicates and RANGE_WORDS.isdisjoint(lemmas) and not _has(own, "is in symbol"),
+            names_parameter=predicates and not PARAMETERS.isdisjoint(lemmas[:4]),
             widens=bool(_WIDENS.search(text)),
             adds=_has(own, "strict") and not _has(own + self.after, "[not would if claim premise]"),
             is_about_functions=_has(own, "convex") and not _has(own, "[unknown condition not would some derived]"),
@@ -142,7 +149,8 @@ class _Part:
             return True
         if _opens(own, f"{_LEAD} the* condition is also* the $"):  # "the other case is similar"
             return True
-        if not _opens(own, _ABOUT_THE_TEXT) or _has(own, "[premise condition convex strict]"):
+        is_operation = _OPERATION.match(text) and _opens(own, _REASON) and not _has(own, "[thing derived symbol]")
+        if not (is_operation or _opens(own, _ABOUT_THE_TEXT)) or _has(own, "[premise condition convex strict]"):
             return False
         may_limit = _LEANS_ON.search(text) and (_has(own, "[thing symbol]") or not _has(own, "[we by]"))
         return not (may_limit or _has(own, "symbol [also is gives unknown]"))
@@ -180,7 +188,8 @@ class _Part:
         if phrase := pattern(f"{_TRAILS} | premise [also gives]* ({limits})").search(own):
             return self._place(len(before) + phrase.start())
         last = pattern("premise [,(]* $").search(before)
-        if last and _opens(own, "also* (if | [of in]? the* unknown? not | in .* not) [^claim premise]* $"):
+        is_phrase = _opens(own, f"also* ({_PHRASE} | if [^claim premise]* $)") and not _opens(own, "of [^not]* $")
+        if last and is_phrase and (_has(own, "not") or not _opens(self.after, ",? [^so]* claim")):
             return self._place(last.start())
         is_reported = _has(own, "[unknown condition not would]") and _opens(self.after, "we? also* suppose")
         if is_reported or _opens(own, "[^claim premise]* [let suppose if] [^claim premise]* [not would] [^symbol]*? "

@@ -22,8 +22,8 @@ _COMMAND = r"(?:(?<=^)|(?<=^ )|(?<=we )|(?<=, )|(?<=now )|(?<=and )|(?<=us )|(?<
 # At one place, the first kind that fits is taken.
 _KINDS = {
     # What follows is used on the way to the sentence's claim, and is a claim too.
-    "reason": r"since|because|as(?= ■)|using|uses?|used|by(?! ■)|from(?! ■ to)|due to|thanks to|in view of"
-    r"|owing to|recalling|noting|observing|(?:combin\w+|compar\w+)(?: \w+){0,2} with|(?:together|along) with"
+    "reason": r"since|because|as(?= ■)|using|uses?|used|follows? from|by(?! ■)|from(?! ■ to)|due to|thanks to"
+    r"|in view of|owing to|recalling|noting|observing|(?:combin\w+|compar\w+)(?: \w+){0,2} with|(?:together|along) with"
     r"|applying|the fact",
     "iff": r"if and only if|iff|(?:is )?equivalent to|(?:exactly|precisely) (?:when|if)",
     "only_if": r"only (?:if|when)",
@@ -57,7 +57,8 @@ _KINDS = {
     "exists": r"there (?:exists?|is|are)(?= (?:[\w-]+ ){0,3}[■□])",
     "for": r"for(?= (?:(?!the |which |that )[\w-]+ ){0,3}[■□])|(?:uniformly )?(?:in|over|from)(?= ■)",
     "setting": r"(?:setting|choosing|taking|letting|picking|putting|fixing|selecting|choice)(?= (?:[\w-]+ ){0,3}■)",
-    "with": r"(?:(?<!us )(?<!left )(?<!up )with|at|substituting|plugging(?: in)?|inserting|to)(?= (?:an? )?(?:(?!the |that |probab)[\w-]+ ){0,2}■"
+    "with": r"(?:(?<!us )(?<!left )(?<!up )with|at|substituting|plugging(?: in)?|inserting|to)"
+    r"(?= (?:an? )?(?:(?!the |that |probab)[\w-]+ ){0,2}■"
     r"(?! (?:in|at) hand))",
 }
 CUE = regex(rf"(?<![\w-])(?:{'|'.join(f'(?P<{kind}>{words})' for kind, words in _KINDS.items())})(?![\w-])|[■□();]")

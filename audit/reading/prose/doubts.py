@@ -52,15 +52,10 @@ class Doubts:
             self._of_names(step, frame, names),
             self._of_hypotheses(step, frame, names),
             _of_guesses(context),
-            self._of_words(step, reading, frame, judgement),
+            () if step.is_vouched_for else self.hearsay.about(reading, frame, judgement),
             () if _is_vouched_for(step, frame, names) else _of_numbers(step),
         )
         return next(filter(None, questions), None)
-
-    def _of_words(self, step: Step, reading: Reading, frame: Frame, judgement: Judgement) -> Iterator[str]:
-        for question in () if step.is_vouched_for else self.hearsay.about(reading, frame, judgement):
-            step.doubt = question  # so that what follows from it is not refuted either
-            yield question
 
     def leave_no_doubt(self, step: Step, reading: Reading, frame: Frame) -> bool:
         """Whether the names of a claim that could not be typed mean here what they were declared to."""

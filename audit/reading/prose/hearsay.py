@@ -54,7 +54,7 @@ class Hearsay:
         self._near = [
             told
             for told in self._near[-_NEAR:]
-            if told.subjects or not told.clause.has_claim  # else that claim is a premise for the next
+            if told.subjects or not (told.clause.has_claim and told.clause.governs)  # that claim is a premise instead
             if told.reading.sentence.paragraph == sentence.paragraph
             or (told.reading is self._last and told.reading.sentence.scope is sentence.scope and not sentence.is_item)
         ]
@@ -109,7 +109,12 @@ class Hearsay:
 def _told_by(reading: Reading) -> Iterator[_Told]:
     is_stated = reading.sentence.scope.kind in ("theorem", "assumption")
     for clause in reading.unread:
-        yield _Told(clause, reading, _subjects(clause, reading), is_stated or bool(clause.assumes))
+        yield _Told(
+            clause,
+            reading,
+            _subjects(clause, reading),
+            (is_stated and (clause.governs or not clause.has_claim)) or bool(clause.assumes),
+        )
 
 
 def _subjects(clause: Clause, reading: Reading) -> tuple[str, ...]:
@@ -142,6 +147,8 @@ class _Symbols:
         if is_near and told.clause.names_trait and self._has_only_plain_data():
             return True
         loose = self._loose(told)
+        if told.clause.names_parameter and (is_near or told.is_assumed):
+            return any(d.symbol.type.is_scalar and not d.parameters for d in loose)
         if not loose or self._is_modelled(told):
             return False
         if is_near:

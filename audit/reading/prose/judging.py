@@ -11,8 +11,8 @@ from typing import Any
 
 from audit.claims import Claim, Context, Judgement, Span, Unread
 from audit.reading import meaning
-from audit.reading.formulas import Link, Node
-from audit.reading.meaning.clauses import INDEX_LETTERS
+from audit.reading.formulas import FormulaError, Link, Node, parse
+from audit.reading.meaning.clauses import INDEX_LETTERS, subject_of
 from audit.reading.prose import cues
 from audit.reading.prose.doubts import Doubts
 from audit.reading.prose.events import Events
@@ -168,7 +168,7 @@ class Judge:
         if not isinstance(typed, meaning.Question):
             typed = about_chance(step, reading, self._frame_of[step], typed.judgement) or typed
         if isinstance(typed, meaning.Question):
-            step.question = typed
+            step.question, typed = typed, self._traced(typed)
             cause = typed.cause if typed.span in (None, step.span) else f"{typed.cause} ({typed.span})"
             is_own = step.role != "hypothesis" and typed.span in (None, step.span) and step in self._frame_of
             link = Unread(
@@ -196,6 +196,24 @@ class Judge:
             )
             self._events.establish(link, scope.holder)
         self.found.append((step.position, scope, link))
+
+    def _traced(self, question: meaning.Question) -> meaning.Question:
+        """A name is undeclared for a better reason if the equation that would define it does not parse."""
+        line = self._broken.get(question.symbol or "") if "is not declared" in question.cause else None
+        if line is None:
+            return question
+        return meaning.Question(
+            f"this waits for `{question.symbol}`, whose equation on line {line} is not understood",
+            "Correct that first.",
+        )
+
+    @cached_property
+    def _broken(self) -> dict[str, int]:
+        return {
+            name: step.span.line
+            for step in reversed(self._frame_of)
+            if not step.link and (name := _left_name(step.latex))
+        }
 
     def _narrower(self, step: Step, reading: Reading, judgement: Judgement) -> Iterator[tuple[Judgement, str]]:
         """The claim under premises that may still hold, each time with the question to ask if it does."""
@@ -245,6 +263,15 @@ def _as_worded(judgement: Judgement, step: Step) -> Judgement:
     if step.odds and step.odds.of_failure and judgement.chance:
         judgement = replace(judgement, chance=replace(judgement.chance, bound=1 - judgement.chance.bound))
     return without_idle_conditions(monotone(judgement, *step.trend) if step.trend else judgement)
+
+
+def _left_name(latex: str) -> str | None:
+    """The name before the first equals sign, where that much parses."""
+    try:
+        links = parse(latex.partition("=")[0].replace("&", "") + "= 0").links if "=" in latex else ()
+    except FormulaError:
+        return None
+    return subject_of(links[-1]) if links else None
 
 
 def _bare(link: Link) -> Link:

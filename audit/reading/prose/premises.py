@@ -13,6 +13,7 @@ from audit.reading.prose import cues
 from audit.reading.prose.conditions import negated
 from audit.reading.prose.frames import Frame, Frames
 from audit.reading.prose.passages import Scope, Sentence
+from audit.reading.prose.roles import IS_IT_ASSUMED
 from audit.reading.prose.steps import Reading, Step
 from audit.terms import operators_in, ops
 
@@ -44,7 +45,10 @@ class Premises:
         if is_idle and cues.CONCLUDED.search(reading.shape) and (opposite := negated(conditions)):
             self._conditions[scope].append((opposite, None))
         if doubted := [step for step in reading.steps if step.role == "claim" and step.doubt]:
-            self._conditions.setdefault(scope.holder, []).append((doubted, None))
+            may_last = scope.kind == "theorem" or scope.lasting or any(s.doubt == IS_IT_ASSUMED for s in doubted)
+            self._conditions.setdefault(scope.holder, []).append(
+                (doubted, None if may_last else reading.sentence.paragraph)
+            )
         for step in reading.steps:
             is_lasting = step.role == "hypothesis" or (is_idle and step.cue != "if")
             if is_lasting and step.defines and step.link and mentioned(step.link.right) and scope.kind != "proof":

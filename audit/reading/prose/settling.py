@@ -37,7 +37,10 @@ def conditions_of(step: Step, frame: Frame) -> list[Link]:
     if not step.conditions:
         return []
     if step.role == "definition":
-        return [c.link for c in step.conditions if c.link and (not c.cue or set(c.names) & set(step.parameters))]
+        ranges = (
+            c for c in step.conditions if not c.cue or {*([c.defines] if c.defines else c.names)} & {*step.parameters}
+        )
+        return [condition.link for condition in ranges if condition.link]
     mentions = Counter(name for other in (step, *step.conditions) for name in other.names)
     mentions.update(mentioned(step.odds.bound) if step.odds else ())
     is_idle = {c: c.bounded and mentions[c.bounded] == 1 and not frame.origin(c.bounded) for c in step.conditions}

@@ -123,6 +123,7 @@ class Clause:
     has_claim: bool
     predicates: bool  # it says what a symbol is or does
     names_trait: bool  # and that is no mere range
+    names_parameter: bool  # and the thing is one number, such as the step size
     widens: bool  # it may set the hypotheses aside
     adds: bool  # it claims more than the relation before it
     is_about_functions: bool

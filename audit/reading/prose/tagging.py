@@ -72,6 +72,8 @@ class Tagged:
         name, at = "number" if word[0][0].isdigit() else class_of(word[0]), word.start()
         if name == "unknown" and at > 1 and self._reading.sentence.words[at].isupper() and word[0].isalpha():
             return "fact"  # somebody's
+        if name == "by" and word[0].endswith("ing") and self.shape[:at].endswith(("to ", "the ", " a ", "of ", "-")):
+            return "unknown"  # "to leading order"
         following = self.steps.get(word.end() + 1)
         is_title = name in ("thing", "derived") and following and not following.statement
         return "the" if is_title else name  # "the matrix A is invertible"

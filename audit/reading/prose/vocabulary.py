@@ -59,16 +59,16 @@ _WORDS = {
     recover reach achieve attain enjoy ensures guarantees entail means happen occur demonstrate assert certify leave
     furnish tell reveal""",
     # Steps of an argument, and of a protocol. None changes what is assumed.
-    "verb": """expand rearrange add subtract multiply divide combine plug substitute insert telescope complete finish
-    cancel collect group regroup split decompose separate unroll unfold integrate differentiate exponentiate raise
-    compare replace move bring drop discard control handle treat analyse analyze study examine track turn proceed begin
-    start continue return remain repeat argue calculate express extend exchange swap interchange pull present describe
-    explain summarise summarize record develop suffer incur receive play select generate predict measure query relate
-    put factorise factorize leverage exploit employ appeal resort mimic adapt generalise generalize reuse revisit
-    rephrase restate reformulate convert translate transform reindex rename merge aggregate accumulate absorb isolate
-    identify recognise recognize eliminate majorise majorize evaluate convert connect link look focus deal tackle
-    address discuss illustrate highlight emphasise emphasize mention stress help allow enable come go carry perform
-    conduct flip invert rest consist involve contain appear arise close""",
+    "verb": """expand rearrange add subtract multiply divide combine plug substitute telescope complete finish cancel
+    collect group regroup split decompose separate unroll unfold integrate differentiate exponentiate raise compare
+    replace move bring drop discard control handle treat analyse analyze study examine track turn proceed begin start
+    continue return remain repeat argue calculate express extend exchange swap interchange pull present describe explain
+    summarise summarize record develop suffer incur receive play select generate predict measure query relate put
+    factorise factorize leverage exploit employ appeal resort mimic adapt generalise generalize reuse revisit rephrase
+    restate reformulate convert translate transform reindex rename merge aggregate accumulate absorb isolate identify
+    recognise recognize eliminate majorise majorize evaluate convert connect link look focus deal tackle address discuss
+    illustrate highlight emphasise emphasize mention stress help allow enable come go carry perform conduct flip invert
+    rest consist involve contain appear arise close pass cite quote insert""",
     # Other participles are known by their endings.
     "participle": "chosen drawn made",
     "is": "is are be been being was were denote denotes represent represents",
@@ -111,22 +111,25 @@ PHRASES = {
     r"|(?:this|that) (?:case|way)|(?:both|all|either) cases?)"
     r"|on (?:the (?:one|other) hand|(?:this|that|the same) event)"
     r"|as (?:desired|claimed|required|well|before|above|usual|follows|needed|promised|expected)|almost surely|a\.s\."
-    r"|at (?:once|the (?:start|beginning|end)(?! *[.;])|least(?= (?:for|if|when) ■))|once (?:again|more)|of course|so far"
+    r"|at (?:once|the (?:start|beginning|end)(?! *[.;])|least(?= (?:for|if|when) ■))"
+    r"|once (?:again|more)|of course|so far"
     r"|for (?:brevity|short|convenience|completeness|later use|(?:an? )?contradiction)|to (?:this end|the contrary)"
     r"|may(?<=we may)(?= (?:now )?(?:assume|suppose|take|write|apply|use|conclude|bound))|instead(?<=if instead)"
     r"|w(?:ithout loss of generality|\.?l\.?o\.?g\.?)(?=[^■]{0,25}■)|with (?:equality|probability (?:one|1))"
     r"|there is nothing to (?:prove|show)|throughout(?=,? ■)|term by term|by parts|et al",
-    "not": r"at least one of|one of|on average|in expectation|up to(?! time| round| step)",
+    "not": r"at least one of|one of|from some|can happen|on average|in expectation|up to(?! time| round| step)",
     "unknown": r"(?:first|last|final|initial|next|previous) (?:round|iteration|epoch|episode|time)s?|at (?:most|least)"
     r"|no (?:more|less|further|larger|smaller|greater)",
     # These claim more than the relation before them.
-    "strict": r"(?:is|are) (?:\w+ )?(?:strict|(?:an )?equalit(?:y|ies))|with strict|is never tight|vice versa|and conversely(?= *[.;])"
+    "strict": r"(?:is|are) (?:\w+ )?(?:strict|(?:an )?equalit(?:y|ies))|with strict|is never tight|sides are equal"
+    r"|vice versa|and conversely(?= *[.;])"
     r"|(?:converse|reverse(?: inequality)?) (?:also )?(?:holds|is (?:also )?true)"
     r"|equality(?<!\w equality) (?:\w+ )?holds",
     "condition": r"(?:definition|values?)(?= of □|,| ■| we)|construction|base case",
     "gives": r"take advantage of|make use of|is (?:easy|not hard|not difficult|straightforward|simple) to|turns out"
     r"|remains to (?:show|prove|check|verify)|suffices to (?:observe|note|notice|recall|apply|use)|there holds"
-    r"|(?:lets|leaves) us(?: with)?|(?:allows|enables) us to|end up with|are left with|results in|given by(?= ■)|equivalent to(?= ■)"
+    r"|(?:lets|leaves) us(?: with)?"
+    r"|(?:allows|enables) us to|end up with|are left with|results in|given by(?= ■)|equivalent to(?= ■)"
     r"|bounded(?: above| below)? (?:by|as)(?= ■| foll|:)",
     "we": r"let(?: us|'s|’s)|one(?= (?:can|has|gets|obtains|finds|sees|checks|verifies|shows|concludes|easily))",
     "by": r"in (?:view of|light of|order(?= to))|(?:in|with) the (?:setting|notation) of"
@@ -134,7 +137,7 @@ PHRASES = {
     r"|after(?= \w+ing\b| (?:some|a little|a bit|a few|simple) )"
     r"|to(?= (?:\w+ly )?(?:bound|see|prove|show|control|handle|get|obtain))",
     "in": r"with respect to|w\.r\.t\.|in (?:terms|place) of|instead of|up to|after(?= □ (?:steps|rounds|iterations))",
-    "of": r"such that(?= +■)|s\.t\.|(?:for|in) which(?= ■)",
+    "of": r"such that|s\.t\.|(?:for|in) which(?= ■)",
     "if": r"(?:as|so) (?:long|soon) as|given that|(?:if and )?only (?:if|when)|subject to|(?:assuming|supposing)(?= ■)"
     r"|in (?:the )?case(?: where| when| that)?(?= ■)|on the event(?= (?:that )?■)|under the \w+(?= (?:that )?■)",
     "so": r"so that(?= +■)",
@@ -151,6 +154,8 @@ CLASSES = (*dict.fromkeys([*_WORDS, *PHRASES]),)
 AGENTS = frozenset(
     "learner player agent algorithm method procedure round iteration time expert problem descent".split()  # noqa: SIM905
 )
+# Things that are one number, of which nothing is known for knowing something of a sequence.
+PARAMETERS = frozenset("size rate horizon dimension parameter threshold level accuracy".split())  # noqa: SIM905
 # Words that a declared range may have put in symbols.
 RANGE_WORDS = frozenset(
     """bounded boundedness lie lies unit interval ball between range most least exceed exceeds nonnegative negative
