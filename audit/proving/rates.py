@@ -4,6 +4,7 @@ from bisect import bisect_left
 from fractions import Fraction
 from functools import partial
 
+from audit.cache import remembered
 from audit.stressing.growth.magnitudes import Regime
 from audit.stressing.growth.statements import Growth
 from audit.terms import Term, latex, ops, ordered
@@ -14,7 +15,11 @@ _EXPONENTS = sorted({Fraction(k, n) for n in (2, 3, 4) for k in range(-n, 4 * n 
 
 def least_rate(growth: Growth, regime: Regime, bound: Term) -> str:
     """The least product of powers that bounds the term, in plain text; or else the term."""
-    (t, _), written = growth.limits[0], growth.written(bound)
+    return _least_rate(growth.limits[0][0], regime, growth.written(bound))
+
+
+@remembered
+def _least_rate(t: Term, regime: Regime, written: Term) -> str:
     others = [x for x in ordered(written.free - regime.constants - {t}) if x.type.is_scalar]
     signs = {x: 1 if regime.shows(ops.big_omega(x, 1)) else -1 for x in (t, *others)}
     bases = {x: x**sign for x, sign in signs.items()} | {ops.log(t): ops.log(t ** signs[t])}

@@ -21,6 +21,19 @@ NUMBERS = r"let x, y \in \mathbb{R}; let m, n \in \mathbb{Z}; let p \in [0,1]; l
 RATES = r"let K, T \in \mathbb{N}; let R_t \in \mathbb{R} for t \in \mathbb{N}; assume T \to \infty"
 
 FALSE = {
+    # Only a declared vector or matrix says that its size is at least 1.
+    r"let k \in \mathbb{N}_0": [r"\lambda_{\min}(I_k) > 0", r"\|I_k\| = 1", r"\operatorname{tr}(I_k) > 0"],
+    # The neighbours of what squares, recurrences and known sums give.
+    r"$v; let h \in \mathbb{R}; let P \in \mathbb{S}^k; let B \in \mathbb{R}^{k \times k}": [
+        r"2 x^\top y \le h^2 \|x\|^2 + \|y\|^2",
+        r"2 x^\top P y \le x^\top P x + y^\top P y",
+        r"\sup_{z \in \mathbb{R}^k} (x^\top z - h \|z\|^2) \ge 0",
+        r"\min_{j \in [k]} \max_{i \in [k]} B_{ij} \le \max_{i \in [k]} \min_{j \in [k]} B_{ij}",
+        r"\operatorname{rank}(x y^\top + B) \le 1",
+    ],
+    r"$n; let h \in (0,3); let r_j \in \mathbb{R} for j \in \mathbb{N}_0;"
+    r"assume r_{j+1} \le (1 - h) r_j for j \in \mathbb{N}_0": [r"r_n \le (1 - h)^n r_0", r"r_n \le e^{-h n} r_0"],
+    r"$n; let u_i \in [0,1] for i \in [n]; assume \sum_{i=1}^n u_i \le 1": [r"\sum_{i=1}^n \max\{u_i, 0\} = 1"],
     # A draw that may be past is not averaged out.
     SIGNS: [
         r"\mathbb{E}[X_s \mid \mathcal{F}_t] = 0",
@@ -148,6 +161,7 @@ MISUSED = [
     (NUMBERS, r"let j \in \mathbb{Z}", r"j^2 \ge j", r"x^2 \ge x"),
     (GAUSSIAN, r"let c \in \mathbb{R}", r"\mathbb{E}[c X] = 0", r"\mathbb{E}[X X] = 0"),
     (r"let m \in [0,1]; random X \in [0,1] with mean m", r"assume X \le 0", r"m \le 0", r"X \le 0 \implies m \le 0"),
+    (r"let k \in \mathbb{N}_0", r"let x \in \mathbb{R}^k", r"1 \le k + 0 \|x\|", r"1 \le k"),
     (RATES, "", r"R_T \le T", r"R_T^2 = O(T^2)"),
     (RATES, r"let h \in (0,1/K)", r"R_T \le K^2 T + h", r"R_T = O(K T)"),
     (RATES, r"let z \in [K, \sqrt{T}]", r"R_T \le K T + z", r"R_T = O(T^{3/2} + K)"),

@@ -17,7 +17,8 @@ from audit.proving.rules.sums import extremal, termwise
 from audit.proving.tactics.common import closed_parts, gap, maybe, rearranged
 from audit.proving.tactics.knowledge import instance, lemma_entry
 from audit.proving.tactics.matrices import by_lemma_at
-from audit.proving.tactics.replacing import concluded
+from audit.proving.tactics.replacing import as_sum_of, concluded
+from audit.proving.tactics.steps import slope
 from audit.terms import ONE, ZERO, ShapeError, Term, ops, rewrite, substitute, subterms
 from audit.terms.integration import inlined
 from audit.terms.integration.arithmetic import NoClosedForm, mentions, minus, plus, replaced
@@ -198,11 +199,13 @@ def by_partial_sums(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
     if low.op is ops.absolute and _is_series(low.args[0]):
         return concluded(scope, goal, bounded_series(scope, low.args[0], goal.args[1], effort))
     difference = gap(scope, goal)
-    for key, coefficient in difference.items():
-        if coefficient < 0 and _is_series(key.term):
-            bound = (difference - difference.where([key])).scaled(-1 / coefficient).term()
-            found = unbarred(scope, bounded_series(scope, key.term, bound, effort), False)
-            return rearranged(scope, goal, found, -coefficient)
+    for series in filter(_is_series, difference.atoms):
+        weight = (-slope(difference, series)).term()
+        if scope.attempt(ops.lt(0, weight)):
+            bound = scope.simplified((difference.term() + weight * series) / weight)
+            found = unbarred(scope, bounded_series(scope, series, bound, effort), False)
+            room = scope.keep(rearranged(scope, ops.le(0, bound - series), found))
+            return as_sum_of(scope, goal, [weight * room.formula.args[1]])
     return None
 
 

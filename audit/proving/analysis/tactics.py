@@ -49,10 +49,13 @@ def through_bounds(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
         return (rest and maybe(concluded, scope, goal, bound, rest)) or False
 
     unfinished = []
+    looked = scope.notes.setdefault((through_bounds, goal, effort > Effort.LINEAR), {})  # for a second try to go on
     for part, above in islice(wanted, 2):
         for bound in (sums if part.op is ops.total else chances).bounds(scope, part, above=above):
             left = replaced(written, part, bound.formula.args[above])
-            if isinstance(found := scope.ledger.within(_FIRST_LOOK, by, bound, left), Theorem):
+            if left not in looked:
+                looked[left] = scope.ledger.within(_FIRST_LOOK, by, bound, left)
+            if isinstance(found := looked[left], Theorem):
                 return found
             unfinished += [(bound, left)] * (found is None)
     return next((found for pair in unfinished if isinstance(found := by(*pair), Theorem)), None)

@@ -159,7 +159,7 @@ def bounds(scope: Scope, term: Term) -> Term:
         case Term(ops.factorial, _):
             return ops.le(1, term)
         case Term(ops.rank, (a,)):
-            return ops.all_of(*(ops.le(term, size) for size in a.type.sizes))
+            return ops.all_of(*(ops.le(term, size) for factor in letters(a) for size in factor.type.sizes))
         case Term(ops.power, (base, _)) if scope.holds(ops.le(ZERO, base)) and scope.holds(ops.le(base, 1)):
             return ops.implies(ops.le(0, term.args[1]), ops.le(term, 1))
     return ops.TRUE

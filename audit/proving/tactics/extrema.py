@@ -1,5 +1,7 @@
 """Maxima and minima: that they exist, their closed form over an ellipsoid, and bounds that every member meets."""
 
+from fractions import Fraction
+
 from flint import fmpq
 
 from audit.proving.kernel import Effort, Scope, Theorem
@@ -10,6 +12,7 @@ from audit.proving.tactics.common import LINEAR, QUICK, gap, maybe, noted
 from audit.proving.tactics.knowledge import Pool, entries_of, instance
 from audit.proving.tactics.linear import ABOVE, Problem
 from audit.proving.tactics.matrices import by_lemma_at
+from audit.proving.tactics.squares import in_vector
 from audit.terms import Term, fresh, ops
 from audit.terms.evaluation.ellipsoids import as_ellipsoid, slope
 
@@ -42,7 +45,7 @@ def existence(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
 
 
 def _candidates(scope: Scope, extremum: Term) -> list[Term]:
-    """Where an extremum may be attained: an end of an interval, a named point, or the vertex of a parabola."""
+    """Where an extremum may be attained: an end of an interval, a named point, or a stationary point."""
     domain = extremum.args[1]
     found = [end for end in domain.args if not ops.is_infinite(end)] if domain.op in ops.INTERVALS else []
     inner, x = scope.fix(domain)
@@ -51,20 +54,23 @@ def _candidates(scope: Scope, extremum: Term) -> list[Term]:
         part = {
             e: body.where(k for k in body if k.powers.get(x, 0) == e).times(monomial({x: -e})).term() for e in powers
         }
-        if powers - {0} == {1, 2}:
-            found.insert(0, -part[1] / (2 * part[2]))
-        elif powers - {0} == {1, -1}:
-            found.insert(0, ops.sqrt(part[-1] / part[1]))
+        if len(powers - {0}) == 2:
+            p, q = sorted(powers - {0})
+            found.insert(0, (-p * part[p] / (q * part[q])) ** Fraction(1, q - p))
+    convex = -extremum.at(x) if extremum.op in sums.UPPER else extremum.at(x)
+    if x.type.is_vector and (quadratic := maybe(lambda: in_vector(inner, inner.normal(convex), x))):
+        found.append(quadratic.vertex)
     found += Pool([extremum, *scope.context.declared]).points(x) if not x.type.is_scalar else []
     return [point for point in found if x not in point.free and x.type.accepts(point.type)][:4]
 
 
 def from_closed_forms(problem: Problem) -> None:
-    for atom in list(problem.atoms):
+    for atom in [*problem.atoms, *(problem.outer.atoms if problem.outer else ())]:
         if atom.op in sums.EXTREMA and problem.once("closed form", atom):
             for theorem in closed_form(problem.scope, atom) or ():
                 problem.add(theorem)
-            for x in _candidates(problem.scope, atom) if atom.args[1].op in ops.INTERVALS else ():
+            fixed = [x for x, domain in problem.scope.variables.items() if domain is atom.args[1]]
+            for x in _candidates(problem.scope, atom) if atom.args[1].op in (*ops.INTERVALS, ops.matrices) else fixed:
                 entries = entries_of(problem.scope, maybe(sums.extremal, problem.scope, atom))
                 for entry in [entry for entry in entries if entry.variables][:1]:
                     problem.add(instance(problem.scope, entry, {entry.variables[0]: x}, QUICK))

@@ -19,6 +19,7 @@ from audit.proving.tactics.knowledge import Entry, about, entries_of, general, g
 from audit.proving.tactics.linear import EVERY_PREMISE, HORIZONS, Problem
 from audit.proving.tactics.matching import as_norms
 from audit.terms import INTEGER, OPERATORS, Term, ops, subterms
+from audit.terms.integration.arithmetic import replaced
 
 _SMALL = 32  # nodes in a fact that a quick search looks at
 _SYMBOL = OPERATORS["symbol"]
@@ -169,12 +170,23 @@ def from_operators(problem: Problem) -> None:
                 unit = atom.op(int(atom.op is ops.log))
                 for pair in ((unit, atom), (atom, unit)):
                     problem.suggest(ops.le(*pair), partial(maybe, arithmetic.monotone, scope, *pair, QUICK))
+        if problem.effort and atom.op is ops.exp and problem.once("unrounded", atom, exponent):
+            _suggest_unrounded(problem, ops.exp(exponent * atom.args[0]))
         if is_bracket(atom) and exponent < 0 and problem.once("bracket", atom, exponent):
             equation = ops.eq(atom * atom**exponent, atom ** (exponent + 1))
             problem.add(maybe(arithmetic.identity, scope, equation), derived=True)
         if problem.effort and not atom.free and problem.once("constant", atom, exponent):
             for constant in (atom**exponent, atom) if not atom.is_number else (atom**exponent,):
                 add_all(problem, _enclosure(scope, constant))
+
+
+def _suggest_unrounded(problem: Problem, power: Term) -> None:
+    """With a rounded exponent, as in a doubling trick, a power lies between two that are not rounded."""
+    for rounded in [part for part in closed_parts(power) if part.op in (ops.floor, ops.ceiling)][:1]:
+        for shift in (0, 1 if rounded.op is ops.ceiling else -1):
+            other = replaced(power, rounded, rounded.args[0] + shift)
+            for pair in ((power, other), (other, power)):
+                problem.suggest(ops.le(*pair), partial(maybe, arithmetic.monotone, problem.scope, *pair, QUICK))
 
 
 @noted

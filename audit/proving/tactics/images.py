@@ -199,7 +199,7 @@ def _useful_images(problem: Problem, fact: Fact) -> Iterator[tuple[tuple[Term, T
                     yield written, ratio
     # The argument of a wanted root, logarithm or exponential, alone on one side.
     for function, inside, way in _wanted_functions(problem):
-        if (ratio := _multiple(polynomial, inside)) and (fact.inequality.equation or ratio * way > 0):
-            other = (inside - polynomial.scaled(1 / ratio)).term()
+        if (times := _multiple(polynomial, inside)) and (fact.inequality.equation or times * way > 0):
+            other = (inside - polynomial.scaled(1 / times)).term()
             if other.free or (other.is_number and other.rational):
                 yield ((other, inside.term()) if way == BELOW else (inside.term(), other)), function

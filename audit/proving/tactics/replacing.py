@@ -1,16 +1,17 @@
 """Proving a goal from a few chosen theorems, such as a bound that replaces one of its parts."""
 
 from collections.abc import Sequence
+from functools import reduce
 
 from flint import fmpq
 
 from audit.proving.kernel import Effort, Scope, Theorem
 from audit.proving.polynomials import UNIT
-from audit.proving.rules import logic
+from audit.proving.rules import logic, signs
 from audit.proving.rules.arithmetic import combination
 from audit.proving.tactics.common import LINEAR, maybe
 from audit.proving.tactics.worlds import take_as_true
-from audit.terms import Term
+from audit.terms import Term, ops
 from audit.terms.integration.arithmetic import replaced
 
 
@@ -27,6 +28,11 @@ def concluded(scope: Scope, goal: Term, *theorems: Theorem) -> Theorem:
     """A goal that follows from the theorems by linear arithmetic and monotonicity."""
     parts = [(theorem, fmpq(1), UNIT) for theorem in (None, *theorems)]
     return maybe(combination, scope, goal, parts) or given(scope, goal, theorems, LINEAR)
+
+
+def as_sum_of(scope: Scope, goal: Term, parts: Sequence[Term]) -> Theorem:
+    """The difference of the goal's sides is the sum of these terms, each of them plainly not negative."""
+    return logic.restated(scope, goal, signs.by_signs(scope, ops.le(0, reduce(ops.add, parts))))
 
 
 def by_bound(scope: Scope, goal: Term, bound: Theorem, effort: Effort) -> Theorem:

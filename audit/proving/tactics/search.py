@@ -6,11 +6,22 @@ from dataclasses import dataclass
 from functools import cache
 
 from audit.proving import analysis
-from audit.proving.kernel import Effort, Scope, Theorem
+from audit.proving.kernel import Effort, Failure, Scope, Theorem
 from audit.proving.rules import arithmetic, logic, signs, sums
 from audit.proving.rules import matrices as matrix_rules
 from audit.proving.rules.logic import averages_in
-from audit.proving.tactics import extrema, inequalities, matrices, nonlinear, orders, perturbations, structure, summing
+from audit.proving.tactics import (
+    extrema,
+    inequalities,
+    matrices,
+    nonlinear,
+    orders,
+    perturbations,
+    recurrences,
+    squares,
+    structure,
+    summing,
+)
 from audit.proving.tactics.common import (
     FULL,
     LINEAR,
@@ -43,8 +54,15 @@ _IN_ONE_VIEW = (
     structure.by_increments,
     structure.by_induction,
     structure.by_potential,
+    recurrences.by_unrolling,
 )
-_LONG = (nonlinear.by_common_factor, structure.by_increments, perturbations.by_products, orders.as_an_order)
+_LONG = (
+    summing.by_exchange,
+    nonlinear.by_common_factor,
+    structure.by_increments,
+    perturbations.by_products,
+    orders.as_an_order,
+)
 _AFTER_PREMISES = ((QUICK, inequalities.linear), (STRONG, by_one_lemma))
 _UNKNOWN = (ops.apply, ops.entry)
 _MEMBERS = 2  # of one family, whose signs may wait for each other
@@ -140,7 +158,10 @@ def _shown_before(goal: Term, viewed: Scope, views: list[Scope]) -> bool:
 
 
 def _tried(scope: Scope, tactic: Tactic, goal: Term, effort: Effort) -> Theorem | bool:
-    return maybe(tactic, scope, goal, effort) or False
+    try:
+        return tactic(scope, goal, effort) or False
+    except (Failure, ShapeError):
+        return False
 
 
 @cache
@@ -202,27 +223,32 @@ def _plan(goal: Term, effort: Effort) -> Plan:
             *at(FULL, arithmetic.antisymmetry),
         ]
     counts = any(part.op in (ops.total, ops.product, ops.if_else, ops.indicator) for part in subterms(goal))
+    structural = structural[-1:] if ops.probability in operators_in(goal) else structural
     powers = any(x.op is ops.product or (x.op is ops.power and x.args[1].free) for x in goal.args)
     switches = any(part.op is ops.indicator for part in closed_parts(goal))
     nearby = [
         (LINEAR, inequalities.nearby_outside_sums),
         (STRONG, structure.by_increments),
         (LINEAR, inequalities.nearby),
+        (STRONG, structure.by_potential),
     ]
     calculus = at(STRONG, *analysis.TACTICS)
     return [
         *at(QUICK, inequalities.constant, _stated, _by_signs, nonlinear.by_factors, inequalities.linear),
         *at(QUICK, structure.invariant),
-        *(calculus if averages_in(goal) else []),
+        *([*calculus, (FULL, analysis.through_bounds)] if averages_in(goal) else []),  # which goes on where it stopped
         *at(STRONG, inequalities.absurdity, by_one_lemma, nonlinear.by_common_factor),
         *(at(FULL, structure.by_cases) if switches else []),
         *at(LINEAR, _monotone, *([nonlinear.by_images] if powers else [])),
         *(nearby if effort >= STRONG else []),
         *at(LINEAR, inequalities.linear_outside_sums),
+        *at(STRONG, squares.by_squares),
+        *at(FULL, recurrences.by_unrolling),
+        *(at(FULL, summing.by_regrouping, summing.termwise) if _splits_a_sum(goal) else []),
         *(at(STRONG, analysis.through_bounds) if _has_a_series(goal) else []),
-        *(at(STRONG, summing.termwise) if all(map(_is_a_sum, goal.args)) else []),
+        *(at(STRONG, summing.termwise, summing.by_exchange) if all(map(_is_a_sum, goal.args)) else []),
         *at(LINEAR, inequalities.linear),
-        *at(STRONG, by_library, matrices.by_order, inequalities.polynomial),
+        *at(STRONG, by_library, structure.by_both_signs, matrices.by_order, inequalities.polynomial),
         *at(STRONG, perturbations.by_products),
         *([] if averages_in(goal) else calculus),
         *at(LINEAR, extrema.every_member),
@@ -246,9 +272,11 @@ def _is_a_sum(side: Term) -> bool:
     return side.op is ops.total or (side.op is ops.mul and any(map(_is_a_sum, side.args)))
 
 
-def _splits_a_sum(equation: Term) -> bool:
-    present = operators_in(equation)
-    return ops.total in present and not present.isdisjoint((ops.set_builder, ops.indicator))
+def _splits_a_sum(goal: Term) -> bool:
+    """Whether the terms of a sum fall into cases."""
+    present = operators_in(goal)
+    switches = (ops.set_builder, ops.indicator, *((ops.greater, ops.lesser) if goal.op is ops.eq else ()))
+    return ops.total in present and not present.isdisjoint(switches)
 
 
 def _is_closed_form(equation: Term) -> bool:

@@ -1,12 +1,13 @@
 """Induction and case distinctions."""
 
 from collections.abc import Iterator
+from itertools import product
 
 from flint import fmpq
 
 from audit.cache import remembered
 from audit.claims import Context, Declaration, for_all
-from audit.proving.kernel import Effort, Failure, OutOfSteps, Scope, Search, Theorem
+from audit.proving.kernel import Effort, OutOfSteps, Scope, Search, Theorem
 from audit.proving.ledger import Ledger
 from audit.proving.polynomials import UNIT, denominator
 from audit.proving.rules import logic
@@ -28,19 +29,22 @@ from audit.proving.tactics.common import (
 )
 from audit.proving.tactics.definitions import Unfold, is_plain, is_stepwise, unfolded
 from audit.proving.tactics.knowledge import Entry, concluding, entries_of, general, instance
+from audit.proving.tactics.steps import by_increment, by_recurrence, families_compared
 from audit.proving.tactics.worlds import seems_false
-from audit.terms import INTEGER, ZERO, Term, fresh, number, ops, ordered, rewrite, substitute, subterms
+from audit.terms import INTEGER, ZERO, Term, fresh, number, operators_in, ops, ordered, rewrite, substitute, subterms
 
 _RECURSION_STEPS, _INCREMENT_STEPS = 30_000, 12_000
 _EARLY = 3
 
 
-def _inducted(scope: Scope, claim: Term, effort: Effort) -> Theorem | None:
+def inducted(scope: Scope, claim: Term, effort: Effort) -> Theorem | None:
     cases = logic.induction_cases(scope, claim)
     if any(case.op in logic.RELATIONS and seems_false(inner, case) for inner, case in cases):
         return None
     if effort >= STRONG and cases[0][0].attempt(cases[0][1], effort):
-        scope.ledger.within(_INCREMENT_STEPS, maybe, _step_by_increment, *cases[1], effort)
+        for method in (by_recurrence, by_increment):
+            if scope.ledger.within(_INCREMENT_STEPS, maybe, method, *cases[1], effort):
+                break
     if all(inner.attempt(case, effort) for inner, case in cases):
         return logic.induction(scope, claim, effort)
     return None
@@ -57,7 +61,7 @@ def by_induction(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
             for general_form in dict.fromkeys((substitute(spelt, {last: n}), _in_indices(spelt, last, n))):
                 for start in _starts(scope, general_form, n, last):
                     claim = ops.forall(n, ops.integer_range(start, last), general_form)
-                    if theorem := maybe(_inducted, scope, claim, lower(effort)):
+                    if theorem := maybe(inducted, scope, claim, lower(effort)):
                         entry = entries_of(scope, theorem)[0]
                         found = instance(scope, entry, {entry.variables[0]: last}, QUICK)
                         return found and (
@@ -91,52 +95,50 @@ def by_increments(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
 
 def _by_steps(scope: Scope, claim: Term) -> Theorem | None:
     (first, base), (step, case) = logic.induction_cases(scope, claim)
-    _step_by_increment(step, case, LINEAR)
+    by_increment(step, case, LINEAR)
     reviewed(first, unfold=Unfold.SCALARS).need(base, LINEAR)  # which tells a recursion's first point from its name
     return logic.induction(scope, claim, LINEAR)
 
 
-def _step_by_increment(step: Scope, case: Term, effort: Effort) -> None:
-    """Keep the step of an induction as a theorem, if the next term does not narrow the gap between the sides."""
-    if case.op is not ops.le or step.assumption.op is not ops.le:
-        raise Failure(case)
-    increment = gap(step, case) - gap(step, step.assumption)
-    rises = (step.parent or step).need(ops.le(*(side.term() for side in increment.sides())), effort)
-    parts = (None, logic.assumed(step, step.assumption), rises)
-    step.keep(combination(step, case, [(theorem, fmpq(1), UNIT) for theorem in parts]))
-
-
 def by_potential(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
-    """A bound in terms of a recursion's first point may be inductive once the same term at its last is taken off."""
-    uses = [part for part in subterms(goal) if is_stepwise(scope.context, part) and len(part.args) == 2]
-    if goal.op is not ops.le or not uses or not (counters := _counters(scope, goal)):
-        return None
-    family = uses[0].args[0]
-    initial = family(scope.context.declared[family].parameters[0].domain.args[0])
-    starts = (initial, reviewed(scope, unfold=Unfold.ALL).simplified(initial))
-    for summand in summands(goal.args[1]):
-        for last in (family(counters[0]), family(counters[0] + 1)):
-            potential = rewrite(summand, lambda term, last=last: last if term in starts and term.free else term)  # type: ignore[misc]
-            if potential is not summand and scope.attempt(ops.le(0, potential)):
-                stronger = ops.le(goal.args[0], goal.args[1] - potential)
-                if not seems_false(scope, stronger) and (found := by_induction(scope, stronger, effort)):
-                    return combination(
-                        scope, goal, [(t, fmpq(1), UNIT) for t in (None, found, scope.attempt(ops.le(0, potential)))]
-                    )
+    """A bound in terms of a sequence's first point may be inductive once the same term at its last is taken off."""
+    for potential in _potentials(scope, goal) if goal.op is ops.le else ():
+        stronger = ops.le(goal.args[0], goal.args[1] - potential)
+        sign = None if seems_false(scope, stronger) else scope.attempt(ops.le(0, potential), LINEAR)
+        if sign and (found := (by_induction if effort > STRONG else by_increments)(scope, stronger, effort)):
+            return combination(scope, goal, [(theorem, fmpq(1), UNIT) for theorem in (None, found, sign)])
     return None
+
+
+def _potentials(scope: Scope, goal: Term) -> Iterator[Term]:
+    recurring = _recurring(scope)
+    uses = [
+        x for x in subterms(goal) if x.op is ops.apply and (is_stepwise(scope.context, x) or x.args[0] in recurring)
+    ]
+    for family in dict.fromkeys(use.args[0] for use in uses if [x.type for x in use.args[1:]] == [INTEGER]):
+        starts = [use for use in uses if use.args[0] is family and use.args[1].is_number]
+        if scope.context.is_recursive(family):
+            initial = family(scope.context.declared[family].parameters[0].domain.args[0])
+            starts += [initial, reviewed(scope, unfold=Unfold.ALL).simplified(initial)]
+        for summand, counter in product(summands(goal.args[1]), _counters(scope, goal)[:1]):
+            for last in (family(counter), family(counter + 1)):
+                potential = rewrite(summand, lambda term: last if term in starts and term.free else term)  # noqa: B023
+                if potential is not summand:
+                    yield potential
 
 
 def summands(term: Term) -> list[Term]:
     return [part for operand in term.args for part in summands(operand)] if term.op is ops.add else [term]
 
 
+def _recurring(scope: Scope) -> set[Term]:
+    """The families of which some known relation compares two members."""
+    return {family for entry in general(scope) for family in families_compared(entry)}
+
+
 def _counters(scope: Scope, goal: Term) -> list[Term]:
     """The integer symbols that end a range, index a recursion, or are an exponent."""
-    recurring = {
-        x for entry in general(scope) if entry.variables
-        for x in entry.conclusion.free if x.type.kind == "function"
-        and sum(part.op is ops.apply and part.args[0] is x for part in closed_parts(entry.conclusion)) > 1
-    }  # fmt: skip
+    recurring = _recurring(scope)
     places: list[Term] = []
     for part in subterms(goal):
         if part.op in (ops.total, ops.product) and part.args[1].op is ops.integer_range:
@@ -200,7 +202,7 @@ def invariant(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
 def _invariant(scope: Scope, claim: Term, family: Term, relation: object) -> Theorem | None:
     scope = reviewed(scope, unfold=Unfold.ALL, floors=())
     with counting(scope, (invariant, family, relation)):
-        return _inducted(scope, claim, LINEAR)
+        return inducted(scope, claim, LINEAR)
 
 
 def _is_being_defined(scope: Scope) -> bool:
@@ -274,6 +276,15 @@ def _conditions(scope: Scope, goal: Term) -> Iterator[Term]:
     for entry in general(scope):
         if entry.conclusion.op is ops.disjunction and not entry.variables and not entry.clause.conditions:
             yield entry.conclusion.args[0]
+
+
+def by_both_signs(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
+    """A bound on the size of a sum, as a bound on the sum and one on its negative."""
+    for key, coefficient in gap(scope, goal).items():
+        for atom in key.powers if coefficient < 0 else ():
+            if atom.op is ops.absolute and ops.total in operators_in(atom):
+                return logic.cases(scope, goal, ops.le(0, atom.args[0]), LINEAR)
+    return None
 
 
 def by_cases(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:

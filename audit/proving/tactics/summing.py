@@ -1,6 +1,6 @@
 """Facts about sums: summed from facts about their terms, and got by splitting or exchanging them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache, partial, reduce
 from itertools import combinations
 
@@ -15,10 +15,11 @@ from audit.proving.rules import logic, sums
 from audit.proving.rules.arithmetic import Inequality, combination
 from audit.proving.rules.signs import nonempty
 from audit.proving.tactics.common import LINEAR, QUICK, closed_parts, gap, maybe, noted
+from audit.proving.tactics.knowledge import instance, nearby
 from audit.proving.tactics.linear import Fact, Problem, Row, Source
 from audit.proving.tactics.replacing import given
 from audit.proving.tactics.worlds import as_float, seems_false_somewhere, values_of
-from audit.terms import INTEGER, Term, fresh, ops, subterms
+from audit.terms import INTEGER, Term, fresh, operators_in, ops, subterms
 from audit.terms.evaluation import Array
 from audit.terms.integration.arithmetic import replaced
 
@@ -212,8 +213,61 @@ def by_regrouping(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
     return None
 
 
+def by_exchange(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
+    """Turn a sum of partial sums round, so that it can be compared with a single sum term by term."""
+    difference = gap(scope, goal)
+    for atom in [x for x in difference.atoms if x.op is ops.total and ops.total in operators_in(x.args[2])]:
+        if swap := exchanged(scope, atom):
+            turned = replaced(goal.op(*(side.term() for side in difference.sides())), atom, swap.formula.args[1])
+            if found := _evenly(scope, turned, effort):
+                return given(scope, goal, (swap, found), LINEAR)
+    return None
+
+
 def termwise(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
-    """Write both sides as one sum, sharing out what is constant, and compare the terms."""
+    """Write both sides as one sum and compare the terms. What is constant is shared out, evenly or as a known sum."""
+    if found := _evenly(scope, goal, effort):
+        return found
+    known = _known_sums(scope, goal)
+    for difference in _with_known_sums(scope, gap(scope, goal), known) if known else ():
+        if found := _evenly(scope, goal.op(*(side.term() for side in difference.sides())), effort):
+            return given(scope, goal, [found, *known], LINEAR)
+    return None
+
+
+def _with_known_sums(scope: Scope, difference: Polynomial, known: dict[Theorem, Monomial]) -> Iterator[Polynomial]:
+    """Each term that is a known sum, replaced by it. Two sums with one value may be mixed in several ways."""
+    zeros = {theorem: gap(scope, theorem.formula) for theorem in known}
+    for key, coefficient in list(difference.items()):
+        fitting = [t for t, part in known.items() if part.powers.items() <= key.powers.items()]
+        for theorem in () if _has_a_sum(scope, key) else fitting:
+            weight = coefficient / zeros[theorem][known[theorem]] / len(fitting)
+            difference -= zeros[theorem].times(quotient(key, known[theorem])).scaled(weight)
+    yield difference
+    if len(known) == 2:
+        first, second = zeros.values()
+        yield from (difference + (first - second).scaled(fmpq(k, 2)) for k in (1, -1, 2, -2))
+
+
+def _has_a_sum(scope: Scope, key: Monomial) -> bool:
+    return any(as_sum(scope, atom) for atom in key.powers)
+
+
+def _known_sums(scope: Scope, goal: Term) -> dict[Theorem, Monomial]:
+    """Relations between a sum of something in the goal and one other term, each with that term."""
+    found = {}
+    for entry in dict.fromkeys(nearby(scope, goal)):
+        relation = entry.conclusion
+        is_sum = (
+            relation.op in (ops.eq, ops.le) and relation.args[0].op is ops.total and relation.args[0].type.is_scalar
+        )
+        if is_sum and relation.args[0].free <= goal.free and (theorem := instance(scope, entry, {}, QUICK)):
+            others = [key for key in gap(scope, relation) if not _has_a_sum(scope, key)]
+            found |= {theorem: others[0]} if len(others) == 1 else {}
+    return found
+
+
+def _evenly(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
     difference = gap(scope, goal)
     domains = [
         whole.args[1]

@@ -9,7 +9,7 @@ from audit.proving import analysis
 from audit.proving.kernel import Scope, Theorem
 from audit.proving.polynomials import UNIT, Polynomial
 from audit.proving.rules import logic, matrices, sums
-from audit.proving.tactics.common import QUICK, closed_parts, gap, maybe, noted, reviewed
+from audit.proving.tactics.common import QUICK, chain, closed_parts, gap, maybe, noted, reviewed
 from audit.proving.tactics.definitions import Unfold, is_plain, is_stepwise, symbol_of, unfolded
 from audit.proving.tactics.knowledge import Entry, Pool, general, instances_at
 from audit.proving.tactics.matrices import rank_one_rewrite
@@ -80,6 +80,8 @@ class View:
         low, high = atom.args[1].args
         if low.is_number and low.rational != self.start:
             return sums.reindexed(scope, atom, low - self.start)
+        if _counts_down(scope, atom):
+            return sums.reindexed(scope, atom, low + high, backwards=True)
         if not high.is_number and self._steps_back(scope, high):
             return sums.split(scope, atom, high - 1)
         return None
@@ -135,6 +137,10 @@ class View:
         ranges = [part for part in parts if part.op is ops.integer_range]
         starts = [int(part.args[0].rational) for part in ranges if part.args[0].is_number]
         floors: dict[Term, int] = {}
+        assumed = [x for link in chain(scope) if not (link.variable or link.event) for x in subterms(link.assumption)]
+        ranges += [
+            part for part in assumed if part.op is ops.integer_range and not part.free.isdisjoint(scope.variables)
+        ]
         ends = [part.args[1] for part in ranges] + [x for part in parts if part.op is ops.apply for x in part.args[1:]]
         for index in ends:
             if index.type == INTEGER and index.args and scope.is_defined(index):
@@ -166,6 +172,15 @@ class View:
         ):
             views.append(replace(view, unfold=Unfold.ALL if deep else Unfold.SCALARS, entries=True))
         return views
+
+
+def _counts_down(scope: Scope, whole: Term) -> bool:
+    """Whether the terms are a formula in the distance from the last index, as `1/(T - t + 1)` is."""
+    low, high = whole.args[1].args
+    if high.free.isdisjoint(whole.args[2].free) or not operators_in(whole).isdisjoint((ops.apply, ops.entry)):
+        return False
+    inner, i = scope.fix(whole.args[1])
+    return high.free.isdisjoint(inner.simplified(whole.at(low + high - i)).free)
 
 
 def _sifted(scope: Scope, atom: Term) -> Theorem | None:

@@ -1,0 +1,78 @@
+"""The step of an induction on an inequality, reduced to a goal that no longer needs the induction hypothesis."""
+
+from flint import fmpq
+
+from audit.proving.kernel import Effort, Failure, Scope, Theorem
+from audit.proving.polynomials import UNIT, Polynomial, monomial
+from audit.proving.rules import logic
+from audit.proving.rules.arithmetic import combination
+from audit.proving.tactics.common import LINEAR, QUICK, closed_parts, gap, maybe, view_of
+from audit.proving.tactics.knowledge import Entry, Pool, general, instances_at
+from audit.proving.tactics.matrices import by_lemma_at
+from audit.proving.tactics.replacing import as_sum_of, given
+from audit.terms import Term, operators_in, ops, subterms
+
+
+def families_compared(entry: Entry) -> list[Term]:
+    """The families of which the entry relates two members, at any index."""
+    heads = [part.args[0] for part in closed_parts(entry.conclusion) if part.op is ops.apply and entry.variables]
+    return [family for family in dict.fromkeys(heads) if heads.count(family) > 1]
+
+
+def by_increment(step: Scope, case: Term, effort: Effort) -> Theorem:
+    """The next term does not narrow the gap between the sides."""
+    if case.op is not ops.le or step.assumption.op is not ops.le:
+        raise Failure(case)
+    increment = gap(step, case) - gap(step, step.assumption)
+    rises = (step.parent or step).need(ops.le(*(side.term() for side in increment.sides())), effort)
+    parts = (None, logic.assumed(step, step.assumption), rises)
+    return step.keep(combination(step, case, [(theorem, fmpq(1), UNIT) for theorem in parts]))
+
+
+def by_recurrence(step: Scope, case: Term, effort: Effort) -> Theorem:
+    """The hypothesis and a known recurrence, each times the other's coefficient of the member that they share."""
+    if case.op is not ops.le or step.assumption.op is not ops.le:
+        raise Failure(case)
+    scope = step.searched_by(view_of(step).fitted(step, case)[0])
+    hypothesis = logic.assumed(scope, step.assumption)
+    passing = [x for x in gap(scope, hypothesis.formula).atoms if x not in gap(scope, case).atoms]
+    for entry in general(scope):
+        for member in [x for x in passing if x.op is ops.apply and x.args[0] in families_compared(entry)]:
+            for recurrence in instances_at(scope, entry, Pool([member]), QUICK):
+                if found := maybe(_eliminated, scope, case, member, (hypothesis, recurrence), effort):
+                    return step.keep(found)
+    raise Failure(case)
+
+
+def slope(polynomial: Polynomial, atom: Term) -> Polynomial:
+    """The coefficient of an atom's first power."""
+    return polynomial.where(key for key in polynomial if key.powers.get(atom) == 1).times(monomial({atom: -1}))
+
+
+def _eliminated(scope: Scope, case: Term, member: Term, known: tuple[Theorem, Theorem], effort: Effort) -> Theorem:
+    if any(theorem.formula.op not in (ops.le, ops.eq) for theorem in known):
+        raise Failure(case)
+    gaps = [gap(scope, theorem.formula) for theorem in known]
+    first, second = (slope(part, member) for part in gaps)
+    weights = (second, -first) if first.value == -1 else (-second, first)
+    rest = gap(scope, case) - weights[0] * gaps[0] - weights[1] * gaps[1]
+    if any(x.op is ops.apply and x.args[0] is member.args[0] for x in set(rest.atoms) - set(gap(scope, case).atoms)):
+        raise Failure("another member is left")
+    parts = []
+    for theorem, weight, part in zip(known, weights, gaps, strict=True):
+        scope.need(ops.le(0, weight.term()), LINEAR)
+        scope.keep(combination(scope, ops.le(0, part.term()), [(None, fmpq(1), UNIT), (theorem, fmpq(1), UNIT)]))
+        parts.append(weight.term() * part.term())
+    left = ops.le(0, rest.term())
+    by_tangent = maybe(_by_tangent, scope, left, (known[0].formula, case))
+    scope.keep(by_tangent or scope.need(left, effort))
+    return as_sum_of(scope, case, [*parts, rest.term()])
+
+
+def _by_tangent(scope: Scope, goal: Term, bounds: tuple[Term, Term]) -> Theorem | None:
+    """Where the bound grows by a factor eᶻ, the recurrence most likely grows by 1 + z."""
+    if ops.exp not in operators_in(bounds[0]):
+        return None
+    old, new = (next(x for x in subterms(bound) if x.op is ops.exp) for bound in bounds)
+    tangent = by_lemma_at(scope, "exponential.tangent", 1, ops.exp(scope.simplified(new.args[0] - old.args[0])))
+    return tangent and given(scope, goal, [tangent], LINEAR)
