@@ -3,7 +3,8 @@
     python bench/edits.py [DOCUMENT [CONTEXT]] [--slips N] [--watch] [-v]
 
 Each inequality between numbers is edited in turn, by adding 0 to its right side: it stays true, but is a new claim to
-the engines. Then N slips are planted, as by `proof-audit mutate`. Every run starts from the cache of the unedited text.
+the engines. Every other one is made unreadable. Then N slips are planted, as by `proof-audit mutate`. Every run starts
+from the cache of the unedited text.
 The last row is the time until a terminal's status line first names a counterexample, where it does.
 """
 
@@ -32,6 +33,11 @@ def harmless_edits(document):
         is_inequality = any(sign in written for sign in (r"\le", r"\ge"))
         if is_inequality and claim.judgement.conclusion.op in (ops.le, ops.forall):
             yield Slip("harmless", claim.span, written, f"{written} + 0")
+
+
+def typing_errors(document):
+    for edit in list(harmless_edits(document))[::2]:
+        yield edit._replace(new=edit.old + r" + \undeclared")
 
 
 @contextmanager
@@ -107,6 +113,7 @@ def main():
         steps = {claim.span.line for claim in document.claims}
         groups = {
             "a step stays true": list(harmless_edits(document)),
+            "a step cannot be read": list(typing_errors(document)),
             "a slip in a step": [slip for slip in planted if slip.span.line in steps],
             "a slip in a hypothesis or a definition": [slip for slip in planted if slip.span.line not in steps],
         }

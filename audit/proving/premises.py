@@ -87,7 +87,7 @@ def _shortlisted(claim: Claim, others: Sequence[Claim]) -> Sequence[Claim]:
 
 def select_premises(claim: Claim, settled: Sequence[Claim], most: int = _MOST) -> tuple[Claim, ...]:
     """The nearest few, in their given order; for a claim with a chance, also all whose events it may spend."""
-    others = [other for other in settled if other.id != claim.id]
+    others = [other for other in settled if other.id != claim.id and other.judgement.conclusion.op not in ops.ORDERS]
     if claim.judgement.conclusion.op in ops.ORDERS:
         return tuple(other for other in others if _may_bound(other.judgement, claim.judgement.conclusion.args[0]))
     chosen = {other.id for other in islice(nearest_first(claim, _shortlisted(claim, others)), most)}

@@ -1,7 +1,7 @@
 """The audit of whole documents: every link's verdict, and repairs for the causes of failure."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
 
 from audit.cache import fingerprint
@@ -10,12 +10,14 @@ from audit.reading import Document
 from audit.settings import Settings
 from audit.verdicts.baselines import known_in, read_baseline
 from audit.verdicts.findings import Audit
-from audit.verdicts.inquiry import Inquiry
+from audit.verdicts.inquiry import Inquiry, logical_order
 from audit.verdicts.repairing import add_repairs, offer_repaired_steps
 from audit.verdicts.ruling import rule_all, rule_unchecked
 from audit.verdicts.searching import Searcher
 from audit.verdicts.witnesses import SavedWitnesses
 from audit.verdicts.workers import Workers
+
+_NEARBY = 6  # links before a step that it is taken to draw on, if they cannot be read
 
 
 async def _audit(document: Document, settings: Settings, workers: Workers, known: Mapping[str, str]) -> Audit:
@@ -30,6 +32,9 @@ async def _audit(document: Document, settings: Settings, workers: Workers, known
     saved = SavedWitnesses(folder, settings.seed) if settings.cache and settings.saves_witnesses else None
     searcher = Searcher(workers, settings.seed, saved)
     inquiry = Inquiry(claims, searcher, "thorough" if settings.thorough else "usual", known)
+    for place, link in enumerate(ordered := logical_order(wanted)):
+        if record := inquiry.records.get(link.id):
+            record.unread_before = _unread_among(ordered[max(0, place - _NEARBY) : place], link.theorem, known)
     await inquiry.screen()
     if settings.repairs:
         await offer_repaired_steps(inquiry)
@@ -41,6 +46,11 @@ async def _audit(document: Document, settings: Settings, workers: Workers, known
     ruled = (findings.get(link.id) or rule_unchecked(link) for link in wanted)
     marked = (replace(f, strict=settings.require == "proved", known=known.get(f.id) == f.verdict) for f in ruled)
     return Audit(document.path, document, tuple(marked))
+
+
+def _unread_among(links: Sequence[Claim | Unread], theorem: str | None, known: Container[str]) -> tuple[Span, ...]:
+    unread = (link for link in links if isinstance(link, Unread) and link.theorem == theorem)
+    return tuple(link.span for link in unread if link.skipped is None and not link.expected and link.id not in known)
 
 
 def _is_wanted(link: Claim | Unread, theorem: str | None) -> bool:

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
-from audit.claims import Claim, Event
+from audit.claims import Claim, Event, Span
 from audit.claims.results.proofs import Proof, Stuck
 from audit.proving import STEPS, loose_ends, select_premises
 from audit.terms import INTEGER, ops
@@ -21,6 +21,7 @@ from audit.verdicts.workers import EngineFault, meanwhile
 Patience = Literal["brief", "usual", "thorough"]  # the usual is brief where an argument draws on a slip
 _FIRST_STEPS, _BRIEF_STEPS, _STEPS_FROM_FEW = 8_000, 16_000, 40_000
 _LATER_PREMISES = 3
+_HOPEFUL_SECONDS = 0.2
 
 
 class Offer(NamedTuple):
@@ -50,9 +51,10 @@ class Deriver:
         later = [other.as_premise() for other in reversed(settled) if self._place[other.claim.id] > place]
         few = (*self._few(record, earlier), *select_premises(record.claim, later, _LATER_PREMISES)[::-1])
         offers = [Offer(goal, few, _STEPS_FROM_FEW), Offer(goal, nearest, STEPS), Offer(goal, (), _STEPS_FROM_FEW)]
-        return await self._try(
-            record, [offer for offer in offers if record.proof or set(offer.premises) - record.tried]
-        )
+        if not record.proof:  # it has been offered the earlier ones
+            offers = [offer for offer in offers if any(self._place[other.id] > place for other in offer.premises)]
+        with meanwhile(*(self._attempt(offer, turn=None) for offer in offers[1:])):
+            return await self._try(record, offers)
 
     async def from_refuted(self, record: Record) -> None:
         """From the claims before it, if a refuted one is among the nearest."""
@@ -76,26 +78,28 @@ class Deriver:
             plan.cancel()
             return
         offers, lost = await plan
-        hopeful = 0 if lost or self.patience == "brief" else 1
-        await self._try(record, offers[:hopeful])
-        with meanwhile(self.searcher.would_survive(record)):
-            for offer in offers[hopeful:] if not record.proof else ():
+        with meanwhile(self._if_slow(record, offers[1:])):
+            for offer in offers:
                 await self._try(record, [offer])
                 if record.proof or not await self.searcher.would_survive(record):
                     break
         record.lost = () if record.proof else lost
-        record.tried = {premise for offer in offers for premise in offer.premises}
 
-    async def _offers_from_earlier(self, record: Record) -> tuple[list[Offer], tuple[str, ...]]:
-        """With the slips that it would draw on."""
+    async def _if_slow(self, record: Record, offers: Sequence[Offer]) -> None:
+        """An attempt that does not succeed soon will probably fail, so idle workers start on what comes after it."""
+        await asyncio.sleep(_HOPEFUL_SECONDS)
+        await asyncio.gather(self.searcher.would_survive(record), *(self._attempt(o, turn=None) for o in offers))
+
+    async def _offers_from_earlier(self, record: Record) -> tuple[list[Offer], tuple[Span, ...]]:
+        """With the slips and unread links that it would draw on."""
         earlier = await self._as_repaired(record)
         premises = await self._finished(record, self._select(record, [other for other in earlier if other.stands]))
-        lost = record.slips
-        if self.patience == "usual" and any(other.slips for other in earlier):
+        lost = record.slips + (record.unread_before if self.patience == "usual" else ())
+        if self.patience == "usual" and any(other.slips or other.unread_before for other in earlier):
             meant = await self._finished(record, self._select(record, [r for r in earlier if r.stands or r.is_slip]))
             few = [self.records[premise.id] for premise in self._few(record, meant)]
             drawn_on = (*few, *self._behind(record, few))
-            lost = tuple(dict.fromkeys([*lost, *(name for r in drawn_on for name in r.slips or r.lost)]))
+            lost = tuple(dict.fromkeys([*lost, *(span for r in drawn_on for span in r.slips or r.lost)]))
         return self._offers(record, premises, briefly=bool(lost) or self.patience == "brief"), lost
 
     async def _as_repaired(self, record: Record) -> list[Record]:

@@ -3,8 +3,9 @@
 import asyncio
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import replace
+from typing import TypeVar
 
-from audit.claims import Claim
+from audit.claims import Claim, Unread
 from audit.terms import ops
 from audit.verdicts.deriving import Deriver, Patience
 from audit.verdicts.records import Record, names_behind, on_events
@@ -12,8 +13,10 @@ from audit.verdicts.searching import Searcher
 from audit.verdicts.standins import absorb_stand_ins
 from audit.verdicts.workers import meanwhile
 
+Link = TypeVar("Link", bound=Claim | Unread)
 
-def logical_order(claims: Sequence[Claim]) -> list[Claim]:
+
+def logical_order(claims: Sequence[Link]) -> list[Link]:
     """Reading order, except that a theorem's statement follows its proof."""
     last = {claim.theorem: position for position, claim in enumerate(claims) if not claim.headline}
     place = {c.id: (max(i, last.get(c.theorem, i)) if c.headline else i, c.headline) for i, c in enumerate(claims)}

@@ -16,7 +16,7 @@ class StandIn(NamedTuple):
     """Marks a claim that is not in the document: a step as it would read if a slip were repaired."""
 
     step: str
-    slip: str  # that step, or its neighbour in a chain
+    slip: Span  # that step, or its neighbour in a chain
 
 
 @dataclass(eq=False)
@@ -29,12 +29,12 @@ class Record:
     derived: Judgement | None = None  # what the proof is of: the claim, perhaps on fewer events and in less context
     stuck: Stuck | None = None
     events: tuple[str, ...] = ()  # the fewest on which the quick search left it standing
-    lost: tuple[str, ...] = ()  # the slips that its argument draws on, if it has no derivation
-    tried: set[Claim] = field(default_factory=set)  # the premises that it was offered from before it
+    unread_before: tuple[Span, ...] = ()  # links just before it that fail the run because they were not understood
+    lost: tuple[Span, ...] = ()  # the slips and unread links that its argument draws on, if it has no derivation
     rivals_refuted: list[bool] = field(default_factory=list)
     closed: bool = False  # no engine runs on it again
     stand_in: StandIn | None = None
-    detours: tuple[str, ...] = ()  # the slips whose repaired form its derivation proves on the way
+    detours: tuple[Span, ...] = ()  # the slips whose repaired form its derivation proves on the way
 
     @property
     def is_rate(self) -> bool:
@@ -66,9 +66,9 @@ class Record:
         return bool(self.witness) and not (self.accepted or self.claim.doubt or self.claim.narrower or self.guesses)
 
     @property
-    def slips(self) -> tuple[str, ...]:
+    def slips(self) -> tuple[Span, ...]:
         """The slip that it is, or that it stands in for."""
-        return (self.stand_in.slip,) if self.stand_in else (self.claim.id,) if self.is_slip else ()
+        return (self.stand_in.slip,) if self.stand_in else (self.claim.span,) if self.is_slip else ()
 
     @property
     def stands(self) -> bool:
@@ -87,11 +87,13 @@ class Record:
         return self.proof.premises + self.proof.events if self.proof else ()
 
     def as_premise(self) -> Claim:
-        """The claim on just the events that its derivation needs, or that it would need if nothing can rest on it."""
+        """The claim on just the events that its derivation needs, or else on those that it seems to need."""
         claim = replace(self.claim, refuted=self.witness is not None)
         if self.proof and self.derived:  # the context stays, since even a declaration can say something of others
             return replace(claim, judgement=with_events(self.derived, self.proof.events))
-        return on_events(claim, self.events if self.lost else ()) if self.lost or self.witness else claim
+        if self.witness:
+            return on_events(claim, ())
+        return on_events(claim, self.events) if claim.cited is None else claim
 
 
 def events_of(claim: Claim) -> tuple[str, ...]:

@@ -36,7 +36,7 @@ async def offer_repaired_steps(inquiry: Inquiry) -> None:
             mended.update(record.claim.id for record in changed)
             written = inquiry.records[name]
             if _is_rewritten(written.claim, proposal.claim) and not (written.claim.judgement.chance or written.is_rate):
-                stand_ins += (stand_in(record, name) for record in changed)
+                stand_ins += (stand_in(record, written.claim.span) for record in changed)
     inquiry.admit(stand_ins)
 
 

@@ -86,7 +86,7 @@ def _on_standing(record: Record, inquiry: Inquiry, settled: set[str]) -> tuple[V
         return "unread", f"{cause}. Correct or remove one; in an argument by contradiction, `skip` this step."
     if any(record.rivals_refuted):
         return "unread", f"{_sentence(claim.doubt or '')} It fails under another reading."
-    detour = [f"by way of a repair of {at(record.detours)}"] if record.detours else []
+    detour = [f"by way of a repair of {lines(record.detours, claim.span)}"] if record.detours else []
     if record.proof and claim.id in settled:
         cited = [other.claim.id for other in inquiry.behind(record) if other.claim.cited is not None]
         notes = [f"given {latex(condition)}" for condition in claim.judgement.conditions]
@@ -109,5 +109,5 @@ def _on_standing(record: Record, inquiry: Inquiry, settled: set[str]) -> tuple[V
         return "unread", f"neither derived nor tested: {_sentence(search.note)} Place `cite` or `skip` before it."
     unsettled = [name for name in record.needs if name not in settled and name in inquiry.records]
     notes = [f"follows from {at(unsettled)}"] if unsettled else []
-    notes += [f"not derived while {at(record.lost)} cannot be used"] if record.lost else []
+    notes += [f"not derived while {lines(record.lost, claim.span)} cannot be used"] if record.lost else []
     return "tested", "; ".join([*notes, *detour, *evidence])

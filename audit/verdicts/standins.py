@@ -1,12 +1,17 @@
 """A stand-in is a step as it would read once repaired. The auditor derives it, so later steps may use it as a lemma."""
 
 from dataclasses import replace
+from itertools import chain
+from typing import TypeVar
 
+from audit.claims import Span
 from audit.claims.results.proofs import Proof, Step
 from audit.verdicts.records import Record, StandIn
 
+T = TypeVar("T")
 
-def stand_in(repaired: Record, slip: str) -> Record:
+
+def stand_in(repaired: Record, slip: Span) -> Record:
     """A citation vouches for what is written, so it does not carry over."""
     claim = replace(repaired.claim, id=f"{repaired.claim.id} repaired", cited=None)
     return replace(repaired, claim=claim, stand_in=StandIn(repaired.claim.id, slip))
@@ -40,5 +45,5 @@ def _by_way_of(proof: Proof, name: str, lemma: Proof) -> Proof:
     )
 
 
-def _merged(*parts: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(name for part in parts for name in part))
+def _merged(*parts: tuple[T, ...]) -> tuple[T, ...]:
+    return tuple(dict.fromkeys(chain(*parts)))

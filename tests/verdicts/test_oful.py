@@ -1,6 +1,12 @@
 """The project's first proof, edited as an author might."""
 
+import asyncio
+import random
 from pathlib import Path
+
+import pytest
+
+from audit.verdicts import Workers
 
 PROOFS = Path(__file__).parents[2] / "proofs"
 
@@ -38,3 +44,28 @@ def test_later_steps_are_proved_by_way_of_a_repair_and_never_rest_on_the_slip(pr
     assert run.status == 1 and slip["repairs"][0]["description"] == r"write 2 \beta_{T} for 1 \beta_{T}"
     assert f"line {slip['line']}" in detour["message"]
     assert {verdicts[name] for claim in run.claims for name in claim["rests_on"]} == {"proved", "cited"}
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [(r"&\le 2 \beta_T \sqrt{T \sum", r"&\le 1 \beta_T \sqrt{T \sum"), (r"(1 + w_t^2) \det A_{t-1}", r"\det A_{t-1}")],
+)
+def test_the_order_in_which_engines_answer_changes_nothing(project, monkeypatch, old, new):
+    edited(project, old, new)
+    expected, rng, call = project.check("--json").claims, random.Random(0), Workers.call
+
+    async def delayed(*arguments, **options):
+        result = await call(*arguments, **options)
+        for _ in range(rng.choice([0, 1, 40])):
+            await asyncio.sleep(0)
+        return result
+
+    monkeypatch.setattr(Workers, "call", delayed)
+    for _ in range(3):
+        assert project.check("--json").claims == expected
+
+
+def test_a_step_that_needs_an_unread_one_says_so(project):
+    line = edited(project, r"R_T &\le 2 \beta_T", r"R_T &\le \undeclared \beta_T")
+    (theorem,) = (claim for claim in project.check("--json").claims if claim["verdict"] == "tested")
+    assert f"not derived while line {line} cannot be used" in theorem["message"]

@@ -1,9 +1,11 @@
-from audit.claims import Claim, Context, Judgement
+from audit.claims import Claim, Context, Judgement, Span
 from audit.claims.results.proofs import Proof, Step
 from audit.claims.results.searches import Stress
 from audit.terms import ops
 from audit.verdicts.records import Record
 from audit.verdicts.standins import absorb_stand_ins, stand_in
+
+SLIP = Span("a.md", 3, 3)
 
 
 def repairs_of(project, *formulas, context=r"let x, y \in (0,1)"):
@@ -31,7 +33,7 @@ def records_with_a_stand_in():
     def record(name, **details):
         return Record(Claim(name, Judgement(Context(), ops.le(0, 1))), **details)
 
-    lemma = stand_in(record("slip", proof=Proof((Step("first"),), ("a",), ("e",), ("am-gm",))), "slip")
+    lemma = stand_in(record("slip", proof=Proof((Step("first"),), ("a",), ("e",), ("am-gm",))), SLIP)
     user = record("user", proof=Proof((Step("by an earlier step", "x", (lemma.claim.id,)),), (lemma.claim.id, "b")))
     return {r.claim.id: r for r in (lemma, user)}, lemma, user
 
@@ -47,7 +49,7 @@ def test_a_derivation_is_dropped_with_a_stand_in_whose_hypotheses_clash():
     records, lemma, user = records_with_a_stand_in()
     lemma.search = Stress(unsatisfiable=True)
     absorb_stand_ins(records)
-    assert user.proof is None and user.lost == ("slip",)
+    assert user.proof is None and user.lost == (SLIP,)
 
 
 def test_steps_in_which_the_same_term_is_undefined_have_one_cause(project):
