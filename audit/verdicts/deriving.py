@@ -79,10 +79,11 @@ class Deriver:
             return
         offers, lost = await plan
         with meanwhile(self._if_slow(record, offers[1:])):
-            for offer in offers:
-                await self._try(record, [offer])
-                if record.proof or not await self.searcher.would_survive(record):
+            await self._try(record, offers[:1])
+            for offer in offers[1:]:
+                if record.proof or (offer.steps > _BRIEF_STEPS and not await self.searcher.would_survive(record)):
                     break
+                await self._try(record, [offer])
         record.lost = () if record.proof else lost
 
     async def _if_slow(self, record: Record, offers: Sequence[Offer]) -> None:

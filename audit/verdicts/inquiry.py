@@ -60,9 +60,11 @@ class Inquiry:
         records, searcher = [record for record in self.records.values() if not record.closed], self.searcher
         standing = [record for record in records if record.stands]
         attempts = self._deriver.in_order()
-        with meanwhile(*(self._look_ahead(record, attempts.get(record)) for record in standing)):
+        chances = [record for record in standing if record.claim.judgement.chance]
+        simulations = (searcher.simulate(replace(record)) for record in chances)
+        with meanwhile(*simulations, *(self._look_ahead(record, attempts.get(record)) for record in standing)):
             await asyncio.gather(*attempts.values())
-            await asyncio.gather(*(searcher.simulate(record) for record in standing if record.claim.judgement.chance))
+            await asyncio.gather(*map(searcher.simulate, chances))
         await asyncio.gather(*(searcher.fully(r) for r in standing if r.stands and not (r.proof or r.stand_in)))
         while self.patience != "brief" and (await self._retry(stuck=True) or await self._retry(stuck=False)):
             pass
@@ -109,10 +111,6 @@ class Inquiry:
         return not all(self.records[name].stands for name in names_behind([record], self.records, events=False))
 
     async def _look_ahead(self, record: Record, attempt: asyncio.Task[None] | None) -> None:
-        if record.claim.judgement.chance:
-            await self.searcher.simulate(copy := replace(record))
-            if not copy.stands:
-                return
         if attempt:
             await asyncio.shield(attempt)
         if not record.proof:
