@@ -16,7 +16,7 @@ from audit.proving.gradients import require_gradient
 from audit.proving.ledger import Effort, Failure, Ground, Grounds, Ledger, OutOfSteps
 from audit.proving.normal import Normaliser
 from audit.proving.polynomials import Polynomial
-from audit.proving.sizes import declared_sizes
+from audit.proving.sizes import positive_sizes
 from audit.proving.trusted import TRUSTED
 from audit.terms import ShapeError, Term, ops, substitute, symbol
 from audit.terms.definedness import guarded_operands
@@ -318,7 +318,7 @@ class Scope:
         for condition in term.op.domain(*term.args) if term.op.domain else ():
             self.need(condition, effort)
         for size in term.type.sizes:
-            if size not in declared_sizes(self.context):
+            if size not in positive_sizes(self.context):
                 self.need(ops.le(1, size), effort)
         if term.op is ops.gradient:
             require_gradient(self, term, effort)

@@ -7,16 +7,25 @@ from audit.claims import Claim, Context, Hypothesis
 from audit.terms import ONE, Term, ops, ordered
 
 
-@lru_cache(maxsize=256)
-def declared_sizes(context: Context) -> frozenset[Term]:
+def _declared_sizes(context: Context) -> set[Term]:
     symbols = (d.symbol for d in context.declarations if d.kind != "defined")
-    return frozenset([ONE, *(size for x in symbols for size in x.type.dimensions() if size.free)])
+    return {size for x in symbols for size in x.type.dimensions() if size.free}
+
+
+@lru_cache(maxsize=256)
+def positive_sizes(context: Context) -> frozenset[Term]:
+    """Those that the context itself says are at least 1. A symbol borrowed from a premise says nothing of its sizes."""
+    stated = {hypothesis.formula for hypothesis in context.hypotheses}
+    sizes = _declared_sizes(context)
+    return frozenset(
+        [ONE, *(size for size in sizes if _is_counted_from_one(context, size) or ops.le(1, size) in stated)]
+    )
 
 
 def with_positive_sizes(claim: Claim) -> Claim:
     """With that assumption as a hypothesis, so that whoever uses the claim as a premise must meet it too."""
     context = claim.judgement.context
-    open_ = [size for size in ordered(declared_sizes(context) - {ONE}) if not _is_counted_from_one(context, size)]
+    open_ = ordered(_declared_sizes(context) - positive_sizes(context))
     if not open_:
         return claim
     hypotheses = (*context.hypotheses, *(Hypothesis(ops.le(1, size)) for size in open_))

@@ -162,6 +162,7 @@ MISUSED = [
     (GAUSSIAN, r"let c \in \mathbb{R}", r"\mathbb{E}[c X] = 0", r"\mathbb{E}[X X] = 0"),
     (r"let m \in [0,1]; random X \in [0,1] with mean m", r"assume X \le 0", r"m \le 0", r"X \le 0 \implies m \le 0"),
     (r"let k \in \mathbb{N}_0", r"let x \in \mathbb{R}^k", r"1 \le k + 0 \|x\|", r"1 \le k"),
+    (r"let k \in \mathbb{N}_0", r"let x \in \mathbb{R}^k", r"0 \le \|x\|", r"0 < \operatorname{tr}(I_k)"),
     (RATES, "", r"R_T \le T", r"R_T^2 = O(T^2)"),
     (RATES, r"let h \in (0,1/K)", r"R_T \le K^2 T + h", r"R_T = O(K T)"),
     (RATES, r"let z \in [K, \sqrt{T}]", r"R_T \le K T + z", r"R_T = O(T^{3/2} + K)"),

@@ -255,7 +255,7 @@ def _has_a_sum(scope: Scope, key: Monomial) -> bool:
 
 def _known_sums(scope: Scope, goal: Term) -> dict[Theorem, Monomial]:
     """Relations between a sum of something in the goal and one other term, each with that term."""
-    found = {}
+    found: dict[Theorem, Monomial] = {}
     for entry in dict.fromkeys(nearby(scope, goal)):
         relation = entry.conclusion
         is_sum = (
