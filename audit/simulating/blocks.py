@@ -48,7 +48,7 @@ class Sampler(Protocol):
 
 
 def _run_block(sampler: Sampler, seed: Seed, runs: int) -> Tally:
-    from audit.simulating.compiled.draws import QuickNormals
+    from audit.simulating.compiled.machine import QuickNormals
 
     return Tally.of(sampler(QuickNormals(np.random.PCG64(seed)), runs).scores)
 

@@ -65,7 +65,7 @@ class _Trial:
         middle, high = ((1 + m) / (1 - m) for m in np.quantile(self.margins, _QUANTILES))  # the ratios of the sides
         if high - middle < 1e-9:
             return -math.inf
-        low_score, high_score = to_normal(_QUANTILES)
+        low_score, high_score = map(to_normal, _QUANTILES)
         distance = high_score + (1 - high) / (high - middle) * (high_score - low_score)
         return float(-(distance**2) / 2 - math.log(self.allowed))
 

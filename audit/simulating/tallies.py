@@ -19,6 +19,23 @@ _STEPS = 2**11  # a score is rounded down to one of this many steps per binade, 
 _STAKES = 1 / (1 + 2.0 ** np.arange(-4, 44, 1.5))
 
 
+def _ratio_quantile(a: float, b: float, level: float) -> float:
+    """Of the ratio of two Gamma variables with mean 1 and these shapes, about 1 or more. It is right to six digits.
+
+    The density of the logarithm is integrated on a grid, in far less time than SciPy takes to load.
+    """
+    if a > b:
+        return 1 / _ratio_quantile(b, a, 1 - level)
+    edges = math.sqrt(1 / a + 1 / b) * np.linspace(-20, 16, 40_001)
+    logs = (edges[1:] + edges[:-1]) / 2
+    mass = np.exp(a * logs - (a + b) * np.log1p(a / (a + b) * np.expm1(logs))).cumsum()
+    return math.exp(np.interp(level * mass[-1], mass, edges[1:]))
+
+
+def _beta_quantile(a: float, b: float, level: float) -> float:
+    return 1 / (1 + b / (a * _ratio_quantile(a, b, level)))
+
+
 @dataclass(frozen=True, eq=False)
 class Tally:
     """Independent scores, none negative, whose mean is the quantity of interest: 0 or 1 for plain sampling.
@@ -73,16 +90,14 @@ class Tally:
 
     def interval(self) -> tuple[float, float]:
         """95%: Clopper and Pearson's, exact, for scores of 0 and 1; else Fay and Feuer's, which allows for skew."""
-        from scipy.special import betaincinv, gammaincinv
-
         hits, misses = self.hits, self.runs - self.hits
         if self.is_plain:
-            low = betaincinv(hits, misses + 1, _TAIL) if hits else 0.0
-            return float(low), float(betaincinv(hits + 1, misses, 1 - _TAIL) if misses else 1.0)
+            low = _beta_quantile(hits, misses + 1, _TAIL) if hits else 0.0
+            return low, _beta_quantile(hits + 1, misses, 1 - _TAIL) if misses else 1.0
         mean, variance = self.mean, self.relative_error**2 + 1e-12
 
         def quantile(centre: float, spread: float, level: float) -> float:
-            return float(mean * spread / centre * gammaincinv(centre**2 / spread, level))
+            return mean * centre * _ratio_quantile(centre**2 / spread, 1e30, level)  # of a Gamma law
 
         largest = self.values[-1] / (mean * self.runs)  # as if the largest score had come once more
         return quantile(1, variance, _TAIL), min(1.0, quantile(1 + largest, variance + largest**2, 1 - _TAIL))
@@ -112,11 +127,9 @@ def detectable(tally: Tally, ceiling: float, budget: float) -> float | None:
     """The smallest mean that as many runs would have shown to exceed `ceiling`, with probability POWER; exact for
     plain sampling, and otherwise for scores that are the same multiple of those seen.
     """
-    from scipy.special import betaincinv
-
     if tally.is_plain:
         runs = tally.runs
         needed = bisect_left(range(runs + 1), True, key=lambda k: Tally.counting(k, runs).exceeds(ceiling, budget))
-        return float(betaincinv(needed, runs - needed + 1, POWER)) if 0 < needed <= runs else None
+        return _beta_quantile(needed, runs - needed + 1, POWER) if 0 < needed <= runs else None
     margin = tally.floor(budget) / tally.mean - float(to_normal(POWER)) * tally.relative_error
     return ceiling / margin if ceiling < margin else None

@@ -157,3 +157,10 @@ def test_arms_do_not_all_get_the_same_mean():
     ]
     [claim] = read_claims("\n".join(lines), r"\Pr(|\mu_1 - \mu_K| Z_T > 0) \le 1/2")
     assert estimate(claim, runs=2000).rate == pytest.approx(0.5, abs=0.05)
+
+
+@pytest.mark.parametrize(("hits", "runs"), [(1, 2), (1, 10**8), (7, 40), (39, 40), (5000, 10**6)])
+def test_the_plain_interval_is_clopper_and_pearsons(hits, runs):
+    low, high = Tally.counting(hits, runs).interval()
+    assert stats.binom.sf(hits - 1, runs, low) == pytest.approx(0.025, rel=1e-4)
+    assert stats.binom.cdf(hits, runs, high) == pytest.approx(0.025, rel=1e-4)

@@ -8,8 +8,8 @@ import pytest
 from scipy import stats
 
 from audit.simulating.compiled import programs
-from audit.simulating.compiled.draws import QuickNormals
-from audit.simulating.compiled.lanes import WIDTH
+from audit.simulating.compiled.machine import QuickNormals
+from audit.simulating.compiled.programs import WIDTH
 from audit.simulating.general import GeneralSampler
 from audit.simulating.questions import question_of
 from audit.simulating.samplers import compiled_plan, sampler_for

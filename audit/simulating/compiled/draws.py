@@ -2,12 +2,8 @@
 
 import math
 
-import numpy as np
-
 from audit.simulating.compiled.lanes import (
-    WIDTH,
     Lanes,
-    entry_point,
     exponent,
     fill,
     if_greater,
@@ -17,6 +13,7 @@ from audit.simulating.compiled.lanes import (
     store,
     subroutine,
 )
+from audit.simulating.compiled.programs import WIDTH
 from audit.simulating.noises import Floats
 
 # Taylor coefficients in x², highest first: enough for float64 on the ranges used below.
@@ -48,8 +45,8 @@ def uniform(key: int, row: int) -> Lanes:
     return mantissa(random_bits(key, row)) - 1.0
 
 
-@entry_point
-def _fill_normal(out: Floats, key: int) -> None:
+@subroutine
+def fill_normal(out: Floats, key: int) -> None:
     """Fill a flat array, whose length is a multiple of 2 WIDTH, by the Box–Muller transform."""
     for pair in range(len(out) // (2 * WIDTH)):
         radius = sqrt(-2.0 * log(1.0 - uniform(key, 2 * pair)))
@@ -58,18 +55,3 @@ def _fill_normal(out: Floats, key: int) -> None:
         sine, cosine = 2.0 * sine * sqrt(1.0 - sine * sine), 1.0 - 2.0 * sine * sine
         store(out, 2 * pair, radius * (2.0 * sine * cosine))
         store(out, 2 * pair + 1, radius * (1.0 - 2.0 * sine * sine))
-
-
-def aligned(*shape: int) -> Floats:
-    """An array that starts on a cache line, so that no vector straddles two."""
-    spare = np.empty(math.prod(shape) + 8)
-    return spare[-spare.ctypes.data % 64 // 8 :][: math.prod(shape)].reshape(shape)
-
-
-class QuickNormals(np.random.Generator):
-    """A generator whose normal numbers come from the compiled code, about ten times as fast."""
-
-    def standard_normal(self, size: tuple[int, ...]) -> Floats:  # type: ignore[override]
-        flat = aligned(math.prod(size) + 2 * WIDTH)
-        _fill_normal(flat, int(self.integers(2**63)))
-        return flat[: math.prod(size)].reshape(size)

@@ -5,14 +5,16 @@ The compiler splits the vectors to fit whatever registers the processor has.
 
 import operator
 from collections.abc import Callable
+from itertools import accumulate, count
 from typing import Any
 
-from llvmlite import ir
-from numba import njit, types
+from llvmlite import binding, ir
+from numba import njit, typeof, types
 from numba.core import cgutils
-from numba.extending import lower_builtin, models, register_model, type_callable
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.np.arrayobj import populate_array
 
-WIDTH = 32  # several registers' worth, so that the latency of one hides behind the work of the others
+from audit.simulating.compiled.programs import WIDTH
 
 Lanes = Any  # exists only inside compiled code
 Compiled = Callable[..., Any]
@@ -22,9 +24,9 @@ _FLOATS, _WORDS = ir.VectorType(ir.DoubleType(), WIDTH), ir.VectorType(ir.IntTyp
 _LANE_NUMBERS = _WORDS(list(range(WIDTH)))
 
 # Without Numba's runtime (`_nrt`), compiled code cannot allocate and counts no references.
-_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-entry_point: Callable[[Compiled], Compiled] = njit(cache=True, nogil=True, **_OPTIONS)
-subroutine: Callable[[Compiled], Compiled] = njit(no_cpython_wrapper=True, **_OPTIONS)
+subroutine: Callable[[Compiled], Compiled] = njit(
+    _nrt=False, error_model="numpy", no_cfunc_wrapper=True, no_cpython_wrapper=True, forceinline=True
+)
 
 _LanesType = type("LanesType", (types.Opaque,), {})
 _lanes = _LanesType("lanes")
@@ -150,3 +152,40 @@ def random_bits(builder: ir.IRBuilder, key: ir.Value, row: ir.Value) -> ir.Value
     for shift, multiplier in (30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB):
         state = builder.mul(builder.xor(state, builder.lshr(state, _WORDS(shift))), _WORDS(multiplier))
     return builder.bitcast(builder.xor(state, builder.lshr(state, _WORDS(31))), _FLOATS)
+
+
+def _reader(kinds: types.Type) -> Compiled:
+    """A function, for compiled code only, that reads a tuple of these types as `machine.call` has written it."""
+
+    def emit(context: Any, builder: ir.IRBuilder, signature: Any, values: list[ir.Value]) -> ir.Value:
+        places, word = count(), ir.IntType(64)
+
+        def take(kind: ir.Type) -> ir.Value:
+            return builder.load(builder.bitcast(builder.gep(values[0], [word(next(places))]), kind.as_pointer()))
+
+        def read(kind: types.Type) -> ir.Value:
+            if isinstance(kind, types.BaseTuple):
+                return context.make_tuple(builder, kind, [read(part) for part in kind])
+            if not isinstance(kind, types.Array):
+                return take(context.get_value_type(kind))
+            array = context.make_array(kind)(context, builder)
+            data, shape = take(array.data.type), [take(word) for _ in range(kind.ndim)]
+            strides = list(accumulate(shape[:0:-1], builder.mul, initial=word(8)))[::-1]
+            return populate_array(array, data, shape, strides, word(8), None)._getvalue()
+
+        return read(kinds)
+
+    return intrinsic(lambda typing, words: (kinds(words), emit))  # type: ignore[no-any-return]
+
+
+def machine_code(function: Compiled, arguments: tuple[Any, ...], target: Any) -> bytes:
+    """An object file that needs nothing of Numba's. Its `entry` calls the function on arguments like these."""
+    read = _reader(typeof(arguments))
+    entry: Any = subroutine(lambda words: function(*read(words)))
+    entry.compile(signature := (types.CPointer(types.int64),))
+    module = binding.parse_assembly(entry.inspect_llvm(signature))
+    for defined in module.functions:
+        if defined.name == entry.overloads[signature].fndesc.mangled_name:
+            defined.name = "entry"
+        assert not defined.is_declaration or defined.name.startswith("llvm."), defined.name
+    return bytes(target.emit_object(module))

@@ -6,7 +6,6 @@ only with the square root of the condition number.
 """
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +14,6 @@ from audit.simulating.compiled.draws import log, uniform
 from audit.simulating.compiled.lanes import (
     Lanes,
     absolute,
-    entry_point,
     exp,
     fill,
     gather,
@@ -30,37 +28,27 @@ from audit.simulating.compiled.lanes import (
 from audit.simulating.compiled.programs import (
     ACTION,
     BEST_MEAN,
+    COORDINATES,
     ERROR,
+    ERROR_VECTOR,
+    FITTED,
+    GAUSSIAN,
     LOG_WEIGHT,
+    MEAN,
     NOISE,
     PICK,
     PLAYED_MEAN,
+    POOL,
     RESULTS,
+    TWO_POINTS,
+    UNTILTED,
     WORST_MARGIN,
     Operation,
+    Settings,
 )
 from audit.simulating.noises import Floats
 
-# The rows of a vector v: vᵀθ̂, vᵀθ, then the coordinates of Rᵀv.
-FITTED, MEAN, COORDINATES = range(3)
-# The vectors of a regression: the action being played, A(θ̂ − θ), Σ a η, the pool, and a spare one after it.
-PLAYED, ERROR_VECTOR, NOISE_VECTOR, POOL = range(4)
-
-UNTILTED, GAUSSIAN, TWO_POINTS, UNIFORM = range(4)
 _LARGEST_LEAN = 0.98  # every value must stay possible, or the weights are not those of the true law
-
-
-class Settings(NamedTuple):
-    """What stays the same in every run and round."""
-
-    noise_scale: float
-    menus: int  # action k of the pool is offered in the rounds t with t − 1 ≡ k modulo this
-    margin: int  # the register that is positive when the event happens
-    radius: int  # the optimist's; if negative, an adversary plays the action whose mean is most misjudged
-    first: int  # the event is watched from this round on
-    tilt: int
-    low: float  # the ends of a bounded law of unit scale
-    high: float
 
 
 @subroutine
@@ -194,7 +182,7 @@ def _choose(
     return pick
 
 
-@entry_point
+@subroutine
 def advance(
     vectors: Floats,  # [group, vector, row, lane]
     guides: Floats,  # the same for the regression that tilts the noise

@@ -9,9 +9,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from audit.simulating.blocks import Outcome
-from audit.simulating.compiled import loop, programs
-from audit.simulating.compiled.draws import QuickNormals, aligned
-from audit.simulating.compiled.lanes import WIDTH
+from audit.simulating.compiled import programs
+from audit.simulating.compiled.machine import QuickNormals, aligned, call
+from audit.simulating.compiled.programs import (
+    COORDINATES,
+    FITTED,
+    GAUSSIAN,
+    MEAN,
+    POOL,
+    TWO_POINTS,
+    UNIFORM,
+    UNTILTED,
+    WIDTH,
+)
 from audit.simulating.compiled.recognition import ROUND, Plan, centre_and_scale
 from audit.simulating.noises import Floats, Noise
 from audit.simulating.regimes import Regime
@@ -128,18 +138,18 @@ class CompiledSampler:
                 done += len(stretch)
 
     @cached_property
-    def _settings(self) -> loop.Settings:
+    def _settings(self) -> programs.Settings:
         plan, law = self.plan, self.law
-        tilt = loop.GAUSSIAN if law.name == "gaussian" else loop.TWO_POINTS if law.top_chance else loop.UNIFORM
+        tilt = GAUSSIAN if law.name == "gaussian" else TWO_POINTS if law.top_chance else UNIFORM
         if not (scale := self._constants.value(centre_and_scale(plan.roles.noise.body)[1]).item()) >= 0:
             raise Unevaluable(f"{plan.roles.noise.body} is not a law at these values")
-        return loop.Settings(
+        return programs.Settings(
             scale,
             self._menus,
             plan.margin,
             -1 if plan.radius is None or self.regime.adversary else plan.radius,
             self._constants.root.integer(plan.first),
-            loop.UNTILTED if self.tilt is None else tilt,
+            UNTILTED if self.tilt is None else tilt,
             *law.ends,
         )
 
@@ -166,16 +176,16 @@ class CompiledSampler:
         except np.linalg.LinAlgError:
             raise Unevaluable(f"{roles.prior} is not positive definite") from None
         actions, theta = np.ascontiguousarray(_as_lanes(pool)), _as_lanes(theta)
-        vectors = aligned(groups, loop.POOL + pool.shape[1] + 1, loop.COORDINATES + len(prior), WIDTH)
-        vectors[:, : loop.POOL] = vectors[:, -1] = vectors[:, :, : loop.COORDINATES] = 0
-        pooled = vectors[:, loop.POOL : -1, loop.COORDINATES :]
+        vectors = aligned(groups, POOL + pool.shape[1] + 1, COORDINATES + len(prior), WIDTH)
+        vectors[:, :POOL] = vectors[:, -1] = vectors[:, :, :COORDINATES] = 0
+        pooled = vectors[:, POOL:-1, COORDINATES:]
         np.matmul(np.linalg.inv(root), np.broadcast_to(actions, pooled.shape), out=pooled)
         guides = np.zeros((groups, 1, 1, WIDTH)) if self.tilt is None else vectors * self._guiding(vectors, self.tilt)
-        vectors[:, loop.POOL : -1, loop.MEAN] = np.einsum("gkdl,gdl->gkl", actions, theta)
-        vectors[:, loop.ERROR_VECTOR, loop.COORDINATES :] = -root.T @ theta
+        vectors[:, POOL:-1, MEAN] = np.einsum("gkdl,gdl->gkl", actions, theta)
+        vectors[:, programs.ERROR_VECTOR, COORDINATES:] = -root.T @ theta
         registers = _into_lanes(np.zeros((1, programs.RESULTS + len(self.plan.code))), groups)
         registers[:, programs.WORST_MARGIN] = -1
-        best_means = vectors[:, loop.POOL : -1, loop.MEAN].reshape(groups, -1, self._menus, WIDTH).max(axis=1)
+        best_means = vectors[:, POOL:-1, MEAN].reshape(groups, -1, self._menus, WIDTH).max(axis=1)
         numbers = np.arange(groups * WIDTH, dtype=float).reshape(groups, WIDTH)
         return State(vectors, guides, registers, best_means, np.zeros((groups, 1, WIDTH)), numbers)
 
@@ -186,10 +196,13 @@ class CompiledSampler:
 
     def advance(self, state: State, draws: Floats, start: int, tables: Floats, key: int = 0) -> None:
         arrays = state.vectors, state.guides, state.registers, state.best_means
-        loop.advance(*arrays, draws, key, np.array(self.plan.code), tables, start, self._settings)
+        call("loop.advance", *arrays, draws, key, np.array(self.plan.code), tables, start, self._settings)
 
     def _draws(self, state: State, generator: np.random.Generator, rounds: int) -> Floats:
-        normal = generator.standard_normal((len(state.vectors), rounds, WIDTH))
+        shape = len(state.vectors), rounds, WIDTH
+        if self.tilt is None and self.law.is_bounded:
+            return self.law.from_uniform(generator.random(shape))
+        normal = generator.standard_normal(shape)
         if self.tilt is not None:
             return normal
         draws = self.law.from_normal(normal, state.past, axis=1)
@@ -228,8 +241,8 @@ class CompiledSampler:
         sampler = replace(self, regime=replace(self.regime, tilt=None))
         for sign in -1, 1:  # an optimist that never learns, and has all its estimates the wrong way round, or right
             state = sampler.start(self.regime.instances(runs=4 * WIDTH).evaluator, 4)
-            state.vectors[:, :, loop.FITTED] = sign * state.vectors[:, :, loop.MEAN]
-            state.vectors[:, :, loop.COORDINATES :] = 0
+            state.vectors[:, :, FITTED] = sign * state.vectors[:, :, MEAN]
+            state.vectors[:, :, COORDINATES:] = 0
             for now, tables in self.stretches():
                 sampler.advance(state, np.zeros((4, len(tables), WIDTH)), now, tables)
             if not (state.registers[:, programs.WORST_MARGIN] <= 0).all():
