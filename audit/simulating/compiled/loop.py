@@ -36,6 +36,7 @@ from audit.simulating.compiled.programs import (
     LOG_WEIGHT,
     MEAN,
     NOISE,
+    NOISE_VECTOR,
     PICK,
     PLAYED_MEAN,
     POOL,
@@ -48,6 +49,7 @@ from audit.simulating.compiled.programs import (
 )
 from audit.simulating.noises import Floats
 
+_FEW = 10  # actions
 _LARGEST_LEAN = 0.98  # every value must stay possible, or the weights are not those of the true law
 
 
@@ -88,16 +90,32 @@ def _execute(code: NDArray[np.int64], tables: Floats, step: int, now: int, regis
 
 
 @subroutine
-def _play(vectors: Floats, pick: Lanes) -> tuple[Lanes, Lanes]:
-    """Copy each run's chosen action a to PLAYED, and return aᵀA⁻¹a and aᵀ(θ̂ − θ)."""
+def _picked(vectors: Floats, row: int, pick: Lanes) -> Lanes:
+    """That row of each run's own vector. To read a few vectors whole is quicker than to gather from them."""
     rows = vectors.shape[1]
-    offset, width, misjudged = pick * float(rows), fill(0.0), fill(0.0)
-    for row in range(MEAN, rows):
-        entry = store(vectors, row, gather(vectors, row, offset))
-        if row >= COORDINATES:
-            width += entry * entry
-            misjudged += entry * load(vectors, ERROR_VECTOR * rows + row)
-    return width, misjudged
+    entry = load(vectors, POOL * rows + row)
+    for vector in range(POOL + 1, len(vectors) - 1):
+        entry = if_greater(float(vector), pick, entry, load(vectors, vector * rows + row))
+    return if_greater(float(POOL), pick, 0.0, entry)
+
+
+@subroutine
+def _play(vectors: Floats, pick: Lanes) -> tuple[Lanes, Lanes, Lanes]:
+    """Copy each run's chosen action a to PLAYED, and return aᵀA⁻¹a, aᵀ(θ̂ − θ) and aᵀA⁻¹ Σ a η."""
+    rows = vectors.shape[1]
+    if len(vectors) - 1 <= POOL + _FEW:
+        for row in range(MEAN, rows):
+            store(vectors, row, _picked(vectors, row, pick))
+    else:
+        for row in range(MEAN, rows):
+            store(vectors, row, gather(vectors, row, pick * float(rows)))
+    width, misjudged, echo = fill(0.0), fill(0.0), fill(0.0)
+    for row in range(COORDINATES, rows):
+        entry = load(vectors, row)
+        width += entry * entry
+        misjudged += entry * load(vectors, ERROR_VECTOR * rows + row)
+        echo += entry * load(vectors, NOISE_VECTOR * rows + row)
+    return width, misjudged, echo
 
 
 @subroutine
@@ -146,18 +164,25 @@ def _lean(mean: Lanes, growth: Lanes, normal: Lanes, coin: Lanes, settings: Sett
 
 
 @subroutine
-def _tilted(guide: Floats, registers: Floats, normal: Lanes, coin: Lanes, settings: Settings) -> Lanes:
-    """Draw noise that leans the way that a second regression, of the noise on the actions, predicts.
+def _tilted(
+    guide: Floats, width: Lanes, echo: Lanes, registers: Floats, normal: Lanes, coin: Lanes, settings: Settings
+) -> Lanes:
+    """Draw noise that leans the way that a regression of the noise on the actions predicts.
 
     For Gaussian noise a run's weight is then the inverse of the mixture martingale with that regression's prior.
+    If the guide has no vectors, the prior is the document's, whose `width` and `echo` are known already.
     """
-    width, predicted = _play(guide, load(registers, PICK))
+    if len(guide) > POOL:
+        width, predicted, _ = _play(guide, load(registers, PICK))
+    else:
+        predicted = echo * (1.0 / settings.noise_scale)
     noise, log_ratio = _lean(predicted, 1.0 + width, normal, coin, settings)
     log_ratio = if_greater(load(registers, WORST_MARGIN), 0.0, 0.0, log_ratio)  # the weight stops at the event
     store(registers, LOG_WEIGHT, load(registers, LOG_WEIGHT) + log_ratio)
-    shrink, along = _learn(guide, width, predicted, noise, registers)
-    for vector in range(POOL, len(guide) - 1):
-        along = _subtract(guide, vector, along * shrink)[1]
+    if len(guide) > POOL:
+        shrink, along = _learn(guide, width, predicted, noise, registers)
+        for vector in range(POOL, len(guide) - 1):
+            along = _subtract(guide, vector, along * shrink)[1]
     return noise
 
 
@@ -201,12 +226,13 @@ def advance(
         state, own = vectors[group], registers[group]
         for step in range(rounds):
             now, position = start + step, group * rounds + step
+            width, misjudged, echo = _play(state, load(own, PICK))
             noise = load(draws, position)
             if settings.tilt != UNTILTED:
-                noise = store(draws, position, _tilted(guides[group], own, noise, uniform(key, position), settings))
+                coin = fill(0.0) if settings.tilt == GAUSSIAN else uniform(key, position)
+                noise = store(draws, position, _tilted(guides[group], width, echo, own, noise, coin, settings))
             noise = store(own, NOISE, noise * settings.noise_scale)
 
-            width, misjudged = _play(state, load(own, PICK))
             shrink, along = _learn(state, width, misjudged, noise, own)
             store(own, ACTION, width)
             store(own, PLAYED_MEAN, load(state, MEAN))

@@ -33,6 +33,7 @@ _DRAWS = 1 << 17  # held at once
 _SEGMENT = 1 << 15  # rounds tabulated at once
 _POOLED = 1 << 18  # coordinates of actions in a block; more are slow to set up
 _DEVIATIONS = 5
+_FAINT = 1e-100  # noise that cannot be divided by
 _BLOCK_STEPS = 40_000_000
 
 
@@ -180,7 +181,7 @@ class CompiledSampler:
         vectors[:, :POOL] = vectors[:, -1] = vectors[:, :, :COORDINATES] = 0
         pooled = vectors[:, POOL:-1, COORDINATES:]
         np.matmul(np.linalg.inv(root), np.broadcast_to(actions, pooled.shape), out=pooled)
-        guides = np.zeros((groups, 1, 1, WIDTH)) if self.tilt is None else vectors * self._guiding(vectors, self.tilt)
+        guides = self._guides(vectors)
         vectors[:, POOL:-1, MEAN] = np.einsum("gkdl,gdl->gkl", actions, theta)
         vectors[:, programs.ERROR_VECTOR, COORDINATES:] = -root.T @ theta
         registers = _into_lanes(np.zeros((1, programs.RESULTS + len(self.plan.code))), groups)
@@ -189,10 +190,14 @@ class CompiledSampler:
         numbers = np.arange(groups * WIDTH, dtype=float).reshape(groups, WIDTH)
         return State(vectors, guides, registers, best_means, np.zeros((groups, 1, WIDTH)), numbers)
 
-    def _guiding(self, vectors: Floats, tilt: float) -> float:
-        """The scale of the guide's vectors. An event at one time needs a lean of a few deviations by that time."""
-        reach = self.last * (vectors[0, :, :, 0] ** 2).sum(axis=1).max() / _DEVIATIONS**2
-        return 1 / math.sqrt(tilt * (reach if self.plan.first is self.plan.last and reach else 1))
+    def _guides(self, vectors: Floats) -> Floats:
+        """The vectors of the regression that tilts the noise, unless the document's own will do."""
+        scale = self.tilt or 1
+        if self.tilt and self.plan.first is self.plan.last:  # such an event needs a lean of a few deviations by then
+            scale *= self.last * (vectors[0, :, :, 0] ** 2).sum(axis=1).max() / _DEVIATIONS**2 or 1
+        if self.tilt is None or (scale == 1 and self._settings.noise_scale > _FAINT):
+            return np.zeros((len(vectors), 1, 1, WIDTH))
+        return np.divide(vectors, math.sqrt(scale), out=aligned(*vectors.shape))
 
     def advance(self, state: State, draws: Floats, start: int, tables: Floats, key: int = 0) -> None:
         arrays = state.vectors, state.guides, state.registers, state.best_means
