@@ -17,7 +17,7 @@ from audit.verdicts.ruling import rule_all
 from audit.verdicts.standins import stand_in
 from audit.verdicts.workers import EngineFault, meanwhile
 
-_SCREENED, _AUDITED = 8, 3  # of the proposals for one claim
+_HYPOTHESES_WEIGHED, _SCREENED, _AUDITED = 2, 8, 3  # of the proposals for one claim
 _CAUSES_REPAIRED = 5  # a document with more has a misread context more often than that many slips
 
 
@@ -96,8 +96,20 @@ async def _proposals(name: str, inquiry: Inquiry) -> list[Proposal]:
         claims = [record.claim for record in inquiry.records.values()]
         elsewhere, chain = _written_elsewhere(claim, claims), [c for c in claims if _are_chained(claim, c)]
         fitting = [p for p in found if _turns(p.claim, chain) <= _turns(claim, chain)]
-        return sorted(fitting, key=lambda p: p.cost + _strangeness(claim, p.claim, elsewhere))[:_SCREENED]
+        costs = {p: p.cost + _strangeness(claim, p.claim, elsewhere) for p in fitting}
+        for proposal in [p for p in fitting if p.hypothesis][:_HYPOTHESES_WEIGHED]:
+            costs[proposal] -= 0.3 * min(await _others_mended(proposal, inquiry), 3)
+        return sorted(fitting, key=costs.__getitem__)[:_SCREENED]
     return []
+
+
+async def _others_mended(proposal: Proposal, inquiry: Inquiry) -> int:
+    """One forgotten hypothesis is likelier than a slip in each of several formulas."""
+    claim = proposal.claim
+    refuted = (record.claim for record in inquiry.records.values() if record.witness)
+    others = [other.id for other in refuted if other.id != claim.id and not _are_chained(claim, other)]
+    found = await _first_screened(iter([proposal]), inquiry) if others else None
+    return sum(found[1].records[name].stands for name in others) if found else 0
 
 
 def _turns(link: Claim, neighbours: Iterable[Claim]) -> int:

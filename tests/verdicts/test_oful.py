@@ -35,6 +35,12 @@ def test_without_its_hypothesis_the_theorem_is_refuted_and_the_repair_restores_i
     assert "L^{2}" in repair["description"] and theorem["id"] in repair["also"]
 
 
+def test_a_hypothesis_that_mends_several_steps_is_preferred_to_rewriting_one(project):
+    run = project.check(str(PROOFS / "oful-unrepaired.md"), "--json")
+    (repair,) = (repair for claim in run.claims for repair in claim["repairs"])
+    assert repair["description"] == r"assume \lambda \ge L^{2}" and len(repair["also"]) == 2
+
+
 def test_later_steps_are_proved_by_way_of_a_repair_and_never_rest_on_the_slip(project):
     edited(project, r"&\le 2 \beta_T \sqrt{T \sum", r"&\le 1 \beta_T \sqrt{T \sum")
     run = project.check("--json")
