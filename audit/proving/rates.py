@@ -1,6 +1,7 @@
 """The rate that a bound gives, as text for the reader."""
 
 from bisect import bisect_left
+from collections.abc import Callable
 from fractions import Fraction
 from functools import partial
 
@@ -31,10 +32,19 @@ def _least_rate(t: Term, regime: Regime, written: Term) -> str:
     if not is_enough(t, _EXPONENTS[-1]):
         return latex(written)
     for x in bases:
-        exponents[x] = _EXPONENTS[bisect_left(_EXPONENTS, True, key=partial(is_enough, x))]
+        exponents[x] = _least_exponent(partial(is_enough, x))
     names = {x: x.name for x in (*others, t)} | {ops.log(t): f"log {t.name}" if signs[t] > 0 else f"log(1/{t.name})"}
     factors = (_power(name, signs.get(x, 1) * exponents[x]) for x, name in names.items() if exponents[x])
     return "".join(factors).strip() or "1"
+
+
+def _least_exponent(is_enough: Callable[[Fraction], bool]) -> Fraction:
+    """Each question goes to a solver, so the usual answers are tried first."""
+    for usual in map(_EXPONENTS.index, (Fraction(1, 2), Fraction(1))):
+        if is_enough(_EXPONENTS[usual]):
+            is_least = not is_enough(_EXPONENTS[usual - 1])
+            return _EXPONENTS[usual if is_least else bisect_left(_EXPONENTS, True, hi=usual - 1, key=is_enough)]
+    return _EXPONENTS[bisect_left(_EXPONENTS, True, lo=usual + 1, key=is_enough)]
 
 
 def _power(name: str, exponent: Fraction) -> str:

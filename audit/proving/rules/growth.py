@@ -72,28 +72,35 @@ def _derivation(growth: Growth) -> tuple[Step, ...]:
     return (Step("with the settings", settings), compared) if settings else (compared,)
 
 
-def _from_premise(claim: Claim, premise: Claim) -> Iterator[Proof | Stuck]:
-    """A quantity that has no formula has no better rate than its bound. O then means a bound from above."""
-    judgement, order = claim.judgement, claim.judgement.conclusion
-    events, unknown = _events_needed(judgement, premise), fresh("q", REAL, order)
-    for quantity, bound, conditions in _bounds(judgement, premise.judgement):
-        growth = Growth.of(replace(judgement, context=_joined(judgement, premise.judgement), chance=None))
-        regime, is_opaque = growth.regime(), not growth.is_explicit(quantity)
-        left, right = replaced(order.args[0], quantity, unknown), order.args[1]
+def _bounded(judgement: Judgement, premise: Judgement) -> Growth:
+    return Growth.of(replace(judgement, context=_joined(judgement, premise), chance=None))
+
+
+def _from_premise(judgement: Judgement, premise: Claim) -> Iterator[Proof]:
+    """For a quantity that has no formula, O means a bound from above."""
+    order, events = judgement.conclusion, _events_needed(judgement, premise)
+    unknown = fresh("q", REAL, order)
+    for quantity, bound, conditions in _bounds(judgement, premise.judgement) if events is not None else ():
+        growth = _bounded(judgement, premise.judgement)
+        regime, left = growth.regime(), replaced(order.args[0], quantity, unknown)
         known = growth.written(ops.le(unknown, bound) if order.op in _UPPER else ops.le(bound, unknown))
-        applies = events is not None and regime.entails(growth.written(ops.all_of(*conditions)))
-        if applies and _holds(
-            growth, regime.given(known), order.op(ops.greater(left, 0) if is_opaque else left, right), bound
+        wanted = order.op(left if growth.is_explicit(quantity) else ops.greater(left, 0), order.args[1])
+        if regime.entails(growth.written(ops.all_of(*conditions))) and _holds(
+            growth, regime.given(known), wanted, bound
         ):
             used = Step("premise", latex(premise.judgement.conclusion), (premise.id,))
             yield Proof((used, *_derivation(growth)), (premise.id,), events or (), trusted=("growth",))
-        elif is_opaque:
-            best = substitute(left, {unknown: bound})
-            if stress_growth(
-                replace(claim, judgement=replace(growth.judgement, conclusion=order.op(best, right)))
-            ).witness:
-                rate = least_rate(growth, regime, best)
-                yield Stuck(f"the left side is known only through a bound, and that gives {rate}", True, (premise.id,))
+
+
+def _shortfalls(claim: Claim, premise: Claim) -> Iterator[Stuck]:
+    """A quantity that has no formula has no better rate than its bound."""
+    order = claim.judgement.conclusion
+    for quantity, bound, _ in _bounds(claim.judgement, premise.judgement):
+        growth, best = _bounded(claim.judgement, premise.judgement), replaced(order.args[0], quantity, bound)
+        of_bound = replace(claim, judgement=replace(growth.judgement, conclusion=order.op(best, order.args[1])))
+        if not growth.is_explicit(quantity) and stress_growth(of_bound).witness:
+            rate = least_rate(growth, growth.regime(), best)
+            yield Stuck(f"the left side is known only through a bound, and that gives {rate}", True, (premise.id,))
 
 
 def prove_growth(claim: Claim, premises: Sequence[Claim]) -> Proof | Stuck:
@@ -104,13 +111,11 @@ def prove_growth(claim: Claim, premises: Sequence[Claim]) -> Proof | Stuck:
     is_enough = not chance or (chance.direction == "at least" and regime.shows(growth.written(ops.le(chance.bound, 1))))
     if is_enough and _holds(growth, regime, order):
         return Proof(_derivation(growth), trusted=("growth",))
-    stuck = Stuck("The two orders of growth could not be compared.")
     is_one_sided = order.op in (*_UPPER, *_LOWER) and (not chance or chance.direction == "at least")
-    for outcome in (x for premise in premises if is_one_sided for x in _from_premise(claim, premise)):
-        if isinstance(outcome, Proof):
-            return outcome
-        stuck = stuck if stuck.unsupported else outcome
-    return stuck
+    bounds = premises if is_one_sided else ()
+    proofs = (proof for premise in bounds for proof in _from_premise(claim.judgement, premise))
+    shortfalls = (stuck for premise in bounds for stuck in _shortfalls(claim, premise))
+    return next(proofs, None) or next(shortfalls, Stuck("The two orders of growth could not be compared."))
 
 
 def _joined(judgement: Judgement, premise: Judgement) -> Context:

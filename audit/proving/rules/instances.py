@@ -23,6 +23,7 @@ class Clause(NamedTuple):
     conclusion: Term
 
 
+@lru_cache(maxsize=4096)
 def clauses(context: Context, formula: Term) -> list[Clause]:
     """What a formula says, with its quantifiers, conjunctions and abbreviations taken apart."""
     match formula:
