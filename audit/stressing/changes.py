@@ -8,9 +8,10 @@ from fractions import Fraction
 from itertools import combinations, permutations
 from typing import NamedTuple
 
-from audit.claims import Judgement, symbols_of
+from audit.claims import Context, Judgement, symbols_of
 from audit.stressing.margins import INEQUALITIES
 from audit.terms import INTEGER, ONE, ShapeError, Term, definedness, fresh, number, ops, subterms
+from audit.terms.printing import readable_variable
 
 _MOST_SYMBOLS = 8
 
@@ -61,7 +62,7 @@ def hypotheses(judgement: Judgement) -> Iterator[Change]:
         if x.type != INTEGER:
             yield _assume(ops.le(x, 1 / y), 0.4)
     for x in numbers:
-        for y, z in combinations([other for other in numbers if other is not x], 2):
+        for y, z in combinations([other for other in numbers if other is not x and other not in indices], 2):
             yield _at_least(x, y * z, 0.7)
     yield from (_assume(ops.le(ops.norm(v), 1), 0.5) for v in symbols if v.type.is_vector)
     for a in squares:
@@ -77,7 +78,7 @@ def edits(judgement: Judgement, *, mirrored: bool) -> Iterator[Change]:
     sizes = [d.symbol for d in context.declarations if d.symbol.type == INTEGER and d.kind == "free"][:3]
     named = [s for s in subterms(conclusion) if s.is_symbol and s in context.declared]
     seen = {conclusion}
-    for old, new, whole, cost in _everywhere(conclusion, sizes, named):
+    for old, new, whole, cost in _everywhere(conclusion, context, sizes, named):
         is_trivial = whole.free < conclusion.free or (len(whole.args) == 2 and whole.args[0] is whole.args[1])
         if whole not in seen and not is_trivial:
             seen.add(whole)
@@ -98,16 +99,18 @@ def _as_written(relation: Term, mirrored: bool) -> str:
     return str(relation)
 
 
-def _everywhere(term: Term, sizes: list[Term], named: list[Term]) -> Iterator[tuple[Term, Term, Term, float]]:
+def _everywhere(
+    term: Term, context: Context, sizes: list[Term], named: list[Term]
+) -> Iterator[tuple[Term, Term, Term, float]]:
     """A place, what to put there, the whole term with that done, and the cost."""
     for new, cost in _variants(term, sizes, named):
         yield term, new, new, cost
     args = term.args
     if term.op.binds:
-        variable = fresh("i" if args[0].type == INTEGER else "x", args[0].type, term)
+        variable = fresh(_letter(term, context), args[0].type, term)
         args = (variable, args[1], term.at(variable))
     for position in range(term.op.binds, len(args)):
-        for old, new, operand, cost in _everywhere(args[position], sizes, named):
+        for old, new, operand, cost in _everywhere(args[position], context, sizes, named):
             try:
                 whole = term.op(*args[:position], operand, *args[position + 1 :])
             except ShapeError:
@@ -115,6 +118,19 @@ def _everywhere(term: Term, sizes: list[Term], named: list[Term]) -> Iterator[tu
             if operand is ONE and (term.op is ops.mul or (term.op in (ops.power, ops.div) and position)):
                 whole = whole.args[1 - position]
             yield (term, whole, whole, cost) if old.size < 3 and term.type.kind != "set" else (old, new, whole, cost)
+
+
+def _letter(binder: Term, context: Context) -> str:
+    """Terms keep no name for a bound variable. The author's is most often the one with which its family is declared."""
+    uses = (part.args for part in subterms(binder) if part.op is ops.apply and part.args[0] in context.declared)
+    declared = (
+        parameter.symbol.name
+        for family, *indices in uses
+        for parameter, index in zip(context.declared[family].parameters, indices, strict=False)
+        if binder.args[0] in index.free
+    )
+    taken = {symbol.name for symbol in binder.free}
+    return next((name for name in declared if name not in taken), readable_variable(binder).name)
 
 
 def _variants(term: Term, sizes: list[Term], named: list[Term]) -> Iterator[tuple[Term, float]]:

@@ -40,7 +40,7 @@ def _spelling(term: Term) -> tuple[str, tuple[Term, ...]]:
     """The template and its operands, with the shorter forms that authors use."""
     name, args, template = term.op.name, term.args, term.op.latex
     if term.op.binds:
-        variable, domain = _readable_variable(term), args[1]
+        variable, domain = readable_variable(term), args[1]
         args = (variable, domain, substitute(args[2], {args[0]: variable}))
         if domain.op.name == "integer_range" and "_{#1 \\in #2}" in template:
             low, high = domain.args
@@ -59,7 +59,7 @@ def _spelling(term: Term) -> tuple[str, tuple[Term, ...]]:
     return template, args
 
 
-def _readable_variable(binder: Term) -> Term:
+def readable_variable(binder: Term) -> Term:
     variable = binder.args[0]
     taken = {other.name for other in binder.free}
     letters = "stijkl" if variable.type.kind == "integer" else "xyzuvw"

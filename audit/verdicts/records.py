@@ -91,8 +91,8 @@ class Record:
         claim = replace(self.claim, refuted=self.witness is not None)
         if self.proof and self.derived:  # the context stays, since even a declaration can say something of others
             return replace(claim, judgement=with_events(self.derived, self.proof.events))
-        if self.witness:
-            return on_events(claim, ())
+        if self.witness:  # it fails on all of them, and serves only to trace causes
+            return on_events(claim, events_of(claim)[-1:])
         return on_events(claim, self.events) if claim.cited is None else claim
 
 

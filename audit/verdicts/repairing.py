@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
-from itertools import islice
+from itertools import islice, product
 
 from audit.claims import Claim, Hypothesis, symbols_of
 from audit.claims.results.searches import Proposal
@@ -23,8 +23,7 @@ _CAUSES_REPAIRED = 5  # a document with more has a misread context more often th
 
 async def offer_repaired_steps(inquiry: Inquiry) -> None:
     """Where a slip is mended by rewriting it, give the inquiry the rewritten steps, for the later ones to draw on."""
-    records = inquiry.records.items()
-    slips = [name for name, record in records if record.is_slip and not inquiry.same_fault(record)][:_CAUSES_REPAIRED]
+    slips = [r.claim.id for r in _refuted(inquiry) if r.is_slip and not inquiry.same_fault(r)][:_CAUSES_REPAIRED]
     stand_ins: list[Record] = []
     mended: set[str] = set()
     with meanwhile(*(_proposals(name, inquiry) for name in slips[1:])):
@@ -42,17 +41,28 @@ async def offer_repaired_steps(inquiry: Inquiry) -> None:
 
 async def add_repairs(findings: dict[str, Finding], inquiry: Inquiry) -> None:
     """A later failure that the same change mends has the same cause, whether or not that was derived."""
+    refuted = [record.claim.id for record in _refuted(inquiry)]
 
     def causes() -> Iterator[str]:
-        found = (name for name in list(findings) if findings[name].verdict == "refuted" and not findings[name].causes)
+        found = (name for name in refuted if findings[name].verdict == "refuted" and not findings[name].causes)
         return islice(found, _CAUSES_REPAIRED)
 
     with meanwhile(*(_repairs(name, inquiry) for name in list(causes())[1:])):
         for name in causes():
             findings[name] = replace(findings[name], repairs=await _repairs(name, inquiry))
-            later = list(findings)[list(findings).index(name) :]
+            later = refuted[refuted.index(name) :]
             for other in (other for repair in findings[name].repairs for other in repair.also if other in later):
                 findings[other] = replace(findings[other], causes=findings[other].causes or (name,))
+
+
+def _refuted(inquiry: Inquiry) -> list[Record]:
+    """Where links of a chain fail together, an equation goes first: few changes but the right one make it hold."""
+    refuted = [record for record in inquiry.records.values() if record.witness]
+
+    def is_telling(claim: Claim) -> bool:
+        return claim.judgement.conclusion.op is ops.eq and any(_are_chained(claim, r.claim) for r in refuted)
+
+    return sorted(refuted, key=lambda record: not is_telling(record.claim))
 
 
 async def _repairs(name: str, inquiry: Inquiry) -> tuple[Repair, ...]:
@@ -99,6 +109,9 @@ async def _proposals(name: str, inquiry: Inquiry) -> list[Proposal]:
         costs = {p: p.cost + _strangeness(claim, p.claim, elsewhere) for p in fitting}
         for proposal in [p for p in fitting if p.hypothesis][:_HYPOTHESES_WEIGHED]:
             costs[proposal] -= 0.3 * min(await _others_mended(proposal, inquiry), 3)
+        for proposal, link in product(fitting, chain):  # two links that fail point to the side that they share
+            if inquiry.records[link.id].witness and _with_new_side(link, claim, proposal.claim) is not link:
+                costs[proposal] -= 0.5
         return sorted(fitting, key=costs.__getitem__)[:_SCREENED]
     return []
 
@@ -106,8 +119,7 @@ async def _proposals(name: str, inquiry: Inquiry) -> list[Proposal]:
 async def _others_mended(proposal: Proposal, inquiry: Inquiry) -> int:
     """One forgotten hypothesis is likelier than a slip in each of several formulas."""
     claim = proposal.claim
-    refuted = (record.claim for record in inquiry.records.values() if record.witness)
-    others = [other.id for other in refuted if other.id != claim.id and not _are_chained(claim, other)]
+    others = [r.claim.id for r in _refuted(inquiry) if r.claim.id != claim.id and not _are_chained(claim, r.claim)]
     found = await _first_screened(iter([proposal]), inquiry) if others else None
     return sum(found[1].records[name].stands for name in others) if found else 0
 

@@ -56,3 +56,9 @@ def test_steps_in_which_the_same_term_is_undefined_have_one_cause(project):
     context = "let x \\in \\mathbb{R}\ndefine c = \\log x"
     first, second = project.check(project.steps("a.md", r"c \le c + 1", r"0 \le c^2", context=context), "--json").claims
     assert second["causes"] == [first["id"]] and first["repairs"] and not second["repairs"]
+
+
+def test_two_failing_links_get_one_repair_of_the_side_that_they_share(project):
+    context = "let n \\in \\mathbb{N}\nlet a_k \\in (0,1) for k \\in \\{0,\\dots,n\\}"
+    chain = r"\sum_{k=1}^n a_k^2 \le \sum_{k=1}^n a_{k-1} = \sum_{k=0}^n a_k - a_0"
+    assert repairs_of(project, chain, context=context) == ["write a_{k} for a_{k - 1}"]

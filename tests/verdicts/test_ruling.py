@@ -145,3 +145,13 @@ def test_a_baseline_holds_for_the_earlier_commit_too(project):
     assert (
         "no verdict changed" in project.check("a.md", "--no-cache", "--baseline", "known.json", "--since", "HEAD").out
     )
+
+
+def test_a_claim_that_allows_too_little_failure_is_not_blamed_on_a_slip_before_it(project):
+    text = (
+        "With probability at least $1-\\delta$, $X \\le c$.\n\nHence $X + 1 \\le c - 1$.\n\n"
+        "Hence with probability at least $1-\\delta^3$, $X + 1 \\le c + 1$.\n"
+    )
+    context = "let \\delta \\in (0,1)\nrandom X \\sim \\mathcal{N}(0,1)\ndefine c = \\sqrt{2 \\log(1/\\delta)}"
+    _, slip, claim = project.check(project.write("a.md", text, context), "--json").claims
+    assert slip["verdict"] == claim["verdict"] == "refuted" and not claim["causes"]
