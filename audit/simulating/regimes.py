@@ -62,7 +62,11 @@ class Regime:
 
     @cached_property
     def _only(self) -> Instances:
-        return Instances(*self.building(), self.pinned)
+        built = Instances(*self.building(), self.pinned)
+        for symbol, raw in self.raw.items():
+            if isinstance(raw, float) and symbol not in self.pinned and self._plan.recipes[symbol].plain:
+                built.made[Key(symbol)] = _plain_number(self._plan, symbol, raw)
+        return built
 
     def pinning(self, symbol: Term, value: float) -> "Regime":
         return replace(self, pinned={**self.pinned, symbol: value})
@@ -107,6 +111,13 @@ class Regime:
         rest = {1: " in every round", 2: " in turn", 3: " in turn"}.get(self.period or 0, ", …")
         chosen = " (an adversary picks among these, or stops)" if self.adversary and declaration.adaptive else ""
         return ", ".join(listed) + rest + chosen
+
+
+@lru_cache(maxsize=256)  # a climb changes one number at a time
+def _plain_number(plan: Plan, symbol: Term, raw: float) -> Floats:
+    """One whose limits are constants."""
+    genes = Genes(None, 1, blocks={Key(symbol): np.full((1, 1, 1, 1), raw)}, digits=_DIGITS)
+    return Instances(plan, Sizes({}, 1), genes).value(symbol)[None]
 
 
 class _RegimeGenes(Genes):

@@ -30,14 +30,16 @@ class Balance(NamedTuple):
     targets: dict[Term, float]
     leeway: float
 
-    def penalty(self, instances: Instances) -> Array:
-        """Per row."""
-        total = np.zeros(instances.genes.batch)
-        for ratio, target in self.targets.items():
-            with suppress(Unevaluable, Undefined), np.errstate(all="ignore"):
-                miss = np.fmin(np.abs(np.log10(instances.value(ratio)[:, 0, 0]) - target), 20)
-                total += _PENALTY * np.log1p(np.maximum(miss - self.leeway, 0))
-        return total
+    def penalty(self, instances: Instances, rows: Array | slice) -> Array:
+        """For each of these rows."""
+        targets = np.array([*self.targets.values()]).reshape(-1, 1)
+        ratios = 10.0**targets * np.ones(instances.genes.batch)
+        with np.errstate(all="ignore"):
+            for position, ratio in enumerate(self.targets):
+                with suppress(Unevaluable, Undefined):
+                    ratios[position] = instances.value(ratio)[:, 0, 0]
+            miss = np.fmin(np.abs(np.log10(ratios[:, rows]) - targets), 20)
+        return np.asarray(_PENALTY * np.log1p(np.maximum(miss - self.leeway, 0)).sum(axis=0))
 
 
 def random_balance(problem: Problem, rng: np.random.Generator) -> Balance | None:

@@ -14,6 +14,7 @@ from audit.terms.evaluation import Array
 from audit.terms.evaluation.values import stacked
 
 _WIDEST = 1e40
+_JUMPS = np.array([0, 0, 0, 1, 2, 2, 2, 3, 4, 5, 6, 7])  # each as often as it is wanted
 
 
 @dataclass(frozen=True)
@@ -88,10 +89,9 @@ def offspring(elite: Array, strangers: Population, count: int, rng: np.random.Ge
 def _crossed(elite: Array, count: int, rng: np.random.Generator) -> Array:
     """Good rows mostly differ from their island in a few genes each. These rows have the changes of several at once."""
     common = np.sort(elite, axis=1)[:, elite.shape[1] // 2, None]
-    crossed = np.repeat(common, count, axis=1)
-    for rank in reversed(range(elite.shape[1])):
-        donor = elite[:, rank, None]
-        crossed = np.where((donor != common) & (rng.random((len(elite), count, 1)) < 0.4), donor, crossed)
+    crossed, differs = np.repeat(common, count, axis=1), elite != common
+    for rank, gives in enumerate(rng.random((elite.shape[1], len(elite), count, 1)) < 0.4, 1):
+        np.copyto(crossed, elite[:, -rank, None], where=differs[:, -rank, None] & gives)
     return crossed
 
 
@@ -105,8 +105,10 @@ def _some(x: Array, owners: Array, rng: np.random.Generator) -> Array:
 
 def _block_sizes(x: Array, owners: Array) -> Array:
     """For each gene, the largest size in its block, or 1 if that is 0."""
-    largest = np.maximum.reduceat(np.abs(x), np.flatnonzero(np.diff(owners, prepend=-1)), axis=1)[:, owners]
-    return np.where(largest == 0, 1, largest)
+    largest = np.abs(x)
+    if owners[-1] + 1 < len(owners):
+        largest = np.maximum.reduceat(largest, owners.searchsorted(np.arange(owners[-1] + 1)), axis=1)[:, owners]
+    return np.asarray(largest + (largest == 0))
 
 
 def jumps(x: Array, strangers: Population, rng: np.random.Generator) -> Array:
@@ -115,15 +117,17 @@ def jumps(x: Array, strangers: Population, rng: np.random.Generator) -> Array:
     size = _block_sizes(x, strangers.owners)
     noise = rng.standard_normal(x.shape) * 10 ** (0.3 - 7 * rng.random((count, 1)) ** 3)
     factor = np.exp(rng.standard_normal((count, 1)) * 10 ** rng.uniform(-1.5, 0.8, (count, 1)))
-    twin = np.take_along_axis(x, rng.integers(width, size=(count, 1)), axis=1)
+    starts = width * np.arange(count)[:, None]  # of the rows, for `take`
+    twin = x.take(starts + rng.integers(width, size=(count, 1)))
     stranger = strangers.rows[rng.integers(len(strangers.rows), size=count)]
     options = [x + size * noise, x * (1 + noise), x * factor, 0 * x, -x, np.copysign(size, x), twin, stranger]
-    moved = stacked(options)[rng.choice([0, 0, 0, 1, 2, 2, 2, 3, 4, 5, 6, 7], count), np.arange(count)]
+    moved = stacked(options)[_JUMPS[rng.integers(len(_JUMPS), size=count)], np.arange(count)]
     x = np.where(_some(x, strangers.owners, rng), moved, x)
-    symbol, start, place = strangers.kin
-    model = rng.integers(width, size=(count, 1))
-    copied = np.take_along_axis(x, np.minimum(start[model] + place, width - 1), axis=1)
-    return np.where((symbol == symbol[model]) & (rng.random((count, 1)) < 0.15), copied, x)
+    (symbol, start, place), rows = strangers.kin, np.flatnonzero(rng.random(count) < 0.15)
+    model = rng.integers(width, size=(len(rows), 1))
+    copied = x.take(starts[rows] + np.minimum(start[model] + place, width - 1))
+    x[rows] = np.where(symbol == symbol[model], copied, x[rows])
+    return x
 
 
 def simplified(x: Array, owners: Array, rng: np.random.Generator) -> Array:

@@ -35,11 +35,12 @@ class _Island:
 
     def admit(self, tried: Tried, rows: Array | slice) -> None:
         """Keep the best of its own and of these rows of a batch."""
-        scores = np.where(self.shuns_ties & (tried.fitness > _TIE), -1, tried.fitness)
-        penalty = self.balance.penalty(tried.trial.instances) if self.balance else 0
+        scores = tried.fitness[rows]
+        scores = np.where(scores > _TIE, -1, scores) if self.shuns_ties else scores
+        penalty = self.balance.penalty(tried.trial.instances, rows) if self.balance else 0
         scores = scores - np.where(scores > INADMISSIBLE, penalty, _OUTCAST)
-        merit = np.concatenate([scores[rows], self.merit])
-        order = np.argsort(-merit, kind="stable")[:_ELITE]
+        merit = np.concatenate([scores, self.merit])
+        order = (-merit).argsort(kind="stable")[:_ELITE]
         self.idle = 0 if _is_progress(self.merit[0], merit[order[0]], 0.02) else self.idle + 1
         self.elite, self.merit = np.concatenate([tried.population.rows[rows], self.elite])[order], merit[order]
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -9,10 +10,12 @@ import numpy as np
 
 from audit.terms import Term
 from audit.terms.evaluation import Array
+from audit.terms.evaluation.floats import largest_entry
 
 _SPREADS = np.array([0, 0.3, 0.7, 1.5, 2, 3, 5])  # of the decimal logarithm of a row's scales
 _BESIDE_A_SPIKE = np.array([0, 0.1, 1])
 _EXTREME, _FARTHEST = 8, 140
+_STOCK = 3000  # numbers drawn ahead
 _ROUND_ROWS, _ECHOES = 0.3, 0.35
 # Where the boundary of a value's range lies in its genes: at size 1, at 0, or nowhere that is worth a visit.
 Edge = Literal["one", "zero", None]
@@ -41,6 +44,7 @@ class Genes:
     far: bool = False  # scales go as far as floats do
     founders: Genes | None = None  # of any sizes; they take the first rows
     _scales: dict[Term, Array] = field(default_factory=dict)
+    _stock: dict[tuple[int, int, int], list[Array]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.rng:
@@ -72,12 +76,12 @@ class Genes:
         if self.boundary and not key.symbol.type.is_scalar:
             return rng.standard_normal((self.batch, *shape))
         if key.symbol not in self._scales:
-            exponent = np.clip(self._spread * rng.standard_normal(self._spread.shape), -_EXTREME, _EXTREME)
+            exponent = (self._spread * rng.standard_normal(self._spread.shape)).clip(-_EXTREME, _EXTREME)
             exponent = np.where((edge == "one") & self._full, 0, exponent)
             if self.far:
                 exponent = exponent + _FARTHEST * rng.uniform(-1, 1, exponent.shape) ** 3
-            self._scales[key.symbol] = 10.0 ** np.where(self._round, np.round(exponent), exponent)
-        block = self._pattern(rng, shape) * self._scales[key.symbol]
+            self._scales[key.symbol] = 10.0 ** np.where(self._round, np.rint(exponent), exponent)
+        block = self._pattern(rng, key, shape) * self._scales[key.symbol]
         if edge and self.corners:
             block = np.where(self._corner, _cornered(block, edge, rng), block)
         alike = (k for k in reversed(self.blocks) if self.blocks[k].shape == block.shape and k.part == key.part)
@@ -91,18 +95,26 @@ class Genes:
         near = earlier * np.where(luck < 0.03, -1, 1) + np.where(self._round, 0, 10 ** (-5 * nudge) * block)
         return np.where(luck < 0.12, near, block)
 
-    def _pattern(self, rng: np.random.Generator, shape: tuple[int, int, int]) -> Array:
-        """Entries of size about 1: generic, or with the ties, zeros and lost rank that generic ones never have."""
-        x = rng.standard_normal((self.batch, *shape))
+    def _pattern(self, rng: np.random.Generator, key: Key, shape: tuple[int, int, int]) -> Array:
+        """Entries of size about 1. Small members of a family are drawn several at a time, for the price of one."""
+        if not (stock := self._stock.setdefault(shape, [])):
+            spare = min(_STOCK // self.batch // math.prod(shape), 7) if key.at else 0
+            stock += list(self._patterns(rng, shape, 1 + spare))
+        return stock.pop()
+
+    def _patterns(self, rng: np.random.Generator, shape: tuple[int, int, int], count: int) -> Array:
+        """Generic, or with the ties, zeros and lost rank that generic entries never have."""
+        x = rng.standard_normal((count * self.batch, *shape))
+        blocks = x.reshape(count, self.batch, *shape)
         if x[0].size == 1:
-            return np.where(self._round, np.round(2.4 * x) / 2, x)
-        style = np.where(self._style < _KINDS, self._style, rng.integers(_KINDS, size=self.batch))
+            return np.where(self._round, np.rint(2.4 * blocks) / 2, blocks)
+        style = np.where(self._style < _KINDS, self._style, rng.integers(_KINDS, size=(count, self.batch))).ravel()
         ends = np.bincount(style, minlength=_KINDS).cumsum().tolist()
         for restyle, start, stop in zip(_STYLES, [0, *ends], ends, strict=False):
             if start < stop:
                 x[start:stop] = restyle(x[start:stop], rng)
-        x[style.argsort(kind="stable")] = x.copy()
-        return np.where(self._round, np.round(1.4 * x), x)
+        x[style.astype(np.int8).argsort(kind="stable")] = x.copy()
+        return np.where(self._round, np.rint(1.4 * blocks), blocks)
 
 
 def _cornered(block: Array, edge: Edge, rng: np.random.Generator) -> Array:
@@ -110,22 +122,20 @@ def _cornered(block: Array, edge: Edge, rng: np.random.Generator) -> Array:
     luck = rng.random((*block.shape[:2], 1, 1))
     if edge == "zero":
         return np.where(luck < 0.7, block * 10 ** (-1 - 8 * luck), block)
-    largest = np.abs(block).max(axis=(2, 3), keepdims=True)
+    largest = largest_entry(block)
     return np.where(luck < 0.85, block / np.where(largest == 0, 1, largest) * (1.25 - luck / 2), block)
 
 
 def _refitted(block: Array, shape: tuple[int, int, int]) -> Array:
     """Genes drawn for other sizes: cropped, or with the last repeated. A square matrix grows along its diagonal."""
     block = block[:, : shape[0], : shape[1], : shape[2]]
-    missing = [(0, 0), *((0, want - have) for want, have in zip(shape, block.shape[1:], strict=True))]
-    padded = np.pad(block, missing, "edge")
-    if (
-        shape[0] > block.shape[1] and len(block) > 1
-    ):  # in every other row a sequence keeps its end, and its first member repeats
-        padded[1::2] = np.pad(block[1::2], [(0, 0), missing[1][::-1], *missing[2:]], "edge")
-    if shape[1] != shape[2]:
+    wide = block.take(np.arange(shape[1]), axis=2, mode="clip").take(np.arange(shape[2]), axis=3, mode="clip")
+    padded = wide.take(np.arange(shape[0]), axis=1, mode="clip")
+    # In every other row a sequence keeps its end, and its first member repeats.
+    padded[1::2] = wide[1::2].take(np.arange(block.shape[1] - shape[0], block.shape[1]), axis=1, mode="clip")
+    if shape[1] != shape[2] or shape[1] == 1:
         return padded
-    rows, columns = np.ogrid[: shape[1], : shape[2]]
+    rows, columns = np.arange(shape[1])[:, None], np.arange(shape[2])
     return np.where((rows == columns) | (np.maximum(rows, columns) < block.shape[2]), padded, 0)
 
 

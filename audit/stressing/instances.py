@@ -23,6 +23,7 @@ from audit.stressing.shaping import Shaper
 from audit.stressing.tails import LAST, cut, endless
 from audit.terms import INTEGER, ONE, ZERO, Operator, Term, ops
 from audit.terms.evaluation import Array, Finite, Floats, Form, Numbers, Scope, Table, Undefined, Unevaluable, Value
+from audit.terms.evaluation.values import every
 
 TOLERANCE = 1e-13  # by which floats may miss a boundary that they were built on
 
@@ -127,7 +128,8 @@ class Valuation(Mapping[Term, Value]):
                 scope = self.scope_at(key)
                 limits = [limit for limit in recipe.limits if self._applies(scope, recipe, key, limit)]
                 equations = [limit.terms[0] for limit in limits if limit.kind == "exact"]
-                self.overruled.update((key.symbol, limit) for limit in _undone(limits))
+                if len(limits) > 1:
+                    self.overruled.update((key.symbol, limit) for limit in _undone(limits))
                 if equations and recipe.slot not in equations[-1].free:
                     layers = scope.lenient(equations[-1])[None]
                 else:
@@ -210,13 +212,7 @@ class Instances(Valuation):
 
     def _family(self, recipe: Recipe) -> Value:
         """A family whose members all have the same limits is built in one go."""
-        parameters = {parameter.symbol for parameter in recipe.declaration.parameters}
-        terms = [recipe.requirement, spread(recipe.declaration.body)]
-        terms += [term for limit in recipe.limits for term in (*limit.terms, limit.when)]
-        uniform = all(term.free.isdisjoint({*parameters, recipe.declaration.symbol}) for term in terms)
-        numeric = not recipe.is_set and recipe.slot.type.kind != "function"
-        at_once = uniform and numeric and not any(limit.is_equation for limit in recipe.limits)
-        if at_once and not self.genes.period and len(parameters) == 1 and (indices := self.ranges(recipe)[0]):
+        if recipe.is_uniform and not self.genes.period and (indices := self.ranges(recipe)[0]):
             return Table(indices.start, self._make(recipe, Key(recipe.declaration.symbol)))
         if period := self.genes.period:
             return lambda *index: self._member(recipe, *(i if i <= period else (i - 1) % period + 1 for i in index))
@@ -242,7 +238,8 @@ class Instances(Valuation):
             value = shaper.value()
             if root := last_root(limits):
                 value = near_root(scope, recipe.slot, root.terms[0], value)
-            self.leaves[key] = np.broadcast_to(value, (layers, self.genes.batch, rows, columns))
+        whole = layers, self.genes.batch, rows, columns
+        self.leaves[key] = value if value.shape == whole else np.broadcast_to(value, whole)
         return self.leaves[key]
 
     def release(self) -> None:
@@ -268,9 +265,10 @@ class Instances(Valuation):
 
     def _failure(self, scope: Scope, formula: Term) -> Array | float:
         with np.errstate(all="ignore"):
-            if (holds := scope.lenient(formula) == 1).all():
+            if every(holds := scope.lenient(formula) == 1):
                 return 0.0
             # How far a row misses is worth computing only while few rows are admissible.
-            miss = np.fmin(np.abs(scope.lenient(margin(formula))), 1) if holds.mean() < 0.4 else 1
+            are_few = np.count_nonzero(holds) < 0.4 * holds.size
+            miss = np.fmin(np.abs(scope.lenient(margin(formula))), 1) if are_few else 1
             failure = np.where(holds, 0, miss + 1e-9)
         return np.asarray(failure.reshape(-1, failure.shape[-3]).max(axis=0))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ import numpy as np
 from audit.claims import Context, Declaration
 from audit.claims.instances import evaluator
 from audit.stressing.atoms import Atom, atoms, belongs
-from audit.stressing.laws import in_support
+from audit.stressing.laws import in_support, spread
 from audit.stressing.limits import Limit, candidates, slot
 from audit.terms import INTEGER, Term, ops, substitute
 from audit.terms.evaluation import Floats, Unevaluable
@@ -39,10 +40,19 @@ class Recipe:
     limits: list[Limit] = field(default_factory=list)
     plain: bool = True  # its limits are constants from its declaration, which building cannot fail to meet
 
-    @property
+    @cached_property
     def is_set(self) -> bool:
         type = self.declaration.symbol.type
         return (type.element if self.declaration.parameters else type).kind == "set"
+
+    @cached_property
+    def is_uniform(self) -> bool:
+        """Whether it is a sequence of numbers or matrices that all have the same limits. Its plan must be complete."""
+        own = {self.declaration.symbol, *(parameter.symbol for parameter in self.declaration.parameters)}
+        terms = [self.requirement, spread(self.declaration.body)]
+        terms += [term for limit in self.limits for term in (*limit.terms, limit.when)]
+        numeric = len(self.declaration.parameters) == 1 and not self.is_set and self.slot.type.kind != "function"
+        return numeric and all(t.free.isdisjoint(own) for t in terms) and not any(x.is_equation for x in self.limits)
 
 
 class Plan:

@@ -11,7 +11,8 @@ import numpy as np
 from audit.stressing.limits import Limit
 from audit.terms import Term, ops
 from audit.terms.evaluation import Array, Floats, Scope, Unevaluable, members
-from audit.terms.evaluation.values import align, stacked
+from audit.terms.evaluation.floats import largest_entry
+from audit.terms.evaluation.values import align, either, every, some, stacked
 
 _FLOATS = Floats()
 _NEAREST = 1e-12  # to an end that is excluded: a witness is written with 15 digits
@@ -22,28 +23,33 @@ class End(NamedTuple):
     strict: Array
 
 
+_NO_ENDS = End(np.array(-np.inf), np.array(False)), End(np.array(np.inf), np.array(False))
+
+
 def _share(raw: Array, strict: Array | bool) -> Array:
     """How far towards an end: all the way once the raw number reaches 1, unless that end is excluded."""
     size = np.abs(raw)
-    if strict is False:
+    if not some(strict := np.asarray(strict)):
         return np.asarray(np.minimum(size, 1))
-    return np.where(strict, np.minimum(size / (1 + size), 1 - _NEAREST), np.minimum(size, 1))
+    return either(strict, np.minimum(size / (1 + size), 1 - _NEAREST), np.minimum(size, 1))
 
 
 def between(raw: Array, low: End, high: End) -> Array:
     """Small raw numbers land near 0 if the interval holds it, and else near the end that their sign picks."""
-    if (holds_zero := (low.at < 0) & (high.at > 0)).all():
+    if low.at.size == high.at.size == 1 and low.at.item() == 0 and high.at.item() == np.inf:  # by far the commonest
+        return np.asarray(np.abs(raw) + ((raw == 0) & low.strict))
+    if every(holds_zero := (low.at < 0) & (high.at > 0)):
         return _around_zero(raw, low, high)
     unlimited = np.isinf(high.at)
-    from_low = unlimited if unlimited.all() else unlimited | ((raw >= 0) & np.isfinite(low.at))
-    start, stop = np.where(from_low, low.at, high.at), np.where(from_low, high.at, low.at)
-    excluded = np.where(from_low, low.strict, high.strict)
+    from_low = unlimited if every(unlimited) else unlimited | ((raw >= 0) & np.isfinite(low.at))
+    start, stop = either(from_low, low.at, high.at), either(from_low, high.at, low.at)
+    excluded = either(from_low, low.strict, high.strict)
     size = np.maximum(np.where((raw == 0) & excluded, 1, np.abs(raw)), _NEAREST * (excluded & (start != 0)))
     value: Array = start + np.sign(stop) * np.where(start == 0, 1, np.abs(start)) * size
-    if not (endless := np.isinf(stop)).all():
-        share = _share(size, np.where(from_low, high.strict, low.strict))
+    if not every(endless := np.isinf(stop)):
+        share = _share(size, either(from_low, high.strict, low.strict))
         value = np.where(endless, value, np.where(share == 1, stop, start + (stop - start) * share))
-    return np.where(holds_zero, _around_zero(raw, low, high), value) if holds_zero.any() else value
+    return np.where(holds_zero, _around_zero(raw, low, high), value) if some(holds_zero) else value
 
 
 def _around_zero(raw: Array, low: End, high: End) -> Array:
@@ -85,12 +91,12 @@ class Shaper:
     def _of(self, kind: str) -> list[Limit]:
         return [limit for limit in self.limits if limit.kind == kind]
 
-    def _rounded(self, x: Array, how: Callable[[Array], Array] = np.round) -> Array:
+    def _rounded(self, x: Array, how: Callable[[Array], Array] = np.rint) -> Array:
         if self.digits is None:
             return x
         unit = _unit(x, self.digits)
         whole = how(x / unit * (1 + 1e-14))
-        return np.where(self.digits > 15, x, np.where(unit < 1, whole / np.round(1 / unit), whole * unit))
+        return either(self.digits > 15, x, np.where(unit < 1, whole / np.rint(1 / unit), whole * unit))
 
     def _chosen(self, raw: Array, collection: Term) -> Array:
         listed = members(self.scope, collection)
@@ -102,14 +108,14 @@ class Shaper:
         return np.asarray(np.take_along_axis(align(options, raw.ndim), positions[None], axis=0)[0])
 
     def _bounded(self, raw: Array, bounds: list[Limit]) -> Array:
-        low, high = End(np.array(-np.inf), np.array(False)), End(np.array(np.inf), np.array(False))
+        low, high = _NO_ENDS
         for bound in bounds:
             at, slope = map(self.scope.lenient, bound.terms)
             slope = np.where(raw >= 0, slope, 0) if bound.partial else slope
-            if (lowers := (slope > 0) & (at < high.at)).any():
-                high = End(np.where(lowers, at, high.at), np.where(lowers, bound.strict, high.strict))
-            if (raises := (slope < 0) & (at > low.at)).any():
-                low = End(np.where(raises, at, low.at), np.where(raises, bound.strict, low.strict))
+            if some(slope > 0) and some(lowers := (slope > 0) & (at < high.at)):
+                high = End(either(lowers, at, high.at), either(lowers, np.array(bound.strict), high.strict))
+            if some(slope < 0) and some(raises := (slope < 0) & (at > low.at)):
+                low = End(either(raises, at, low.at), either(raises, np.array(bound.strict), low.strict))
         if self.slot.type.kind == "integer":
             least = np.where(low.strict, np.floor(low.at) + 1, np.ceil(low.at))
             most = np.where(high.strict, np.ceil(high.at) - 1, np.floor(high.at))
@@ -119,9 +125,11 @@ class Shaper:
         value = between(raw, low, high)
         if self.digits is None:
             return value
-        rounded = self._rounded(value, lambda x: np.array([np.round(x), np.floor(x), np.ceil(x)]))
-        above_low = np.where(low.strict, rounded > low.at, rounded >= low.at)
-        inside = above_low & np.where(high.strict, rounded < high.at, rounded <= high.at)
+        rounded = self._rounded(value, lambda x: np.array([np.rint(x), np.floor(x), np.ceil(x)]))
+        above_low = either(low.strict, rounded > low.at, rounded >= low.at)
+        inside = above_low & either(high.strict, rounded < high.at, rounded <= high.at)
+        if every(inside[0]):
+            return np.asarray(rounded[0])
         for way in (2, 1, 0):  # the first that stays inside wins
             value = np.where(inside[way], rounded[way], value)
         return value
@@ -135,7 +143,7 @@ class Shaper:
             rise = rise + np.where(ridge == 0, 1, ridge**2) * np.eye(raw.shape[-1])
         start = self.scope.lenient((floor or below[0]).terms[0])
         if not (floor and below):
-            unit = _unit(np.abs(start).max(axis=(-2, -1), keepdims=True), np.array(1))
+            unit = _unit(largest_entry(start), np.array(1))
             return np.asarray(start + (unit if floor else -unit) * rise)
         root = _FLOATS.spectral(self.scope.lenient(below[0].terms[0]) - start, np.sqrt)
         value = start + root @ _FLOATS.spectral(rise, lambda x: _share(x, below[0].strict)) @ root
@@ -154,7 +162,7 @@ class Shaper:
         if degree.rational * slope.rational < 0:
             stretch, inwards = np.maximum(stretch * (2 if gauge.strict else 1), 1), np.ceil
         elif fills:
-            length = np.array(1e9) if self.boundary else np.abs(offset).max(axis=(-2, -1), keepdims=True)
+            length = np.array(1e9) if self.boundary else largest_entry(offset)
             stretch, inwards = stretch * _share(length, gauge.strict), np.floor
         else:
             stretch, inwards = np.minimum(stretch * (0.99 if gauge.strict else 1), 1), np.floor

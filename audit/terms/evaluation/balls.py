@@ -103,6 +103,12 @@ class Balls(Numbers):
     def array(self, values: Any) -> Array:
         return each(_convert, np.asarray(values, dtype=object))
 
+    def constant(self, value: int | Fraction) -> Array:
+        return boxed([[_convert(value)]])
+
+    def identity(self, size: int) -> Array:
+        return np.where(np.eye(size, dtype=bool), self.constant(1), self.constant(0))
+
     def integer(self, value: Array) -> int:
         x = value.flat[0]
         if not isinstance(x, fmpq) or x.q != 1:

@@ -10,7 +10,18 @@ from audit.terms.core import ONE, Term, fresh
 from audit.terms.evaluation.ellipsoids import MINIMISING, closed_form
 from audit.terms.evaluation.evaluator import Scope, form
 from audit.terms.evaluation.families import is_pointwise
-from audit.terms.evaluation.values import Array, Finite, Undecided, Undefined, Unevaluable, Value, align, stacked, take
+from audit.terms.evaluation.values import (
+    Array,
+    Finite,
+    Undecided,
+    Undefined,
+    Unevaluable,
+    Value,
+    align,
+    every,
+    stacked,
+    take,
+)
 
 _CHUNK = 1 << 15  # bodies held at once, over the whole batch
 _VECTORISED_PER_STEP = 4096  # how many of those cost about as much as one turn of a Python loop
@@ -127,9 +138,9 @@ def _accumulate(scope: Scope, term: Term) -> Value:
 def _quantify(scope: Scope, term: Term) -> Value:
     if (listed := members(scope, term.args[1])) is None:
         return scope.extension(term)
-    every = term.op is ops.forall
-    found = _fold(scope, term, listed, (np.minimum if every else np.maximum).reduce, every)
-    return every if found is None else found
+    is_all = term.op is ops.forall
+    found = _fold(scope, term, listed, (np.minimum if is_all else np.maximum).reduce, is_all)
+    return is_all if found is None else found
 
 
 @form(ops.tabulate)
@@ -166,7 +177,11 @@ def _best(scope: Scope, elements: Array, values: Array) -> tuple[Array, Array]:
     numbers = scope.numbers
     if not numbers.strict:
         largest = values.max(axis=0)
-        return np.where(largest > -np.inf, take(elements, values.argmax(axis=0)), np.nan), largest
+        if len(values) == 2:  # NumPy's argmax is slow along so short an axis
+            chosen = np.where(values[1] > values[0], elements[-1], elements[0])
+        else:
+            chosen = take(elements, values.argmax(axis=0))
+        return chosen if every(found := largest > -np.inf) else np.where(found, chosen, np.nan), largest
     best = max(range(len(values)), key=lambda i: values[i].item())
     for element, value in zip(elements, values, strict=True):
         if numbers.le(value, values[best]).item() != 1 and numbers.eq(element, elements[best]).item() != 1:
@@ -178,7 +193,8 @@ def _over_continuum(scope: Scope, term: Term) -> Value:
     if (found := closed_form(term)) is None:
         return scope.extension(term)
     if not scope.numbers.strict:
-        return np.where(scope.array(found.non_empty) == 1, scope.lenient(found.value), np.nan)
+        non_empty, value = scope.array(found.non_empty) == 1, scope.lenient(found.value)
+        return value if every(non_empty) else np.where(non_empty, value, np.nan)
     if not scope.decide(found.applies):
         raise Unevaluable(f"the set in {term} is not an ellipsoid")
     scope.require(term, [found.non_empty])

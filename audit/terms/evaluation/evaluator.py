@@ -12,7 +12,7 @@ import numpy as np
 from audit.terms import ops
 from audit.terms.core import BOOL, INTEGER, NUMBER, SYMBOL, Operator, Term, substitute
 from audit.terms.evaluation.numbers import Numbers
-from audit.terms.evaluation.values import Array, TooLarge, Undecided, Undefined, Unevaluable, Value
+from audit.terms.evaluation.values import Array, TooLarge, Undecided, Undefined, Unevaluable, Value, every
 
 Form = Callable[["Scope", Term], Value]
 # Operators that decide for themselves which operands to evaluate. A form returns None to decline a term.
@@ -110,7 +110,9 @@ class Scope:
 
     def value(self, term: Term) -> Any:
         """In whichever form is cheapest: an integer that the batch shares is a Python integer."""
-        home = self.home(term.free) if self.parent and term.free.isdisjoint(self._bound) else self
+        home = self
+        while home.parent and term.free.isdisjoint(home._bound):  # as `home` does, without the call
+            home = home.parent
         if (found := home.known.get(term)) is None:
             found = home.known[term] = home._compute(term)
             evaluator = self.evaluator
@@ -133,7 +135,8 @@ class Scope:
     def lenient(self, term: Term) -> Array:
         """As `array`, but in floats what is undefined for the whole batch is NaN too."""
         try:
-            return self.array(term)
+            found = self.value(term)
+            return found if type(found) is np.ndarray else self.lift(found, term)
         except Undefined:
             if self.numbers.strict:
                 raise
@@ -151,7 +154,7 @@ class Scope:
         found = self.value(formula)
         if isinstance(found, int):
             return bool(found)
-        if (first := found.flat[0]) in (0, 1) and (found.size == 1 or (found == first).all()):
+        if (first := found.flat[0]) in (0, 1) and (found.size == 1 or every(found == first)):
             return bool(first)
         if self.numbers.strict:
             raise Undecided(f"whether {formula}")
@@ -184,10 +187,10 @@ class Scope:
 
     def _compute(self, term: Term) -> Any:
         op, numbers = term.op, self.numbers
-        if op is NUMBER:
-            return term.rational.numerator if term.type == INTEGER else numbers.constant(term.rational)
         if op is SYMBOL:
             return self._look_up(term)
+        if op is NUMBER:
+            return term.data.numerator if term.type == INTEGER else numbers.constant(term.data)
         if op in FORMS and (found := FORMS[op](self, term)) is not None:
             return found
         if numbers.strict and op.domain:

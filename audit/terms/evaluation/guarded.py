@@ -9,7 +9,7 @@ from audit.terms import ops
 from audit.terms.core import Term, fresh
 from audit.terms.definedness import guards
 from audit.terms.evaluation.evaluator import Scope, form
-from audit.terms.evaluation.values import Undefined, Value
+from audit.terms.evaluation.values import Undefined, Value, every
 
 
 @form(ops.conjunction, ops.disjunction)
@@ -18,7 +18,7 @@ def _connective(scope: Scope, term: Term) -> Any:
     first, second = scope.value(term.args[0]), term.args[1]
     if isinstance(first, int):
         return first if first == settling else scope.value(second)
-    if (first == settling).all():
+    if every(first == settling):
         return np.asarray(first)
     try:
         both = (np.maximum if settling else np.minimum)(first, scope.lenient(second))

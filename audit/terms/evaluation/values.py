@@ -56,8 +56,24 @@ class Finite:
 Value = int | Array | Table | Finite | Callable[..., Any]
 
 
+def some(mask: Array) -> bool:
+    """Whether any entry is true or not 0. On a small array `any` and `all` take four times as long."""
+    return bool(np.count_nonzero(mask))
+
+
+def every(mask: Array) -> bool:
+    return bool(np.count_nonzero(mask) == mask.size)
+
+
+def either(mask: Array, then: Array, otherwise: Array) -> Array:
+    """As `np.where`, but a mask that the whole batch shares costs nothing, and broadcasts nothing."""
+    return (then if mask else otherwise) if mask.size == 1 else np.where(mask, then, otherwise)
+
+
 def stacked(arrays: Sequence[Array]) -> Array:
     """Along a new first axis, broadcast to one shape. NumPy's own functions take ten times as long on small arrays."""
+    if len(arrays) == 1:
+        return arrays[0][None]
     shapes = frozenset([array.shape for array in arrays])
     if len(shapes) == 1:
         return np.array(arrays)
