@@ -38,7 +38,7 @@ class GeneralSampler:
     def block(self) -> int:
         """Large enough to dwarf the cost of a batch, and no larger, so that its arrays stay in cache."""
         held, batch, run = self._probe
-        return int(max(min(8 * batch / run, _HELD / held, 1 << 16), _PROBE))
+        return int(max(min(8 * batch / max(run, 1), _HELD / held, 1 << 16), _PROBE))
 
     def _played(self, generator: np.random.Generator, runs: int, normals: Normals) -> tuple[Run, Floats]:
         """An adversary stops playing once, for all that it has seen, the event would then happen."""

@@ -24,18 +24,18 @@ def draw(scope: Scope, law: Term, normal: Floats, noise: Noise) -> Floats:
     if law.op is ops.uniform_on:
         listed = members(scope, law.args[0])
         if listed is None or (listed.present is not None and not listed.present.all()):
-            raise Unevaluable(f"there is no way to draw from {law}")
+            raise Unevaluable(f"there is no way to draw from {law:brief}")
         elements = stacked([scope.lift(element, law) for element in listed.elements])
         return take(elements, np.minimum(to_uniform(normal[..., :1, :1]) * len(elements), len(elements) - 1))
     if law.op.domain and not all(scope.decide(condition) for condition in law.op.domain(*law.args)):
-        raise Unevaluable(f"{law} is not a law at these values")
+        raise Unevaluable(f"{law:brief} is not a law at these values")
     parameters = [scope.array(parameter) for parameter in law.args]
     if law.op is ops.sub_gaussian:
         return np.asarray(parameters[0] * noise.from_normal(normal))
     if law.op is ops.bounded:
         return _bounded(normal, noise, *parameters)
     if law.op.name not in _NAMED:
-        raise Unevaluable(f"there is no way to draw from {law}")
+        raise Unevaluable(f"there is no way to draw from {law:brief}")
     return np.asarray(_NAMED[law.op.name](normal, *parameters), dtype=float)
 
 

@@ -83,7 +83,7 @@ class _Hunt:
             term = self._event_margin(term, surely)
         values = run.per_run(term)
         if not np.isfinite(values).all():
-            raise Unevaluable(f"{average} is undefined in some runs")
+            raise Unevaluable(f"{average:brief} is undefined in some runs")
         return 1.0 * ((values > 0) == surely) if average.op is ops.probability else values
 
     def _mean(self, run: Run, average: Term) -> _Mean:
@@ -197,7 +197,7 @@ def _enclosure(run: Run, side: Term, bounds: Mapping[Term, Interval]) -> Interva
     for part in _parts(side):
         if part not in bounds and part.type.is_scalar:
             if not np.all((values := run.per_run(part)) == values[0]):
-                raise Unevaluable(f"{part} differs between runs")
+                raise Unevaluable(f"{part:brief} differs between runs")
             box[part] = Interval(float(values[0]), float(values[0]))
     return enclosure(side, box)
 

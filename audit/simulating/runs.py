@@ -108,7 +108,7 @@ class Run(Instances):
         formulas += [_inside(d) for d in context.declarations if self._stops is not None and can_stop(d)]
         for formula in formulas:
             if not np.all(self.value(formula) == 1):
-                raise Unevaluable(f"some runs break the hypothesis {formula}")
+                raise Unevaluable(f"some runs break the hypothesis {formula:brief}")
         return np.broadcast_to(values, (self.evaluator.batch, 1, 1)).ravel()
 
     def precisely(self, term: Term, run: int = 0, bound: Mapping[Term, int] = {}) -> float:

@@ -98,7 +98,7 @@ def at_points(context: Context, conclusion: Term) -> Iterator[AtPoint]:
             if binder.op in PICKS:
                 if conclusion.op is ops.eq and rest is None and rise > 0 and x.type.accepts(other.type):
                     beaten = ops.le(*(value, binder.at(other))[::sign])
-                    remark = f"a point that does better than {other}; the sides are the objective's values"
+                    remark = f"a point that does better than {other:brief}; the sides are the objective's values"
                     yield AtPoint(Variable(x, region), beaten, ops.all_of(*map(ops.is_defined, beaten.args)), remark)
                 continue
             bound = value if rise > 0 else -value

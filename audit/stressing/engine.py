@@ -20,8 +20,8 @@ from audit.stressing.trials import INADMISSIBLE
 from audit.stressing.witnesses import shown, witness
 from audit.terms import ops
 
-Effort = Literal["quick", "brief", "full"]
-BUDGETS = {"quick": 5_000, "brief": 30_000, "full": 360_000}  # steps, each about one operation on a small array
+Effort = Literal["quick", "full"]
+BUDGETS = {"quick": 5_000, "full": 360_000}  # steps, each about one operation on a small array
 _OVERDRAFT = 25_000  # each problem runs a few batches however dear they are, but not once this is spent too
 _TIE = -1e-9
 
@@ -55,7 +55,7 @@ def hunt(judgement: Judgement, seed: int, effort: Effort) -> tuple[list[Search],
             break
         if found := _STAGES[effort](search):
             return searches, (search, found)
-    for problem in thin_problems(judgement) if effort != "quick" else ():
+    for problem in thin_problems(judgement) if effort == "full" else ():
         if found := schedule.survey(search := Search(problem, seed), 0, 64):
             return [*searches, search], (search, found)
     return searches, None
@@ -67,15 +67,6 @@ def _quick(search: Search) -> Found | None:
     if found or search.admissible or not search.visits:
         return found
     return schedule.ladders(search, 3 * search.steps, 64) or Climbs(search).small(6 * search.steps)
-
-
-def _brief(search: Search) -> Found | None:
-    steps = search.steps
-    return (
-        schedule.survey(search, steps // 8, 256)
-        or schedule.ladders(search, steps // 4, 32)
-        or Climbs(search).small(steps // 2)
-    )
 
 
 def _full(search: Search) -> Found | None:
@@ -118,7 +109,7 @@ def _closing_in(search: Search, climbs: Climbs) -> Found | None:
     return None
 
 
-_STAGES = {"quick": _quick, "brief": _brief, "full": _full}
+_STAGES = {"quick": _quick, "full": _full}
 
 
 def _replayed(claim: Claim, replay: Iterable[Stored]) -> Witness | None:

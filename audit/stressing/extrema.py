@@ -242,7 +242,7 @@ def with_extrema(context: Context, forms: Mapping[Operator, Form]) -> dict[Opera
 
     def otherwise(scope: Scope, term: Term) -> Value:
         if term.op not in forms:
-            raise Unevaluable(f"there is no way to compute {term}")
+            raise Unevaluable(f"there is no way to compute {term:brief}")
         scope.evaluator.computed += _BISECTING * scope.numbers.strict
         return forms[term.op](scope, term)
 

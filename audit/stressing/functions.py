@@ -231,6 +231,18 @@ def _coefficients(function: Declaration, kind: type[Bowl] | type[Ramp]) -> list[
     return found
 
 
+def as_written(context: Context, terms: tuple[Term, ...], part: Term) -> Term:
+    """A part of what `with_formulas` made of these, with the functions' names again."""
+    replacement, roots = _Replacement(context), (*terms, *(d.body for d in context.declarations))
+    uses = (use for root in roots for use in subterms(root) if use.op in (ops.apply, ops.gradient))
+    originals = {replacement.spelt(use): use for use in uses}
+
+    def restored(term: Term) -> Term:
+        return originals.get(term) or term.with_args(map(restored, term.args))
+
+    return restored(part)
+
+
 def with_formulas(context: Context, terms: tuple[Term, ...]) -> tuple[Context, tuple[Term, ...], Remarks]:
     """The context and the terms with a formula for each real function that has none, and what a reader must be told."""
     if not any(map(_is_replaced, context.declarations)):

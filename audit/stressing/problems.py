@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache, partial
 from itertools import chain, islice, product
 from typing import Literal
 
 from audit.claims import Context, Declaration, Hypothesis, Judgement, symbols_of
 from audit.stressing.continua import at_points, new_symbol, with_finite_hypotheses
 from audit.stressing.extrema import with_extrema
-from audit.stressing.functions import plainer, with_formulas
+from audit.stressing.functions import as_written, plainer, with_formulas
 from audit.stressing.laws import constant_member, laws_exist
 from audit.stressing.plans import Plan
 from audit.terms import ONE, REAL, Operator, Term, definedness, ops, subterms
@@ -37,6 +37,7 @@ class Problem:
     remarks: tuple[tuple[str, str], ...] = ()  # what was chosen in restating it, for the witness
     member: int = 0  # of each class of laws, inside a probability or an expectation
     certainty: Literal["fails", "holds"] | None = None  # the claim has a chance, and its event surely does this
+    as_written: Callable[[Term], Term] = field(default=lambda term: term, compare=False)  # for a message
 
     @property
     def allows_ties(self) -> bool:
@@ -110,6 +111,7 @@ def problems(judgement: Judgement) -> tuple[Problem, ...]:
                 conclusion=conclusion,
                 events=tuple(events),
                 remarks=problem.remarks + remarks,
+                as_written=partial(as_written, problem.context, (problem.conclusion,)),
             )
         )
     return (*found, *(other for problem in found for other in _at_points(problem)))

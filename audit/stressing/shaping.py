@@ -101,7 +101,7 @@ class Shaper:
     def _chosen(self, raw: Array, collection: Term) -> Array:
         listed = members(self.scope, collection)
         if listed is None or not len(listed.elements):
-            raise Unevaluable(f"there is no way to pick from {collection}")
+            raise Unevaluable(f"there is no way to pick from {collection:brief}")
         options = stacked([self.scope.lift(x, self.slot) for x in listed.elements])
         luck = raw if options.shape[-2:] == (1, 1) else raw[..., :1, :1]
         positions = (np.floor(luck * (len(options) + 1)) % len(options)).astype(int)

@@ -38,7 +38,7 @@ def _factored_log(x: Any) -> Any:
 
 def _expression(scope: Scope, term: Term) -> Any:
     if not term.type.is_scalar:
-        raise Unevaluable(f"{term} is not a number")
+        raise Unevaluable(f"{term:brief} is not a number")
     if isinstance(value := scope.array(term).item(), fmpq):
         if value.height_bits() > _MOST_BITS:
             raise Unevaluable("the number is too long")
@@ -54,7 +54,7 @@ def _expression(scope: Scope, term: Term) -> Any:
             return (sympy.Add if term.op is ops.total else sympy.Mul)(*parts)
     elif (simpler := _simpler(scope, term)) is not term:
         return _expression(scope, simpler)
-    raise Unevaluable(f"{term} has no exact expression")
+    raise Unevaluable(f"{term:brief} has no exact expression")
 
 
 def _simpler(scope: Scope, term: Term) -> Term:

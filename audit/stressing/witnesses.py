@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
 from contextlib import suppress
 from fractions import Fraction
 from typing import Any, Literal
@@ -15,7 +16,7 @@ from audit.stressing.certificates import Certificate, Replayed, Stored, names
 from audit.stressing.functions import is_coefficient
 from audit.stressing.margins import INEQUALITIES
 from audit.stressing.problems import Problem
-from audit.terms import Term, ops
+from audit.terms import Term, ops, substitute, subterms
 from audit.terms.evaluation import Array, Undefined, Unevaluable
 
 _LISTED = 8  # members of a family that are shown; the stored witness has them all
@@ -100,15 +101,38 @@ def _is_exact(instance: Replayed) -> bool:
     return not any(isinstance(x, arb) for value in known if isinstance(value, np.ndarray) for x in value.flat)
 
 
+def _is_instance(term: Term, pattern: Term, holes: Container[Term], fillings: dict[Term, Term]) -> bool:
+    if pattern in holes:
+        return fillings.setdefault(pattern, term) is term
+    alike = term.op is pattern.op and len(term.args) == len(pattern.args) > 0
+    pairs = zip(term.args, pattern.args, strict=False)
+    return all(_is_instance(*pair, holes, fillings) for pair in pairs) if alike else term is pattern
+
+
+def _traced_into_sets(error: Undefined, problem: Problem) -> Undefined:
+    """A defined set is written out where it is used, so the evaluator takes its terms for those of that place."""
+    place = error.inside and problem.context.declaration_of(error.inside)
+    if error.term in subterms(place.body if place else problem.conclusion):
+        return error
+    for d in problem.context.declarations:
+        holes = [parameter.symbol for parameter in d.parameters]
+        for part in subterms(d.body) if d.kind == "defined" and d.body.type.kind == "set" else ():
+            if part.args and _is_instance(error.term, part, holes, fillings := dict[Term, Term]()):
+                domain = part.op.domain(*part.args) if part.op.domain else ()
+                traced = Undefined(part, next((c for c in domain if substitute(c, fillings) is error.condition), None))
+                traced.inside = d.symbol(*holes) if holes else d.symbol
+                return traced
+    return error
+
+
 def witness(certificate: Certificate, stored: Stored, *, mirrored: bool) -> Witness:
     instance = certificate.instance
     assert instance is not None
     numbers, certainty = instance.evaluator.numbers, instance.problem.certainty
     how = "exact arithmetic" if _is_exact(instance) else f"ball arithmetic at {instance.bits} bits"
     if certificate.undefined:
-        return Witness(
-            "undefined", str(certificate.undefined), shown(instance.problem, stored), certificate=how, stored=stored
-        )
+        message = _traced_into_sets(certificate.undefined, instance.problem).described(instance.problem.as_written)
+        return Witness("undefined", message, shown(instance.problem, stored), certificate=how, stored=stored)
     left = right = ""
     with numbers.active(), suppress(Unevaluable, Undefined):
         formula = instance.problem.conclusion

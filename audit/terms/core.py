@@ -144,6 +144,12 @@ class Term:
 
         return latex(self)
 
+    def __format__(self, style: str) -> str:
+        """The style `brief` is for messages about terms that the author may not have written."""
+        from audit.terms.printing import briefly
+
+        return briefly(self)[0] if style == "brief" else repr(self)
+
     @property
     def is_symbol(self) -> bool:
         return self.op is SYMBOL

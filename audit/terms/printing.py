@@ -3,37 +3,61 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from fractions import Fraction
-from itertools import count
+from itertools import count, takewhile
 
-from audit.terms.core import ONE, Term, Type, is_bound, substitute, symbol
+from audit.terms.core import ONE, Term, Type, is_bound, ordered, substitute, symbol
 
 QUANTIFIER, LOGIC, RELATION, SUM, BINDER, PRODUCT, POWER, ATOM = range(1, 9)
+_LONGEST, _DEEPEST = 80, 12  # characters and levels of a formula in a message
 _PLACEHOLDER = re.compile(r"#([1-9*])")
 
 
-def latex(term: Term, *, bracketed: bool = False) -> str:
-    """The term as an author would write it; `bracketed` puts every compound operand in parentheses."""
+def latex(term: Term, *, bracketed: bool = False, depth: int = -1) -> str:
+    """The term as an author would write it. `bracketed` puts every compound operand in parentheses, and those below
+    `depth` are left out.
+    """
 
-    def operand(node: Term, needed: int) -> str:
+    def operand(node: Term, needed: int, level: int) -> str:
+        if level == depth and node.size > 3:
+            return r"\dots"
         needed = max(needed, POWER) if bracketed and needed else needed
-        text, precedence = show(node)
+        text, precedence = show(node, level)
         return f"({text})" if precedence < needed else text
 
-    def show(node: Term) -> tuple[str, int]:
+    def show(node: Term, level: int) -> tuple[str, int]:
         if node.is_symbol:
             return (f"x_{{{node.data[1]}}}" if is_bound(node) else node.name), POWER if "^" in node.name else ATOM
         if node.is_number:
             return _number(node.rational), SUM if node.rational < 0 else ATOM if node.type.kind == "integer" else POWER
         template, args = _spelling(node)
         precedence, *needs = node.op.binding or (ATOM,)
-        texts = [operand(a, needs[min(i, len(needs) - 1)] if needs else 0) for i, a in enumerate(args)]
+        texts = [operand(a, needs[min(i, len(needs) - 1)] if needs else 0, level + 1) for i, a in enumerate(args)]
         if node.op.name == "mul" and texts[1][0].isdigit():
             template = r"#1 \cdot #2"
         filled = _PLACEHOLDER.sub(lambda m: ", ".join(texts) if m[1] == "*" else texts[int(m[1]) - 1], template)
         return filled, precedence
 
-    return show(term)[0]
+    return show(term, 0)[0]
+
+
+def briefly(*terms: Term) -> list[str]:
+    """For a message: each with its deepest parts left out if it is long, and with names for the variables of binders
+    that it stood under.
+    """
+    free = {x for term in terms for x in term.free}
+    names: dict[Term, Term] = {}
+    for variable in ordered(filter(is_bound, free)):
+        names[variable] = _named_apart(variable, [*free, *names.values()])
+
+    def shortened(term: Term) -> str:
+        if term.size < _LONGEST and len(whole := latex(term)) <= _LONGEST:
+            return whole
+        texts = (latex(term, depth=depth) for depth in range(2, _DEEPEST))
+        return [latex(term, depth=1), *takewhile(lambda text: len(text) <= _LONGEST, texts)][-1]
+
+    return [shortened(substitute(term, names)) for term in terms]
 
 
 def _spelling(term: Term) -> tuple[str, tuple[Term, ...]]:
@@ -60,8 +84,11 @@ def _spelling(term: Term) -> tuple[str, tuple[Term, ...]]:
 
 
 def readable_variable(binder: Term) -> Term:
-    variable = binder.args[0]
-    taken = {other.name for other in binder.free}
+    return _named_apart(binder.args[0], binder.free)
+
+
+def _named_apart(variable: Term, others: Iterable[Term]) -> Term:
+    taken = {other.name for other in others}
     letters = "stijkl" if variable.type.kind == "integer" else "xyzuvw"
     names = (letter + "'" * primes for primes in count() for letter in letters)
     return symbol(next(name for name in names if name not in taken), variable.type, "shown")

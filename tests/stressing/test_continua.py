@@ -61,7 +61,7 @@ PAIRS = {
 @pytest.mark.parametrize("name", PAIRS)
 def test_the_near_miss_is_refuted_and_the_true_claim_is_not(claim, name):
     start, right, wrong = PAIRS[name]
-    assert stress(claim(f"{start} {wrong}"), seed=0, effort="brief").witness
+    assert stress(claim(f"{start} {wrong}"), seed=0).witness
     survived = stress(claim(f"{start} {right}"), seed=0, effort="quick")
     assert survived.admissible
     assert survived.witness is None

@@ -73,7 +73,7 @@ TRUE = {
 @pytest.mark.parametrize("name", FALSE)
 def test_a_false_claim_is_refuted_and_its_witness_replays(claim, name):
     false = claim(FALSE[name])
-    witness = stress(false, seed=0, effort="brief").witness or stress(false, seed=0, effort="full").witness
+    witness = stress(false, seed=0).witness
     replayed = stress(false, seed=1, effort="quick", replay=[json.loads(json.dumps(witness.stored))])
     assert replayed.witness == witness
     assert replayed.evaluations == 1
@@ -81,7 +81,7 @@ def test_a_false_claim_is_refuted_and_its_witness_replays(claim, name):
 
 @pytest.mark.parametrize("name", TRUE)
 def test_a_true_claim_survives(claim, name):
-    found = stress(claim(TRUE[name]), seed=0, effort="brief" if name in list(TRUE)[:2] else "quick")
+    found = stress(claim(TRUE[name]), seed=0, effort="full" if name in list(TRUE)[:1] else "quick")
     assert found.witness is None
     assert found.admissible > 200
 
@@ -117,8 +117,34 @@ def test_a_pole_makes_a_side_undefined(claim):
     assert (witness.kind, witness.shown) == ("undefined", (("x", "3"),))
 
 
+@pytest.mark.parametrize("step", [r"b_T \ge 0", r"\sum_{k=1}^T b_k \le b_1 T", r"c \ge 0"])
+def test_an_undefined_term_is_placed_in_its_definition(claim, step):
+    context = r"let T \in @N; define b_t = \log(t - 1) @T; define c = 2 b_1"
+    message = stress(claim(f"{context} |- {step}"), seed=0).witness.message
+    assert message == r"in the definition of b_{t}, \log(t - 1) is undefined: it needs 0 < t - 1"
+
+
+def test_an_undefined_term_is_traced_into_a_set(claim):
+    context = r"let d, T \in @N; define C_t = \{x \in @R^d : \|x\| \le \log(t - 1)\} @T; let u \in @R^d"
+    message = stress(claim(rf"{context} |- \max_{{x \in C_T}} u^\top x \ge 0"), seed=0).witness.message
+    assert message == r"in the definition of C_{t}, \log(t - 1) is undefined: it needs 0 < t - 1"
+
+
+def test_a_message_names_a_function_and_a_summation_index(claim):
+    context = r"let d, T \in @N; let f : @R^d \to @R; assume f is convex; let x_t \in @R^d @T"
+    message = stress(claim(rf"{context} |- \sum_{{t=1}}^T \sqrt{{f(x_t)}} \ge 0"), seed=0).witness.message
+    assert message == r"\sqrt{f(x_{s})} is undefined: it needs 0 \le f(x_{s})"
+
+
+def test_a_long_formula_is_cut_short_in_a_message(claim):
+    long = " + ".join(rf"\exp({k} x^2 + 1)" for k in range(2, 20))
+    message = stress(claim(rf"let x \in @R |- \log(x - ({long})) \le 0"), seed=0).witness.message
+    assert message.startswith(r"\log(x - (\dots + ")
+    assert len(message) < 200
+
+
 def test_tightness_is_the_gap_at_the_closest_point(claim):
-    tightness = stress(claim(r"let x \in [0,1] |- x (1 - x) \le 1/2"), seed=0, effort="brief").tightness
+    tightness = stress(claim(r"let x \in [0,1] |- x (1 - x) \le 1/2"), seed=0).tightness
     assert tightness.gap == pytest.approx(0.5)
     assert tightness.shown == (("x", "0.5"),)
 

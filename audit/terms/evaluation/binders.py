@@ -61,7 +61,7 @@ def _range(scope: Scope, low: Term, high: Term) -> Finite:
             raise
     lows, highs = np.broadcast_arrays(scope.array(low), scope.array(high))
     if not np.all(np.isfinite(lows + highs)):
-        raise Unevaluable(f"the range from {low} to {high} is undefined in some instances")
+        raise Unevaluable(f"the range from {low:brief} to {high:brief} is undefined in some instances")
     indices = range(int(lows.min()), int(highs.max()) + 1)
     scope.evaluator.spend(len(indices) * lows.size // 64)
     column = np.arange(indices.start, indices.stop).reshape((-1,) + (1,) * lows.ndim)
@@ -196,6 +196,6 @@ def _over_continuum(scope: Scope, term: Term) -> Value:
         non_empty, value = scope.array(found.non_empty) == 1, scope.lenient(found.value)
         return value if every(non_empty) else np.where(non_empty, value, np.nan)
     if not scope.decide(found.applies):
-        raise Unevaluable(f"the set in {term} is not an ellipsoid")
+        raise Unevaluable(f"the set in {term:brief} is not an ellipsoid")
     scope.require(term, [found.non_empty])
     return scope.array(found.value)

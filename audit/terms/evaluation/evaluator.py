@@ -129,7 +129,7 @@ class Scope:
         if isinstance(value, np.ndarray):
             return value
         if not isinstance(value, int):
-            raise Unevaluable(f"{term} is not a number or a matrix")
+            raise Unevaluable(f"{term:brief} is not a number or a matrix")
         return np.full((1, 1, 1), float(value)) if term.type == BOOL else self.numbers.constant(value)
 
     def lenient(self, term: Term) -> Array:
@@ -157,7 +157,7 @@ class Scope:
         if (first := found.flat[0]) in (0, 1) and (found.size == 1 or every(found == first)):
             return bool(first)
         if self.numbers.strict:
-            raise Undecided(f"whether {formula}")
+            raise Undecided(f"whether {formula:brief}")
         return None
 
     def require(self, term: Term, conditions: Iterable[Term]) -> None:
@@ -165,7 +165,7 @@ class Scope:
         for condition in conditions:
             if self.decide(condition) is False:
                 if term.op.doubtful and self.decide(term.op.doubtful(*term.args)):
-                    raise Unevaluable(f"{term} is computed only where {condition}")
+                    raise Unevaluable(f"{term:brief} is computed only where {condition:brief}")
                 raise Undefined(term, condition)
 
     def unfolded(self, term: Term) -> Term:
@@ -183,7 +183,7 @@ class Scope:
     def extension(self, term: Term) -> Value:
         if form := self.evaluator.extensions.get(term.op):
             return form(self, term)
-        raise Unevaluable(f"there is no way to compute {term}")
+        raise Unevaluable(f"there is no way to compute {term:brief}")
 
     def _compute(self, term: Term) -> Any:
         op, numbers = term.op, self.numbers
@@ -212,7 +212,16 @@ class Scope:
         definition = self.evaluator.definitions.get(symbol)
         if not definition or definition.body is None or definition.parameters:
             raise Unevaluable(f"{symbol} has no value")
-        return self.value(definition.body)
+        return self.body_of(symbol, definition)
+
+    def body_of(self, symbol: Term, definition: Definition) -> Any:
+        """The value of a definition whose parameters this scope binds."""
+        assert definition.body
+        try:
+            return self.value(definition.body)
+        except Undefined as error:
+            error.inside = error.inside or (symbol(*definition.parameters) if definition.parameters else symbol)
+            raise
 
 
 @cache

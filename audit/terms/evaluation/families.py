@@ -83,7 +83,7 @@ def _call(scope: Scope, term: Term, definition: Definition | None, arguments: Se
     if declared is False:
         raise Undefined(term)
     given = definition.body is None or term.args[0] in scope.evaluator.values
-    found = _supplied(scope, term, arguments) if given else inner.value(definition.body)  # type: ignore[arg-type]
+    found = _supplied(scope, term, arguments) if given else inner.body_of(term.args[0], definition)
     return found if declared else np.where(inner.array(definition.declared) == 1, inner.lift(found, term), np.nan)
 
 
@@ -92,7 +92,7 @@ def _supplied(scope: Scope, term: Term, arguments: Sequence[Any]) -> Any:
     if not isinstance(function, Table):
         return function(*arguments)
     if not 0 <= arguments[0] - function.first < len(function.values):
-        raise Unevaluable(f"the instance does not reach {term}")
+        raise Unevaluable(f"the instance does not reach {term:brief}")
     return function.values[arguments[0] - function.first]
 
 

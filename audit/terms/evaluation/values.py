@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from audit.terms.core import Term
+from audit.terms.printing import briefly
 
 # Of shape (…, batch, rows, columns). Axes in front belong to bound variables; any axis but the last two may be 1.
 Array = NDArray[Any]
@@ -20,9 +21,15 @@ class Undefined(Exception):
     def __init__(self, term: Term, condition: Term | None = None) -> None:
         super().__init__(term, condition)
         self.term, self.condition = term, condition
+        self.inside: Term | None = None  # the symbol, with its parameters, in whose definition the term stands
 
     def __str__(self) -> str:
-        return f"{self.term} is undefined" + (f": it needs {self.condition}" if self.condition else "")
+        return self.described(lambda term: term)
+
+    def described(self, respelt: Callable[[Term], Term]) -> str:
+        term, *conditions = briefly(*map(respelt, filter(None, [self.term, self.condition])))
+        place = f"in the definition of {self.inside}, " if self.inside else ""
+        return ": it needs ".join([f"{place}{term} is undefined", *conditions])
 
 
 class Unevaluable(Exception):

@@ -56,7 +56,7 @@ def _require_defined(scope: Scope, f: Term, x: Term, interval: Interval) -> None
         return gap.low >= 0 or (condition.op is ops.ne and gap.high <= 0)
 
     if not all(holds(condition) for condition in definedness(f) if x in condition.free):
-        raise Unevaluable(f"{f} may be undefined somewhere")
+        raise Unevaluable(f"{f:brief} may be undefined somewhere")
 
 
 def _beyond(scope: Scope, f: Term, x: Term, least: float) -> tuple[int, arb]:
@@ -70,7 +70,7 @@ def _beyond(scope: Scope, f: Term, x: Term, least: float) -> tuple[int, arb]:
             if bound < 1e-25:
                 break
     if best is None:
-        raise Unevaluable(f"no bound was found for the tail of {f}")
+        raise Unevaluable(f"no bound was found for the tail of {f:brief}")
     return best
 
 
@@ -100,7 +100,7 @@ def _analytic(scope: Scope, f: Term, x: Term) -> Callable[[acb, bool], acb]:
         return lambda z, smooth: z
     if f.op not in _COMPLEX:
         if not f.op.meaning:
-            raise Unevaluable(f"there is no way to integrate {f}")
+            raise Unevaluable(f"there is no way to integrate {f:brief}")
         return _analytic(scope, f.op.meaning(*f.args), x)
     rule, operands = _COMPLEX[f.op], [_analytic(scope, operand, x) for operand in f.args]
     return lambda z, smooth: rule(smooth, *[operand(z, smooth) for operand in operands])
@@ -140,7 +140,7 @@ def integral(scope: Scope, f: Term, x: Term, low: Term, high: Term) -> Array:
         raise Unevaluable("the interval may be empty")
     value = acb.integral(_analytic(scope, f, x), *ends, rel_tol=2.0**-70, abs_tol=2.0**-100, eval_limit=20_000)
     if not value.imag.contains(0):
-        raise Unevaluable(f"{f} is undefined somewhere")
+        raise Unevaluable(f"{f:brief} is undefined somewhere")
     return _boxed(value.real + rest)
 
 

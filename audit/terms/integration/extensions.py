@@ -83,7 +83,7 @@ def _value_of(scope: Scope, closed: Term, term: Term) -> Value:
     except Undefined as error:
         if error.term is DIVERGENT and _diverges(scope, closed):
             raise Undefined(term, ops.is_defined(term)) from error
-        raise Unevaluable(f"there is no way to compute {term} here") from error
+        raise Unevaluable(f"there is no way to compute {term:brief} here") from error
 
 
 def _diverges(scope: Scope, closed: Term) -> bool:
@@ -122,7 +122,7 @@ class _Extensions:
         if closed is None or mentions(closed, ops.integral):
             closed = exact_form(self.context, self.member, term, self._sizes(scope, term)) or closed
         if closed is None:
-            raise Unevaluable(f"{term} has no exact form")
+            raise Unevaluable(f"{term:brief} has no exact form")
         return _value_of(scope, closed, term)
 
     def _sizes(self, scope: Scope, term: Term) -> tuple[tuple[Term, int], ...]:
@@ -137,7 +137,7 @@ class _Extensions:
         """The body, its variable, and the ends of the interval or the range."""
         x, region = fresh("x", binder.args[0].type, binder), scope.unfolded(binder.args[1])
         if region.op not in (*ops.INTERVALS, ops.integer_range) or not binder.type.is_scalar:
-            raise Unevaluable(f"there is no way to compute {binder}")
+            raise Unevaluable(f"there is no way to compute {binder:brief}")
         return inlined(self.context, binder.at(x), x), x, region.args[0], region.args[1]
 
     def integral(self, scope: Scope, term: Term) -> Value:
@@ -152,7 +152,7 @@ class _Extensions:
 
         f, x, low, _ = self._opened(scope, term)
         if x.type != INTEGER or ops.is_infinite(low):
-            raise Unevaluable(f"there is no way to compute {term}")
+            raise Unevaluable(f"there is no way to compute {term:brief}")
         return continua.series(scope, f, x, low)
 
     def extremum(self, scope: Scope, term: Term) -> Value:
@@ -160,7 +160,7 @@ class _Extensions:
 
         f, x, low, high = self._opened(scope, term)
         if x.type == INTEGER:
-            raise Unevaluable(f"there is no way to compute {term}")
+            raise Unevaluable(f"there is no way to compute {term:brief}")
         sign = 1 if term.op in (ops.maximum, ops.supremum) else -1
         return sign * continua.supremum(scope, sign * f, x, low, high)
 
@@ -178,7 +178,7 @@ class _Extensions:
             else:
                 raise NoClosedForm
         except NoClosedForm as error:
-            raise Unevaluable(f"there is no way to compute {term}") from error
+            raise Unevaluable(f"there is no way to compute {term:brief}") from error
         scope.array(function(point))
         return _value_of(scope, substitute(slope, {x: point}), term)
 
