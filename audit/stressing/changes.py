@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from fractions import Fraction
-from itertools import combinations, permutations
+from itertools import chain, combinations, permutations, product
 from typing import NamedTuple
 
 from audit.claims import Context, Judgement, symbols_of
@@ -72,13 +73,14 @@ def hypotheses(judgement: Judgement) -> Iterator[Change]:
         yield Change(rf"assume {a} \succeq I", ops.loewner_le(ops.identity(a.type.sizes[0]), a), 0.6)
 
 
-def edits(judgement: Judgement, *, mirrored: bool) -> Iterator[Change]:
+def edits(judgement: Judgement, nearby: Sequence[Term], *, mirrored: bool) -> Iterator[Change]:
     """Edits to the relation itself, then to each place inside it."""
     context, conclusion = judgement.context, judgement.conclusion
     sizes = [d.symbol for d in context.declarations if d.symbol.type == INTEGER and d.kind == "free"][:3]
     named = [s for s in subterms(conclusion) if s.is_symbol and s in context.declared]
     seen = {conclusion}
-    for old, new, whole, cost in _everywhere(conclusion, context, sizes, named):
+    places = chain(_everywhere(conclusion, context, sizes, named), _with_a_term_restored(judgement, nearby))
+    for old, new, whole, cost in places:
         is_trivial = whole.free < conclusion.free or (len(whole.args) == 2 and whole.args[0] is whole.args[1])
         if whole not in seen and not is_trivial:
             seen.add(whole)
@@ -118,6 +120,21 @@ def _everywhere(
             if operand is ONE and (term.op is ops.mul or (term.op in (ops.power, ops.div) and position)):
                 whole = whole.args[1 - position]
             yield (term, whole, whole, cost) if old.size < 3 and term.type.kind != "set" else (old, new, whole, cost)
+
+
+def _with_a_term_restored(judgement: Judgement, nearby: Sequence[Term]) -> Iterator[tuple[Term, Term, Term, float]]:
+    """A term that was lost in copying most often still stands on the other side, or in a step nearby."""
+    relation = judgement.conclusion
+    if relation.op is not ops.eq and relation.op not in INEQUALITIES:
+        return
+    known = judgement.context.declared.keys() | {variable.symbol for variable in judgement.variables}
+    costs = {term: 0.9 for total in nearby for term in ops.summands(total)[1:]}
+    costs |= {term: 0.3 for side in relation.args for term in ops.summands(side)[1:]}
+    for (place, side), (term, cost) in product(enumerate(relation.args), costs.items()):
+        if term.free <= known and not term.is_number and term not in ops.summands(side):
+            with suppress(ShapeError):
+                longer = side + term
+                yield side, longer, relation.op(*relation.args[:place], longer, *relation.args[place + 1 :]), cost
 
 
 def _letter(binder: Term, context: Context) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -32,6 +32,7 @@ class _Batch(NamedTuple):
     trial: Trial
     failing: Array
     reliable: Array
+    is_undefined: bool  # that is how the claim fails
 
     def margins(self, formula: Term) -> Array:
         instances = self.trial.instances
@@ -42,8 +43,8 @@ class _Batch(NamedTuple):
             return np.full(self.failing.shape, np.nan)
 
 
-def repairs(claim: Claim, *, seed: int) -> list[Proposal]:
-    """Cheapest first."""
+def repairs(claim: Claim, nearby: Sequence[Term] = (), *, seed: int) -> list[Proposal]:
+    """Cheapest first. `nearby` holds the sums in the steps around it."""
     judgement = claim.judgement
     if softer := _SOFTER.get(judgement.conclusion.op):
         changed = softer(*judgement.conclusion.args)
@@ -51,7 +52,7 @@ def repairs(claim: Claim, *, seed: int) -> list[Proposal]:
     if judgement.conclusion.op in ops.ORDERS:
         return []
     batches = _evidence(claim, seed)
-    found = [*_hypotheses(claim, batches), *_rewritings(claim, batches)] if batches else []
+    found = [*_hypotheses(claim, batches), *_rewritings(claim, nearby, batches)] if batches else []
     return sorted(found, key=lambda proposal: proposal.cost)[:_PROPOSED]
 
 
@@ -84,7 +85,7 @@ def _evidence(claim: Claim, seed: int) -> list[_Batch]:
         reliable = moderate & trial.admissible & (trial.noise < 0.01 * _CLEARLY * trial.scale)
         failing = trial.undefined & moderate if found.certificate.undefined else trial.broken
         failing = failing | (trial is trials[-1])
-        batches.append(_Batch(trial, failing, reliable | failing))
+        batches.append(_Batch(trial, failing, reliable | failing, bool(found.certificate.undefined)))
     return sorted(batches, key=lambda batch: -batch.failing.mean())
 
 
@@ -100,12 +101,12 @@ def _hypotheses(claim: Claim, batches: list[_Batch]) -> Iterator[Proposal]:
             yield Proposal(description, _with(claim, conditions=(*judgement.conditions, formula)), cost + loss)
 
 
-def _rewritings(claim: Claim, batches: list[_Batch]) -> Iterator[Proposal]:
+def _rewritings(claim: Claim, nearby: Sequence[Term], batches: list[_Batch]) -> Iterator[Proposal]:
     chance, old = claim.judgement.chance, claim.judgement.conclusion
     if chance and chance.direction == "at most":
         yield Proposal('write "at least" for "at most"', _with(claim, chance=replace(chance, direction="at least")))
         return
-    for description, new, cost in edits(claim.judgement.trimmed(), mirrored=claim.mirrored):
+    for description, new, cost in edits(claim.judgement.trimmed(), nearby, mirrored=claim.mirrored):
         if (slack := _slack(new, batches)) is not None:
             changed = replace(_with(claim, conclusion=new), mirrored=claim.mirrored != is_turned(old, new))
             yield Proposal(description, changed, cost + slack)
@@ -133,13 +134,16 @@ def _slack(conclusion: Term, batches: list[_Batch]) -> float | None:
 
     An edit may round worse than the claim did, or overflow. So a few bad rows only make it dearer.
     """
-    worst, doubtful = -1.0, 0.0
+    worst, doubtful, held, total = -1.0, 0.0, 0, 0
     for batch in batches:
         margins = batch.margins(conclusion)[batch.reliable]
-        holds = margins < _CLEARLY
-        if holds.sum() < 0.85 * len(margins):
+        holds, fails = margins < _CLEARLY, margins >= _CLEARLY
+        if (~holds if batch.is_undefined else fails).sum() > 0.2 * len(margins):
             return None
+        held, total = held + holds.sum(), total + len(margins)
         worst = max(worst, margins[holds].max(initial=-1))
-        doubtful = max(doubtful, np.count_nonzero(margins >= _CLEARLY) / max(len(margins), 100))
+        doubtful = max(doubtful, fails.sum() / max(len(margins), 100))
+    if held < 0.6 * total:
+        return None
     is_usual = doubtful <= (0.05 if conclusion.op is ops.eq else 0.01)  # both sides of an equation may vanish
     return float(min(-2 * worst, 0.5)) + (0 if is_usual else 0.4)

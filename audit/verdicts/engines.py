@@ -10,6 +10,7 @@ from audit.claims.results.experiments import Experiment
 from audit.claims.results.proofs import Proof, Stuck
 from audit.claims.results.searches import Proposal, Stress
 from audit.memory import without_collection
+from audit.terms import Term
 
 if TYPE_CHECKING:
     from audit.lemmas.checkers import Evidence
@@ -45,10 +46,10 @@ def experiment(claim: Claim, seed: int) -> Experiment | None:
     return hunt(claim, seed=seed)
 
 
-def propose_repairs(claim: Claim, seed: int) -> list[Proposal]:
+def propose_repairs(claim: Claim, nearby: tuple[Term, ...], seed: int) -> list[Proposal]:
     from audit.stressing import repairs
 
-    return repairs(claim, seed=seed)
+    return repairs(claim, nearby, seed=seed)
 
 
 def lemma_evidence(name: str) -> Evidence:

@@ -18,6 +18,7 @@ from audit.verdicts.standins import stand_in
 from audit.verdicts.workers import EngineFault, meanwhile
 
 _HYPOTHESES_WEIGHED, _SCREENED, _AUDITED = 2, 8, 3  # of the proposals for one claim
+_NEARBY = 3  # steps on either side, from which a lost term may be taken
 _CAUSES_REPAIRED = 5  # a document with more has a misread context more often than that many slips
 
 
@@ -102,8 +103,10 @@ async def _proposals(name: str, inquiry: Inquiry) -> list[Proposal]:
     """The likeliest first."""
     claim, searcher = inquiry.records[name].claim, inquiry.searcher
     with suppress(EngineFault):
-        found = await searcher.workers.call(engines.propose_repairs, claim, searcher.seed)
-        claims = [record.claim for record in inquiry.records.values()]
+        claims, place = [record.claim for record in inquiry.records.values()], list(inquiry.records).index(name)
+        nearby = (other.judgement.conclusion for other in claims[max(place - _NEARBY, 0) : place + _NEARBY + 1])
+        sums = tuple(dict.fromkeys(part for relation in nearby for part in subterms(relation) if part.op is ops.add))
+        found = await searcher.workers.call(engines.propose_repairs, claim, sums, searcher.seed)
         elsewhere, chain = _written_elsewhere(claim, claims), [c for c in claims if _are_chained(claim, c)]
         fitting = [p for p in found if _turns(p.claim, chain) <= _turns(claim, chain)]
         costs = {p: p.cost + _strangeness(claim, p.claim, elsewhere) for p in fitting}

@@ -62,3 +62,10 @@ def test_two_failing_links_get_one_repair_of_the_side_that_they_share(project):
     context = "let n \\in \\mathbb{N}\nlet a_k \\in (0,1) for k \\in \\{0,\\dots,n\\}"
     chain = r"\sum_{k=1}^n a_k^2 \le \sum_{k=1}^n a_{k-1} = \sum_{k=0}^n a_k - a_0"
     assert repairs_of(project, chain, context=context) == ["write a_{k} for a_{k - 1}"]
+
+
+def test_a_term_lost_in_copying_is_restored(project):
+    context = r"let x, y, c \in \mathbb{R}"
+    assert repairs_of(project, r"2 x y + c \le x^2 + y^2", context=context)[0].startswith("write x^{2} + y^{2} + c for")
+    steps = r"0 \le x^2 + 2 x y + y^2", r"(x + y)^2 = x^2 + y^2"
+    assert repairs_of(project, *steps, context=context) == ["write x^{2} + y^{2} + 2 x y for x^{2} + y^{2}"]

@@ -180,6 +180,10 @@ def is_infinite(end: Term) -> bool:
     return end is INFINITY or end is -INFINITY
 
 
+def summands(term: Term) -> list[Term]:
+    return [part for operand in term.args for part in summands(operand)] if term.op is add else [term]
+
+
 def is_whole(x: Term) -> Term:
     """The formula "x is an integer"."""
     return eq(floor(x), x)
