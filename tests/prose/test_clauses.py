@@ -25,6 +25,11 @@ def doubt(read, text, lines=""):
         r"By the concavity of the logarithm, $\log(1 + \eta) \ge \eta$.",
         r"Because the losses are bounded, $\ell_t^2 \le \ell_t/2$.",
         r"The vector $u$ is sparse. Then $x^2 \le x$.",
+        r"Shuffling things around, we end up with $x^2 \le x$.",
+        r"Transposition plays well with products: $u^\top v \le \|u\|$.",
+        r"The denominator is large. With a little extra work one finds $x^2 \le x$.",
+        r"Here $z_t$ stands for the error committed in round $t$. Hence $z_1^2 \le z_1$.",
+        r"**Theorem.** Running the method for $T$ rounds incurs $z_T^2 \le z_T$. ¶ *Proof.* So $z_1^2 \le z_1$.",
         r"The losses are wild. ¶ The proof is short. ¶ We have $x^2 \le x$.",
     ],
 )
@@ -45,6 +50,10 @@ def test_routine_words_and_words_about_something_else_leave_a_step_refutable(rea
         (r"The losses are slithy. Hence $\ell_t^2 \le \ell_t/2$.", "The losses are slithy"),
         (r"The step size is modest, so $\eta^2 \ell_t \le \eta$.", "The step size is modest"),
         (r"We have $x^2 \le x$. This holds only in the tulgey case.", "This holds only"),
+        (r"On rounds where we gyre, $\ell_t^2 \le \ell_t/2$.", "where"),
+        (r"A common misconception is that $x^2 \le x$.", "A common misconception"),
+        (r"The map is a contraction: $\|u\| \le \|u - v\|$.", "The map is a contraction"),
+        (r"Discarding higher-order terms, $e^x = 1 + x$.", "Discarding higher-order terms"),
         (r"We have $x \le x^2$ (here $x$ is an integer).", "here `x` is an integer"),
     ],
 )
@@ -52,6 +61,12 @@ def test_any_other_words_are_quoted_in_a_question_until_they_are_ignored(read, t
     assert words in doubt(read, text)
     assert doubt(read, text, f'at "{words.split(" `")[0]}" ignore') is None
     assert doubt(read, text, "ignore") is None
+
+
+def test_narrative_is_passed_over_only_where_context_lines_declare_the_symbols(read):
+    text = r"Let $x \in \mathbb{R}$. Shuffling things around, $x^2 \le x$."
+    assert doubt(read, text) is None
+    assert read(text, context="").claims[-1].doubt
 
 
 def test_to_assume_something_of_a_symbol_answers_words_about_it_and_no_others(read):
@@ -70,6 +85,7 @@ def test_an_ignore_that_meets_no_unread_words_is_a_warning(read):
         r"Suppose $z_t \le 1$ during the frumious phase.",
         r"Suppose $z_t \le 1$ in every round in which we explore.",
         r"Suppose $x \le y$, roughly.",
+        r"Suppose $z_t \le 1$ apart from a few rounds.",
         r"It is uffish to suppose that $x \le y$.",
         r"Let $u$ be a unit vector for the $\ell_1$ norm.",
     ],
@@ -88,7 +104,10 @@ def test_other_words_leave_a_hypothesis_in_force(read, opening):
     assert read(rf"{opening} Then $z_1 + x \le y$.", context=CONTEXT).claims[-1].judgement.context.hypotheses
 
 
-@pytest.mark.parametrize("ending", [", with strict inequality.", ". In fact, equality holds.", ", and vice versa."])
+@pytest.mark.parametrize(
+    "ending",
+    [", with strict inequality.", ". In fact, equality holds.", ", and vice versa.", ". The same holds for $y$."],
+)
 def test_words_that_claim_more_than_the_formula_do_not_pass(read, ending):
     (unread,) = read(rf"We have $x^2 \ge 0${ending}").unread
     assert "claim more" in unread.cause

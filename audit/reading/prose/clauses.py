@@ -8,8 +8,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 
 from audit.reading.patterns import regex
+from audit.reading.prose.limits import HEDGING, NARROWING, any_is
 from audit.reading.prose.steps import Clause, Reading
 from audit.reading.prose.tagging import Tagged, pattern, retagged
 from audit.reading.prose.vocabulary import AGENTS, PARAMETERS, RANGE_WORDS
@@ -31,7 +33,7 @@ _TRAILS = (
 )
 _ODD = "|".join(
     (
-        "[unknown convex condition not would some strict]",
+        "[unknown convex condition not would some strict extends]",
         _TRAILS,
         # It says what something is, has or does.
         "(?<![symbol premise]) is (?![also the]* ([claim premise participle done that] | gives claim | $))",
@@ -53,7 +55,7 @@ _BROUGHT_IN = {
     f"| thing* {_LISTED} ([,;: and so] | $))",
 }
 _ADJUNCT = (
-    f"{_LEAD} ([of in if let suppose would some] | not (?!the* thing [is gives verb unknown thing]))"
+    f"{_LEAD} ([of in if let suppose would some] | not (?!the* thing [is gives verb unknown thing] .))"
     "| [also so]* [unknown convex] (?![unknown convex]* symbol | .* [is gives verb])"
 )
 _PHRASE = "(?![and which by so we namely] | the* [thing symbol]) [^claim premise is gives verb let suppose]* $"
@@ -62,16 +64,38 @@ _SUBJECT = (  # "note that the regret in round T is"
     " symbol]))*? [gives participle is] (?=[^gives participle is]* $)"
 )
 _PREDICATES = (
-    f"(?<![of in]) {_LISTED} also* [is gives verb unknown] | we also* unknown (symbol | the+ thing) | unknown condition"
+    f"(?<![of in]) {_LISTED} [also not]* [is gives verb unknown] | we also* unknown (symbol | the+ thing) "
+    f"| unknown condition"
     "| ^ [also so and by suppose that let]* the* [unknown thing]* thing also* ([is gives verb] | unknown (?!thing))"
 )
+# "In the frumious regime", unlike "in the frumious lemma".
+_SETTING = (
+    "in the* (thing* symbol [unknown convex not] | [unknown convex number condition some not] [unknown convex thing]*+"
+    " (?![derived part fact]) | [thing derived]+ (of (?!the* [thing part fact]) | [unknown number]+ $))"
+)
+# A clause that governs a claim, and has the form of a condition or a hedge.
+_FRAMES = (
+    f"^ {_LEAD} ([if let suppose not] | {_SETTING} | of the* (unknown | thing | symbol) (?![unknown the]* fact)"
+    " | unknown $) | [would some condition] | not [^;]* claim | thing unknown+ symbol"
+    " | unknown [also that in of is we]* claim | is in gives that? claim"  # unfamiliar words bring the claim in
+)
+# "By the optimality of x", "which is not always true".
+_APPEALS = "condition | ^ not | ^ which .* not | ^ by (?!part) .* would | by the* [unknown convex]+ of the* symbol"
+# A sentence about "the coin" or "the increments", unlike one about "the logarithm", "the proof" or "us".
+_STATES = f"{_LEAD} by? the+ (?![unknown convex]{{0,2}} [part fact]) [unknown convex thing derived] [^claim]"
+_DEFINITE = regex(r"(?:(?!(?:by|from|via|an?) )\w+ ){0,2}(?:the|these|both|all|each|its|their|our) ")
+_NAMES_ROLE = "symbol is the+ [thing derived] (?!.* of the* symbol) | is the+ unknown* fact $"
 _ABOUT_THE_TEXT = (
     "[also so and namely by not]* (([which that] | the+) also* [is gives] | the* [part fact]"
     "| we [also the]* [gives verb fact would])"
 )
 _LEANS_ON = regex(r"\b(?:hold|us[ei]|valid|true|applies|work|rel[iy]|need|requir|only|them)")
 _OPERATION = regex(r"(?:and |by )?(?!us|apply|invok|recall|not|observ|exploit|leverag|employ)[a-z]+ing\b")
-_WIDENS = regex(r"\b(?:without(?! loss)|even|regardless|irrespective|whether or not|no matter|whatever)\b")
+_QUALIFIED = "[not would if claim premise]"
+_WIDENS = regex(
+    r"\b(?:without(?! loss)|even|regardless|irrespective|whether or not|no matter|whatever|plays no role|not needed"
+    r"|unnecessary|superfluous)\b"
+)
 
 
 def unaccounted(reading: Reading) -> list[Clause]:
@@ -100,6 +124,8 @@ class _Part:
 
     def is_odd(self) -> bool:
         own = self.own
+        if self._is_restrictive():
+            return True
         if cue := pattern("[let suppose if]").search(own):
             expected = next(text for name, text in _BROUGHT_IN.items() if _opens(cue[0], name))
             if not _opens(own[cue.end() :] + self.after, expected):
@@ -112,20 +138,26 @@ class _Part:
             own = retagged(own, "thing (?=claim)", "the")
         return _has(own, _ODD)
 
+    def _is_restrictive(self) -> bool:
+        """As in "on the rounds where we explore"."""
+        return _opens(self.own, "which [^claim premise]* $") and _has(self.before, "in the* thing+ symbol? $")
+
     def as_clause(self) -> Clause | None:
         """None if it is harmless after all, or a context line has settled its relation."""
         start, end = self.words[0].start(), self.words[-1].end()
-        own, text = self.own, self.tagged.shape[start:end]
+        own, text = self.own, self.text
         steps = [step for at, step in self.tagged.steps.items() if start <= at < end]
         can_govern = _has(self.tagged.classes, "[claim premise] | :$") or "following" in self.tagged.shape
         governs, weakens = can_govern and self._governs(), self._weakened()
         gives_value = any(step.defines for step in steps) and not _has(own, "[symbol claim not would some if]")
         if weakens is not None and weakens in self.tagged.steps and self.tagged.steps[weakens].only_introduces:
             weakens = None
-        is_harmless = gives_value or (not governs and self._is_harmless(text))
+        is_harmless = gives_value or (not governs and self._is_harmless())
         if (is_harmless and weakens is None) or any(step.is_vouched_for for step in steps):
             return None
-        lemmas = [word[0].split()[-1] for word in self.words]
+        is_range = not RANGE_WORDS.isdisjoint(self.lemmas) or _has(own, "is in symbol")
+        sets_scene = governs and (self.narrows or _opens(own, _LEAD + _SETTING) or self._is_restrictive())
+        lasts = self._describes() or (sets_scene and not _has(own, "claim"))
         return Clause(
             start,
             end,
@@ -134,29 +166,77 @@ class _Part:
             weakens=weakens,
             assumes=self._assumes(),
             has_claim=_has(own, "claim"),
-            predicates=(predicates := self._predicates()),
-            names_trait=predicates and RANGE_WORDS.isdisjoint(lemmas) and not _has(own, "is in symbol"),
-            names_parameter=predicates and not PARAMETERS.isdisjoint(lemmas[:4]),
+            predicates=self.predicates,
+            is_pointed=lasts or sets_scene or self._is_pointed(governs),
+            lasts=lasts,
+            names_trait=(self.predicates or self.states) and not is_range,
+            names_parameter=self.names_parameter,
             widens=bool(_WIDENS.search(text)),
-            adds=_has(own, "strict") and not _has(own + self.after, "[not would if claim premise]"),
+            adds=_has(own, "extends") or (_has(own, "strict") and not _has(own + self.after, _QUALIFIED)),
             is_about_functions=_has(own, "convex") and not _has(own, "[unknown condition not would some derived]"),
         )
 
-    def _is_harmless(self, text: str) -> bool:
-        """Whether a hypothesis spells it out, or it speaks of the argument and not of what that is about."""
+    @cached_property
+    def text(self) -> str:
+        return self.tagged.shape[self.words[0].start() : self.words[-1].end()]
+
+    @cached_property
+    def lemmas(self) -> list[str]:
+        return [word[0].split()[-1] for word in self.words]
+
+    @cached_property
+    def narrows(self) -> bool:
+        return any_is(self.lemmas, NARROWING)
+
+    @cached_property
+    def predicates(self) -> bool:
+        """Whether it says what a symbol or a kind of thing is like, or names a condition."""
+        found = pattern(_PREDICATES).search(self.own)
+        return found is not None and not any(word[0].removesuffix("s") in AGENTS for word in self.words[: found.end()])
+
+    @cached_property
+    def states(self) -> bool:
+        return bool(_DEFINITE.match(self.text)) and _opens(self.own, _STATES)
+
+    @cached_property
+    def names_parameter(self) -> bool:
+        if self.predicates:
+            return not PARAMETERS.isdisjoint(self.lemmas[:4])
+        return self.lemmas[-1] in PARAMETERS and _has(self.own, "the+ unknown thing* $")
+
+    def _describes(self) -> bool:
+        """Whether it says more of something given than what that is for."""
+        is_predicate = self.predicates and not _has(self.own, _NAMES_ROLE)
+        return self.names_parameter or is_predicate or (self.narrows and _has(self.own, "[thing symbol we]"))
+
+    def _is_pointed(self, governs: bool) -> bool:
+        """Whether it is a condition, a hedge or an appeal to one, by its form or by one of its words."""
         own = self.own
+        if self.states or any_is(self.lemmas, HEDGING):
+            return True
+        if governs:
+            return _has(own, _FRAMES) or _has(own[len(pattern("claim").split(own)[0]) :], _ODD)
+        return _has(own, _APPEALS) or (self.narrows and not _opens(own, f"{_LEAD} by? the* part"))
+
+    def _is_harmless(
+        self,
+    ) -> bool:
+        """Whether a hypothesis spells it out, or it speaks of the argument and not of what that is about."""
+        own, text = self.own, self.text
         if _opens(self.after, "[,(]* [namely :] ,? [^claim ,;]* premise"):
             return True
         if _opens(own, f"{_LEAD} the* condition is also* the $"):  # "the other case is similar"
             return True
-        is_operation = _OPERATION.match(text) and _opens(own, _REASON) and not _has(own, "[thing derived symbol]")
-        if not (is_operation or _opens(own, _ABOUT_THE_TEXT)) or _has(own, "[premise condition convex strict]"):
+        is_operation = _OPERATION.match(text) and _opens(own, _REASON) and not _has(own, "[thing symbol would]")
+        if not (is_operation or _opens(own, _ABOUT_THE_TEXT)) or _has(own, "[premise condition convex strict extends]"):
             return False
-        may_limit = _LEANS_ON.search(text) and (_has(own, "[thing symbol]") or not _has(own, "[we by]"))
-        return not (may_limit or _has(own, "symbol [also is gives unknown]"))
+        may_lean = _LEANS_ON.search(text) and (_has(own, "[thing symbol]") or not _has(own, "[we by]"))
+        return not (self.narrows or may_lean or _has(own, "symbol [also is gives unknown]"))
 
     def _governs(self) -> bool:
         own, after = self.own, self.after
+        if self._is_restrictive():
+            return True
         if _has(own, "claim"):
             return self._governs_its_own()
         if _opens(after, ": [^; so]* claim | :$") or (not after and "following" in self.tagged.shape):  # it announces
@@ -218,8 +298,3 @@ class _Part:
         if _has(upto, "suppose [^claim so ;]* $"):
             return "suppose"
         return "let" if _has(upto, "let [^claim so ;]* $") and _has(self.own, "[symbol premise] | thing is") else ""
-
-    def _predicates(self) -> bool:
-        """Whether it says what a symbol or a kind of thing is like, or names a condition."""
-        found = pattern(_PREDICATES).search(self.own)
-        return found is not None and not any(word[0].removesuffix("s") in AGENTS for word in self.words[: found.end()])

@@ -39,7 +39,8 @@ _KINDS = {
     r"|obviously|indeed|(?<=, )which (?:\w+ )?(?:is|are|satisf\w+|obeys?|has)"
     r"|can be (?:re)?written|(?:can|may) (?:now )?(?:re)?write"
     rf"|{_LET_US}(?! (?:\w+ )?(?:assume|suppose|define|denote|fix|set|consider|take|choose|introduce|write))",
-    "next": r"on (?:this|that) event|in (?:this|that) case|moreover|furthermore|similarly|summing|combining",
+    "next": r"(?:on|under) (?:this|that|the(?= \w+ event,)) (?:\w+ )?event|in (?:this|that) case|moreover|furthermore"
+    r"|similarly|summing|combining",
     "have": r"(?:we|one) (?:\w+ )?(?:have|has)|it holds|there holds|i\.e\.|that is",
     "suppose": r"suppose|assume|(?<=we )require|make the following(?= (?:\w+ ){0,2}assumptions?)|case \w+ ?[:.(](?= ?■)"
     r"|(?:without loss of generality|w\.?l\.?o\.?g\.?)(?=,? (?:we (?:may |can )?(?:take|have) )?■)"

@@ -48,7 +48,7 @@ _AFTER = re.compile(
     rf"{_SYMBOLS} (?:be|is|are|denotes?|for(?= i\.i\.d| independent)) "
     r"(?P<words>(?:[\w.'-]+,? |□(?:-[\w-]+)? ){0,30}?(?:[\w-]+|□(?:-[\w-]+)?))"
     r"(?= *(?:\.(?!\w)(?<!\.\w\.)|[;:(]|$|,(?! (?:and )?[a-z-]+(?:[,.]| and|$))"
-    r"|(?<= )(?:with|such|satisfying|where|then|for|and (?:let|[□■](?!-)|assume|suppose))|■))"
+    r"|(?<= )(?:with|such|satisfying|where|then|for|and (?:let|[□■](?!-)|assume|suppose|write|define|set))|■))"
 )
 _NUMBERS = {
     ("positive", "integer"): r"\mathbb{N}",

@@ -2,6 +2,7 @@
 
 Words can only narrow what a free symbol ranges over. They are answered once the context says more of it than its
 shape and sign. How far they reach depends on whether they assume something, and on whether they name a symbol.
+Once context lines have declared the symbols, mere narrative is passed over.
 """
 
 from __future__ import annotations
@@ -16,7 +17,7 @@ from audit.reading.meaning.clauses import INDEX_LETTERS
 from audit.reading.meaning.noticeboard import Noticeboard
 from audit.reading.prose.frames import Frame, Frames
 from audit.reading.prose.steps import Clause, Reading, Step, bare_name
-from audit.terms import Term, ops, subterms
+from audit.terms import INTEGER, Term, ops, subterms
 
 _NEAR = 20  # clauses
 _WHOLE_SPACES = (ops.matrices, ops.functions, ops.symmetric_matrices)
@@ -28,6 +29,12 @@ class _Told:
     reading: Reading
     subjects: tuple[str, ...]
     is_assumed: bool
+
+    def is_narrative(self, *, is_beside: bool) -> bool:
+        """Whether it has neither the form nor the words of a hypothesis, for a claim beside it or further on."""
+        clause = self.clause
+        is_hypothesis = clause.assumes or (self.is_assumed and not any(s.role == "claim" for s in self.reading.steps))
+        return not (is_hypothesis or clause.lasts or (is_beside and clause.is_pointed))
 
     def question(self) -> str:
         about = f" of `{self.subjects[0]}`" if self.subjects else ""
@@ -48,6 +55,7 @@ class Hearsay:
         self._far = Noticeboard[_Told]()  # by subject
         self._posted: set[tuple[object, ...]] = set()
         self._last: Reading | None = None
+        self._opening: Reading | None = None  # the sentence before this one, if it has no relation of its own
 
     def enter(self, reading: Reading) -> None:
         sentence, frame = reading.sentence, self._frames.after[reading.sentence]
@@ -60,18 +68,22 @@ class Hearsay:
         ]
         for told in _told_by(reading):
             self._near.append(told)
-            goes_far = told.is_assumed or told.clause.predicates
+            goes_far = told.is_assumed or told.clause.predicates or told.clause.names_parameter
+            kind = told.is_assumed, told.clause.is_about_functions, told.is_narrative(is_beside=False)
             for name in (told.subjects or (None,)) if goes_far else ():
-                if (key := (frame, name, told.is_assumed, told.clause.is_about_functions)) not in self._posted:
+                if (key := (frame, name, kind)) not in self._posted:
                     self._posted.add(key)
                     self._far.post(frame.context, told, name)
+        self._opening = self._last if self._last and not self._last.steps else None
         self._last = reading
 
     def limiting(self, reading: Reading, judgement: Judgement | None) -> str | None:
         """The question about words that govern a claim. To assume something of the symbol that they name answers it."""
-        assumed = _Symbols(judgement, self._lines).assumed_by_lines if judgement else set()
+        symbols = _Symbols(judgement, self._lines) if judgement else None
+        assumed = symbols.assumed_by_lines if symbols else set()
+        is_vouched_for = symbols.are_vouched_for if symbols else bool(self._lines)
         for said in filter(None, (reading, reading.introduction)):
-            for clause in (clause for clause in said.unread if clause.governs):
+            for clause in (c for c in said.unread if c.governs and (c.is_pointed or not is_vouched_for)):
                 if {symbol.name for symbol in assumed}.isdisjoint(_subjects(clause, said)):
                     return (
                         f'the words "{said.quoted(clause)}" were not understood. If they are a condition, place '
@@ -83,7 +95,8 @@ class Hearsay:
         """The nearest first."""
         symbols = _Symbols(judgement, self._lines)
         for told in (*reversed(self._near), *(_told_by(reading.afterthought) if reading.afterthought else ())):
-            yield from [told.question()] if symbols.are_open_to(told, is_near=True) else []
+            is_beside = told.reading in (reading, reading.afterthought, reading.introduction, self._opening)
+            yield from [told.question()] if symbols.are_open_to(told, is_near=True, is_beside=is_beside) else []
         for told in self._seen(frame, symbols.by_name):
             is_heeded = told.subjects or told.is_assumed or not self._has_model
             yield from [told.question()] if is_heeded and symbols.are_open_to(told, is_near=False) else []
@@ -137,7 +150,9 @@ class _Symbols:
         reached = context.reach(judgement.formula.free)
         self.by_name = {d.symbol.name: d for d in reversed(context.declarations) if d.symbol in reached}
 
-    def are_open_to(self, told: _Told, *, is_near: bool) -> bool:
+    def are_open_to(self, told: _Told, *, is_near: bool, is_beside: bool = False) -> bool:
+        if self.are_vouched_for and told.is_narrative(is_beside=is_beside):
+            return False
         if told.subjects:
             named = [self.by_name[name] for name in told.subjects if name in self.by_name]
             is_open = any(self._is_open(declaration, told) for declaration in named)
@@ -155,6 +170,13 @@ class _Symbols:
             return True
         loose = [d for d in loose if d.symbol not in _symbols_of(self._judgement.conditions)]
         return any(d.parameters or (told.is_assumed and d.body.op is not ops.semidefinite_matrices) for d in loose)
+
+    @cached_property
+    def are_vouched_for(self) -> bool:
+        """Whether its symbols were declared by somebody who had read the text."""
+        declared = self.by_name.values()
+        is_any = any(d.span in self._lines and d.symbol.type != INTEGER for d in declared)
+        return is_any or (bool(self._lines) and all(d.span in self._lines for d in declared if d.kind == "free"))
 
     def _has_only_plain_data(self) -> bool:
         """Whether it is about given sequences, and nothing in it is random."""

@@ -124,6 +124,8 @@ class Clause:
     predicates: bool  # it says what a symbol is or does
     names_trait: bool  # and that is no mere range
     names_parameter: bool  # and the thing is one number, such as the step size
+    is_pointed: bool  # it has the form or the words of a condition, unlike narrative
+    lasts: bool  # and it is about what is given, so that it bears on later sentences
     widens: bool  # it may set the hypotheses aside
     adds: bool  # it claims more than the relation before it
     is_about_functions: bool

@@ -23,10 +23,11 @@ _TOKEN = regex(
     r"|\w[\w'’]*(?:\.\d+)*|\([^()■□]*\d{4}[^()■□]*\)|\((?:[a-h]|[ivx]+)\)|[■□%,;:()?—]"
 )
 _REMARK = regex(r"[ ,(—–-]*[^,.;:()■□]*\)?")  # "which can be ensured by scaling" made a claim, which is checked
+_AS_NOUN = "(?![part fact the]* claim | in [unknown number])"  # unlike "sum to one"
 # What a word is taken for, given its neighbours.
 _IN_CONTEXT = (
     # In "the self-normalised martingale inequality" and "the stability term", other words only name something.
-    (r"(?<=[the fact]) [unknown convex derived thing]{1,4} (?=[part fact] (?![part fact the]* claim))", "the"),
+    (f"(?<=[the fact]) [unknown convex derived thing]{{1,4}} (?=[part fact] {_AS_NOUN})", "the"),
     (r"(?<=gives) the+ [unknown derived]{1,2} (?=fact? claim)", "the"),
     (r"(?<=by) the* [unknown convex derived thing]{1,4} (?=[part fact]) | some (?=the* fact)", "the"),
     (r"(?<=[thing derived part fact is we]) so (?=[unknown gives verb is participle claim])", "also"),
