@@ -10,8 +10,11 @@ from audit.claims.instances import evaluator
 from audit.reading.meaning import read_claims
 from audit.stressing import stress
 from audit.terms import ops
-from audit.terms.evaluation import Balls, Floats, Precise, Table, Undefined, Unevaluable
+from audit.terms.evaluation import Balls, Evaluator, Floats, Precise, Table, Undefined, Unevaluable
 from audit.terms.integration import extensions
+from audit.terms.integration.arithmetic import Cases
+from audit.terms.integration.draws import Draws
+from audit.terms.integration.unrolling import unrolled
 
 RUNS = 100_000
 LAWS = {
@@ -149,3 +152,15 @@ def test_the_gradient_of_a_defined_function():
     right, wrong = (read_claims(lines, rf"\nabla f(x) = \frac{{{k}}}{{1 + \|x - b\|^2}} (x - b)")[0] for k in "21")
     assert stress(wrong, seed=0).witness
     assert not (found := stress(right, seed=0)).witness and found.admissible
+
+
+def test_a_recursion_that_doubles_its_terms_is_not_multiplied_out():
+    context = [r"let \eta \in (0,1)", r"random \xi_t \sim \mathcal{N}(0,1) for t \in \{0,\dots,9\}"]
+    context += ["define x_0 = 1", r"define x_{t+1} = x_t - \eta (x_t + \xi_t)"]
+    declared, _, mean = sides("\n".join(context), r"\mathbb{E}[x_9^2] \le 1")
+    draws = Draws(declared, in_advance=True)
+    assert len(draws.summands(unrolled(mean.args[0].args[0], draws, Cases(integer=whole_number)))) < 100
+
+
+def whole_number(index):
+    return None if index.free else Evaluator(Floats(), {}).root.integer(index)

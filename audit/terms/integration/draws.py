@@ -9,6 +9,7 @@ from audit.terms import ops
 from audit.terms.core import ONE, ZERO, Term, fresh, ordered, rewrite, subterms
 from audit.terms.integration.arithmetic import HALF, NoClosedForm, plus, transposed
 
+_MOST_SUMMANDS = 40  # a recursion that is written out may double them at each step
 _WRITTEN_OUT = (ops.one_norm, ops.max_norm, ops.cosh, ops.sinh, ops.implies)
 
 
@@ -49,6 +50,7 @@ class Draws:
     context: Declarations
     in_advance: bool = False
     _found: dict[Term, tuple[Term, ...]] = field(default_factory=dict)
+    _summands: dict[Term, list[Term]] = field(default_factory=dict)
 
     def of(self, term: Term) -> tuple[Term, ...]:
         """The random symbols in the term, with their indices. What stands under P or E is not random."""
@@ -152,8 +154,14 @@ class Draws:
             return term.args[place], lambda x: build(*term.args[:place], x, *term.args[place + 1 :])
         return None
 
-    def summands(self, term: Term) -> Iterator[Term]:
+    def summands(self, term: Term) -> list[Term]:
         """Terms that add up to this one, with whatever is linear moved inside the sums."""
+        if term not in self._summands:
+            parts = list(self._split(term))
+            self._summands[term] = parts if len(parts) <= _MOST_SUMMANDS else [term]
+        return self._summands[term]
+
+    def _split(self, term: Term) -> Iterator[Term]:
         if not self.of(term):
             yield term
         elif term.op is ops.add:

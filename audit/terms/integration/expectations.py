@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import product
-from math import factorial
+from math import factorial, prod
 
 from audit.terms import ops
 from audit.terms.core import REAL, Term, fresh, number, rewrite, substitute, subterms
@@ -25,7 +25,7 @@ from audit.terms.integration.arithmetic import (
 from audit.terms.integration.statistics import Statistics
 
 _HIGHEST_MOMENT = 4
-_MOST_WORK = 2500  # nodes of all the terms that are averaged
+_MOST_WORK = 2500  # nodes of all the terms that are averaged, and products that are multiplied out
 _LARGEST = 4000  # nodes of a term that is averaged over yet another draw
 
 
@@ -224,7 +224,11 @@ class Expectations(Statistics):
     def _cumulant(self, factors: list[Term]) -> Term:
         if len(factors) == 1:
             return self.mean(factors[0])
-        return plus(*(self._joint(list(parts)) for parts in product(*(list(self.draws.summands(f)) for f in factors))))
+        choices = [self.draws.summands(factor) for factor in factors]
+        self._work += prod(map(len, choices))
+        if self._work > _MOST_WORK:
+            raise NoClosedForm
+        return plus(*(self._joint(list(parts)) for parts in product(*choices)))
 
     def _joint(self, parts: list[Term]) -> Term:
         """The cumulant of single terms and sums. Only terms with one and the same index contribute."""
