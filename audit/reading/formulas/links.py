@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from audit.reading.formulas.nodes import Node
 from audit.reading.patterns import regex
 
-_DECORATION = regex(r"\\(?:label|tag\*?)\{[^{}]*\}|\\(?:nonumber|notag|q?quad)\b|(?<!\\)%[^\n]*")
-_ALIGNMENT = regex(r"\\\\\*?(?:\[[^\]]*\d\s*[a-z]{2}\])?|(?<!\\)&")
+_DECORATION = regex(r"\\(?:label|tag\*?)\{[^{}]*\}|\\(?:nonumber|notag|q?quad)\b|%(?<!\\%)[^\n]*")
+_ALIGNMENT = regex(r"\\\\\*?(?:\[[^\]]*\d\s*[a-z]{2}\])?|&(?<!\\&)")
 
 
 @dataclass(frozen=True)

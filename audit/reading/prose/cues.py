@@ -62,7 +62,8 @@ _KINDS = {
     r"(?= (?:an? )?(?:(?!the |that |probab)[\w-]+ ){0,2}■"
     r"(?! (?:in|at) hand))",
 }
-CUE = regex(rf"(?<![\w-])(?:{'|'.join(f'(?P<{kind}>{words})' for kind, words in _KINDS.items())})(?![\w-])|[■□();]")
+_ANY_KIND = "|".join(f"(?P<{kind}>{words})" for kind, words in _KINDS.items())
+CUE = regex(rf"(?<![\w-])(?=[a-z])(?:{_ANY_KIND})(?![\w-])|[■□();]")
 
 QUALIFIES = _words(r"with|such that|s\.t\.|satisf(?:y|ies|ying)|where|for which|in which|obey(?:s|ing)?")
 SUCH_THAT = _words(r"such that|s\.t\.|for which")

@@ -79,6 +79,8 @@ class Hearsay:
 
     def limiting(self, reading: Reading, judgement: Judgement | None) -> str | None:
         """The question about words that govern a claim. To assume something of the symbol that they name answers it."""
+        if not (reading.unread or reading.introduction):
+            return None
         symbols = _Symbols(judgement, self._lines) if judgement else None
         assumed = symbols.assumed_by_lines if symbols else set()
         is_vouched_for = symbols.are_vouched_for if symbols else bool(self._lines)
@@ -97,7 +99,7 @@ class Hearsay:
         for told in (*reversed(self._near), *(_told_by(reading.afterthought) if reading.afterthought else ())):
             is_beside = told.reading in (reading, reading.afterthought, reading.introduction, self._opening)
             yield from [told.question()] if symbols.are_open_to(told, is_near=True, is_beside=is_beside) else []
-        for told in self._seen(frame, symbols.by_name):
+        for told in self._seen(frame, symbols.by_name) if self._posted else ():
             is_heeded = told.subjects or told.is_assumed or not self._has_model
             yield from [told.question()] if is_heeded and symbols.are_open_to(told, is_near=False) else []
 
@@ -146,9 +148,12 @@ class _Symbols:
 
     def __init__(self, judgement: Judgement, lines: set[Span]) -> None:
         self._judgement, self._lines = judgement, lines
-        context = judgement.context
-        reached = context.reach(judgement.formula.free)
-        self.by_name = {d.symbol.name: d for d in reversed(context.declarations) if d.symbol in reached}
+
+    @cached_property
+    def by_name(self) -> dict[str, Declaration]:
+        context = self._judgement.context
+        reached = context.reach(self._judgement.formula.free)
+        return {d.symbol.name: d for d in reversed(context.declarations) if d.symbol in reached}
 
     def are_open_to(self, told: _Told, *, is_near: bool, is_beside: bool = False) -> bool:
         if self.are_vouched_for and told.is_narrative(is_beside=is_beside):

@@ -99,9 +99,10 @@ def _appended(step: Step, reading: Reading) -> list[Step]:
 
 def _quoted_range(step: Step, judgement: Judgement) -> list[Step]:
     """In "using √(a + b) ≤ √a + √b" it goes without saying that both sides exist."""
-    has_domain = not operators_in(judgement.conclusion).isdisjoint((ops.sqrt, ops.log))
+    if step.cue != "reason" or operators_in(judgement.conclusion).isdisjoint((ops.sqrt, ops.log)):
+        return []
     reals = [d.symbol.name for d in judgement.context.declarations if d.body is ops.REALS and not d.parameters]
-    names = [name for name in reals if name in step.names] if has_domain and step.cue == "reason" else []
+    names = [name for name in reals if name in step.names]
     return [Step.given(Link.of(Node("name", name), ">", Node("number", "0")), step) for name in names]
 
 

@@ -13,9 +13,11 @@ from string import ascii_letters
 
 from audit.reading.patterns import regex
 from audit.reading.prose.steps import Reading
-from audit.reading.prose.vocabulary import CLASSES, PHRASES, class_of
+from audit.reading.prose.vocabulary import CLASS_OF, CLASSES, PHRASES, class_of
 
 _LETTER = dict(zip((*CLASSES, "claim", "premise", "symbol", "number"), ascii_letters, strict=False))
+# The words whose class owes nothing to their neighbours.
+_SETTLED = {word: _LETTER[name] for word, name in CLASS_OF.items() if name not in ("by", "thing", "derived")}
 _PHRASE_CLASSES = tuple(PHRASES)
 _SIGNS = {"%": _LETTER["also"], "?": _LETTER["would"], "—": ","}
 _TOKEN = regex(
@@ -60,9 +62,10 @@ class Tagged:
             self.classes = retagged(self.classes, text, name)
 
     def _letter(self, word: re.Match[str]) -> str:
-        text = word[0]
         if word.lastindex:
             return _LETTER[_PHRASE_CLASSES[word.lastindex - 1]]
+        if letter := _SETTLED.get(text := word[0]):
+            return letter
         if text in "■□":
             return _LETTER[self._of_formula(word.start())]
         if text[0].isalnum():

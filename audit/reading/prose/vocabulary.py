@@ -110,7 +110,7 @@ _WORDS = {
     "would": """cannot whether would could might may should must need needs require requires want wish hope try suffices
     false wrong incorrect fail fails heuristic informal naive rough approximate asserted""",
 }
-_CLASS_OF = {word: name for name, words in _WORDS.items() for word in words.split()}
+CLASS_OF = {word: name for name, words in _WORDS.items() for word in words.split()}
 # Phrases that act as one word of a class.
 PHRASES = {
     "also": r"in (?:particular|fact|addition|turn|total|summary|other words|general|any case|what follows"
@@ -197,13 +197,13 @@ _STATES = ("bounded", "squared", "rooted", "separated", "controlled", "reduced",
 @lru_cache(maxsize=4096)
 def class_of(word: str) -> str:
     """Of a word in lower case."""
-    if word in _CLASS_OF:
-        return _CLASS_OF[word]
+    if word in CLASS_OF:
+        return CLASS_OF[word]
     if (owner := word.replace("’", "'").partition("'")[0]) != word:
-        return "would" if word.endswith("t") else _CLASS_OF.get(owner, "fact")  # "doesn't", "we'll", "Ville's"
+        return "would" if word.endswith("t") else CLASS_OF.get(owner, "fact")  # "doesn't", "we'll", "Ville's"
     for ending, restored in (pair for pair in _ENDINGS if word.endswith(pair[0])):
         stem = word.removesuffix(ending) + restored
-        name = _CLASS_OF.get(stem) or _CLASS_OF.get(stem[:-1] if stem[-2:-1] == stem[-1:] else "", "")
+        name = CLASS_OF.get(stem) or CLASS_OF.get(stem[:-1] if stem[-2:-1] == stem[-1:] else "", "")
         if ending.endswith("s") and name in (*_VERBS, "thing", "derived", "condition"):
             return name
         if name in _VERBS and word not in _STATES:
