@@ -36,13 +36,16 @@
 (declare-const hidden Real)
 (assert (and (>= logs 0.0) (>= hidden (* 100.0 logs))))
 
+; v exceeds every multiple of w, and so all that is hidden if w is as large as the logarithms.
+(define-fun outgrows ((v Real) (w Real)) Bool (and (dwarfs v w)
+  (=> (and (> logs 0.0) (>= (* 1000.0 (size w)) logs)) (dwarfs v hidden))))
+
 ; l = log x, and y = x - 1.
 (define-fun logarithm ((l Real) (vl Real) (x Real) (vx Real) (y Real) (vy Real)) Bool (=> (> x 0.0) (and
   (alike l y) (<= l y)
-  (ite (= vx 0.0) (or (= y 0.0) (= vl vy)) (and (> vl 0.0) (dwarfs vx vl)))
-  (=> (and (distinct vx 0.0) (> logs 0.0) (>= (* 1000.0 vl) logs)) (dwarfs vx hidden)))))
+  (ite (= vx 0.0) (or (= y 0.0) (= vl vy)) (and (> vl 0.0) (outgrows vx vl))))))
 
 ; If log x is of smaller order than log y, which diverges, then so are their magnitudes.
 (define-fun logarithms ((l Real) (vl Real) (x Real) (vx Real) (m Real) (vm Real) (y Real) (vy Real)) Bool
   (=> (and (> x 0.0) (> y 0.0)) (and (alike (- x y) (- l m))
-  (=> (and (distinct vx 0.0) (distinct vy 0.0)) (and (=> (< vl vm) (dwarfs vy vx)) (=> (< vm vl) (dwarfs vx vy)))))))
+  (=> (and (distinct vx 0.0) (distinct vy 0.0)) (and (=> (< vl vm) (outgrows vy vx)) (=> (< vm vl) (outgrows vx vy)))))))

@@ -5,9 +5,9 @@ from __future__ import annotations
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
-from audit.stressing.growth.products import sum_term
+from audit.stressing.growth.products import Product, Sum, product_term, sum_term
 from audit.terms import REAL, ZERO, ShapeError, Term, fresh, ops, rewrite, subterms
-from audit.terms.integration.arithmetic import HALF
+from audit.terms.integration.arithmetic import HALF, plus, times
 
 if TYPE_CHECKING:
     from audit.stressing.growth.magnitudes import Regime
@@ -93,4 +93,13 @@ def expanded(term: Term, regime: Regime) -> tuple[Term, list[Term]]:
         found = regime.products.of(rewrite(split, rule), expand=True)
     except ShapeError:  # a rounded number was an index
         return term, []
-    return (sum_term(found), facts) if len(found) <= 3 * _LONGEST else (term, [])
+    return (_collected(found), facts) if len(found) <= 3 * _LONGEST else (term, [])
+
+
+def _collected(terms: Sum) -> Term:
+    """With one coefficient for like terms, so that the sign of such a one as 2 log 2 − 1 can be worked out."""
+    groups: dict[Product, Sum] = {}
+    for product, c in terms.items():
+        varying, fixed = (tuple(f for f in product if bool(f[0].free) == wanted) for wanted in (True, False))
+        groups.setdefault(varying, {})[fixed] = c
+    return plus(*(times(sum_term(coefficient), product_term(varying)) for varying, coefficient in groups.items()))

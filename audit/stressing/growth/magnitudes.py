@@ -219,6 +219,9 @@ class _Script:
         match atom:
             case Term(ops.power, (base, exponent)) if exponent.is_number:
                 return self._power(this, base, exponent.rational)
+            case Term(ops.log, (Term(ops.choose, (m, k)),)) if self._is_small_share(k, m):
+                least = k * ops.log(m / k)  # three factorials would exhaust the solver
+                return self.formula(ops.conjunction(ops.le(least, atom), ops.le(atom, least + k)))
             case Term(ops.log | ops.exp, (inner,)):
                 x, log = (inner, this) if atom.op is ops.log else (atom, self.pair(inner))
                 self.logs.append((log, self.pair(x)))
@@ -233,6 +236,9 @@ class _Script:
             case Term(ops.greater | ops.lesser, (a, b)):
                 return self._atom(this, ops.if_else(ops.le(a, b) if atom.op is ops.lesser else ops.le(b, a), a, b))
         return self.formula(ops.all_of(*self._instances(atom), *facts_about(atom, self._simpler)))
+
+    def _is_small_share(self, k: Term, m: Term) -> bool:
+        return self._simpler.shows(ops.all_of(ops.le(1, k), ops.le(k, m), ops.little_o(k, m)))
 
     def _instances(self, atom: Term) -> Iterator[Term]:
         """What the facts say of a family, at this index."""

@@ -49,13 +49,17 @@ def _moving_values(x: Term, bounds: Interval, speed: Term, sides: Term) -> Itera
                 yield plus(edge, over(inwards, speed))
 
 
+def _approach(limit: Term, bounds: Interval, clock: Term) -> Term:
+    """From above, unless the symbol's range ends there."""
+    if ops.is_infinite(limit):
+        return clock if limit is ops.INFINITY else -clock
+    return plus(limit, over(-1 if limit.is_number and bounds.high <= limit.rational + 1e-9 else 1, clock))
+
+
 def _paths(growth: Growth, regime: Regime, clock: Term) -> Iterator[dict[Term, Term]]:
     """Values for every symbol as the clock runs to infinity. The plainest paths come first."""
     sides, box = growth.written(growth.judgement.conclusion), regime.products.box
-    path = {
-        x: clock if limit is ops.INFINITY else -clock if ops.is_infinite(limit) else plus(limit, 1 / clock)
-        for x, limit in growth.limits
-    }
+    path = {x: _approach(limit, box.get(x, EVERYTHING), clock) for x, limit in growth.limits}
     mentioned = sides.free.union(*(fact.free for fact in regime.facts))
     others = ordered(x for x in mentioned if x.type.is_scalar and x not in path)
     fixed = {x: _fixed_values(x, box.get(x, EVERYTHING)) for x in others}

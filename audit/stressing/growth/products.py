@@ -1,12 +1,13 @@
 """Terms as sums of products of powers, so that equal factors cancel. Sums stay whole unless asked to expand."""
 
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 
 from flint import fmpz
 
-from audit.terms import ONE, Term, number, ops, ordered
+from audit.terms import ONE, ZERO, Term, number, ops, ordered
 from audit.terms.integration.arithmetic import plus, raised, times
 from audit.terms.integration.enclosures import Interval, enclosure
 
@@ -110,3 +111,14 @@ class Products:
         primes = [(number(int(p)), Fraction(sign * k)) for whole, sign in ends for p, k in fmpz(whole).factor()]
         logs = [(a.args[0] if a.op is ops.exp else ops.log(a), k) for a, k in (*product, *primes)]
         return _sum((p, k * c) for log, k in logs for p, c in self.of(log).items())
+
+
+def by_power(term: Term, x: Term) -> dict[Fraction, Term]:
+    """The coefficient of each power of x; empty unless the term is a sum of such powers."""
+    found: dict[Fraction, Term] = {}
+    for product, c in Products({x: Interval(0, math.inf)}).of(term, expand=True).items():
+        power, rest = dict(product).get(x, Fraction(0)), product_term(f for f in product if f[0] is not x)
+        if x in rest.free:
+            return {}
+        found[power] = plus(found.get(power, ZERO), times(c, rest))
+    return found

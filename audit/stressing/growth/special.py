@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from fractions import Fraction
 from itertools import islice, product
 from typing import TYPE_CHECKING, NamedTuple
 
-from audit.stressing.growth.products import product_term
-from audit.terms import ONE, ZERO, Term, definedness, fresh, ops, substitute
+from audit.stressing.growth.products import by_power, product_term
+from audit.terms import INTEGER, ONE, ZERO, Term, definedness, fresh, ops, substitute, subterms
 from audit.terms.integration.arithmetic import exponential, plus, raised, times
-from audit.terms.integration.enclosures import enclosure
+from audit.terms.integration.enclosures import Interval, enclosure
 
 if TYPE_CHECKING:
     from audit.stressing.growth.magnitudes import Regime
 
 _CANDIDATES = 6
+_FAR = 1e6
+_LATE = Fraction(9, 10)
 
 
 def diverges(x: Term) -> Term:
@@ -49,8 +52,10 @@ def facts_about(atom: Term, regime: Regime) -> Iterator[Term]:
         case Term(ops.total, (_, Term(ops.integer_range, (low, _)), _)) if not ops.is_infinite(low):
             yield from _about_sum(atom, regime)
         case Term(ops.product, (variable, Term(ops.integer_range) as indices, body)):
-            if regime.shows(ops.forall(variable, indices, ops.lt(0, body))):
+            t = fresh("t", variable.type, atom)
+            if regime.given(*ops.conjuncts(ops.membership(t, indices))).shows(ops.lt(0, atom.at(t))):
                 yield ops.eq(atom, ops.exp(ops.total(variable, indices, ops.log(body))))
+                yield from _about_product(atom, regime)
         case Term(op, operands) if op.meaning and all(x.type.kind != "matrix" for x in operands):
             yield ops.eq(atom, op.meaning(*operands))
 
@@ -91,6 +96,8 @@ def guesses(term: Term, t: Term, last: Term, regime: Regime) -> list[Rate]:
             return [Rate().times(rate, atom.args[1].rational) for rate in of_sum(atom.args[0])]
         if atom.op in (ops.add, ops.greater, ops.lesser, ops.floor, ops.ceiling, ops.absolute):
             return [rate for operand in atom.args for rate in of_sum(operand)]
+        if atom.op is ops.product and (c := _drift(atom)) is not None:
+            return [Rate(a=c)]
         if atom.op is ops.total:  # about the integral of its terms
             inner = of_sum(atom.at(t))
             return [
@@ -108,6 +115,22 @@ def guesses(term: Term, t: Term, last: Term, regime: Regime) -> list[Rate]:
                 yield rate
 
     return list(dict.fromkeys(of_sum(term)))[:_CANDIDATES]
+
+
+def _drift(factors: Term) -> Fraction | None:
+    """A guess at the c for which the factor at t is about 1 + c/t, if it depends on t alone."""
+    t, _, body = factors.args
+    low, high = enclosure(t * (body - 1), {t: Interval(_FAR, _FAR)})
+    return Fraction(low).limit_denominator(100) if body.free == {t} and -100 < low <= high < 100 else None
+
+
+def _about_product(factors: Term, regime: Regime) -> Iterator[Term]:
+    """Positive factors 1 + c/t + O(1/t²) multiply to about tᶜ."""
+    t, (low, high) = fresh("t", INTEGER, factors), factors.args[1].args
+    if low.is_number and low.rational >= 0 and not ops.is_infinite(high) and (c := _drift(factors)) is not None:
+        far = replace(regime, facts=(ops.le(1, t), diverges(t)), logarithms=())
+        if far.entails(ops.big_o(factors.at(t) - 1 - c / t, t**-2)):
+            yield ops.implies(ops.le(0, high), ops.big_theta(factors, raised(high + 1, c)))
 
 
 def _about_sum(total: Term, regime: Regime) -> Iterator[Term]:
@@ -137,9 +160,29 @@ def _about_sum(total: Term, regime: Regime) -> Iterator[Term]:
                 yield ops.implies(ops.all_of(applies, is_sharp), ops.big_omega(total, size))
         if is_above and is_below:
             return
+        if is_nonnegative and rate == Rate(rate.scale, Fraction(-1)) and not ops.is_infinite(high):
+            late = inside.given(diverges(t), ops.big_omega(t, high**_LATE))  # a fixed share of a harmonic sum
+            if late.shows(ops.big_omega(body, rate.at(t))):
+                is_reached = ops.conjunction(diverges(high), ops.big_o(low, 1))
+                yield ops.implies(is_reached, ops.big_omega(total, rate.scale * ops.log(high)))
+    for knee in _knees(body, t) if is_nonnegative else ():  # the terms from there to twice as far
+        is_inside = ops.all_of(*definedness(knee), diverges(knee), ops.lt(0, knee), ops.little_o(low, knee))
+        is_inside = is_inside if ops.is_infinite(high) else ops.conjunction(is_inside, ops.le(2 * knee, high))
+        near = inside.given(is_inside, ops.big_theta(t, knee))
+        if regime.shows(is_inside) and near.shows(ops.big_omega(body, total.at(knee))):
+            yield ops.big_omega(total, knee * total.at(knee))
     is_long = is_nonnegative and not ops.is_infinite(high) and regime.shows(_is_long(low, high))
     if is_long and inside.given(ops.big_omega(t, high)).shows(ops.big_omega(body, total.at(high))):
         yield ops.big_omega(total, high * total.at(high))  # by the second half of its terms
+
+
+def _knees(body: Term, t: Term) -> Iterator[Term]:
+    """The indices at which one power of t overtakes another in a sum or a minimum, if they are not constants."""
+    for part in subterms(body):
+        if part.op in (ops.add, ops.lesser, ops.greater) and t in part.free and {t} < part.free <= body.free:
+            match list(by_power(ops.add(*part.args), t).items()):
+                case [(p, first), (q, second)]:
+                    yield ops.ceiling(raised(first / second, 1 / (q - p)))
 
 
 def _is_long(low: Term, high: Term) -> Term:
@@ -154,6 +197,9 @@ def _summed(rate: Rate, low: Term, high: Term) -> Iterator[tuple[Term, Term, Ter
     if r is not ZERO:
         if finite:
             yield ops.conjunction(ops.lt(0, r), ops.big_omega(r, 1)), rate.at(high), ops.FALSE
+            if a > -1:  # the last 1/r terms
+                is_slow = ops.all_of(ops.lt(0, r), ops.big_o(r, 1), ops.big_omega(high * r, 1), ops.le(0, high))
+                yield is_slow, rate.at(high) / r, is_long
             for applies, size, _ in _summed(rate._replace(r=ZERO), low, high):
                 yield ops.conjunction(ops.le(r, 0), applies), size, ops.FALSE
         yield ops.conjunction(ops.lt(r, 0), ops.big_omega(r, 1)), rate.at(low), ops.FALSE
