@@ -218,3 +218,40 @@ def test_a_hypothesis_that_is_not_understood_casts_doubt_on_its_symbols_alone():
 def test_whether_an_equation_would_define(latex, expected):
     scope = read_context("define c_1 = 2\ndefine x_0 = 1\ndefine y_t = t")
     assert scope.would_define(link(scope, latex)) is expected
+
+
+EXP3 = r"""
+let K, T \in \mathbb{N}
+let \ell_{t,i} \in [0,1] for t \in [T], i \in [K] fixed in advance
+random A_t \sim p_t for t \in [T] given the past
+define z_{t,i} = \ell_{t,i} \mathbb{1}\{A_t = i\} / p_{t,i}
+define w_{t,i} = \exp(-\sum_{s=1}^{t-1} z_{s,i})
+define p_{t,i} = \frac{w_{t,i}}{\sum_{j=1}^K w_{t,j}}
+let p_t \in \Delta_K for t \in [T]
+"""
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_law_may_be_computed_entry_by_entry_from_its_own_earlier_draws(seed):
+    lines = EXP3.strip().splitlines()[: -1 if seed % 2 else None]
+    random.Random(seed).shuffle(lines)
+    context = read_claims("\n".join(lines), r"A_t \le K")[0].judgement.context
+    kinds = {d.symbol.name: (d.kind, len(d.parameters)) for d in context.declarations}
+    assert kinds["A"] == ("random", 1) and kinds["p"] == kinds["z"] == ("defined", 2)
+
+
+@pytest.mark.parametrize(
+    ("line", "claim", "is_free"),
+    [
+        ("define x_i = 1/d", r"\|x\| \le 1", False),
+        (r"random x_i \sim \mathrm{Rad} for i \in [d]", r"\|x\| \le d", False),
+        ("define M_{i,j} = i - j", r"\operatorname{tr}(M) = 0", False),
+        (r"define x_t = 1/t for t \in [T]", r"\|x\| \le 1", True),
+        (r"define x_t = t \|x\|", r"\|x\| \le 1", True),
+        (r"define x_t = t \mathbf{1}_d", r"\|x\| \le 1", True),
+    ],
+)
+def test_a_declared_vector_is_made_of_its_defined_entries(line, claim, is_free):
+    context = "let d, T \\in \\mathbb{N}\nlet x \\in \\mathbb{R}^d\nlet M \\in \\mathbb{R}^{d \\times d}\n" + line
+    declarations = read_claims(context, claim)[0].judgement.context.declarations
+    assert any(d.kind == "free" and d.symbol.type.kind == "matrix" for d in declarations) == is_free

@@ -232,7 +232,7 @@ def law(typer: Typer, node: Node) -> Term:
     name = _law_name(head)
     if name not in _LAWS or head.children or typer.knows(head.text) or len(rest) > 1:
         if stem(head) and typer.scope.visible(stem(head) or ""):
-            return ops.categorical(typer.term(node))
+            return ops.categorical(ops.zeros(2, 1) if typer.attempt.sketch else typer.term(node))
         known = r"\mathcal{N}, \mathrm{Unif}, \mathrm{Ber}, \mathrm{Rad}, \mathrm{Exp}, \mathrm{subG}, \mathrm{Bin}"
         raise Question(f"`{node}` is not a law that I know", rf"Use one of {known}, or `\in [a,b] with mean m`.")
     count, build = _LAWS[name]

@@ -155,6 +155,12 @@ class Clause:
         """The letters that its `for` introduces."""
         return {name for condition in self.conditions for name in bound_by(condition.tree)}
 
+    def uses(self, key: Key) -> bool:
+        """Whether its body has the name with just these scripts."""
+        bases = {id(part.children[0]) for part in self.body.walk() if part.kind == "sub"}
+        heads = (Head.of(part) for part in self.body.walk() if id(part) not in bases)
+        return any(head and head.key == key for head in heads)
+
     @property
     def starts_needed(self) -> int:
         """How many first terms a definition such as `x_{t+1} = …` or `x_t = x_{t-1} + …` leaves to be given."""

@@ -77,7 +77,7 @@ class Factors:
 
     def _divided(self, dividend: Term, stop: int) -> Term:
         """`a/2n` is more likely a/(2n), and `a/2 \\log n` more likely (a/2) log n."""
-        first = self.unit()
+        first = self.typer.divisor(self.unit)
         if self.at >= stop or not self.is_adjacent:
             return shapes.over(dividend, first)
         start, rest = self.at, self.run(stop)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple, TypeVar
 
 from audit.claims import Declaration, Variable
@@ -39,11 +40,12 @@ class Symbols:
         self._busy: set[tuple[str, object]] = set()
         self._provisional: dict[Entry, Declaration] = {}
         self._declaring: list[Entry] = []
+        self._reading: list[Entry] = []
 
     def _once(self, what: str, of: object, entry: Entry, work: Callable[[], T]) -> T:
         key = what, of
         if key in self._busy:
-            fix = rf"Give it a starting value, or its shape with `let {entry.main.head.spelling} \in …`."
+            fix = rf"Give it a starting value, or both `let {entry.main.head.spelling} \in …` and `define` it."
             raise Circular(f"`{entry.key.name}` is defined in terms of itself", fix, symbol=entry.key.name)
         if key not in self._known:
             self._busy.add(key)
@@ -117,9 +119,13 @@ class Symbols:
 
     def read(self, entry: Entry, clause: Clause) -> Read:
         def work() -> Read:
-            found, _ = readings(
-                lambda choices: _typer(entry, clause, choices=choices), lambda typer: _read(typer, clause)
-            )
+            self._reading.append(entry)
+            try:
+                found, _ = readings(
+                    lambda choices: _typer(entry, clause, choices=choices), partial(_read, clause=clause)
+                )
+            finally:
+                self._reading.pop()
             return found[0]._replace(is_unsure=len({read.body for read in found}) > 1)
 
         return self._once("clause", clause, entry, work)
@@ -165,6 +171,15 @@ class Symbols:
             return self.declaration(entry).parameters
         anywhere = ops.integer_range(min([0, *recursions.starts(entry)]), ops.INFINITY)
         return [Variable(symbol("i", part, i), anywhere) for i, part in enumerate(function.type.parts[:-1])]
+
+    def parameters_afresh(self, function: Term) -> Sequence[Variable]:
+        """For a clause that needs them to be read. They may lead back to it, or to a declaration that waits for it."""
+        under_way = self._declaring, self._provisional
+        self._declaring, self._provisional = self._reading[-1:], {}
+        try:
+            return self.parameters(function)
+        finally:
+            self._declaring, self._provisional = under_way
 
     def is_adaptive(self, entry: Entry) -> bool:
         main = entry.main

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property, lru_cache, reduce
@@ -202,8 +203,19 @@ class Typer:
                 if top.type == INTEGER
                 else ops.product(i, ops.positions(count), (top - i + 1) / i)
             )
-        a, b = map(self.term, node.children)
-        return shapes.over(a, b) if node.text == r"\frac" else shapes.raised(b, shapes.over(number(1), a))
+        if node.text == r"\frac":
+            return shapes.over(self.term(node.children[0]), self.divisor(lambda: self.term(node.children[1])))
+        degree, base = map(self.term, node.children)
+        return shapes.raised(base, shapes.over(number(1), degree))
+
+    def divisor(self, read: Callable[[], Term]) -> Term:
+        """It is a number, so a sketch can do without one that leads in a circle."""
+        try:
+            return read()
+        except Circular:
+            if not self.attempt.sketch:
+                raise
+            return self.new("divisor", REAL)
 
     def _accent(self, node: Node) -> Term:
         inner = self.term(node.children[0])
