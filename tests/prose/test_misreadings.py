@@ -272,3 +272,24 @@ def test_a_name_that_a_definition_introduces_is_the_same_name_elsewhere(read):
     text = r"\begin{definition} Here $c \in [0,1]$ is a weight. Let $s = 2c$. \end{definition} So $s \ge c$."
     (claim,) = read(text, r"let c \in \mathbb{R}  # guess", context="").claims
     assert [declaration.symbol.name for declaration in claim.judgement.context.declarations] == ["c", "s"]
+
+
+RULE = r"$$z_{t+1} = z_t - x u$$ ¶ Hence $\sum_{t=1}^T \|z_{t+1} - z_t\| \le T |x| \|u\|$."
+ITERATES = "let z_t \\in \\mathbb{R}^d for t \\ge 1\nlet f: \\mathbb{R}^d \\to \\mathbb{R}\n"
+
+
+@pytest.mark.parametrize("words", ["The method moves: ", "The method moves. ¶ ", "By the rule, "])
+def test_an_equation_for_a_free_symbol_may_be_its_rule(read, words):
+    assert ["a hypothesis?" in claim.doubt for claim in read(words + RULE, ITERATES).claims] == [True, True]
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        ("Hence " + RULE, ""),
+        ("By the rule, " + RULE, "assume z_{t+1} = z_t + x u"),
+        (r"By expanding, $f(z_{t+1}) = f(z_t) + \|u\|$.", ""),
+    ],
+)
+def test_other_equations_for_it_are_plain_claims(read, text, line):
+    assert not any(claim.doubt for claim in read(text, ITERATES + line).claims)

@@ -16,7 +16,7 @@ from audit.reading.prose.hearsay import Hearsay
 from audit.reading.prose.lines import about_guess
 from audit.reading.prose.roles import IS_IT_ASSUMED
 from audit.reading.prose.steps import Reading, Step
-from audit.terms import ZERO, operators_in, ops
+from audit.terms import ZERO, operators_in, ops, subterms
 
 _CONFIRM = "If it is meant as it stands, place `claim` before it"
 _SAY = "If so, add an `assume` line; if not, place `claim` before the step"
@@ -39,6 +39,9 @@ class Doubts:
         context = judgement.context
         if judgement.formula in [hypothesis.formula for hypothesis in context.hypotheses]:
             self._assumed_already.add(step)
+        elif step.defines and _may_set_up(step, reading) and _gives_value(judgement, step.defines):
+            step.doubt = IS_IT_ASSUMED
+            self._frames.doubt(frame, step, [step.defines], IS_IT_ASSUMED)
         elif not step.doubt and _is_unannounced(step, reading) and _only_constrains(judgement):
             step.doubt = IS_IT_ASSUMED
         if not (step.is_vouched_for or step.doubt):
@@ -120,6 +123,23 @@ def _is_unannounced(step: Step, reading: Reading) -> bool:
         and ((gap == ", " and not is_first) or (step.cue == "reason" and reading.looks_back))
     )
     return bool(step.cue == "none" or is_appended or is_chosen or (is_first and cues.RECALLED.search(reading.shape)))
+
+
+def _may_set_up(step: Step, reading: Reading) -> bool:
+    """Whether nothing says that it is inferred. Unlike `_is_unannounced`, its words may stand in a sentence before."""
+    is_marked = step.cited or step.skipped or step.expected or step.doubt == IS_IT_ASSUMED
+    follows_words = step.cue == "none" and reading.sentence.paragraph > 0
+    return step.opens_chain and not is_marked and (follows_words or _is_unannounced(step, reading))
+
+
+def _gives_value(judgement: Judgement, name: str) -> bool:
+    """Whether it says what a free symbol is that no other equation fixes, as the update rule of an algorithm does."""
+    context, relation = judgement.context, judgement.conclusion
+    if relation.op is not ops.eq or judgement.chance or relation.args[0] in subterms(relation.args[1]):
+        return False
+    free = {d.symbol for d in context.declarations if d.kind == "free" and d.symbol.name == name}
+    given = (*judgement.conditions, *(hypothesis.formula for hypothesis in context.hypotheses))
+    return bool(free) and not any(ops.eq in operators_in(fact) and free & fact.free for fact in given)
 
 
 def _only_constrains(judgement: Judgement) -> bool:
