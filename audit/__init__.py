@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from audit.claims import InputError
     from audit.verdicts import Finding
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 __all__ = ["Finding", "InputError", "Result", "check", "check_claim"]
 
 
