@@ -23,6 +23,8 @@ RATES = r"let K, T \in \mathbb{N}; let R_t \in \mathbb{R} for t \in \mathbb{N}; 
 FALSE = {
     # Only a declared vector or matrix says that its size is at least 1.
     r"let k \in \mathbb{N}_0": [r"\lambda_{\min}(I_k) > 0", r"\|I_k\| = 1", r"\operatorname{tr}(I_k) > 0"],
+    # A function with values in a smaller set is real-valued, but only on its own domain.
+    r"let g : [0,1] \to [0,\infty) be 1-smooth; let u \in [0,1]": [r"\nabla g(u)^2 \le 2 g(u)"],
     # The neighbours of what squares, recurrences and known sums give.
     r"$v; let h \in \mathbb{R}; let P \in \mathbb{S}^k; let B \in \mathbb{R}^{k \times k}": [
         r"2 x^\top y \le h^2 \|x\|^2 + \|y\|^2",

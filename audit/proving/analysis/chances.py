@@ -21,7 +21,6 @@ from audit.proving.tactics.common import maybe, rearranged
 from audit.proving.tactics.knowledge import general, instance
 from audit.proving.tactics.matching import Matcher
 from audit.proving.tactics.replacing import concluded
-from audit.proving.tactics.structure import summands
 from audit.terms import INTEGER, ONE, Term, number, ops, ordered, rewrite
 from audit.terms.integration.arithmetic import NoClosedForm, mentions, replaced
 from audit.terms.integration.derivatives import derivative
@@ -224,8 +223,8 @@ def compared(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
         pointwise = rewrite(large, lambda x: x.args[0] if x.op is small.op and x.args[1:] == small.args[1:] else x)
         if scope.sure.attempt(ops.le(small.args[0], pointwise), Effort.QUICK if pointwise is large else Effort.STRONG):
             return rearranged(scope, goal, means.monotone_mean(scope, small.args[0], pointwise, *small.args[1:]))
-    elif all(part.op is ops.probability for part in summands(large)):
-        return rearranged(scope, goal, chance.covered(scope, small.args[0], [p.args[0] for p in summands(large)]))
+    elif all(part.op is ops.probability for part in ops.summands(large)):
+        return rearranged(scope, goal, chance.covered(scope, small.args[0], [p.args[0] for p in ops.summands(large)]))
     elif large.op is ops.total and (whole := alternatives(small.args[0])).op is ops.exists:
         inner, x = scope.sure.fix(whole.args[1])
         if large.args[1] is whole.args[1] and (

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import cache
+from itertools import islice
 
 from flint import fmpq
 
@@ -106,7 +107,7 @@ def bounds(scope: Scope, total: Term, *, above: bool) -> Iterator[Theorem]:
         yield rearranged(scope, ops.le(*exact.formula.args[::way]), exact, way)
         return
     yield from _from_library(scope, total, above=above)
-    yield from filter(None, (maybe(method, scope, total) for method in (_by_parts, _by_largest_terms) if above))
+    yield from filter(None, (maybe(method, scope, total) for method in _FROM_ABOVE if above))
     if primitive := maybe(_primitive, scope, total, derivative):
         for head in _HEADS if above and total.args[1].args[0].is_number else _HEADS[:1]:
             for endless in (False, True) if above else (False,):
@@ -172,6 +173,21 @@ def _by_parts(scope: Scope, total: Term) -> Theorem:
     if not (found := instance(scope, entry, {x: values[x.name] for x in entry.variables}, Effort.LINEAR)):
         raise Failure("the weights may fall")
     return concluded(scope, ops.le(total, found.formula.args[1]), found)
+
+
+def _by_inner_sum(scope: Scope, total: Term) -> Theorem:
+    """A sum of sums that have a formula, such as one over the arms and their pulls."""
+    inner, k = scope.fix(total.args[1])
+    body = total.at(k)
+    for part in [x for x in closed_parts(body) if x.op is ops.total and not mentions(x.args[2], ops.apply, ops.entry)]:
+        for bound in islice(bounds(inner, part, above=True), 1):
+            compared = ops.le(body, replaced(body, *bound.formula.args))
+            inner.keep(concluded(inner, compared, bound))
+            return termwise(scope, ops.forall(k, total.args[1], compared), Effort.QUICK)
+    raise Failure("no inner sum has a bound")
+
+
+_FROM_ABOVE = (_by_parts, _by_largest_terms, _by_inner_sum)
 
 
 def by_the_mean(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:

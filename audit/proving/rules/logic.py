@@ -7,7 +7,7 @@ from audit.claims import Context, Declaration, for_all
 from audit.proving.kernel import Effort, Failure, Scope, Theorem, rule
 from audit.proving.ledger import Ground
 from audit.proving.polynomials import vanishes
-from audit.terms import Term, is_bound, ops, subterms
+from audit.terms import REAL, Term, is_bound, ops, subterms
 
 RELATIONS = (ops.le, ops.lt, ops.eq, ops.ne, ops.loewner_le, ops.loewner_lt)
 
@@ -248,6 +248,9 @@ def declared(scope: Scope, use: Term) -> Term:
     scope.require_defined(use)
     if (found := scope.context.declaration_of(use)) and found.kind != "defined":
         body = found.body_at(*use.args[1:])
+        if found.kind == "free" and body.op is ops.functions and use.type.element == REAL:  # so lemmas on those apply
+            real_valued = ops.functions(body.args[0], ops.everything(REAL))
+            return scope.vouch(ops.all_of(*(ops.member(use, x) for x in dict.fromkeys((body, real_valued)))))
         return scope.vouch(ops.member(use, body) if found.kind == "free" else _support(use, body))
     if use.op is ops.apply and (found := scope.context.declaration_of(use.args[0])) and found.body.op is ops.functions:
         return scope.vouch(ops.member(use, found.body_at(*use.args[0].args[1:]).args[1]))

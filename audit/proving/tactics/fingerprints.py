@@ -14,6 +14,7 @@ from audit.proving.tactics.definitions import Unfold
 from audit.proving.tactics.knowledge import Pool, instance, lemma_entry
 from audit.proving.tactics.library import triggered
 from audit.proving.tactics.linear import Problem
+from audit.proving.tactics.spellings import gathered
 from audit.proving.tactics.worlds import sampled
 from audit.terms import ShapeError, Term, ops
 from audit.terms.evaluation import Array
@@ -39,7 +40,7 @@ def _proportional(goal: Array, other: Array) -> bool:
 
 def by_one_lemma(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
     """Triggered by the goal as it is written, or by a function that appears once definitions are written out."""
-    if found := _triggered_by(scope, goal, [goal]):
+    if found := _triggered_by(scope, goal, [goal, *gathered(scope, gap(scope, goal))]):
         return found
     full = reviewed(scope, unfold=Unfold.ALL)
     new = [x for x in gap(full, goal).atoms if x.op in (ops.log, ops.exp) and x not in gap(scope, goal).atoms]

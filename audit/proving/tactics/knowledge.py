@@ -34,6 +34,7 @@ _MOST_INSTANCES = 24
 _GUARD_STEPS = 1_500  # for the conditions of one instance, when they are sought among the premises
 _NO_TRIGGER = (*ARITHMETIC, *logic.RELATIONS, ops.transpose, ops.matmul, ops.power, ops.sqrt, ops.absolute,
                ops.disjunction, ops.conjunction, ops.member, ops.is_defined)  # fmt: skip
+_NAMED, _AT_A_POINT = (ops.apply, ops.argmax, ops.argmin), (ops.apply, ops.gradient)
 Make = Callable[[Scope, Clause, Values, Effort], Theorem]
 
 
@@ -204,9 +205,8 @@ class Pool:
             places = (term.args[1:] for term in self.terms if term.op in (ops.apply, ops.entry))
             named = [term for term in self.by_head.get(INTEGER, ()) if term.op in (ops.argmax, ops.argmin)]
             return list(dict.fromkeys([*(x for place in places for x in place if x.type == INTEGER), *named]))
-        named_ops = (ops.apply, ops.argmax, ops.argmin)
         near = (term for term in self.by_head.get(variable.type, ()) if self.terms[term] <= 2)
-        return [term for term in near if term.is_symbol or term.op in named_ops]
+        return [term for term in near if term.is_symbol or term.op in _NAMED]
 
 
 def bindings(scope: Scope, entry: Entry, pool: Pool, values: Values, *, guess: bool) -> Iterator[Values]:
@@ -221,12 +221,21 @@ def bindings(scope: Scope, entry: Entry, pool: Pool, values: Values, *, guess: b
     for trigger in entry.triggers[variable]:
         for term in pool.like(trigger, entry.variables):
             for more in matches(scope, entry.variables, trigger, term, values):
-                found[tuple(more.items())] = more
+                if trigger.op in _AT_A_POINT or all(_is_a_point(entry, pool, x, more[x]) for x in waiting if x in more):
+                    found[tuple(more.items())] = more
     confined = variable.type.is_vector and any(variable in condition.free for condition in entry.clause.conditions)
     if (guess or values) and (confined or not entry.triggers[variable]):
         found.update({(*values.items(), (variable, x)): {**values, variable: x} for x in pool.points(variable)})
     for more in found.values():
         yield from bindings(scope, entry, pool, more, guess=guess)
+
+
+def _is_a_point(entry: Entry, pool: Pool, variable: Term, value: Term) -> bool:
+    """A distance ‖x - y‖ matches any difference, but a function is wanted only at named points and where it occurs."""
+    is_argument = variable.type.is_vector and any(trigger.op in _AT_A_POINT for trigger in entry.triggers[variable])
+    if not is_argument or value.is_symbol or value.op in _NAMED:
+        return True
+    return any(term.op in _AT_A_POINT and value in term.args for term in pool.terms)
 
 
 def guarded_instance(scope: Scope, entry: Entry, values: Values, effort: Effort) -> Theorem | None:

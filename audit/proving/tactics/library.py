@@ -26,7 +26,7 @@ _DETOURS = (0, 5, 6, 6)  # in each round, the instances that may bring in new at
 _REACH = 6  # how far from the goal a term may be and still trigger a lemma
 _ELEMENTARY = (ops.exp, ops.log, ops.power)
 _RIGID = {ops.log, ops.exp, ops.indicator, ops.choose}  # under a binder, these match only themselves
-_PROPERTIES = (ops.strongly_convex, ops.smooth, ops.lipschitz)
+PROPERTIES = (ops.strongly_convex, ops.smooth, ops.lipschitz)
 _Bound = tuple[Term, int]  # an atom, and the side that it is bounded from
 
 
@@ -124,7 +124,7 @@ def _candidates(problem: Problem, tier: int) -> list[_Candidate]:
     respell(problem, _REACH)
     near = [term for term, distance in problem.pool.terms.items() if distance <= _REACH and term.free]
     near += [theorem.formula for theorem in problem.matrix_facts]
-    near += [entry.conclusion for entry in general(problem.scope) if entry.conclusion.op in _PROPERTIES]
+    near += [entry.conclusion for entry in general(problem.scope) if entry.conclusion.op in PROPERTIES]
     pool = Pool()
     for term in near:
         if ("from a lemma", term) not in problem.state and not (term.op is ops.power and term.args[1].is_number):

@@ -187,6 +187,8 @@ class Matcher:
                 return ONE
             case ops.mul, [other] if term.type.is_scalar and other.is_number and other is not ZERO:
                 return term / other
+            case ops.mul, [other] if term.type.is_scalar and other.type.is_scalar and not self.bound:
+                return maybe(_without_factor, self.scope, term, other)
             case ops.div, [other] if term.type.is_scalar and other.is_number and other is pattern.args[1]:
                 return term * other
             case ops.div, [other] if other is ONE and term.op is ops.power and term.args[1] is -ONE:
@@ -196,6 +198,15 @@ class Matcher:
             case ops.power, [other] if self.bound and other is pattern.args[1] is number(2):
                 return _root(term)
         return None
+
+
+def _without_factor(scope: Scope, term: Term, factor: Term) -> Term | None:
+    """The quotient, if the factor is one monomial and every term has it."""
+    whole, part = scope.normal(term), scope.normal(factor)
+    for key, value in part.items() if len(part) == 1 else ():
+        if all(key.powers.items() <= other.powers.items() for other in whole):
+            return whole.times(key.inverse).scaled(1 / value).term()
+    return None
 
 
 def _factors(term: Term) -> list[Term]:

@@ -11,6 +11,7 @@ from audit.proving.rules import arithmetic, logic, signs, sums
 from audit.proving.rules import matrices as matrix_rules
 from audit.proving.rules.logic import averages_in
 from audit.proving.tactics import (
+    cancelling,
     extrema,
     inequalities,
     matrices,
@@ -57,6 +58,7 @@ _IN_ONE_VIEW = (
     recurrences.by_unrolling,
 )
 _LONG = (
+    cancelling.by_tangents,
     summing.by_exchange,
     nonlinear.by_common_factor,
     structure.by_increments,
@@ -224,11 +226,13 @@ def _plan(goal: Term, effort: Effort) -> Plan:
         ]
     counts = any(part.op in (ops.total, ops.product, ops.if_else, ops.indicator) for part in subterms(goal))
     structural = structural[-1:] if ops.probability in operators_in(goal) else structural
+    structural = structural if counts or ops.apply in operators_in(goal) else structural[::-1]  # cases first
     powers = any(x.op is ops.product or (x.op is ops.power and x.args[1].free) for x in goal.args)
     switches = any(part.op is ops.indicator for part in closed_parts(goal))
     nearby = [
         (LINEAR, inequalities.nearby_outside_sums),
         (STRONG, structure.by_increments),
+        (STRONG, cancelling.by_tangents),
         (LINEAR, inequalities.nearby),
         (STRONG, structure.by_potential),
     ]
@@ -239,6 +243,7 @@ def _plan(goal: Term, effort: Effort) -> Plan:
         *([*calculus, (FULL, analysis.through_bounds)] if averages_in(goal) else []),  # which goes on where it stopped
         *at(STRONG, inequalities.absurdity, by_one_lemma, nonlinear.by_common_factor),
         *(at(FULL, structure.by_cases) if switches else []),
+        *(at(FULL, nonlinear.by_images) if any(side.op is ops.product for side in goal.args) else []),
         *at(LINEAR, _monotone, *([nonlinear.by_images] if powers else [])),
         *(nearby if effort >= STRONG else []),
         *at(LINEAR, inequalities.linear_outside_sums),
@@ -252,9 +257,11 @@ def _plan(goal: Term, effort: Effort) -> Plan:
         *at(STRONG, perturbations.by_products),
         *([] if averages_in(goal) else calculus),
         *at(LINEAR, extrema.every_member),
-        *at(STRONG, by_lemmas, orders.as_an_order),
+        *at(
+            STRONG, cancelling.by_first_order, summing.termwise, by_lemmas, orders.as_an_order, cancelling.by_one_bound
+        ),
         *([] if powers else at(LINEAR, nonlinear.by_images)),
-        *at(STRONG, _monotone, summing.termwise, extrema.every_member),
+        *at(STRONG, _monotone, extrema.every_member),
         *(structural if counts else []),
         *at(STRONG, inequalities.with_lemmas),
         *([] if counts else structural),
@@ -269,7 +276,9 @@ def _has_a_series(goal: Term) -> bool:
 
 
 def _is_a_sum(side: Term) -> bool:
-    return side.op is ops.total or (side.op is ops.mul and any(map(_is_a_sum, side.args)))
+    if side.op is ops.log:
+        return side.args[0].op is ops.product or (side.args[0].op is ops.exp and _is_a_sum(side.args[0].args[0]))
+    return side.op is ops.total or (side.op in (ops.add, ops.mul, ops.neg) and any(map(_is_a_sum, side.args)))
 
 
 def _splits_a_sum(goal: Term) -> bool:

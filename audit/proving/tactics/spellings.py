@@ -1,9 +1,10 @@
 """Other ways to write a goal's terms, which the triggers of lemmas know."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import combinations
 
 from audit.proving.kernel import Scope
-from audit.proving.polynomials import Polynomial, rational
+from audit.proving.polynomials import Monomial, Polynomial, rational
 from audit.proving.tactics.common import maybe
 from audit.proving.tactics.linear import Problem
 from audit.terms import Term, matrix_type, ops
@@ -12,7 +13,7 @@ _NORMS = (ops.norm, ops.weighted_norm, ops.one_norm, ops.max_norm, ops.p_norm, o
 
 
 def respell(problem: Problem, reach: int) -> None:
-    """Add to the pool a norm as that of a product or a sum, and a product of exponentials as one."""
+    """Add to the pool a norm as that of a product or a sum, and exponentials or logarithms as one."""
     scope, pool = problem.scope, problem.pool
     norms = [
         t for t, far in pool.terms.items() if t.op in _NORMS and far <= reach and ("spelt", t) not in problem.state
@@ -27,9 +28,20 @@ def respell(problem: Problem, reach: int) -> None:
                 small = [x for x in pieces if x not in pool.terms and len(scope.normal(x.args[0])) <= 2]
                 problem.state.update({("spelt", term): None for term in (spelt, *small)})
                 pool.add(spelt, pool.terms[whole])
-    for key in [want.key for want in problem.wants.values() if want.distance == 0]:
+    for term in gathered(scope, [want.key for want in problem.wants.values() if want.distance == 0]):
+        pool.add(term, 0)
+
+
+def gathered(scope: Scope, keys: Iterable[Monomial]) -> Iterator[Term]:
+    """The normal form takes apart the exponential of a sum, and the logarithm of 1 - x². This undoes that."""
+    logarithms = []
+    for key in keys:
         if exponents := [(scope.normal(x.args[0]), rational(e)) for x, e in key.powers.items() if x.op is ops.exp]:
-            pool.add(ops.exp(Polynomial.sum(exponents).term()), 0)
+            yield ops.exp(Polynomial.sum(exponents).term())
+        logarithms += [x.args[0] for x in key.powers if x.op is ops.log and x.args[0].op is ops.add]
+    for a, b in combinations(dict.fromkeys(logarithms), 2):
+        if len(product := scope.normal(a * b)) == 2:
+            yield ops.log(product.term())
 
 
 def _as_products(scope: Scope, whole: Term) -> Iterator[Term]:

@@ -9,7 +9,7 @@ from audit.proving.rules.arithmetic import combination
 from audit.proving.tactics.common import LINEAR, QUICK, closed_parts, gap, maybe, view_of
 from audit.proving.tactics.knowledge import Entry, Pool, general, instances_at
 from audit.proving.tactics.matrices import by_lemma_at
-from audit.proving.tactics.replacing import as_sum_of, given
+from audit.proving.tactics.replacing import as_sum_of, given, weighted
 from audit.terms import Term, operators_in, ops, subterms
 
 
@@ -58,11 +58,7 @@ def _eliminated(scope: Scope, case: Term, member: Term, known: tuple[Theorem, Th
     rest = gap(scope, case) - weights[0] * gaps[0] - weights[1] * gaps[1]
     if any(x.op is ops.apply and x.args[0] is member.args[0] for x in set(rest.atoms) - set(gap(scope, case).atoms)):
         raise Failure("another member is left")
-    parts = []
-    for theorem, weight, part in zip(known, weights, gaps, strict=True):
-        scope.need(ops.le(0, weight.term()), LINEAR)
-        scope.keep(combination(scope, ops.le(0, part.term()), [(None, fmpq(1), UNIT), (theorem, fmpq(1), UNIT)]))
-        parts.append(weight.term() * part.term())
+    parts = [weighted(scope, theorem, weight) for theorem, weight in zip(known, weights, strict=True)]
     left = ops.le(0, rest.term())
     by_tangent = maybe(_by_tangent, scope, left, (known[0].formula, case))
     scope.keep(by_tangent or scope.need(left, effort))

@@ -120,15 +120,11 @@ def _potentials(scope: Scope, goal: Term) -> Iterator[Term]:
         if scope.context.is_recursive(family):
             initial = family(scope.context.declared[family].parameters[0].domain.args[0])
             starts += [initial, reviewed(scope, unfold=Unfold.ALL).simplified(initial)]
-        for summand, counter in product(summands(goal.args[1]), _counters(scope, goal)[:1]):
+        for summand, counter in product(ops.summands(goal.args[1]), _counters(scope, goal)[:1]):
             for last in (family(counter), family(counter + 1)):
                 potential = rewrite(summand, lambda term: last if term in starts and term.free else term)  # noqa: B023
                 if potential is not summand:
                     yield potential
-
-
-def summands(term: Term) -> list[Term]:
-    return [part for operand in term.args for part in summands(operand)] if term.op is ops.add else [term]
 
 
 def _recurring(scope: Scope) -> set[Term]:

@@ -17,11 +17,13 @@ from audit.proving.rules.signs import nonempty
 from audit.proving.tactics.common import LINEAR, QUICK, closed_parts, gap, maybe, noted
 from audit.proving.tactics.knowledge import instance, nearby
 from audit.proving.tactics.linear import Fact, Problem, Row, Source
-from audit.proving.tactics.replacing import given
-from audit.proving.tactics.worlds import as_float, seems_false_somewhere, values_of
+from audit.proving.tactics.replacing import as_sum_of, given, weighted
+from audit.proving.tactics.worlds import as_float, seems_false, seems_false_somewhere, values_of
 from audit.terms import INTEGER, Term, fresh, operators_in, ops, subterms
 from audit.terms.evaluation import Array
 from audit.terms.integration.arithmetic import replaced
+
+Sums = dict[Theorem, Monomial | None]
 
 
 @noted
@@ -226,36 +228,34 @@ def by_exchange(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
 
 def termwise(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
     """Write both sides as one sum and compare the terms. What is constant is shared out, evenly or as a known sum."""
-    if found := _evenly(scope, goal, effort):
-        return found
     known = _known_sums(scope, goal)
     for difference in _with_known_sums(scope, gap(scope, goal), known) if known else ():
         if found := _evenly(scope, goal.op(*(side.term() for side in difference.sides())), effort):
             return given(scope, goal, [found, *known], LINEAR)
-    return None
+    return _evenly(scope, goal, effort)
 
 
-def _with_known_sums(scope: Scope, difference: Polynomial, known: dict[Theorem, Monomial]) -> Iterator[Polynomial]:
-    """Each term that is a known sum, replaced by it. Two sums with one value may be mixed in several ways."""
+def _with_known_sums(scope: Scope, difference: Polynomial, known: Sums) -> Iterator[Polynomial]:
+    """Each term that is a known sum, replaced by it. A sum that is 0, or two with one value, may be mixed in."""
     zeros = {theorem: gap(scope, theorem.formula) for theorem in known}
     for key, coefficient in list(difference.items()):
-        fitting = [t for t, part in known.items() if part.powers.items() <= key.powers.items()]
-        for theorem in () if _has_a_sum(scope, key) else fitting:
-            weight = coefficient / zeros[theorem][known[theorem]] / len(fitting)
-            difference -= zeros[theorem].times(quotient(key, known[theorem])).scaled(weight)
+        fitting = {t: part for t, part in known.items() if part and part.powers.items() <= key.powers.items()}
+        for theorem, part in () if _has_a_sum(scope, key) else fitting.items():
+            weight = coefficient / zeros[theorem][part] / len(fitting)
+            difference -= zeros[theorem].times(quotient(key, part)).scaled(weight)
     yield difference
-    if len(known) == 2:
-        first, second = zeros.values()
-        yield from (difference + (first - second).scaled(fmpq(k, 2)) for k in (1, -1, 2, -2))
+    first, second, *_ = (*zeros.values(), Polynomial())
+    if len(known) == 2 or list(known.values()) == [None]:
+        yield from (difference + (first - second).scaled(fmpq(k, 2)) for k in (1, -1, 2, -2, 4, -4))
 
 
 def _has_a_sum(scope: Scope, key: Monomial) -> bool:
     return any(as_sum(scope, atom) for atom in key.powers)
 
 
-def _known_sums(scope: Scope, goal: Term) -> dict[Theorem, Monomial]:
-    """Relations between a sum of something in the goal and one other term, each with that term."""
-    found: dict[Theorem, Monomial] = {}
+def _known_sums(scope: Scope, goal: Term) -> Sums:
+    """Relations between a sum of something in the goal and at most one other term, each with that term."""
+    found: Sums = {}
     for entry in dict.fromkeys(nearby(scope, goal)):
         relation = entry.conclusion
         is_sum = (
@@ -263,7 +263,7 @@ def _known_sums(scope: Scope, goal: Term) -> dict[Theorem, Monomial]:
         )
         if is_sum and relation.args[0].free <= goal.free and (theorem := instance(scope, entry, {}, QUICK)):
             others = [key for key in gap(scope, relation) if not _has_a_sum(scope, key)]
-            found |= {theorem: others[0]} if len(others) == 1 else {}
+            found |= {theorem: next(iter(others), None)} if len(others) <= 1 else {}
     return found
 
 
@@ -290,6 +290,18 @@ def _evenly(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
         if all(term is not None for term, _ in terms):
             low, high = (side.term() for side in Polynomial.sum(terms).sides())  # type: ignore[arg-type]
             is_hopeless = seems_false_somewhere(scope, x, domain, low, high)
-            if not is_hopeless and (found := inner.attempt(goal.op(low, high), effort)):
+            if not is_hopeless and (found := _unweighted(inner, goal.op(low, high), effort)):
                 return logic.restated(scope, goal, summed(scope, domain, found))
     return None
+
+
+def _unweighted(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
+    """The terms of a weighted mean are compared without their weight."""
+    difference = gap(scope, goal)
+    common = (x for x in difference.atoms if all(key.powers.get(x) == 1 for key in difference))
+    weight = next((x for x in common if x.op in (ops.apply, ops.entry) and scope.attempt(ops.le(0, x))), None)
+    if weight and goal.op is ops.le:
+        low, high = difference.times(monomial({weight: -1})).sides()
+        if not seems_false(scope, bare := ops.le(low.term(), high.term())) and (found := scope.attempt(bare, effort)):
+            return as_sum_of(scope, goal, [weighted(scope, found, Polynomial.of(weight))])
+    return scope.attempt(goal, effort)

@@ -209,8 +209,9 @@ def _evaluated(scope: Scope, term: Term) -> Array:
 def values_of(scope: Scope, key: Monomial) -> Array:
     known = scope.shared.setdefault(Monomial, {})
     if key not in known:
-        powers = [sampled(scope, x) if e == 1 else sampled(scope, x) ** float(e) for x, e in key.powers.items()]
-        known[key] = reduce(np.multiply, powers) if powers else np.ones(_ROWS * len(_STEPS))
+        with np.errstate(all="ignore"):
+            powers = [sampled(scope, x) if e == 1 else sampled(scope, x) ** float(e) for x, e in key.powers.items()]
+            known[key] = reduce(np.multiply, powers) if powers else np.ones(_ROWS * len(_STEPS))
     return known[key]  # type: ignore[no-any-return]
 
 
@@ -221,12 +222,22 @@ def as_float(value: fmpq) -> float:
         return np.nan
 
 
-def slack(scope: Scope, polynomial: Polynomial, *, at_most: bool = False) -> Array:
-    """The least, or the most, that the polynomial's size may be in each row, given rounding."""
+def _with_rounding(scope: Scope, polynomial: Polynomial) -> tuple[Array, Array]:
     terms = np.array([values_of(scope, key) for key in polynomial or [UNIT]])
     weights = np.array([as_float(c) for c in polynomial.values()] or [0.0])
-    rounding = _TOLERANCE * (1 + np.dot(abs(weights), abs(terms)))
-    return np.asarray(abs(np.dot(weights, terms)) + (rounding if at_most else -rounding))
+    return np.dot(weights, terms), _TOLERANCE * (1 + np.dot(abs(weights), abs(terms)))
+
+
+def slack(scope: Scope, polynomial: Polynomial, *, at_most: bool = False) -> Array:
+    """The least, or the most, that the polynomial's size may be in each row, given rounding."""
+    values, rounding = _with_rounding(scope, polynomial)
+    return np.asarray(abs(values) + (rounding if at_most else -rounding))
+
+
+def seems_negative(scope: Scope, polynomial: Polynomial) -> bool:
+    scope.spend(len(_STEPS))
+    values, rounding = _with_rounding(scope, polynomial)
+    return int(np.count_nonzero(values < -rounding)) >= 2
 
 
 def keep_to(scope: Scope, false_premises: Sequence[Term]) -> None:
