@@ -1,8 +1,7 @@
 """Runs any document's process through the evaluator, a batch at a time."""
 
 import math
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -16,19 +15,23 @@ from audit.terms import Term
 _PROBE = 16  # runs
 _HELD = 20_000_000  # floats in memory at once
 _STOPS = 30  # the rounds after which an adversary thinks of stopping
+Probes = dict[object, tuple[float, float, float]]
 
 
 @dataclass(frozen=True)
 class GeneralSampler:
     margin: Term
     regime: Regime
+    probes: Probes = field(default_factory=dict, compare=False)  # shared by regimes that differ only in their values
     method = "plain"
 
-    @cached_property
+    @property
     def _probe(self) -> tuple[float, float, float]:
         """The floats that one run holds, the steps that a batch takes however small it is, and those of one run."""
-        run, costs = self._played(np.random.default_rng(0), _PROBE, {})
-        return run.held / _PROBE + 4, costs[0], costs[1] / _PROBE
+        if (shape := (self.regime.sizes.key, self.regime.period, self.regime.adversary)) not in self.probes:
+            run, costs = self._played(np.random.default_rng(0), _PROBE, {})
+            self.probes[shape] = run.held / _PROBE + 4, costs[0], costs[1] / _PROBE
+        return self.probes[shape]
 
     @property
     def cost(self) -> float:

@@ -10,7 +10,7 @@ import numpy as np
 
 from audit.simulating.bets import Test
 from audit.simulating.blocks import Sampler, Seed
-from audit.simulating.general import GeneralSampler
+from audit.simulating.general import GeneralSampler, Probes
 from audit.simulating.moves import LONG_HORIZONS, SHORT_HORIZONS, Space
 from audit.simulating.noises import Floats, to_normal
 from audit.simulating.questions import Question
@@ -73,7 +73,7 @@ class _Trial:
 class _Hunt:
     def __init__(self, question: Question, seed: Seed) -> None:
         self._question, self._margin = question, question.margin(cautious=True)
-        self._generator = np.random.default_rng(seed)
+        self._generator, self._probes = np.random.default_rng(seed), Probes()
         plan = compiled_plan(context := question.context, self._margin)
         self._compiled = plan is not None
         options: dict[str, Sequence[float | None]] = {}
@@ -92,7 +92,7 @@ class _Hunt:
         allowed = regime.instances().value(self._question.allowed).item()
         if not allowed < 1:
             raise Unevaluable("the claim says nothing here")
-        sampler = sampler_for(self._margin, regime)
+        sampler = sampler_for(self._margin, regime, self._probes)
         fewest = 64 if regime.tilt else 128
         if not self._compiled and sampler.cost * fewest > _DEAREST_TRIAL:
             fewest = 32  # the evaluator's horizons are short, and a gross slip beyond them shows in few runs
@@ -120,7 +120,7 @@ class _Hunt:
             short = sizes._replace(integers={x: min(size, _REPLAYED) for x, size in sizes.integers.items()})
             regime = replace(regime, sizes=short, adversary=False)
         replays = replays_for(regime, self._question.formula) if thoroughly else 3
-        if not (accurate and GeneralSampler(self._margin, regime).is_accurate(replays)):
+        if not (accurate and GeneralSampler(self._margin, regime, self._probes).is_accurate(replays)):
             raise Unevaluable("floats are too coarse here")
 
     def _more(self, trial: _Trial, runs: int) -> _Trial:

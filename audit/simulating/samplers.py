@@ -4,7 +4,7 @@ from audit.claims import Context
 from audit.simulating.blocks import Sampler
 from audit.simulating.compiled import programs
 from audit.simulating.compiled.recognition import Plan, recognise
-from audit.simulating.general import GeneralSampler
+from audit.simulating.general import GeneralSampler, Probes
 from audit.simulating.noises import NOISES, Noise
 from audit.simulating.questions import has_draws
 from audit.simulating.regimes import Regime, can_repeat, families
@@ -19,7 +19,7 @@ def compiled_plan(context: Context, margin: Term) -> Plan | None:
     return recognise(context, margin) if unconditioned and can_repeat(context) else None
 
 
-def sampler_for(margin: Term, regime: Regime) -> Sampler:
+def sampler_for(margin: Term, regime: Regime, probes: Probes | None = None) -> Sampler:
     plan = compiled_plan(regime.context, margin)
     if plan and (law := _law(plan.roles.noise.body, regime)) and _covers(plan, regime, law):
         from audit.simulating.compiled.sampler import CompiledSampler
@@ -27,7 +27,7 @@ def sampler_for(margin: Term, regime: Regime) -> Sampler:
         return CompiledSampler(plan, regime, law)
     if regime.tilt is not None:
         raise Unevaluable("only the compiled loop tilts the noise")
-    return GeneralSampler(margin, regime)
+    return GeneralSampler(margin, regime, {} if probes is None else probes)
 
 
 def _law(law: Term, regime: Regime) -> Noise | None:

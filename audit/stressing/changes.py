@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from itertools import chain, combinations, permutations, product
@@ -53,17 +53,17 @@ def hypotheses(judgement: Judgement) -> Iterator[Change]:
             bounds: dict[int | Fraction, float] = {1: 0.2, 0: 0.4, Fraction(1, 2): 0.5, 2: 0.55}
             yield from (_assume(ops.le(x, most), cost) for most, cost in bounds.items())
             yield _assume(ops.lt(x, 1), 0.3)
-    indices = {v.symbol for v in judgement.variables if v.symbol.type == INTEGER}
+    indices = {v.symbol: v.domain for v in judgement.variables if v.symbol.type == INTEGER}
+    yield from _orderings(indices, [x for x in numbers if x.type == INTEGER])
+    numbers = [x for x in numbers if x not in indices]
     for x, y in permutations(numbers, 2):
-        if y in indices and x.type != INTEGER:  # that would keep the first few indices alone
-            continue
         odd = 0.3 * (INTEGER in (x.type, y.type))  # a count is seldom compared with anything but a constant
         yield from (_at_least(x, y, 0.3 + odd), _at_least(x, y**2, 0.35 + odd), _at_least(x, 2 * y, 0.5 + odd))
         yield _at_least(x, y, 0.4 + odd, strictly=True)
         if x.type != INTEGER:
             yield _assume(ops.le(x, 1 / y), 0.4)
     for x in numbers:
-        for y, z in combinations([other for other in numbers if other is not x and other not in indices], 2):
+        for y, z in combinations([other for other in numbers if other is not x], 2):
             yield _at_least(x, y * z, 0.7)
     yield from (_assume(ops.le(ops.norm(v), 1), 0.5) for v in symbols if v.type.is_vector)
     for a in squares:
@@ -71,6 +71,17 @@ def hypotheses(judgement: Judgement) -> Iterator[Change]:
         yield Change(rf"assume {a} \succeq 0", ops.is_semidefinite(a), 0.1)
         yield Change(rf"assume {a} \succ 0", ops.is_definite(a), 0.2)
         yield Change(rf"assume {a} \succeq I", ops.loewner_le(ops.identity(a.type.sizes[0]), a), 0.6)
+
+
+def _orderings(indices: Mapping[Term, Term], integers: list[Term]) -> Iterator[Change]:
+    """An index may follow another or a first phase, or lack an end. Other bounds only drop the rounds that fail."""
+    for x, y in permutations(integers, 2):
+        if y in indices:
+            is_plausible = x in indices or not ops.is_plainly_finite(indices[y])
+        else:
+            is_plausible = x in indices and y not in indices[x].free
+        if is_plausible:
+            yield from (_at_least(x, y, 0.6), _at_least(x, y, 0.7, strictly=True))
 
 
 def edits(judgement: Judgement, nearby: Sequence[Term], *, mirrored: bool) -> Iterator[Change]:
@@ -112,6 +123,8 @@ def _everywhere(
         variable = fresh(_letter(term, context), args[0].type, term)
         args = (variable, args[1], term.at(variable))
     for position in range(term.op.binds, len(args)):
+        if term.op is ops.integer_range and args[position].is_number:  # such an end moves by one, with the range
+            continue
         for old, new, operand, cost in _everywhere(args[position], context, sizes, named):
             try:
                 whole = term.op(*args[:position], operand, *args[position + 1 :])

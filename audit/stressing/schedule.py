@@ -80,6 +80,7 @@ def far_out(search: Search) -> Found | None:
 def edges(search: Search) -> Found | None:
     """Short runs of edge values, each repeated along a row, at the first and the last of the cheap sizes visited."""
     rows = [visit.row for visit in search.visits.values() if visit.row.layout and 40 * visit.work < search.steps]
+    rows = [row for row in rows if _batch(search, row.sizes, _RUNS) >= _RUNS // 4]
     for row in rows[:3] + rows[3:][-1:]:
         runs = search.rng.choice(_EDGES, (_RUNS, 8)) * search.rng.choice([1, 1, -1], (_RUNS, 8))
         places = np.arange(row.rows.shape[1]) % search.rng.integers(1, 9, (_RUNS, 1))
@@ -112,15 +113,15 @@ def _top(search: Search, group: list[Term]) -> int:
 
 def _ladder(search: Search, group: list[Term], stop: int, batch: int) -> Found | None:
     top = _top(search, group)
-    step, last = 2, None
+    step, last = 2, dict.fromkeys(group, -1)
     best = max(search.visits.values(), key=lambda visit: round(visit.fitness, 9), default=None)
     while step < top - 1:
         step = min(int(step * (1.5 if top == _LARGEST_ORDER else 2 if step < 64 else 3)), top - 1)
         rest = int(search.rng.integers(2))
         sizes = _sizes(search, {s: step if s in group else rest for s in search.problem.plan.integers})
-        if sizes is None or [sizes.integers[s] for s in group] == last:
+        if sizes is None or all(abs(sizes.integers[s]) <= last[s] for s in group):  # as an index that its range holds
             continue
-        last, before = [sizes.integers[s] for s in group], search.work
+        last, before = {s: abs(sizes.integers[s]) for s in group}, search.work
         if found := search.sample(sizes, _batch(search, sizes, batch), best.row if best else None):
             return found
         if 2 * (search.work - before) > stop - search.work or sizes.key not in search.visits:

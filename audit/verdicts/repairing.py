@@ -102,6 +102,8 @@ def _mends(retrial: Inquiry, name: str, inquiry: Inquiry) -> bool:
 async def _proposals(name: str, inquiry: Inquiry) -> list[Proposal]:
     """The likeliest first."""
     claim, searcher = inquiry.records[name].claim, inquiry.searcher
+    if not inquiry.records[name].search.witness:  # changes are tried on counterexamples, and a simulation leaves none
+        return []
     with suppress(EngineFault):
         claims, place = [record.claim for record in inquiry.records.values()], list(inquiry.records).index(name)
         nearby = (other.judgement.conclusion for other in claims[max(place - _NEARBY, 0) : place + _NEARBY + 1])

@@ -1,6 +1,11 @@
+from dataclasses import replace
+
 import pytest
 
+from audit.claims import Variable
 from audit.stressing import repairs, stress
+from audit.stressing.changes import hypotheses
+from audit.terms import INTEGER, ops, symbol
 
 POTENTIAL = (
     r"let d, T \in @N; let \rho, B \in @+; let x_t \in @R^d @T; assume \|x_t\| \le B @T; "
@@ -31,3 +36,11 @@ def test_the_best_repair_is_the_one_an_author_would_make(claim, text, best):
 
 def test_nothing_is_offered_for_a_true_claim(claim):
     assert repairs(claim(r"let x \in [0,1] |- x^2 \le x"), seed=0) == []
+
+
+def test_an_index_may_start_later_but_is_not_cut_down_to_the_rounds_that_pass(claim):
+    judgement = claim(r"let K, T \in @N; let c \in @R |- K T \le c").judgement
+    rounds = ops.integer_range(1, next(x for x in judgement.context.declared if x.name == "T"))
+    indexed = replace(judgement, variables=(Variable(symbol("t", INTEGER), rounds),))
+    bounds = {change.description for change in hypotheses(indexed) if "t" in change.description}
+    assert bounds == {*(rf"assume t \ge {x}" for x in "0123K"), "assume t > 0", "assume t > K"}
