@@ -63,6 +63,12 @@ def meanwhile(*work: Coroutine[Any, Any, object]) -> Iterator[None]:
             task.cancel()
 
 
+def _overlook_error(call: asyncio.Task[None]) -> None:
+    """Whoever waits for the call gets its error. If nobody does any more, asyncio would print it."""
+    if not call.cancelled():
+        call.exception()
+
+
 class _Turns:
     """Lets a few calls run at once. Of those that wait, the one with the lowest turn goes next."""
 
@@ -168,6 +174,7 @@ class Workers:
         else:
             self._running[key] = asyncio.create_task(work())
             self._running[key].add_done_callback(self._turns.give_back)
+            self._running[key].add_done_callback(_overlook_error)
 
     async def _compute(self, function: Callable[..., T], arguments: tuple[object, ...]) -> T:
         try:

@@ -1,3 +1,5 @@
+import asyncio
+import gc
 import os
 import random
 import subprocess
@@ -9,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from audit.verdicts import engines
+from audit.verdicts.workers import Workers, meanwhile
 
 STEPS = [r"x y \le x", r"x + y \le 2", r"x y + y \le 2", r"\log(1 + x) \le x"]
 EDITS = [(r"\le", r"\ge"), ("2", "3"), ("2", "1"), ("x", "y"), ("+", "-")]
@@ -96,3 +99,21 @@ def test_a_saved_witness_is_replayed_at_another_seed(project):
     stored = saved.read_text()
     (later,) = project.check("a.md", "--json", "--no-repairs", "--seed", "5").claims
     assert later["witness"]["shown"] == first["witness"]["shown"] and saved.read_text() == stored
+
+
+def fail_late():
+    time.sleep(0.1)
+    raise ZeroDivisionError
+
+
+def test_an_error_in_a_call_that_nobody_needs_any_more_is_not_printed(caplog):
+    async def work(workers):
+        with meanwhile(workers.call(fail_late)):
+            await workers.call(abs, -1)
+        await workers.call(time.sleep, 0.3)
+
+    with Workers(2, cache=False) as workers:
+        workers.run(work(workers))
+        workers.run(asyncio.sleep(0))
+    gc.collect()
+    assert not caplog.records
