@@ -255,3 +255,11 @@ def test_a_declared_vector_is_made_of_its_defined_entries(line, claim, is_free):
     context = "let d, T \\in \\mathbb{N}\nlet x \\in \\mathbb{R}^d\nlet M \\in \\mathbb{R}^{d \\times d}\n" + line
     declarations = read_claims(context, claim)[0].judgement.context.declarations
     assert any(d.kind == "free" and d.symbol.type.kind == "matrix" for d in declarations) == is_free
+
+
+@pytest.mark.parametrize("claim", [r"\sum_{y \in J} y^2 \ge 0", r"|g(x)| \ge 0", r"\|v\| \ge 0", r"\det M \le x"])
+def test_the_suggested_line_lets_the_claim_be_read(claim):
+    context = "let d \\in \\mathbb{N}\nlet x \\in \\mathbb{R}\n"
+    with pytest.raises(Question) as asked:
+        read_claims(context, claim)
+    assert read_claims(context + asked.value.fix.split("`")[1], claim)

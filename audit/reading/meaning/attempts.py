@@ -8,7 +8,8 @@ from typing import TypeVar
 
 from audit.claims import Span
 from audit.reading.formulas import FormulaError
-from audit.reading.meaning.questions import Question, misfit, undeclared
+from audit.reading.meaning import usage
+from audit.reading.meaning.questions import Question, misfit
 from audit.reading.meaning.typer import Attempt, Typer
 from audit.terms import ShapeError
 
@@ -47,7 +48,7 @@ def attempted(typer: Typer, read: Callable[[Typer], T]) -> T:
         question = _as_question(fault)
         unsure = [name for name in typer.attempt.free if name not in typer.attempt.indexing]
         if unsure and question.span is None and question.symbol is None:
-            raise undeclared(unsure[0]) from None
+            raise usage.unknown(typer, unsure[0]) from None
         question.ill_shaped &= not typer.attempt.guessed
         raise question from None
 

@@ -138,12 +138,10 @@ def _free_index(factors: Factors, text: str, attached: list[Script]) -> Term:
         return scripts.attach(typer, index, attached)
     if below is None:
         is_word = text.startswith(r"\mathrm") and factors.enclosed("( )")
-        raise undeclared(
-            text, f"define {text}(x) = …" if is_word else rf"let {text} \in {usage.likely_set(typer, text)}"
-        )
+        raise undeclared(text, f"define {text}(x) = …") if is_word else usage.unknown(typer, text)
     letters = mentioned(below)
     written = spelled(text, [("sub", Node("name", letters[0]))] if len(letters) == 1 else attached[:1])
     ranges = "".join(rf" for {letter} \in \{{1,\dots,n\}}" for letter in letters)
-    question = undeclared(written, rf"let {written} \in {usage.likely_set(typer, text)}{ranges}")
+    question = usage.unknown(typer, text, written, ranges)
     question.symbol = text
     raise question

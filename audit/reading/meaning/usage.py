@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from audit.reading.formulas import Node, mentioned, stem
 from audit.reading.meaning.clauses import INDEX_LETTERS, Key, arguments_in, peel
+from audit.reading.meaning.questions import Question, undeclared
 from audit.terms import INTEGER, ONE, REAL, Term, Type, matrix_type, ordered
 
 if TYPE_CHECKING:
@@ -66,15 +67,28 @@ def type_of(typer: Typer, name: str, nodes: Sequence[Node], *, hedges: bool) -> 
     return REAL if is_real else INTEGER
 
 
-def likely_set(typer: Typer, name: str) -> str:
-    """The set to suggest in a `let` line."""
+def unknown(typer: Typer, name: str, written: str = "", ranges: str = "") -> Question:
+    """The question about a name, perhaps written with its indices, with the `let` line that its use suggests."""
+    return undeclared(written or name, f"let {written or name} {_likely_kind(typer, name)}{ranges}")
+
+
+def _likely_kind(typer: Typer, name: str) -> str:
     nodes = typer.attempt.nodes
     size = next(iter(ordered(typer.scope.sizes())), "d")
+    if name.startswith(r"\mathcal") or any(_is_set(name, part) for part in parts(nodes)):
+        return r"\subset \mathbb{R}"
+    if any(stem(head) == name and all(map(stem, arguments)) for head, arguments in _calls(nodes)):
+        return r": \mathbb{R} \to \mathbb{R}"
     if any(_is_matrix(name, part) for part in parts(nodes)):
-        return rf"\mathbb{{R}}^{{{size} \times {size}}}"
+        return rf"\in \mathbb{{R}}^{{{size} \times {size}}}"
     if any(_is_vector(typer, name, part) for part in parts(nodes) if part.kind != "sub"):
-        return rf"\mathbb{{R}}^{{{size}}}"
-    return r"\mathbb{N}" if _is_index(typer, name, nodes) else r"\mathbb{R}"
+        return rf"\in \mathbb{{R}}^{{{size}}}"
+    return r"\in \mathbb{N}" if _is_index(typer, name, nodes) else r"\in \mathbb{R}"
+
+
+def _is_set(name: str, node: Node) -> bool:
+    pairs = zip(node.children, node.children[1:], strict=False)
+    return any(sign.text in (r"\in", r"\notin", r"\subset") and stem(after) == name for sign, after in pairs)
 
 
 def _is_matrix(name: str, node: Node) -> bool:

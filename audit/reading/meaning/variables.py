@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 from audit.claims import Context, Judgement, Variable
 from audit.reading.formulas import Node, bound_by, mentioned
 from audit.reading.meaning import indices, sets, usage
-from audit.reading.meaning.questions import undeclared
 from audit.terms import INTEGER, ONE, REAL, ZERO, Operator, Term, ops
 
 if TYPE_CHECKING:
@@ -217,7 +216,7 @@ def close(
     users = [body, *facts, *(draft.domain for draft in drafts if draft.domain)]
     found = [use for term in users for use in indices.uses(term, typer.scope.symbols.parameters)] if free else []
     if stray := [index for index in free if not indices.is_index(index, found)]:
-        raise undeclared(stray[0].name, rf"let {stray[0].name} \in {usage.likely_set(typer, stray[0].name)}")
+        raise usage.unknown(typer, stray[0].name)
     variables, facts = settle(inner, [*map(Draft, free), *drafts], facts, [body])
     return _without_idle(variables, facts, body)
 
