@@ -1,6 +1,7 @@
 """Plain text: `file:line: verdict`, the evidence under it, and a one-line summary."""
 
 import re
+import shlex
 from collections.abc import Iterable, Iterator, Sequence
 
 from audit.claims import Span
@@ -10,6 +11,7 @@ from audit.verdicts.history import Changes
 from audit.verdicts.ruling import lines
 
 _COLOURS = {"proved": 32, "cited": 36, "tested": 33, "refuted": 31, "unsupported": 31, "unread": 35, "error": 31}
+_INDENT = "\n    "
 _SHOWN = 100  # characters of a formula that passes
 
 
@@ -64,12 +66,29 @@ def details(finding: Finding, audit: Audit, *, verbose: bool = False) -> list[st
 
 def describe(finding: Finding, audit: Audit, *, verbose: bool = False, colour: bool = False) -> str:
     """A link's line, and the evidence under it."""
+    evidence = details(finding, audit, verbose=verbose)
+    return _INDENT.join([_heading(finding, verbose=verbose, colour=colour), *evidence])
+
+
+def _heading(finding: Finding, *, verbose: bool, colour: bool) -> str:
     problem = finding.fails or finding.verdict in FAILING
     text = plain(finding.latex)
     text = text if problem or verbose or len(text) <= _SHOWN else text[: _SHOWN - 1] + "…"
     excuse = "" if finding.fails or not problem else " [expected]" if finding.link.expected else " [in the baseline]"
-    evidence = details(finding, audit, verbose=verbose)
-    return "\n    ".join([row(finding.span, finding.verdict, text + excuse, colour), *evidence])
+    return row(finding.span, finding.verdict, text + excuse, colour)
+
+
+def _problems(audit: Audit, *, quiet: bool, verbose: bool, colour: bool) -> Iterator[str]:
+    """Links with the same evidence go together, and it is given once: one typing error can stop dozens."""
+    groups: dict[tuple[str, ...], list[str]] = {}
+    for finding in (finding for finding in audit.problems if finding.fails or not quiet):
+        evidence = tuple(details(finding, audit, verbose=verbose))
+        groups.setdefault(evidence, []).append(_heading(finding, verbose=verbose, colour=colour))
+    for evidence, (*others, last) in groups.items():
+        yield from others
+        yield _INDENT.join([last, *(f"these {len(others) + 1}: " * bool(others) + line for line in evidence)])
+    if audit.document and audit.document.lacks_context and not audit.passed:
+        yield plain(f"To draft the missing context lines, run: {shlex.join(['proof-audit', 'init', audit.path])}")
 
 
 def summary(audits: Sequence[Audit]) -> str:
@@ -98,7 +117,7 @@ def report(
             yield from (text for _, text in sorted(rows, key=lambda pair: (pair[0].file, pair[0].line, pair[0].start)))
     for audit in audits:
         yield from (row(span, "warning", text) for span, text in (audit.document.warnings if audit.document else ()))
-        yield from (describe(f, audit, verbose=verbose, colour=colour) for f in audit.problems if f.fails or not quiet)
+        yield from _problems(audit, quiet=quiet, verbose=verbose, colour=colour)
         if audit.error:
             yield row(audit.error.span, "error", audit.error.message, colour)
     yield summary(audits)

@@ -195,3 +195,16 @@ def test_watch_gives_up_a_check_that_a_save_has_outdated(project, monkeypatch):
 def test_contradictory_conditions_prove_nothing(project):
     run = project.check(project.write("a.md", r"If $x > 2$, then $x^2 > 4$.", r"let x \in (0,1)"), "--json")
     assert run.verdicts == [(1, "unread")] and "nothing satisfies" in run.claims[0]["message"]
+
+
+def test_steps_that_fail_for_one_reason_share_its_message(project):
+    run = project.check(project.steps("a.md", r"z \le x", FALSE, r"z \le 2x"), "-q")
+    first, second, reason, _ = run.out.splitlines()[-4:]
+    assert (first, second) == (r"a.md:1: unread: z \le x", r"a.md:3: unread: z \le 2x")
+    assert reason.startswith("    these 2: `z` is not declared")
+
+
+def test_a_document_without_context_is_pointed_to_init(project):
+    Path("my proof.md").write_text(r"Then $z^2 \ge 0$.")
+    assert "proof-audit init 'my proof.md'" in project.check("my proof.md").out
+    assert "init" not in project.check(project.steps("a.md", r"z \le x")).out

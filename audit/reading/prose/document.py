@@ -57,6 +57,12 @@ class Document:
     def formulas(self) -> tuple[FormulaReading, ...]:
         return tuple(self._understood(w) for reading in self.readings for w in reading.formulas.values())
 
+    @property
+    def lacks_context(self) -> bool:
+        """Whether it has no context file, and a step waits for a symbol to be declared."""
+        steps = (step for reading in self.readings for step in reading.steps)
+        return not self.context_file and any(step.question and step.question.symbol for step in steps)
+
     @cached_property
     def finder(self) -> Finder:
         return Finder(self.source)
