@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from audit.reading.patterns import regex
-from audit.reading.prose.limits import HEDGING, NARROWING, any_is
+from audit.reading.prose.limits import HEDGING, NARROWING, TREATING, TUNING, any_is
 from audit.reading.prose.steps import Clause, Reading
 from audit.reading.prose.tagging import Tagged, pattern, retagged
 from audit.reading.prose.vocabulary import AGENTS, PARAMETERS, RANGE_WORDS
@@ -68,6 +68,7 @@ _PREDICATES = (
     f"| unknown condition"
     "| ^ [also so and by suppose that let]* the* [unknown thing]* thing also* ([is gives verb] | unknown (?!thing))"
 )
+_ABOUT_DATA = "[also so and by we gives that]* [the not unknown]* thing+ (?=also* [is gives verb unknown not])"
 # "In the frumious regime", unlike "in the frumious lemma".
 _SETTING = (
     "in the* (thing* symbol [unknown convex not] | [unknown convex number condition some not] [unknown convex thing]*+"
@@ -78,6 +79,11 @@ _FRAMES = (
     f"^ {_LEAD} ([if let suppose not] | {_SETTING} | of the* (unknown | thing | symbol) (?![unknown the]* fact)"
     " | unknown $) | [would some condition] | not [^;]* claim | thing unknown+ symbol"
     " | unknown [also that in of is we]* claim | is in gives that? claim"  # unfamiliar words bring the claim in
+)
+# Those of them that owe nothing to an unfamiliar verb.
+_FIRM_FRAMES = (
+    f"^ {_LEAD} ([if let suppose not] | {_SETTING}) | [would some] | not [^;]* claim | thing unknown+ symbol"
+    f"| ^ (?!{_LEAD} by | .* gives the* condition of symbol) .* condition | claim .* [in if not]"
 )
 # "By the optimality of x", "which is not always true".
 _APPEALS = "condition | ^ not | ^ which .* not | ^ by (?!part) .* would | by the* [unknown convex]+ of the* symbol"
@@ -91,6 +97,7 @@ _ABOUT_THE_TEXT = (
 )
 _LEANS_ON = regex(r"\b(?:hold|us[ei]|valid|true|applies|work|rel[iy]|need|requir|only|them)")
 _OPERATION = regex(r"(?:and |by )?(?!us|apply|invok|recall|not|observ|exploit|leverag|employ)[a-z]+ing\b")
+_CONSIDERS = regex(r" *(?:(?:we|let us|now) )*consider")
 _QUALIFIED = "[not would if claim premise]"
 _WIDENS = regex(
     r"\b(?:without(?! loss)|even|regardless|irrespective|whether or not|no matter|whatever|plays no role|not needed"
@@ -152,7 +159,8 @@ class _Part:
         gives_value = any(step.defines for step in steps) and not _has(own, "[symbol claim not would some if]")
         if weakens is not None and weakens in self.tagged.steps and self.tagged.steps[weakens].only_introduces:
             weakens = None
-        is_harmless = gives_value or (not governs and self._is_harmless())
+        is_spelt_out = _opens(self.after, "[,(]* namely ,? [^claim ,;]* premise")
+        is_harmless = gives_value or is_spelt_out or (not governs and self._is_harmless())
         if (is_harmless and weakens is None) or any(step.is_vouched_for for step in steps):
             return None
         is_range = not RANGE_WORDS.isdisjoint(self.lemmas) or _has(own, "is in symbol")
@@ -161,19 +169,22 @@ class _Part:
         return Clause(
             start,
             end,
-            subjects=[self.words[index].start() for index in self._subjects()],
+            subjects=[*self._antecedent(), *(self.words[index].start() for index in self._subjects())],
             governs=governs,
             weakens=weakens,
             assumes=self._assumes(),
             has_claim=_has(own, "claim"),
             predicates=self.predicates,
             is_pointed=lasts or sets_scene or self._is_pointed(governs),
+            is_firm=self._is_restrictive() or self._is_firm(governs),
             lasts=lasts,
+            is_about_data=self.predicates_thing,
             names_trait=(self.predicates or self.states) and not is_range,
             names_parameter=self.names_parameter,
             widens=bool(_WIDENS.search(text)),
             adds=_has(own, "extends") or (_has(own, "strict") and not _has(own + self.after, _QUALIFIED)),
-            is_about_functions=_has(own, "convex") and not _has(own, "[unknown condition not would some derived]"),
+            is_about_functions=_has(own, "convex")
+            and not (self.narrows or _has(own, "[unknown condition not would some derived]")),
         )
 
     @cached_property
@@ -182,7 +193,12 @@ class _Part:
 
     @cached_property
     def lemmas(self) -> list[str]:
-        return [word[0].split()[-1] for word in self.words]
+        found = [word[0].split()[-1] for word in self.words]
+        is_tuned = any(
+            step.defines and step.role != "claim" and not step.indices for step in self.tagged.steps.values()
+        )
+        is_explained = is_tuned and not _has(self.own, "symbol")
+        return ["" if is_explained and any_is([word], TUNING) else word for word in found]
 
     @cached_property
     def narrows(self) -> bool:
@@ -193,6 +209,12 @@ class _Part:
         """Whether it says what a symbol or a kind of thing is like, or names a condition."""
         found = pattern(_PREDICATES).search(self.own)
         return found is not None and not any(word[0].removesuffix("s") in AGENTS for word in self.words[: found.end()])
+
+    @cached_property
+    def predicates_thing(self) -> bool:
+        """Whether something given, and unnamed, is the subject of its verb: "no gradient is …", "rewards help"."""
+        found = pattern(_ABOUT_DATA).match(self.own)
+        return found is not None and self.lemmas[found.end() - 1].removesuffix("s") not in AGENTS
 
     @cached_property
     def states(self) -> bool:
@@ -218,12 +240,26 @@ class _Part:
             return _has(own, _FRAMES) or _has(own[len(pattern("claim").split(own)[0]) :], _ODD)
         return _has(own, _APPEALS) or (self.narrows and not _opens(own, f"{_LEAD} by? the* part"))
 
-    def _is_harmless(
-        self,
-    ) -> bool:
+    def _is_firm(self, governs: bool) -> bool:
+        """Whether it is a condition or a hedge by more than unfamiliar words, or recalls what the given is like."""
+        own = self.own
+        is_treated = any_is(self.lemmas, TREATING) and (_has(own, "[thing we]") or not _has(own, "derived"))
+        if self.names_parameter or is_treated or (governs and _has(own, _FIRM_FRAMES)):
+            return True
+        if any_is(self.lemmas, HEDGING) and not self.text.startswith("solving for"):
+            return True
+        if not _has(own, "[thing symbol]"):  # "by orthogonality", unlike "the larger root"
+            is_trait = any_is((word for word in self.lemmas if not word.endswith(("er", "est"))), NARROWING)
+            is_of_part = _has(own, "[part fact]") or (_opens(own, "which") and _has(self.before, "part ,? $"))
+            is_of_part |= not {"it", "they", "them"}.isdisjoint(self.lemmas)  # the words that they stand for will tell
+            return _opens(own, f"{_LEAD} by .* condition") or (is_trait and not is_of_part)
+        is_measured = self.narrows or not RANGE_WORDS.isdisjoint(self.lemmas) or _has(own, "[condition convex number]")
+        return is_measured or (self.predicates and _has(own, "[thing symbol] also* is"))
+
+    def _is_harmless(self) -> bool:
         """Whether a hypothesis spells it out, or it speaks of the argument and not of what that is about."""
         own, text = self.own, self.text
-        if _opens(self.after, "[,(]* [namely :] ,? [^claim ,;]* premise"):
+        if _opens(self.after, "[,(]* : ,? [^claim ,;]* premise"):
             return True
         if _opens(own, f"{_LEAD} the* condition is also* the $"):  # "the other case is similar"
             return True
@@ -269,6 +305,7 @@ class _Part:
             return self._place(len(before) + phrase.start())
         last = pattern("premise [,(]* $").search(before)
         is_phrase = _opens(own, f"also* ({_PHRASE} | if [^claim premise]* $)") and not _opens(own, "of [^not]* $")
+        is_phrase &= not _opens(own, "[also the unknown convex]* thing+ symbol? $")  # the next item of a list
         if last and is_phrase and (_has(own, "not") or not _opens(self.after, ",? [^so]* claim")):
             return self._place(last.start())
         is_reported = _has(own, "[unknown condition not would]") and _opens(self.after, "we? also* suppose")
@@ -282,6 +319,11 @@ class _Part:
         words = self.tagged.words
         return words[index].start() if index < len(words) else len(self.tagged.shape)
 
+    def _antecedent(self) -> list[int]:
+        """The formula to which "whose" or "which" refers."""
+        found = pattern("[symbol premise] [,(]? $").search(self.before) if self.text.startswith("wh") else None
+        return [self._place(found.start())] if found and self.lemmas[0] in ("whose", "which") else []
+
     def _subjects(self) -> Iterator[int]:
         """The formulas that it may be about: the first, unless a noun's verb comes before it, and any it describes."""
         unnamed = "(?![^symbol premise claim we]* [thing derived part fact unknown] also* [is gives verb])"
@@ -293,7 +335,7 @@ class _Part:
     def _assumes(self) -> str:
         """The cue that it stands under. "Consider" only sets a scene."""
         upto = self.before + pattern("claim").split(self.own)[0]
-        if self.tagged.shape.lstrip().startswith("consider"):
+        if _CONSIDERS.match(self.tagged.shape):
             return ""
         if _has(upto, "suppose [^claim so ;]* $"):
             return "suppose"

@@ -22,9 +22,9 @@ _COMMAND = r"(?:(?<=^)|(?<=^ )|(?<=we )|(?<=, )|(?<=now )|(?<=and )|(?<=us )|(?<
 # At one place, the first kind that fits is taken.
 _KINDS = {
     # What follows is used on the way to the sentence's claim, and is a claim too.
-    "reason": r"since|because|as(?= ■)|using|uses?|used|follows? from|by(?! ■)|from(?! ■ to)|due to|thanks to"
-    r"|in view of|owing to|recalling|noting|observing|(?:combin\w+|compar\w+)(?: \w+){0,2} with|(?:together|along) with"
-    r"|applying|the fact",
+    "reason": r"since|because|as(?= ■)|using|uses?|used|follows? from|by(?! ■)(?!(?<=ed by) □)|from(?! ■ to)"
+    r"|due to|thanks to|in view of|owing to|recalling|noting|observing|(?:combin\w+|compar\w+)(?: \w+){0,2} with"
+    r"|(?:together|along) with|applying|the fact",
     "iff": r"if and only if|iff|(?:is )?equivalent to|(?:exactly|precisely) (?:when|if)",
     "only_if": r"only (?:if|when)",
     "if": r"if|whenever|when|provided(?! by)|(?:as|so) (?:long|soon) as|assuming|supposing|given that"
@@ -37,11 +37,12 @@ _KINDS = {
     r"|observe|recall|in particular|get|obtain|see|find|conclude|deduce|derive|arrive|clearly"
     r"|(?:we|one) (?:\w+ )?(?:know|claim|bound)s?"
     r"|obviously|indeed|(?<=, )which (?:\w+ )?(?:is|are|satisf\w+|obeys?|has)"
+    r"|(?:(?:reduc|simplifi|translat|collaps|rearrang|speciali[sz]|telescop)es|lifts|amounts|boils down) to(?= ■)"
     r"|can be (?:re)?written|(?:can|may) (?:now )?(?:re)?write"
     rf"|{_LET_US}(?! (?:\w+ )?(?:assume|suppose|define|denote|fix|set|consider|take|choose|introduce|write))",
-    "next": r"(?:on|under) (?:this|that|the(?= \w+ event,)) (?:\w+ )?event|in (?:this|that) case|moreover|furthermore"
-    r"|similarly|summing|combining",
-    "have": r"(?:we|one) (?:\w+ )?(?:have|has)|it holds|there holds|i\.e\.|that is",
+    "next": r"(?:on|under) (?:this|that|the(?= \w+ event[, ])) (?:\w+ )?event|in (?:this|that) case|moreover"
+    r"|furthermore|similarly|summing|combining",
+    "have": r"(?:we|one) (?:\w+ )?(?:have|has)|it holds|there holds|i\.e\.|that is(?! [a-z])",
     "suppose": r"suppose|assume|(?<=we )require|make the following(?= (?:\w+ ){0,2}assumptions?)|case \w+ ?[:.(](?= ?■)"
     r"|(?:without loss of generality|w\.?l\.?o\.?g\.?)(?=,? (?:we (?:may |can )?(?:take|have) )?■)"
     r"|(?<=we )(?:may|can) (?:always )?take(?= ■)"
@@ -51,7 +52,8 @@ _KINDS = {
     "let": rf"(?!{_LET_US})let|fix"
     rf"|{_COMMAND}(?:set|choose|pick|take(?! (?:the )?(?:log|exp|square|sum|limit|advantage)))",
     "given": r"(?:(?<=^)|(?<=^ ))given",
-    "consider": r"consider|(?:throughout(?: (?:this|the) (?:paper|section|note|chapter))?|in what follows)(?=,)",
+    "consider": r"consider|(?<=we )(?:study|work (?:in|with))(?= (?:the|an?) )"
+    r"|(?:throughout(?: (?:this|the) (?:paper|section|note|chapter))?|in what follows)(?=,)",
     "where": r"(?<!is )where|here",
     "every": rf"(?:for|over|at|in|and) {_EVERY}|for (?:some|at least one)"
     r"|(?:set|number) of(?= (?:[\w-]+ ){0,2}□ (?:for which|such that|with))",
@@ -130,14 +132,16 @@ FURTHER = _words(r"further(?:more)?|also|in addition|additionally|moreover|too|a
 SIMULTANEOUS = _words(r"simultaneously|uniformly|at once|jointly")
 
 _WITH_PROBABILITY = (
-    r"(?:(?:with|(?:on )?an? (?:\w+ )?(?:event|set) (?:of|with|that has)) (?:an? )?(?:probability|confidence)(?: of)?"
-    r"|w\.p\.) (?:(?:(?P<most>at most|(?:less|smaller) than|no (?:more|greater|larger) than|below)"
+    r"(?:(?:with|(?:on )?an? (?:\w+ )?(?:event|set) (?:of|with|that has)) (?:an? )?(?:failure |error )?"
+    r"(?:probability|confidence)(?: of)?|w\.p\.) "
+    r"(?:(?:(?P<most>at most|(?:less|smaller) than|no (?:more|greater|larger) than|below)"
     r"|at least|(?:greater|more|larger|higher) than|no (?:less|smaller) than|exceeding|above)(?: or equal to)? )?"
 )
 ODDS = regex(
     rf"(?P<except>(?:except|outside)(?: of| on| for)? )?{_WITH_PROBABILITY}(?P<bound>[□■])"
     r"|(?:on|with) an? (?:probability[- ](?P<adjective>□)|(?P<noun>□)[- ]probability) event"
 )
+OF_FAILURE = regex("failure|error", re.I)
 OWN_ODDS = regex(rf"{_WITH_PROBABILITY}[\d\\].*", re.I)
 
 DENIED = regex(
@@ -149,6 +153,7 @@ DENIED = regex(
 )
 INTRODUCES = regex(r"(?:,? (?:and )?■)* (?:is|are|denotes?) (?:an?|the|our|some|fixed|given)\b")
 RECALLED = _words(r"recall|by (?:our |the )?(?:assumption|hypothesis|construction|choice)")
+STARTS = regex(r"\b(?:start|begin|initiali[sz])\w* (?:from|at|with) $")
 CONDITIONING = _words(r"condition(?:al|ally|ed|ing) on|given that")
 DEPENDS_ON_CHANCE = _words(r"random|stopping|chosen|selected|played|pulled")
 PROMISED = _words(r"(?:verif|show|prov|check|justif)\w* (?:this |it )?(?:later|below|shortly)")

@@ -41,6 +41,7 @@ _RESTRICTING = (
     r"|small|large"
 )
 _IDLE = r"an?|and|two|three|some|given|fixed|numbers?|constants?|parameters?|differentiable|points?|valued|real-valued"
+_IDLE += r"|(?:learning |regulari[sz]ation )?(?:rate|parameter|penalty)|regulari[sz]ation|step[- ]?size|radius|horizon"
 _WORD = rf"(?:{'|'.join(words for words, _ in _TRAITS.values())}|{_RESTRICTING}|{_IDLE})"
 _SYMBOLS = r"(?P<symbols>[□■](?:(?:,| and|, and) [□■]){0,12})"
 _BEFORE = re.compile(rf"(?<![\w-])(?P<words>(?:{_WORD},? ){{1,8}})(?<!and )(?<!, ){_SYMBOLS}(?!-)")
@@ -71,7 +72,7 @@ def read_descriptions(reading: Reading) -> None:
         if re.search(r"\b(?:not|no|or|possibly|multiple)\b", words):
             traits = frozenset()
         for at in range(*match.span("symbols")):
-            for name, latex, has_formula in _symbols(reading, at):
+            for name, latex, has_formula in symbols_at(reading, at):
                 untranslated = rest or traits & {"distribution", "random", "convex", "concave"}
                 description = Description(name, latex, traits, words.strip(), at, bool(untranslated), has_formula)
                 description.is_predicate = match.re is _AFTER and not OF_SOMETHING.search(
@@ -99,7 +100,7 @@ def keep_claimed_descriptions(reading: Reading) -> None:
     reading.steps = kept
 
 
-def _symbols(reading: Reading, at: int) -> Iterator[tuple[str, str, bool]]:
+def symbols_at(reading: Reading, at: int) -> Iterator[tuple[str, str, bool]]:
     written = reading.formulas.get(at)
     if written is None:
         return

@@ -16,9 +16,10 @@ from audit.reading.prose.hearsay import Hearsay
 from audit.reading.prose.lines import about_guess
 from audit.reading.prose.roles import IS_IT_ASSUMED
 from audit.reading.prose.steps import Reading, Step
-from audit.terms import ZERO, operators_in, ops, subterms
+from audit.terms import INTEGER, ZERO, operators_in, ops, subterms
 
 _CONFIRM = "If it is meant as it stands, place `claim` before it"
+_MOST_TRIED = 3  # relations that may be hypotheses; each costs a search if the claim fails
 _SAY = "If so, add an `assume` line; if not, place `claim` before the step"
 
 
@@ -26,6 +27,7 @@ class Doubts:
     def __init__(self, frames: Frames) -> None:
         self._frames = frames
         self._assumed_already: set[Step] = set()
+        self._triable: set[Step] = set()
         self.hearsay = Hearsay(frames)
         self._assumed_in_sections: dict[str, list[tuple[Frame, Step]]] = {}
         for frame in frames.all:
@@ -45,26 +47,29 @@ class Doubts:
         elif not step.doubt and _is_unannounced(step, reading) and _only_constrains(judgement):
             step.doubt = IS_IT_ASSUMED
         if not (step.is_vouched_for or step.doubt):
-            step.doubt = self.hearsay.limiting(reading, judgement)
-        names = sorted({*step.names, *(declaration.symbol.name for declaration in context.declarations)})
+            step.doubt = self.hearsay.limiting(step, reading, judgement)
+        names = _names(step, judgement)
         questions = chain(
             [step.doubt],
             _of_sums(step),
             _of_title(step, frame),
             self._of_events(judgement, frame),
             self._of_names(step, frame, names),
-            self._of_hypotheses(step, frame, names),
+            self._of_hypotheses(step, frame, judgement),
             _of_guesses(context),
-            () if step.is_vouched_for else self.hearsay.about(reading, frame, judgement),
+            () if step.is_vouched_for else self.hearsay.about(step, reading, frame, judgement),
             () if _is_vouched_for(step, frame, names) else _of_numbers(step),
         )
-        return next(filter(None, questions), None)
+        question = next(filter(None, questions), None)
+        if step.doubt == IS_IT_ASSUMED and _can_be_met(judgement):
+            self._triable.add(step)
+        return question
 
     def leave_no_doubt(self, step: Step, reading: Reading, frame: Frame) -> bool:
         """Whether the names of a claim that could not be typed mean here what they were declared to."""
         is_vouched = _is_vouched_for(step, frame, step.names)
         is_plain = is_vouched or (self.hearsay.is_silent(frame, step.names) and not any(_of_numbers(step)))
-        is_limited = step.doubt or (not step.is_vouched_for and self.hearsay.limiting(reading, None))
+        is_limited = step.doubt or (not step.is_vouched_for and self.hearsay.limiting(step, reading, None))
         return is_plain and not is_limited and not any(self._of_names(step, frame, step.names))
 
     def _of_names(self, step: Step, frame: Frame, names: Iterable[str]) -> Iterator[str]:
@@ -74,7 +79,9 @@ class Doubts:
             origin = own or (frame.borrowed(name) if name in step.names else None)
             if origin is None:
                 continue
-            is_near = frame.scope in (origin.frame.scope, *origin.frame.scope.proves)
+            is_near = frame.scope in (origin.frame.scope, *origin.frame.scope.proves) or origin.is_remarked_on_in(
+                frame.scope
+            )
             is_foreign = not own and not is_near and not self._is_for_everyone(name, origin)
             if is_foreign or _may_have_lapsed(origin, step, frame):
                 yield f"is `{name}` still as on line {origin.span.line}? Say what it is here, with `let` or `define`"
@@ -82,12 +89,21 @@ class Doubts:
     def _is_for_everyone(self, name: str, origin: Origin) -> bool:
         return origin.is_public and len(self._frames.lendable[name]) == 1 and (origin.is_announced or len(name) > 1)
 
-    def _of_hypotheses(self, step: Step, frame: Frame, names: Sequence[str]) -> Iterator[str]:
-        """Whether the text assumes something of these names that is not in force."""
+    def perhaps_assumed(self, step: Step, frame: Frame, judgement: Judgement) -> list[Step]:
+        """The earlier claims that may be hypotheses of this one, if it can be tried under them."""
+        others = list(self._doubted(frame, _names(step, judgement)))
+        return others if len(others) <= _MOST_TRIED and self._triable.issuperset(others) else []
+
+    def _doubted(self, frame: Frame, names: Sequence[str]) -> dict[Step, str]:
         doubts = [doubt for name in (None, *names) for doubt in self._frames.doubts.seen_from(frame.context, name)]
-        for other, question in sorted(doubts, key=lambda doubt: doubt[0].position):
-            if other not in self._assumed_already:
-                yield f"on line {other.span.line}, {question}"
+        doubts.sort(key=lambda doubt: doubt[0].position)
+        return {other: question for other, question in doubts if other not in self._assumed_already}
+
+    def _of_hypotheses(self, step: Step, frame: Frame, judgement: Judgement) -> Iterator[str]:
+        """Whether the text assumes something of its names that is not in force."""
+        names = _names(step, judgement)
+        if not self.perhaps_assumed(step, frame, judgement):
+            yield from (f"on line {other.span.line}, {asked}" for other, asked in self._doubted(frame, names).items())
         for owner, hypothesis in (entry for name in names for entry in self._assumed_in_sections.get(name, ())):
             is_in_force = owner.scope is frame.scope or frame.context.is_within(owner.context)
             if hypothesis.position < step.position and not is_in_force:
@@ -103,6 +119,15 @@ class Doubts:
             and is_about_outcomes(judgement)
         ):
             yield "on which event is this claimed? State the event with its probability, in words or in a formula"
+
+
+def _names(step: Step, judgement: Judgement) -> list[str]:
+    return sorted({*step.names, *(declaration.symbol.name for declaration in judgement.context.declarations)})
+
+
+def _can_be_met(judgement: Judgement) -> bool:
+    """Whether the search can be trusted to find instances of it, were it assumed."""
+    return not judgement.chance and judgement.conclusion.op is not ops.eq
 
 
 def _is_vouched_for(step: Step, frame: Frame, names: Sequence[str]) -> bool:
@@ -146,11 +171,13 @@ def _only_constrains(judgement: Judgement) -> bool:
     """Whether it compares free symbols that nothing ties together, as ‖g‖ ≤ G does, or gives one of them a value."""
     context, relation = judgement.context, judgement.conclusion
     given = (*judgement.conditions, *(hypothesis.formula for hypothesis in context.hypotheses))
-    if relation.op not in (ops.le, ops.lt, ops.eq) or any(d.kind != "free" for d in context.declarations):
+    declared = [context.declared[symbol] for symbol in relation.free.intersection(context.declared)]
+    if relation.op not in (ops.le, ops.lt, ops.eq) or not declared or any(d.kind != "free" for d in declared):
+        return False
+    own = {d.symbol for d in declared if d.symbol.type != INTEGER} or relation.free
+    if any(fact.free & own and len(fact.free.intersection(context.declared)) > 1 for fact in given):
         return False
     left, right = (side.free.intersection(context.declared) for side in relation.args)
-    if not (left or right) or any(len(fact.free.intersection(context.declared)) > 1 for fact in given):
-        return False
     if relation.op is ops.eq and context.declaration_of(relation.args[0]):
         return True
     is_plain_bound = ZERO not in relation.args and ops.add not in operators_in(relation)  # unlike x² + 1 > 0
@@ -202,6 +229,7 @@ def _may_have_lapsed(origin: Origin, step: Step, frame: Frame) -> bool:
         return False
     is_here = origin.frame.scope is frame.scope or origin.frame.scope in frame.scope.proves
     is_again = any(clause.left == step.link.left for clause in origin.clauses) and step.link.relation == "="
+    is_again &= not step.trend
     if origin.is_setting:
         return is_again or not (origin.is_announced and (is_here or origin.frame.scope.kind == "document"))
     return is_again and step.cue == "none" and (step.is_inline or not is_here)

@@ -40,6 +40,10 @@ class Origin:
         is_number = self.is_setting and _is_bare(self) and own.kind != "definition"
         return is_number and not (self.is_announced and scope in (own, *own.proves))
 
+    def is_remarked_on_in(self, scope: Scope) -> bool:
+        """Whether it stands in the proof of the theorem that the scope is a remark on."""
+        return scope.kind == "remark" and scope.parent in self.frame.scope.proves
+
     @property
     def is_public(self) -> bool:
         """Whether it was meant for the rest of the document, not only for one theorem."""
@@ -85,9 +89,11 @@ class Frame:
         inner = [origin for origin in origins if self.scope in origin.frame.scope.outwards()]
         defined = [origin for origin in inner if origin.kind == "define"]
         fitting = [o for o in origins if o.is_public or (o.kind == "define" and not (len(name) == 1 and _is_bare(o)))]
+        remarked = [origin for origin in origins if origin.kind == "define" and origin.is_remarked_on_in(self.scope)]
         for_lines = [*defined, *inner] if self.has_lines else []
         preferred = (
             *(origin for origin in defined if self.scope in (origin.frame.scope, *origin.frame.scope.proves)),
+            *reversed(remarked),
             *(origin for origin in reversed(fitting) if origin.position <= self.position),
             *for_lines,
             *(origin for origin in defined if origin in fitting),

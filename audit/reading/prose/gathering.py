@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import groupby, pairwise
 from string import ascii_lowercase, ascii_uppercase
 
 from audit.reading.documents import Formula, Source
@@ -15,6 +15,7 @@ from audit.reading.prose.conventions import mind_conventions
 from audit.reading.prose.descriptions import keep_claimed_descriptions, read_descriptions
 from audit.reading.prose.directions import add_claim, direct, ignore
 from audit.reading.prose.lines import Line, about_guess
+from audit.reading.prose.measures import read_measures
 from audit.reading.prose.odds import read_odds
 from audit.reading.prose.passages import Passages, Position, Scope, Sentence
 from audit.reading.prose.roles import assign_roles
@@ -58,10 +59,22 @@ def gather(source: Source, outline: Passages, lines: Sequence[Line], notation: N
         (line for line in lines if line.gives_role), key=lambda line: line.keyword in ("cite", "expect")
     ):
         direct(line, steps, notation.of_line(line))
+    _find_conclusions(readings)
     _account_for_words(readings, [line for line in lines if line.keyword == "ignore"])
     read_signs(readings)
     mind_conventions(readings)
     return readings
+
+
+def _find_conclusions(readings: Sequence[Reading]) -> None:
+    """A theorem's only claim needs no cue, if it ends the statement."""
+    for scope, group in groupby(readings, lambda reading: reading.sentence.scope):
+        *earlier, last = group
+        if scope.kind == "theorem" and not any(step.role == "claim" for other in earlier for step in other.steps):
+            claims = [step for step in last.steps if step.role == "claim"]
+            if claims and not last.shape[claims[0].at + 1 :].strip(" .") and not (last.doubt or claims[0].doubt):
+                for step in (step for step in claims if step.cue == "none" and not step.defines):
+                    step.cue = "then"
 
 
 def _account_for_words(readings: Sequence[Reading], waivers: Sequence[Line]) -> None:
@@ -117,6 +130,7 @@ class _Gatherer:
         mode = self._modes[sentence.lead_in] if sentence.lead_in else ""
         if formulas or "this" in reading.shape:
             read_odds(reading)
+            read_measures(reading)
             read_worded(reading, self._last)
         if formulas:
             read_descriptions(reading)

@@ -2,7 +2,8 @@
 
 Words can only narrow what a free symbol ranges over. They are answered once the context says more of it than its
 shape and sign. How far they reach depends on whether they assume something, and on whether they name a symbol.
-Once context lines have declared the symbols, mere narrative is passed over.
+Once context lines have declared the symbols, mere narrative is passed over. In the middle of an argument so is all
+that is not firmly a condition: a proof draws on hypotheses that were stated before it.
 """
 
 from __future__ import annotations
@@ -30,11 +31,14 @@ class _Told:
     subjects: tuple[str, ...]
     is_assumed: bool
 
-    def is_narrative(self, *, is_beside: bool) -> bool:
+    def is_narrative(self, *, is_beside: bool, is_argued: bool = False) -> bool:
         """Whether it has neither the form nor the words of a hypothesis, for a claim beside it or further on."""
-        clause = self.clause
-        is_hypothesis = clause.assumes or (self.is_assumed and not any(s.role == "claim" for s in self.reading.steps))
-        return not (is_hypothesis or clause.lasts or (is_beside and clause.is_pointed))
+        clause, infers = self.clause, any(step.role == "claim" for step in self.reading.steps)
+        if clause.assumes or (self.is_assumed and not infers):
+            return False
+        if is_argued and not clause.is_firm and (infers or self.reading.sentence.scope.kind == "proof"):
+            return True
+        return not (clause.lasts or (is_beside and clause.is_pointed))
 
     def question(self) -> str:
         about = f" of `{self.subjects[0]}`" if self.subjects else ""
@@ -50,6 +54,7 @@ class Hearsay:
     def __init__(self, frames: Frames) -> None:
         self._frames = frames
         self._lines = {line.span for line in frames.declared_by}
+        self._unguessed = {line.span for line in frames.declared_by if not line.guessed}
         self._has_model = any(line.keyword in ("assume", "random") and not line.guessed for line in frames.declared_by)
         self._near: list[_Told] = []  # in the paragraph so far, or the sentence before it
         self._far = Noticeboard[_Told]()  # by subject
@@ -69,7 +74,8 @@ class Hearsay:
         for told in _told_by(reading):
             self._near.append(told)
             goes_far = told.is_assumed or told.clause.predicates or told.clause.names_parameter
-            kind = told.is_assumed, told.clause.is_about_functions, told.is_narrative(is_beside=False)
+            narrates = (told.is_narrative(is_beside=False, is_argued=is_argued) for is_argued in (False, True))
+            kind = told.is_assumed, told.clause.is_about_functions, *narrates
             for name in (told.subjects or (None,)) if goes_far else ():
                 if (key := (frame, name, kind)) not in self._posted:
                     self._posted.add(key)
@@ -77,15 +83,18 @@ class Hearsay:
         self._opening = self._last if self._last and not self._last.steps else None
         self._last = reading
 
-    def limiting(self, reading: Reading, judgement: Judgement | None) -> str | None:
+    def limiting(self, step: Step, reading: Reading, judgement: Judgement | None) -> str | None:
         """The question about words that govern a claim. To assume something of the symbol that they name answers it."""
         if not (reading.unread or reading.introduction):
             return None
-        symbols = _Symbols(judgement, self._lines) if judgement else None
+        symbols = self._symbols(step, reading, judgement) if judgement else None
         assumed = symbols.assumed_by_lines if symbols else set()
         is_vouched_for = symbols.are_vouched_for if symbols else bool(self._lines)
+        is_argued = symbols and symbols.are_argued_about
         for said in filter(None, (reading, reading.introduction)):
             for clause in (c for c in said.unread if c.governs and (c.is_pointed or not is_vouched_for)):
+                if is_argued and not clause.is_firm:
+                    continue
                 if {symbol.name for symbol in assumed}.isdisjoint(_subjects(clause, said)):
                     return (
                         f'the words "{said.quoted(clause)}" were not understood. If they are a condition, place '
@@ -93,9 +102,9 @@ class Hearsay:
                     )
         return None
 
-    def about(self, reading: Reading, frame: Frame, judgement: Judgement) -> Iterator[str]:
+    def about(self, step: Step, reading: Reading, frame: Frame, judgement: Judgement) -> Iterator[str]:
         """The nearest first."""
-        symbols = _Symbols(judgement, self._lines)
+        symbols = self._symbols(step, reading, judgement)
         for told in (*reversed(self._near), *(_told_by(reading.afterthought) if reading.afterthought else ())):
             is_beside = told.reading in (reading, reading.afterthought, reading.introduction, self._opening)
             yield from [told.question()] if symbols.are_open_to(told, is_near=True, is_beside=is_beside) else []
@@ -117,6 +126,10 @@ class Hearsay:
     def is_silent(self, frame: Frame, names: Sequence[str]) -> bool:
         return not self._near and not any(told.subjects or told.is_assumed for told in self._seen(frame, names))
 
+    def _symbols(self, step: Step, reading: Reading, judgement: Judgement) -> _Symbols:
+        is_in_proof = reading.sentence.scope.kind == "proof"
+        return _Symbols(judgement, self._lines, self._unguessed, step.bounded or step.defines, is_in_proof)
+
     def _seen(self, frame: Frame, names: Iterable[str]) -> Iterator[_Told]:
         return (told for name in (*names, None) for told in reversed(self._far.seen_from(frame.context, name)))
 
@@ -135,19 +148,23 @@ def _told_by(reading: Reading) -> Iterator[_Told]:
 def _subjects(clause: Clause, reading: Reading) -> tuple[str, ...]:
     found: list[str] = []
     for at in clause.subjects:
-        written = reading.formulas[at]
+        written = reading.formulas.get(at)  # there is none in "this is O(n)"
         names = [step.defines or step.bounded for step in reading.steps if step.at == at and step.role != "claim"]
-        items = written.expression.items if written.expression else ()
+        items = written.expression.items if written and written.expression else ()
         names += [name for item in items if clause.predicates or bare_name(item) for name in mentioned(item)[:1]]
         found += [name for name in names if name and name not in INDEX_LETTERS - {"n"}]
     return tuple(dict.fromkeys(found))
 
 
+@dataclass
 class _Symbols:
     """Those that a claim depends on, and how much is known of each."""
 
-    def __init__(self, judgement: Judgement, lines: set[Span]) -> None:
-        self._judgement, self._lines = judgement, lines
+    _judgement: Judgement
+    _lines: set[Span]
+    _unguessed: set[Span]
+    _subject: str | None  # the bare name that it bounds or gives a value
+    _is_in_proof: bool
 
     @cached_property
     def by_name(self) -> dict[str, Declaration]:
@@ -156,8 +173,8 @@ class _Symbols:
         return {d.symbol.name: d for d in reversed(context.declarations) if d.symbol in reached}
 
     def are_open_to(self, told: _Told, *, is_near: bool, is_beside: bool = False) -> bool:
-        if self.are_vouched_for and told.is_narrative(is_beside=is_beside):
-            return False
+        if self.are_vouched_for and told.is_narrative(is_beside=is_beside, is_argued=self.are_argued_about):
+            return is_near and told.clause.is_about_data and not told.subjects and self._has_only_unknown_data(told)
         if told.subjects:
             named = [self.by_name[name] for name in told.subjects if name in self.by_name]
             is_open = any(self._is_open(declaration, told) for declaration in named)
@@ -180,13 +197,24 @@ class _Symbols:
     def are_vouched_for(self) -> bool:
         """Whether its symbols were declared by somebody who had read the text."""
         declared = self.by_name.values()
-        is_any = any(d.span in self._lines and d.symbol.type != INTEGER for d in declared)
+        is_any = any(d.span in (self._unguessed if d.symbol.type == INTEGER else self._lines) for d in declared)
         return is_any or (bool(self._lines) and all(d.span in self._lines for d in declared if d.kind == "free"))
+
+    @cached_property
+    def are_argued_about(self) -> bool:
+        """Whether the claim is in a proof or about something defined, and has not the form of a hypothesis."""
+        subject = self.by_name.get(self._subject or "")
+        is_step = self._is_in_proof or any(d.kind == "defined" for d in self.by_name.values())
+        return self.are_vouched_for and is_step and not (subject and subject.kind == "free")
 
     def _has_only_plain_data(self) -> bool:
         """Whether it is about given sequences, and nothing in it is random."""
         kinds = {d.kind for d in self.by_name.values() if d.parameters and d.body.op is not ops.functions}
         return "free" in kinds and "random" not in kinds
+
+    def _has_only_unknown_data(self, told: _Told) -> bool:
+        """Whether nothing at all is known of them, so that words about them are all there is."""
+        return self._has_only_plain_data() and not self._is_modelled(told)
 
     def _loose(self, told: _Told) -> list[Declaration]:
         return [d for d in self.by_name.values() if d.kind == "free" and self._is_open(d, told)]

@@ -21,6 +21,7 @@ from audit.reading.prose.objections import about_chance, objections
 from audit.reading.prose.passages import Position, Scope
 from audit.reading.prose.premises import Premises, is_it_in_force
 from audit.reading.prose.quantifiers import jointly, monotone, quantified_inside, without_idle_conditions
+from audit.reading.prose.roles import IS_IT_ASSUMED
 from audit.reading.prose.settling import conditions_of
 from audit.reading.prose.steps import Reading, Step, steps_of
 from audit.terms import ops
@@ -37,6 +38,7 @@ class Judge:
         self._doubts, self._events = Doubts(frames), Events()
         self._premises = Premises(frames)
         self._listed: dict[int, Judgement] = {}  # the items so far under each probability
+        self._widened: dict[tuple[Frame | Step, ...], Frame] = {}
         self._names = Counter[str]()
         self._problems = {p.span: p for frame in frames.all for p in frame.context.problems() if p.span}
 
@@ -217,15 +219,33 @@ class Judge:
 
     def _narrower(self, step: Step, reading: Reading, judgement: Judgement) -> Iterator[tuple[Judgement, str]]:
         """The claim under premises that may still hold, each time with the question to ask if it does."""
-        for premises in self._premises.for_claim(step, reading, self._frame_of[step], judgement):
-            typed = self._typed_like(step, replace(step, conditions=[*step.conditions, *premises]))
+        frame = self._frame_of[step]
+        others = self._doubts.perhaps_assumed(step, frame, judgement)
+        versions = [
+            (replace(step), self._assuming(group, frame), f"on line {group[0].span.line}, {IS_IT_ASSUMED}")
+            for group in [*([other] for other in others), *([others] if others[1:] else [])]
+        ]
+        for premises in self._premises.for_claim(step, reading, frame, judgement):
+            within = self._assuming(others, frame) if others else frame
+            versions.append((replace(step, conditions=[*step.conditions, *premises]), within, is_it_in_force(premises)))
+        for variant, within, question in versions:
+            typed = self._typed_in(within, variant)
             if not isinstance(typed, meaning.Question):
                 narrower = self._on_events(typed.judgement, step, reading)
-                yield from [(narrower, is_it_in_force(premises))] if narrower != judgement else []
+                yield from [(narrower, question)] if narrower != judgement else []
 
-    def _typed_like(self, step: Step, variant: Step) -> meaning.Reading | meaning.Question:
-        """Another version of a claim, in its place."""
-        self._frame_of[variant] = self._frame_of[step]
+    def _assuming(self, claims: Sequence[Step], frame: Frame) -> Frame:
+        """The frame with some claims as hypotheses, each for all values of its indices."""
+        if (frame, *claims) not in self._widened:
+            within = self._widened[frame, *claims] = self._frames.child(frame.scope, frame, frame.position)
+            for claim in claims:
+                assert claim.link
+                within.context.assume(claim.link, claim.span, conditions_of(claim, frame), declares=False)
+        return self._widened[frame, *claims]
+
+    def _typed_in(self, frame: Frame, variant: Step) -> meaning.Reading | meaning.Question:
+        """Another version of a claim."""
+        self._frame_of[variant] = frame
         typed = {variant: self._typed(variant)}
         self._join_events(typed)
         del self._frame_of[variant]
@@ -246,7 +266,7 @@ class Judge:
         for good, slip in zip(corrected, written, strict=False):
             if good.role == "claim" and slip.link and good.link and str(slip.link) != str(good.link):
                 step = replace(good, link=slip.link, expected="refuted")
-                result = self._typed_like(good, step)
+                result = self._typed_in(self._frame_of[good], step)
                 self._frame_of[step] = self._frame_of[good]
                 if not isinstance(result, meaning.Question) or result.ill_shaped:
                     self._record(step, result, reading)

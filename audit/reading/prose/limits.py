@@ -16,7 +16,8 @@ _TRAITS = """
     big. bigger huge high. higher low. modest moderate mild negligib close. near far. sorted ordered distinct identical
     equal. coincid agree match balanc fair. unbiased uncorrelated disjoint feasib admissib optimum optimal optimi
     minimiz minimis maximiz maximis stationar equilibri converge interior boundary extrem tight separable realiz realis
-    noiseless homogen isotrop degenera vanish bounded. boundedness exceed covarian gram. correlat"""
+    noiseless homogen isotrop degenera vanish bounded. boundedness exceed covarian gram. correlat
+    origin. lipschitzness"""
 _TREATMENTS = """
     normali rescal scaled scaling centre centri center whiten standardi clip truncat rounding sorting reorder relabel
     permut tune doubling tuning calibrat choos choice chose pick adjust shrink shrunk restrict constrain confin
@@ -29,7 +30,10 @@ _ATTITUDES = """
     careless naive heuristic informal moral loose crudely rough approxim essentially basically effectively nearly
     practic empiric experiment numeric ignor neglect suggest seem appear. appears. apparent presum perhaps probabl likel
     plausib generic local ultimately occasional frequent rare"""
-NARROWING = frozenset((_TRAITS + _TREATMENTS).split())
+_TUNINGS = "balanc optimum optimal optimi minimiz minimis maximiz maximis tune tuning choos choice chose pick"
+TUNING = frozenset(_TUNINGS.split())  # these only explain a value that their sentence gives
+TREATING = frozenset(_TREATMENTS.split())
+NARROWING = TREATING.union(_TRAITS.split())
 HEDGING = frozenset(_ATTITUDES.split())  # ways to mention a relation without asserting it
 
 

@@ -24,7 +24,8 @@ def read_odds(reading: Reading) -> None:
             bound, at_most = link.right, link.relation in (r"\le", "<")
         if bound is not None:
             reading.steps = [step for step in reading.steps if step.at != at]
-            _add_odds(reading, bound, at_most, bool(match["except"]), match.start())
+            of_failure = bool(match["except"] or cues.OF_FAILURE.search(match[0]))
+            _add_odds(reading, bound, at_most, of_failure, match.start())
             reading.blank(*match.span(), "%")
 
 
@@ -36,7 +37,7 @@ def _read_own_odds(reading: Reading, step: Step) -> None:
         if bounds:
             step.link = replace(step.link, qualifier="")
             if not any(odds.bound is bounds[0] for odds in reading.odds):
-                _add_odds(reading, bounds[0], bool(match["most"]), False, step.at)
+                _add_odds(reading, bounds[0], bool(match["most"]), bool(cues.OF_FAILURE.search(match[0])), step.at)
 
 
 def _add_odds(reading: Reading, bound: Node, at_most: bool, of_failure: bool, at: int) -> None:

@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from audit.reading.prose import cues
 from audit.reading.prose.steps import Reading, Role, Run, Step, bare_name, chains_of
+from audit.reading.prose.vocabulary import class_of
 
 ASSUMING = ("suppose", "let", "given", "consider")
 _NAMING = ("define", "write")
@@ -67,11 +68,21 @@ class _Roles:
         if sign == "(":
             self.outer.append(self.state)
             self.state = replace(self.state, since=end)
+            if self._is_range_in_brackets(end) and not self.state.run and self.state.mode not in ASSUMING:
+                self.state.run = Run(end, "where", leads=False)
+                self.reading.runs.append(self.state.run)
         elif sign == ")" and self.outer:
             self.state = self.outer.pop()
         elif sign == ";":
             goes_on = self.reading.sentence.lead_in or "(" in self.shape[end : end + 3]  # with the next of a list
             self.state = _State(self.state.mode if goes_on and self.state.mode in ASSUMING else "", end)
+
+    def _is_range_in_brackets(self, at: int) -> bool:
+        """As in "log(1 + x) ≥ x/2 (0 ≤ x ≤ 1)"."""
+        steps, last = self.at_index.get(at, []), self.last
+        if self.shape[max(at - 3, 0) : at + 2] != "■ (■)" or last is None or last.role != "claim":
+            return False
+        return bool(steps) and all(step.bounded in last.names for step in steps)
 
     def _cue(self, kind: str, words: str, at: int, gap: str) -> bool:
         """Follow one cue; False if it changes nothing here."""
@@ -239,6 +250,20 @@ class _Roles:
         if steps and is_plain and cues.INTRODUCES.match(self.shape, steps[0].at + 1):
             for step in steps:
                 step.role, step.cue, step.doubt = "hypothesis", "introduced", None
+        for step in steps:
+            if _is_start(step) and cues.STARTS.search(self.shape, 0, step.at):
+                step.role, step.cue = "definition", "let"
+        for step in steps if self.reading.sentence.scope.kind != "proof" else ():
+            if step.cue == "none" and not step.doubt and self._is_apposed(step):
+                step.role, step.cue = "hypothesis", "introduced"
+
+    def _is_apposed(self, step: Step) -> bool:
+        """Whether a plain range follows the noun for its symbol, as in "the adversary picks losses ℓ ∈ [0,1]"."""
+        noun = self.shape[: step.at].split()[-1:]
+        is_noun = bool(noun) and (class_of(noun[0]) == "thing" or noun[0] in ("constant", "constants", "factor"))
+        is_plain = step.link and (step.link.relation == r"\in" or len(step.names) == 1)
+        is_whole = step.statement and len(step.statement.links) == 1
+        return bool(is_noun and is_plain and is_whole and step.bounded and step.is_inline)
 
     def _rescue_claim(self) -> None:
         """A sentence of conditions alone may have lost its claim among them."""
@@ -251,6 +276,12 @@ class _Roles:
         if not any(step.bounded or _assigns(step) or (step.link and not step.statement) for step in last):
             for step in last:
                 step.role, step.cue, step.doubt = "claim", "none", IS_IT_ASSUMED
+
+
+def _is_start(step: Step) -> bool:
+    """Whether it gives the first term of a sequence its value."""
+    first = step.link.left.scripts()[0] if step.link and step.is_inline and step.opens_chain else None
+    return bool(first and first.kind == "number" and step.defines)
 
 
 def _assigns(step: Step) -> bool:

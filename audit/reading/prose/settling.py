@@ -104,7 +104,12 @@ class _Settler:
             step = uncued.pop()
             step.doubt = IS_IT_ASSUMED
             self.frames.doubt(frame, step, step.names, step.doubt)
-        uncued += [step for step in reading.steps if step.role == "claim" and step.cue == "none"]
+        is_assuming = any(step.role == "hypothesis" for step in reading.steps)
+        uncued += [
+            step
+            for step in reading.steps
+            if step.role == "claim" and (step.cue == "none" or (is_assuming and step.bounded and step.cue != "then"))
+        ]
 
     def _share_premises(self, step: Step, scope: Scope, frame: Frame) -> None:
         """The proof of "if A, then B" is written under A."""

@@ -125,7 +125,9 @@ class Clause:
     names_trait: bool  # and that is no mere range
     names_parameter: bool  # and the thing is one number, such as the step size
     is_pointed: bool  # it has the form or the words of a condition, unlike narrative
+    is_firm: bool  # even in the middle of an argument, where most words only explain
     lasts: bool  # and it is about what is given, so that it bears on later sentences
+    is_about_data: bool  # its subject is a kind of given thing, such as "the losses"
     widens: bool  # it may set the hypotheses aside
     adds: bool  # it claims more than the relation before it
     is_about_functions: bool

@@ -34,7 +34,7 @@ _WORDS = {
     feature context label sample data input output coordinate entry component comparator competitor regularization
     regularisation regularizer regulariser confidence level accuracy tolerance discount threshold mean state pair
     coefficient direction descent online bandit penalty strength margin measurement example budget temperature
-    multiplier policy prediction target payoff""",
+    multiplier policy prediction target payoff oracle""",
     # What is worked out from those. To call a symbol one of these may be to define it.
     "derived": """regret error gap risk estimator iterate update weight potential variance deviation distance length
     average increment bias objective progress drift width radius""",
@@ -125,10 +125,12 @@ PHRASES = {
     r"|w(?:ithout loss of generality|\.?l\.?o\.?g\.?)(?=[^■]{0,25}■)|with (?:equality|probability (?:one|1))"
     r"|there is nothing to (?:prove|show)|throughout(?=,? ■)|term by term|by parts|et al"
     r"|at this (?:point|stage)|for free|all in all|(?:in|at) hand|even so|even(?= an? )"
-    r"|or(?<=\(or)|on both sides|right away|over and over|almost(?= everything)|no matter how \w+",
+    r"|or(?<=\(or)|on both sides|right away|over and over|almost(?= everything)|no matter how \w+"
+    r"|only(?= (?:the|depends?|serves?|(?:in|de)creases?|makes?|helps?)\b(?! (?:\w+ )?(?:case|if|when|for)))"
+    r"|pathwise|ahead of time|in advance|beforehand|in the worst case(?=,? (?:when|if) ■)|conditionally(?= □-)",
     "not": r"(?:apart|aside) from|other than|from(?<=■ from)(?= (?:\w+ ){0,2}(?:round|time|step|iteration|index))"
     r"|(?:each|every|the first) time(?= (?:that )?■)|all but|at least one of|one of|from some|can happen|on average"
-    r"|in expectation|up to(?! time| round| step)",
+    r"|(?<=□ )(?:\w+ ){0,2}(?:above|below)(?= □)|in expectation|up to(?! time| round| step)",
     "unknown": r"(?:first|last|final|initial|next|previous) (?:round|iteration|epoch|episode|time)s?|at (?:most|least)"
     r"|no (?:more|less|further|larger|smaller|greater)",
     # These claim more than the relation before them.
@@ -157,9 +159,10 @@ PHRASES = {
     r"|under(?= (?:the |these |our )?(?:\w+ )?(?:assumption|hypothes|condition|ref))"
     r"|after some|before(?= \w+ing\b)|after(?= \w+ing\b| (?:a little|a bit|a few|simple) )"
     r"|to(?= (?:\w+ly )?(?:bound|see|prove|show|control|handle|get|obtain)|(?<![^ ]to) \w+ (?:this|these)\b)"
+    r"|(?:^|(?<=^ ))to(?= (?!(?:the|an?|some|each|every|all|any|within|\w+ order|\w+ing)\b)[a-z])"
     r"|when(?= we (?:sum|add|combine|expand|multiply|substitute|plug))",
     "in": r"being(?= an? )|with respect to|w\.r\.t\.|in (?:terms|place) of|instead of|up to"
-    r"|after(?= □ (?:steps|rounds|iterations))",
+    r"|after(?= □ (?:steps|rounds|iterations|updates|episodes|epochs))",
     "of": r"such that|s\.t\.|(?<!, )(?:for|in) which(?= ■)",
     "which": r"(?<=, )(?:for|in|from) which(?= ■| we)",
     "if": r"(?:as|so) (?:long|soon) as|given that|(?:if and )?only (?:if|when)|subject to|(?:assuming|supposing)(?= ■)"

@@ -18,7 +18,7 @@ _SUBJECT = (
 )
 _BE = r"(?:is|are|(?:can |must )?be|remains|stays)"
 _IS = rf"{_SUBJECT},? {_ADVERB}{_BE} {_ADVERB}"
-_COMPARISONS = {
+COMPARISONS = {
     r"\le": r"at most|(?:upper[- ])?bounded (?:(?:from )?above )?by|no (?:more|larger|greater) than"
     r"|dominated by|(?:does not|cannot|never) exceeds?"
     r"|(?:less|smaller) than or equal to",
@@ -38,30 +38,38 @@ _SIGNS = {
     "< 0": r"(?:strictly )?negative",
 }
 _TRENDS = {
-    r"\le": r"non-?decreasing|increasing|increases",
-    r"\ge": r"non-?increasing|decreasing|decreases",
+    r"\le": r"non-?decreasing|increasing|(?:increase|grow)s?|(?:never|does not|do not|cannot) (?:decrease|shrink)s?",
+    r"\ge": r"non-?increasing|decreasing|(?:decrease|shrink)s?|(?:never|does not|do not|cannot) (?:increase|grow)s?",
     "<": r"strictly increasing",
     ">": r"strictly decreasing",
     "=": "constant",
 }
 _ENDS = r"(?= *(?:[.,;:()]|$|(?:and|for|if|when|whenever|on|by|since|because|as|so|after|with|in|we|it)\b))"
 _RIGHT = r" +(?P<right>□|\d+(?:\.\d+)?\b|zero|one)(?![-–]| (?:times|plus|minus)\b)"
-_COMPARES = rf"{_SUBJECT},? {_ADVERB}(?:{_BE} {_ADVERB}|(?=(?:no |does not |cannot |never )?(?:\w+ than|exceed)))"
-_COMPARED = regex(rf"{_COMPARES}(?P<how>{'|'.join(_COMPARISONS.values())}){_RIGHT}")
+_COMPARES = (
+    rf"{_SUBJECT},? {_ADVERB}(?:{_BE} {_ADVERB}|(?=(?:no |does not |cannot |never )?(?:\w+ than|exceed))"
+    r"|(?<=with □ )(?=at (?:most|least)))"
+)
+_COMPARED = regex(rf"{_COMPARES}(?P<how>{'|'.join(COMPARISONS.values())}){_RIGHT}")
 _SIGNED = regex(rf"{_IS}(?P<how>{'|'.join(_SIGNS.values())}){_ENDS}")
 _ORDER = regex(rf"{_IS}(?:of (?:the )?order |in )? *(?P<right>□)(?![-–])")
+_RATE = regex(
+    rf"{_SUBJECT},? {_ADVERB}(?:(?:scales|grows|decays) (?:as|like)|(?:gives|yields) (?:a|the) (?:rate|bound)(?: of)?)"
+    r" (?P<right>□)(?![-–])"
+)
 _GIVES = regex(
-    rf"{_SUBJECT},? {_ADVERB}(?P<how>gives|yields|equals|becomes|(?:simplifies|evaluates|reduces) to){_RIGHT}"
+    rf"{_SUBJECT},? {_ADVERB}(?P<how>gives|yields|equals|becomes|(?:simplifies|evaluates|reduces|works out) to){_RIGHT}"
 )
 _TREND = regex(
-    rf"(?P<left>□) {_ADVERB}(?:is {_ADVERB})?(?:monoton\w+ )?(?P<how>{'|'.join(_TRENDS.values())})"
-    rf"(?: (?:in|with|as a function of) (?P<letter>□)|{_ENDS})"
+    rf"(?P<left>□) {_ADVERB}(?:(?:is|are) {_ADVERB}(?:an? )?|can only )?(?:monoton\w+ )?"
+    rf"(?P<how>{'|'.join(_TRENDS.values())})(?: monotonically| sequence| function)?"
+    rf"(?: (?:in|with|of|as a function of) (?P<letter>□)| (?:with|over|in) time|(?! (?:by|as|with)\b){_ENDS})"
 )
 _BOUNDS = regex(r"(?:upper[- ])?bound (?P<left>□) (?P<how>(?:from )?above by|by) (?P<right>□)(?![-–])")
 _MEMBER = regex(
     r"(?P<left>□)(?P<more>(?:(?:,| and|, and) □){0,12}) (?P<how>(?:(?:is|are|be|lies?) )?in|belongs? to) (?P<right>□)"
 )
-_ON = regex(r"■ (?:(?:holds|is valid|valid) )?(?P<cue>on) (?P<region>□)")
+_ON = regex(r"■,? (?:(?:holds|is valid|valid) )?(?P<cue>on) (?P<region>□|the unit interval)")
 _CONTINUES = regex(r"(?P<left>□) (?:is )?■")
 _EVALUATED = regex(
     r"\b(?:(?:solution|value|form|evaluation|expansion|expression) (?:of|for)"
@@ -72,15 +80,21 @@ _RANGING = regex(r"\b(?:for|all|any|each|every|fix|take|given) $")
 _ORDER_SIGN = regex(r"(?:\\(?:(?:wide)?tilde|mathcal|mathrm)\W*)*(?:[Oo]|\\Omega|\\Theta|\\omega)\}* ?\(.*\)")
 # Each pattern, and a part of it that is quicker to look for.
 _TELLTALES = (
-    (_COMPARED, regex("|".join(_COMPARISONS.values()))),
+    (_COMPARED, regex("|".join(COMPARISONS.values()))),
     (_SIGNED, regex("tive|psd|zero")),
-    (_TREND, regex("creas|constant")),
-    (_GIVES, regex("gives|yields|equals|becomes|s to")),
+    (_TREND, regex("creas|constant|grow|shrink")),
+    (_GIVES, regex("gives|yields|equals|becomes|[st] to")),
     (_ORDER, regex(_BE)),
+    (_RATE, regex("s as|s like|rate|bound")),
     (_MEMBER, regex("(?:in|to) □")),
     (_BOUNDS, regex("bound □")),
 )
-_NUMBERS = {"zero": "0", "one": "1"}
+NUMBERS = {"zero": "0", "one": "1"}
+
+
+def key_of(table: dict[str, str], words: str) -> str:
+    """The first whose pattern the words fit."""
+    return next(key for key, pattern in table.items() if re.fullmatch(pattern, words))
 
 
 def is_order(node: Node) -> bool:
@@ -91,12 +105,14 @@ def read_worded(reading: Reading, before: Step | None) -> None:
     """Add the steps that words supply. `before` is the last relation of the sentences before this one."""
     for step in reading.steps:
         step.link = step.link and _termwise(step.link)
+    _read_regions(reading)
     if "□" in reading.shape:
         _read_events(reading)
-        _read_regions(reading)
         for pattern in (pattern for pattern, words in _TELLTALES if words.search(reading.shape)):
             for match in pattern.finditer(reading.shape):
                 earlier = [step for step in reading.steps if step.at < match.start()]
+                if match.groupdict().get("pronoun") != "which":  # "with δ = 1/T, the bound" does not mean 1/T
+                    earlier = [step for step in earlier if not _is_value(step)]
                 if steps := list(_Phrase(reading, pattern, match, earlier[-1] if earlier else before).steps()):
                     reading.steps = sorted(reading.steps + steps, key=lambda step: step.at)
                     reading.blank(*match.span(), "■")
@@ -104,6 +120,16 @@ def read_worded(reading: Reading, before: Step | None) -> None:
         if step.link and step.link.left.kind == "blank":
             _supply_left_side(reading, step, step.link, before)
         before = step
+
+
+def _is_value(step: Step) -> bool:
+    """Whether it only gives a parameter a value or a range."""
+    return (
+        step.is_inline
+        and bool(step.bounded or step.defines)
+        and step.link is not None
+        and step.link.left.kind == "name"
+    )
 
 
 def _termwise(link: Link) -> Link:
@@ -131,11 +157,28 @@ def _read_events(reading: Reading) -> None:
 def _read_regions(reading: Reading) -> None:
     """In "log(1 + x) ≥ x/2 on [0, 1]" the interval is the range of the only letter."""
     for match in _ON.finditer(reading.shape):
-        written, at = reading.formulas[match.start("region")], match.start("region")
-        names = {name for step in reading.steps if step.at == match.start() for name in step.names} - {"e", r"\pi"}
-        if len(names) == 1 and written.expression and _is_set(written.expression):
+        written, at = reading.formulas.get(match.start("region")), match.start("region")
+        steps = [step for step in reading.steps if step.at == match.start()]
+        names = {name for step in steps for name in step.names} - {"e", r"\pi"}
+        if len(names) == 1 and not written:
+            ranges = parse(rf"{names.pop()} \in [0,1]").links
+            for step in steps:
+                step.link = step.link and replace(step.link, conditions=(*step.link.conditions, *ranges))
+            reading.blank(match.start() + 1, match.end())
+        elif len(names) == 1 and written and written.expression and _is_set(written.expression):
             written.steps += reading.insert(parse(rf"{names.pop()} \in {written.latex}").links, at)
             reading.blank(match.start("cue"), match.end("cue"), "in")
+
+
+def _general_term(sequence: Node) -> Node:
+    """The x_t of `(x_t)` or `(x_t)_{t \\ge 0}`; any other expression stands for itself."""
+    term = sequence.base.inside("( )", r"\{ \}") if len(sequence.factors) == 1 else None
+    return term if term and term.kind == "sub" and stem(term) and not sequence.scripts()[1] else sequence
+
+
+def _mapping(written: Written) -> Link | None:
+    links = written.tree.links if written.tree else ()
+    return links[0] if len(links) == 1 and links[0].relation == r"\mapsto" else None
 
 
 def _is_set(node: Node) -> bool:
@@ -200,17 +243,17 @@ class _Phrase:
         """The relation and its right side."""
         pattern, how = self.pattern, self.groups.get("how") or ""
         only = {_MEMBER: r"\in", _BOUNDS: r"\le"}.get(pattern, "=")
-        table = {_COMPARED: _COMPARISONS, _SIGNED: _SIGNS, _TREND: _TRENDS}.get(pattern, {only: ".*"})
-        relation, _, number = next(key for key, words in table.items() if re.fullmatch(words, how)).partition(" ")
+        table = {_COMPARED: COMPARISONS, _SIGNED: _SIGNS, _TREND: _TRENDS}.get(pattern, {only: ".*"})
+        relation, _, number = key_of(table, how).partition(" ")
         word = self.groups.get("right") or number or "0"
         if word != "□":
-            latex = _NUMBERS.get(word, word)
+            latex = NUMBERS.get(word, word)
             return relation, parse(latex).statements[0].tree, latex
         written = self.reading.formulas[self.match.start("right")]
         right = written.expression
         if right is None or not self._fits(right):
             return None
-        if self.groups.get("pronoun") and not (is_order(right) and pattern is _ORDER):
+        if self.groups.get("pronoun") and not (is_order(right) and pattern in (_ORDER, _RATE)):
             self.doubt = f'does "{self.groups["pronoun"]}" mean the last expression before it?'
         return relation, right, written.source_of(right)
 
@@ -220,6 +263,8 @@ class _Phrase:
         left = self.formulas[0].expression
         if pattern is _MEMBER:
             return _is_set(right) and left is not None and all(map(bare_name, left.items))
+        if pattern is _RATE:
+            return is_order(right)
         if pattern is _ORDER and not is_order(right):
             if not _EVALUATED.search(self._lead):
                 self.doubt = 'does "is" say that the two expressions are equal?'
@@ -250,7 +295,8 @@ class _Phrase:
             and left.factors[0].base.kind != "operator"
         ):
             self.doubt = f'does "{self.groups["how"]}" say that the two expressions are equal?'
-        return not cues.OF_SOMETHING.search(self._lead)
+        is_verbless = self._lead.endswith("with ") and self.match[0].startswith("□ at ")  # "with n at least 2"
+        return is_verbless or not cues.OF_SOMETHING.search(self._lead)
 
     def _subjects(self) -> Iterator[tuple[Node, str]]:
         if pronoun := self.groups.get("pronoun"):
@@ -264,6 +310,8 @@ class _Phrase:
         for at, written in self.reading.formulas.items():
             if self.match.start() <= at < end and written.expression:
                 yield from ((item, written.source_of(item)) for item in written.expression.items)
+            elif self.match.start() == at and self.pattern is _TREND and (mapping := _mapping(written)):
+                yield mapping.right, written.source_of(mapping.right)
 
     def _step(self, link: Link) -> Step:
         if self.formulas:
@@ -280,11 +328,14 @@ class _Phrase:
 
     def _set_trend(self, step: Step, subject: Node, latex: str, relation: str) -> None:
         named: Written | None = self.reading.formulas.get(self.match.start("letter"))
+        subject = _general_term(subject)
         subscript = subject.scripts()[0]
-        letters = mentioned(named.expression if named and named.expression else subscript or subject.factors[-1])
+        mapping = _mapping(self.formulas[0])
+        variable = mapping.left if mapping else named and named.expression
+        letters = mentioned(variable or subscript or subject.factors[-1])
         step.link = Link.of(subject, "=", subject)
         step.latex = rf"{latex} \text{{ is {self.groups['how']}}}"
-        if len(letters) == 1 and (named or subscript or len(subject.factors) > 1):
+        if len(letters) == 1 and (variable or subscript or len(subject.factors) > 1):
             step.trend = letters[0], relation
             step.latex += rf" \text{{ in }} {letters[0]}"
         else:

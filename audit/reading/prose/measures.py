@@ -1,0 +1,86 @@
+"""Words that bound a symbol or a measure of it: "u of norm at most S", "x lies between 0 and 1", "A has trace one"."""
+
+from __future__ import annotations
+
+import re
+
+from audit.reading.formulas import FormulaError, parse
+from audit.reading.patterns import regex
+from audit.reading.prose.cues import OF_SOMETHING
+from audit.reading.prose.descriptions import symbols_at
+from audit.reading.prose.steps import Description, Reading
+from audit.reading.prose.worded import COMPARISONS, NUMBERS, key_of
+
+# @ is the symbol, and #1 and #2 are the values.
+_MEASURES = {
+    r"\|@\|": r"(?:euclidean |operator |spectral )?(?:norm|length)s?",
+    r"\|@\|^2": r"squared (?:euclidean )?(?:norm|length)s?",
+    r"\|@\|_F": r"frobenius norms?",
+    r"\|@\|_\infty": r"(?:sup|max|maximum|infinity)[- ]norms?",
+    r"|@|": r"absolute values?",
+    r"\operatorname{tr}(@)": r"traces?",
+    r"\det(@)": r"determinants?",
+}
+_REGIONS = {
+    r"\|@\| \le #1": r"in (?:the|a centred|a centered) (?:closed )?(?:euclidean )?ball of radius (□)",
+    r"\|@\| \le 1": r"in the (?:closed |euclidean )*unit (?:euclidean )?ball",
+    r"\|@\| = 1": r"(?:on the unit sphere|(?:of|with|ha(?:s|ve)) unit (?:euclidean )?(?:norm|length))",
+    r"@ \in [0,1]": r"in the (?:closed )?unit interval",
+    r"#1 \le @ \le #2": r"between (□|zero|one|\d+) and (□|zero|one|\d+)",
+}
+_MEASURE = f"(?P<measure>{'|'.join(_MEASURES.values())})"
+_BOUND = rf"(?:(?P<how>{'|'.join(COMPARISONS.values())}) )?(?P<value>□|zero|one|\d+)"
+_SUBJECT = r"(?P<symbols>[□■](?:(?:,| and|, and) □){0,12})"
+_VERB = r"(?P<verb>(?:is|are|be|lies?|stays?|remains?) )"
+# Anything else may go on to qualify the phrase, as "for the sup norm" or "times as large" would.
+_ENDS = r"(?= *(?:[.,;:()■]|$|(?:and|then|so|we|for (?:all|every|each|any)|satisf\w+|has|have|is|are)\b))"
+_MEASURED = (
+    regex(rf"{_SUBJECT},? (?:whose|of|with|having|(?P<verb>(?:be of|has|have))) (?:an? )?{_MEASURE} (?:is |are )?"
+          rf"{_BOUND}{_ENDS}"),
+    regex(rf"the {_MEASURE} of {_SUBJECT} (?:{_VERB}|(?=does not|cannot|never)){_BOUND}{_ENDS}"),
+    regex(rf"{_SUBJECT} {_VERB}?{_BOUND} in {_MEASURE}{_ENDS}"),
+)  # fmt: skip
+_PLACED = regex(rf"{_SUBJECT} {_VERB}?(?P<region>{'|'.join(_REGIONS.values())}){_ENDS}")
+_BY = regex(r"\bby\b")
+_TELLTALE = regex("norm|length|absolute|trace|determinant|ball|unit|between")
+
+
+def read_measures(reading: Reading) -> None:
+    """Each such phrase describes its symbols, and adds the relation that it stands for as a step."""
+    if not _TELLTALE.search(reading.shape):
+        return
+    for match in (match for pattern in _MEASURED for match in pattern.finditer(reading.shape)):
+        relation = key_of(COMPARISONS, match["how"]) if match["how"] else "="
+        _describe(reading, match, f"{key_of(_MEASURES, match['measure'])} {relation} #1", [match.span("value")])
+    for match in _PLACED.finditer(reading.shape):
+        values = [match.span(group) for group in range(_PLACED.groupindex["region"] + 1, _PLACED.groups + 1)]
+        _describe(reading, match, key_of(_REGIONS, match["region"]), [span for span in values if span[0] >= 0])
+
+
+def _describe(reading: Reading, match: re.Match[str], relation: str, values: list[tuple[int, int]]) -> None:
+    is_predicate = bool(match["verb"]) or match.start() < match.start("symbols") or " ha" in match[0]
+    if is_predicate and OF_SOMETHING.search(reading.shape[: match.start()][-30:]):  # "each row of P has norm one"
+        return
+    for number, (start, end) in enumerate(values, 1):
+        word = reading.shape[start:end]
+        relation = relation.replace(
+            f"#{number}", reading.formulas[start].latex if word == "□" else NUMBERS.get(word, word)
+        )
+    first, last = match.span("symbols")
+    try:
+        found = [
+            (Description(name, latex, frozenset(), match[0], at, False, has_formula, is_predicate), links)
+            for at in range(first, last)
+            for name, latex, has_formula in symbols_at(reading, at)
+            if (links := parse(relation.replace("@", latex)).links) and "dots" not in latex
+        ]
+    except FormulaError:
+        return
+    for description, links in found:
+        reading.insert(links, description.at, description)
+        description.span = last, match.end()
+        reading.descriptions.append(description)
+    if found:
+        reading.blank(match.start(), first)
+        for start, end in (*values, *(by.span() for by in _BY.finditer(reading.shape, last, match.end()))):
+            reading.blank(start, end)  # no cue may take these for its own

@@ -1,0 +1,133 @@
+"""Proofs as people write them: explanation leaves a slip refutable, and what is assumed in words is read or asked."""
+
+import pytest
+
+CONTEXT = r"""let d, T \in \mathbb{N}
+let x, \lambda, S \in \mathbb{R}
+let \delta \in (0,1)
+let u, v \in \mathbb{R}^d
+let A \in \mathbb{R}^{d \times d}
+let z_t \in \mathbb{R} for t \in [T]
+define R_t = \sum_{s=1}^t z_s^2
+assume T \to \infty
+"""
+
+
+def last(read, text):
+    return read(text, context=CONTEXT).statements[-1]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "By cyclicity of the trace,",
+        "Keeping only the weight of round $T$,",
+        "For the second moment, only the last summand contributes:",
+        "Solving for the cross term, we find",
+        "Replacing the smaller root by the larger one, it lifts to",
+        "To lighten notation we use the definition of $R_t$ to get",
+        r"Optimising over the rate, that is, taking $\lambda = 1/T$, balances the terms:",
+    ],
+)
+def test_explanation_leaves_a_step_of_an_argument_refutable(read, words):
+    assert not last(read, rf"{words} $R_T \le \lambda z_T$.").endswith("?")
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "The losses are slithy, so",
+        "Since no loss is uffish,",
+        "In the frumious regime,",
+        "By orthogonality,",
+        "After rescaling,",
+        "We would like to have",
+        "By the margin condition,",
+    ],
+)
+def test_a_condition_in_words_is_still_a_question_in_a_proof(read, words):
+    assert last(read, rf"*Proof.* {words} $R_T \le T$.").endswith("?")
+
+
+@pytest.mark.parametrize(
+    ("words", "hypothesis"),
+    [
+        ("Consider a vector $u$ whose Euclidean norm is at most $S$", r"\|u\|≤S"),
+        ("Fix $u$ with norm bounded by $S$", r"\|u\|≤S"),
+        (r"We study a vector $u$ with $\|u\|$ at most $S$", r"\|u\|≤S"),
+        ("Let $u$ lie in the ball of radius $S$", r"\|u\|≤S"),
+        ("Suppose that the norm of $u$ does not exceed one", r"\|u\|≤1"),
+        ("Assume that $u$ has unit length", r"\|u\|=1"),
+        ("Let $S$ be between $0$ and $1$", "0≤S,S≤1"),
+        ("Consider noise that is light-tailed, and $S > 0$", "0<S"),
+        ("Take a positive step size $S$", "0<S"),
+        (r"An adversary fixes a threshold $S \in [0,1]$ ahead of time", r"S\in[0,1]"),
+    ],
+)
+def test_a_bound_in_words_is_a_hypothesis(read, words, hypothesis):
+    assert last(read, rf"{words}. Then $u^\top v \le S$.").startswith(f"{hypothesis}⊢")
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "Fix $u$ whose entries are at most $S$",
+        "Fix $u$ of norm at most $S$ times a constant",
+        "Suppose that each entry of $u$ has absolute value at most $S$",
+        "The vector $u$ has norm at most $S$",
+    ],
+)
+def test_a_bound_that_is_not_read_is_a_question_about_its_symbol(read, words):
+    assert last(read, rf"{words}. ¶ So $u^\top v \le \|v\|$.") == r"u^\topv≤\|v\|?"
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "The sums $R_t$ increase with $t$",
+        "So $R_t$ never decreases",
+        "The sequence $(R_t)$ is nondecreasing",
+        r"The map $t \mapsto R_t$ is non-decreasing",
+        "So $R_t$ is a non-decreasing function of $t$",
+    ],
+)
+def test_growth_in_words_is_claimed(read, words):
+    assert last(read, f"{words}.").endswith("⊢R_t-1≤R_t")
+
+
+@pytest.mark.parametrize("words", [r"($0 \le x \le 1$)", "on the unit interval"])
+def test_a_range_after_a_claim_is_its_condition(read, words):
+    (claim,) = read(rf"We use $x^2 \le x$ {words}.", context=CONTEXT).claims
+    assert claim.judgement.conditions or claim.judgement.variables
+    assert not claim.doubt
+
+
+@pytest.mark.parametrize(
+    "words",
+    [r"With $\delta = 1/T$, the bound is $O(T)$", r"It follows that this is $O(T)$ for the choice $\delta = 1/T$"],
+)
+def test_the_bound_is_the_last_claim_and_no_value_of_a_parameter(read, words):
+    assert "⊢2T\\delta=O(T)" in last(read, rf"We have $T\delta \le 2T\delta$. {words}.")
+
+
+def test_a_failure_probability_is_the_complement(read):
+    texts = (rf"With {words}, $X_1 \le 1/\delta$." for words in (r"failure probability at most $\delta$",
+                                                                r"probability at least $1 - \delta$"))  # fmt: skip
+    assert len({read(text).claims[0].judgement for text in texts}) == 1
+
+
+def test_a_starting_value_is_no_claim(read):
+    found = read(r"Starting from $w_0 = 0$, the method satisfies $w_0^2 \le 1$.", r"let w_0 \in \mathbb{R}")
+    assert [claim.latex for claim in found.claims] == [r"w_0^2 \le 1"]
+
+
+def test_a_remark_may_use_what_the_proof_of_its_theorem_defines(read):
+    text = r"""\begin{lemma} $x^2 \ge 0$. \end{lemma} \begin{proof} Let $V = x^2$. So $V \ge 0$. \end{proof}
+    \begin{remark} Also $V \le x$. \end{remark}"""
+    assert last(read, text) == "V≤x"
+
+
+def test_a_slip_is_refuted_if_it_fails_under_what_may_be_a_hypothesis_too(project):
+    text = r"In every round, $z_t \le 1$. So $\sum_{t=1}^T z_t \le T$. So $\sum_{t=1}^T z_t \le T/2$."
+    found = project.run("check", "--json", "--no-repairs", project.write("a.md", text, CONTEXT))
+    assert [claim["verdict"] for claim in found.claims] == ["unread", "unread", "refuted"]
