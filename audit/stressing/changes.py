@@ -1,4 +1,4 @@
-"""The small changes that an author might make to a claim: one more hypothesis, or one edit to its formula."""
+"""The small changes that an author might make to a claim: one more hypothesis, or one edit to a formula."""
 
 from __future__ import annotations
 
@@ -9,12 +9,13 @@ from fractions import Fraction
 from itertools import chain, combinations, permutations, product
 from typing import NamedTuple
 
-from audit.claims import Context, Judgement, symbols_of
+from audit.claims import Context, Declaration, Judgement, symbols_of
 from audit.stressing.margins import INEQUALITIES
-from audit.terms import INTEGER, ONE, ShapeError, Term, definedness, fresh, number, ops, subterms
+from audit.terms import INTEGER, ONE, ZERO, ShapeError, Term, definedness, fresh, number, ops, subterms
 from audit.terms.printing import readable_variable
 
 _MOST_SYMBOLS = 8
+_Edit = tuple[Term, Term, Term, float]  # a place, what to put there, the whole term with that done, and the cost
 
 
 class Change(NamedTuple):
@@ -87,10 +88,8 @@ def _orderings(indices: Mapping[Term, Term], integers: list[Term]) -> Iterator[C
 def edits(judgement: Judgement, nearby: Sequence[Term], *, mirrored: bool) -> Iterator[Change]:
     """Edits to the relation itself, then to each place inside it."""
     context, conclusion = judgement.context, judgement.conclusion
-    sizes = [d.symbol for d in context.declarations if d.symbol.type == INTEGER and d.kind == "free"][:3]
-    named = [s for s in subterms(conclusion) if s.is_symbol and s in context.declared]
     seen = {conclusion}
-    places = chain(_everywhere(conclusion, context, sizes, named), _with_a_term_restored(judgement, nearby))
+    places = chain(_places(conclusion, context), _with_a_term_restored(judgement, nearby))
     for old, new, whole, cost in places:
         is_trivial = whole.free < conclusion.free or (len(whole.args) == 2 and whole.args[0] is whole.args[1])
         if whole not in seen and not is_trivial:
@@ -98,6 +97,15 @@ def edits(judgement: Judgement, nearby: Sequence[Term], *, mirrored: bool) -> It
             words = _as_written(new, mirrored != is_turned(old, new)) if old.type.kind == "bool" else f"{new} for {old}"
             # Later steps use an inequality as it stands, so an edit to one ranks below a hypothesis.
             yield Change(f"write {words}", whole, cost + 0.3 * (conclusion.op is not ops.eq))
+
+
+def redefinitions(declaration: Declaration, context: Context) -> Iterator[Change]:
+    """Edits to the body of a definition, other than to the conditions in it."""
+    seen = {body := declaration.body}
+    for old, new, whole, cost in _places(body, context):
+        if whole not in seen and whole.type == body.type and whole.free == body.free and old.type.kind != "bool":
+            seen.add(whole)
+            yield Change(f"write {new} for {old}", whole, cost)
 
 
 def is_turned(old: Term, new: Term) -> bool:
@@ -112,10 +120,12 @@ def _as_written(relation: Term, mirrored: bool) -> str:
     return str(relation)
 
 
-def _everywhere(
-    term: Term, context: Context, sizes: list[Term], named: list[Term]
-) -> Iterator[tuple[Term, Term, Term, float]]:
-    """A place, what to put there, the whole term with that done, and the cost."""
+def _places(term: Term, context: Context) -> Iterator[_Edit]:
+    sizes = [d.symbol for d in context.declarations if d.symbol.type == INTEGER and d.kind == "free"][:3]
+    return _everywhere(term, context, sizes, [s for s in subterms(term) if s.is_symbol and s in context.declared])
+
+
+def _everywhere(term: Term, context: Context, sizes: list[Term], named: list[Term]) -> Iterator[_Edit]:
     for new, cost in _variants(term, sizes, named):
         yield term, new, new, cost
     args = term.args
@@ -135,7 +145,7 @@ def _everywhere(
             yield (term, whole, whole, cost) if old.size < 3 and term.type.kind != "set" else (old, new, whole, cost)
 
 
-def _with_a_term_restored(judgement: Judgement, nearby: Sequence[Term]) -> Iterator[tuple[Term, Term, Term, float]]:
+def _with_a_term_restored(judgement: Judgement, nearby: Sequence[Term]) -> Iterator[_Edit]:
     """A term that was lost in copying most often still stands on the other side, or in a step nearby."""
     relation = judgement.conclusion
     if relation.op is not ops.eq and relation.op not in INEQUALITIES:
@@ -144,7 +154,7 @@ def _with_a_term_restored(judgement: Judgement, nearby: Sequence[Term]) -> Itera
     costs = {term: 0.9 for total in nearby for term in ops.summands(total)[1:]}
     costs |= {term: 0.3 for side in relation.args for term in ops.summands(side)[1:]}
     for (place, side), (term, cost) in product(enumerate(relation.args), costs.items()):
-        if term.free <= known and not term.is_number and term not in ops.summands(side):
+        if term.free <= known and not term.is_number and side is not ZERO and term not in ops.summands(side):
             with suppress(ShapeError):
                 longer = side + term
                 yield side, longer, relation.op(*relation.args[:place], longer, *relation.args[place + 1 :]), cost
@@ -173,8 +183,10 @@ def _variants(term: Term, sizes: list[Term], named: list[Term]) -> Iterator[tupl
             yield a + b, 0.3
         case Term(ops.add, (a, b)):
             yield a - b, 0.3
-        case Term(ops.apply, (family, index)) if index.type == INTEGER:
-            yield from ((family(_shifted(index, step)), 0.3) for step in (1, -1))
+        case Term(ops.apply, (family, *indices)):
+            for (place, index), step in product(enumerate(indices), (1, -1)):
+                if index.type == INTEGER:
+                    yield family(*indices[:place], _shifted(index, step), *indices[place + 1 :]), 0.3
         case Term(ops.integer_range, (low, high)) if ops.is_plainly_finite(term):
             yield from ((ops.integer_range(low, _shifted(high, step)), 0.4) for step in (1, -1))
             yield from ((ops.integer_range(_shifted(low, step), high), 0.4) for step in (1, -1))

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from audit.claims import Claim, Hypothesis, symbols_of
+from audit.claims import Claim, Declaration, Hypothesis, symbols_of
 from audit.claims.results.searches import Proposal
 from audit.stressing.breeding import jumps
-from audit.stressing.changes import edits, hypotheses, is_turned
+from audit.stressing.changes import edits, hypotheses, is_turned, redefinitions
 from audit.stressing.engine import hunt
 from audit.stressing.margins import margin
 from audit.stressing.trials import Trial
@@ -34,11 +34,16 @@ class _Batch(NamedTuple):
     reliable: Array
     is_undefined: bool  # that is how the claim fails
 
-    def margins(self, formula: Term) -> Array:
-        instances = self.trial.instances
-        instances.evaluator.steps_left = 10_000
+    def margins(self, formula: Term, edited: Declaration | None = None) -> Array:
+        """An edited definition is run on the same free values and draws."""
+        run = self.trial.instances.evaluator
+        if edited:
+            definition = run.definitions[edited.symbol]._replace(body=edited.body)
+            most_work = 2 * (run.computed + run.entries // 400) + 100
+            run = replace(run, definitions={**run.definitions, edited.symbol: definition}, most_work=most_work)
+        run.steps_left = 10_000
         try:
-            return np.broadcast_to(instances.value(margin(formula))[:, 0, 0], self.failing.shape)
+            return np.broadcast_to(run.value(margin(formula))[:, 0, 0], self.failing.shape)
         except (Unevaluable, Undefined):
             return np.full(self.failing.shape, np.nan)
 
@@ -53,6 +58,21 @@ def repairs(claim: Claim, nearby: Sequence[Term] = (), *, seed: int) -> list[Pro
         return []
     batches = _evidence(claim, seed)
     found = [*_hypotheses(claim, batches), *_rewritings(claim, nearby, batches)] if batches else []
+    return sorted(found, key=lambda proposal: proposal.cost)[:_PROPOSED]
+
+
+def definition_repairs(claim: Claim, *, seed: int) -> list[Proposal]:
+    """Edits to the definitions that the claim uses, cheapest first."""
+    context, conclusion = claim.judgement.context, claim.judgement.conclusion
+    used = context.reach(symbols_of(conclusion))
+    defined = [d for d in context.declarations if d.kind == "defined" and d.symbol in used]
+    batches = _evidence(claim, seed) if defined and conclusion.op not in ops.ORDERS else []
+    batches.sort(key=lambda batch: len(batch.failing) > 1)  # most edits leave the one witness standing
+    found = []
+    for old in defined if batches else ():
+        for description, body, cost in redefinitions(old, context):
+            if (slack := _slack(conclusion, batches, new := replace(old, body=body))) is not None:
+                found.append(Proposal(description, claim, cost + slack, definition=new))
     return sorted(found, key=lambda proposal: proposal.cost)[:_PROPOSED]
 
 
@@ -129,14 +149,14 @@ def _excluded(hypothesis: Term, batches: list[_Batch]) -> float | None:
     return 1 - kept / total if kept > 0.02 * total else None
 
 
-def _slack(conclusion: Term, batches: list[_Batch]) -> float | None:
+def _slack(conclusion: Term, batches: list[_Batch], edited: Declaration | None = None) -> float | None:
     """How far from equality an edited claim stays, or None if it fails.
 
     An edit may round worse than the claim did, or overflow. So a few bad rows only make it dearer.
     """
     worst, doubtful, held, total = -1.0, 0.0, 0, 0
     for batch in batches:
-        margins = batch.margins(conclusion)[batch.reliable]
+        margins = batch.margins(conclusion, edited)[batch.reliable]
         holds, fails = margins < _CLEARLY, margins >= _CLEARLY
         if (~holds if batch.is_undefined else fails).sum() > 0.2 * len(margins):
             return None

@@ -52,6 +52,12 @@ def propose_repairs(claim: Claim, nearby: tuple[Term, ...], seed: int) -> list[P
     return repairs(claim, nearby, seed=seed)
 
 
+def propose_definitions(claim: Claim, seed: int) -> list[Proposal]:
+    from audit.stressing import definition_repairs
+
+    return definition_repairs(claim, seed=seed)
+
+
 def lemma_evidence(name: str) -> Evidence:
     from audit.lemmas.checkers import evidence
 

@@ -1,19 +1,20 @@
 """Which of the changes proposed for a refuted claim fits the rest of the document, and passes the audit."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import lru_cache
 from itertools import islice, product
 
-from audit.claims import Claim, Hypothesis, symbols_of
+from audit.claims import Claim
 from audit.claims.results.searches import Proposal
-from audit.terms import INTEGER, Term, ops, subterms
+from audit.terms import ops, subterms
 from audit.verdicts import engines
+from audit.verdicts.amending import amended, are_chained, with_new_side
 from audit.verdicts.findings import FAILING, Finding, Repair
 from audit.verdicts.inquiry import Inquiry
+from audit.verdicts.plausibility import strangeness, turns, written_elsewhere
 from audit.verdicts.records import Record
-from audit.verdicts.ruling import rule_all
+from audit.verdicts.ruling import lines, rule_all
 from audit.verdicts.standins import stand_in
 from audit.verdicts.workers import EngineFault, meanwhile
 
@@ -54,6 +55,19 @@ async def add_repairs(findings: dict[str, Finding], inquiry: Inquiry) -> None:
             later = refuted[refuted.index(name) :]
             for other in (other for repair in findings[name].repairs for other in repair.also if other in later):
                 findings[other] = replace(findings[other], causes=findings[other].causes or (name,))
+    await _blame_a_definition(findings, list(causes()), inquiry)
+
+
+async def _blame_a_definition(findings: dict[str, Finding], causes: Sequence[str], inquiry: Inquiry) -> None:
+    """Where no one change to a step mends all that is refuted, an edit to a definition may mend more."""
+    mended = {name: sum(1 + len(repair.also) for repair in findings[name].repairs) for name in causes}
+    most = max(mended.values(), default=0)
+    name = min((name for name in causes if inquiry.records[name].search.witness), key=mended.__getitem__, default=None)
+    if name is None or most >= sum(finding.verdict == "refuted" for finding in findings.values()):
+        return
+    if (repair := await _redefinition(name, inquiry)) and 1 + len(repair.also) > mended[name]:
+        findings[name] = replace(findings[name], repairs=(repair,))
+        findings |= {other: replace(findings[other], causes=(name,), repairs=()) for other in repair.also}
 
 
 def _refuted(inquiry: Inquiry) -> list[Record]:
@@ -61,7 +75,7 @@ def _refuted(inquiry: Inquiry) -> list[Record]:
     refuted = [record for record in inquiry.records.values() if record.witness]
 
     def is_telling(claim: Claim) -> bool:
-        return claim.judgement.conclusion.op is ops.eq and any(_are_chained(claim, r.claim) for r in refuted)
+        return claim.judgement.conclusion.op is ops.eq and any(are_chained(claim, r.claim) for r in refuted)
 
     return sorted(refuted, key=lambda record: not is_telling(record.claim))
 
@@ -72,20 +86,49 @@ async def _repairs(name: str, inquiry: Inquiry) -> tuple[Repair, ...]:
     for _ in range(_AUDITED):
         if not (found := await _first_screened(proposals, inquiry)):
             break
-        proposal, retrial = found
-        await retrial.settle()
-        findings = rule_all(retrial)
-        if _mends(retrial, name, inquiry) and findings[name].verdict not in FAILING:
-            refuted = (other for other, record in inquiry.records.items() if record.witness and other != name)
-            also = tuple(other for other in refuted if findings[other].verdict not in FAILING)
-            return (Repair(proposal.description, findings[name].verdict, also),)
+        if repair := await _audited(*found, inquiry):
+            return (repair,)
     return ()
+
+
+async def _redefinition(name: str, inquiry: Inquiry) -> Repair | None:
+    """An edit to a definition has the whole document audited again, so only the likeliest is."""
+    claim, searcher = inquiry.records[name].claim, inquiry.searcher
+    with suppress(EngineFault):
+        for proposal in (await searcher.workers.call(engines.propose_definitions, claim, searcher.seed))[:_SCREENED]:
+            if proposal.definition and await _mends_every_slip(proposal, inquiry):
+                place = lines([claim.judgement.context.declared[proposal.definition.symbol].span], claim.span)
+                placed = replace(proposal, description=f"in the definition on {place}, {proposal.description}")
+                found = await _first_screened(iter([placed]), inquiry)
+                return await _audited(*found, inquiry) if found else None
+    return None
+
+
+async def _mends_every_slip(proposal: Proposal, inquiry: Inquiry) -> bool:
+    """Of those that it changes."""
+    for claim in amended(proposal, inquiry.records):
+        if (record := inquiry.records[claim.id]).is_slip and record.claim != claim:
+            await (retrial := inquiry.again([claim])).screen()
+            if not retrial.records[claim.id].stands:
+                return False
+    return True
+
+
+async def _audited(proposal: Proposal, retrial: Inquiry, inquiry: Inquiry) -> Repair | None:
+    name = proposal.claim.id
+    await retrial.settle()
+    findings = rule_all(retrial)
+    if not _mends(retrial, name, inquiry) or findings[name].verdict in FAILING:
+        return None
+    refuted = (other for other, record in inquiry.records.items() if record.witness and other != name)
+    also = tuple(other for other in refuted if findings[other].verdict not in FAILING)
+    return Repair(proposal.description, findings[name].verdict, also)
 
 
 async def _first_screened(proposals: Iterator[Proposal], inquiry: Inquiry) -> tuple[Proposal, Inquiry] | None:
     """The next proposal that survives the quick searches, with the inquiry that has made them."""
     for proposal in proposals:
-        retrial = inquiry.again(_applied(proposal, inquiry))
+        retrial = inquiry.again(amended(proposal, inquiry.records))
         await retrial.screen()
         if _mends(retrial, proposal.claim.id, inquiry):
             return proposal, retrial
@@ -109,13 +152,13 @@ async def _proposals(name: str, inquiry: Inquiry) -> list[Proposal]:
         nearby = (other.judgement.conclusion for other in claims[max(place - _NEARBY, 0) : place + _NEARBY + 1])
         sums = tuple(dict.fromkeys(part for relation in nearby for part in subterms(relation) if part.op is ops.add))
         found = await searcher.workers.call(engines.propose_repairs, claim, sums, searcher.seed)
-        elsewhere, chain = _written_elsewhere(claim, claims), [c for c in claims if _are_chained(claim, c)]
-        fitting = [p for p in found if _turns(p.claim, chain) <= _turns(claim, chain)]
-        costs = {p: p.cost + _strangeness(claim, p.claim, elsewhere) for p in fitting}
+        elsewhere, chain = written_elsewhere(claim, claims), [c for c in claims if are_chained(claim, c)]
+        fitting = [p for p in found if turns(p.claim, chain) <= turns(claim, chain)]
+        costs = {p: p.cost + strangeness(claim, p.claim, elsewhere) for p in fitting}
         for proposal in [p for p in fitting if p.hypothesis][:_HYPOTHESES_WEIGHED]:
             costs[proposal] -= 0.3 * min(await _others_mended(proposal, inquiry), 3)
         for proposal, link in product(fitting, chain):  # two links that fail point to the side that they share
-            if inquiry.records[link.id].witness and _with_new_side(link, claim, proposal.claim) is not link:
+            if inquiry.records[link.id].witness and with_new_side(link, claim, proposal.claim) is not link:
                 costs[proposal] -= 0.5
         return sorted(fitting, key=costs.__getitem__)[:_SCREENED]
     return []
@@ -124,84 +167,10 @@ async def _proposals(name: str, inquiry: Inquiry) -> list[Proposal]:
 async def _others_mended(proposal: Proposal, inquiry: Inquiry) -> int:
     """One forgotten hypothesis is likelier than a slip in each of several formulas."""
     claim = proposal.claim
-    others = [r.claim.id for r in _refuted(inquiry) if r.claim.id != claim.id and not _are_chained(claim, r.claim)]
+    others = [r.claim.id for r in _refuted(inquiry) if r.claim.id != claim.id and not are_chained(claim, r.claim)]
     found = await _first_screened(iter([proposal]), inquiry) if others else None
     return sum(found[1].records[name].stands for name in others) if found else 0
 
 
-def _turns(link: Claim, neighbours: Iterable[Claim]) -> int:
-    """At how many of its ends a chain would change from going up to going down, or back."""
-    unequal = (other for other in neighbours if ops.eq not in (c.judgement.conclusion.op for c in (link, other)))
-    return sum(link.mirrored != other.mirrored for other in unequal)
-
-
-def _strangeness(old: Claim, new: Claim, elsewhere: set[object]) -> float:
-    """An author likely meant an expression that the other steps contain, and likely did not mistype one."""
-    before, after = _expressions(old.judgement.conclusion), _expressions(new.judgement.conclusion)
-    gained, lost = (min(len(parts & elsewhere), 3) ** 0.5 for parts in (after - before, before - after))
-    return float(0.3 * lost - 0.5 * gained)
-
-
-def _written_elsewhere(claim: Claim, claims: Iterable[Claim]) -> set[object]:
-    own = claim.judgement.conclusion.args
-    terms = [declaration.body for declaration in claim.judgement.context.declarations]
-    for other in claims:
-        is_here = other.id == claim.id or _are_chained(claim, other)
-        terms += (side for side in other.judgement.conclusion.args if not (is_here and side in own))
-    return {expression for term in terms for expression in _expressions(term)}
-
-
-@lru_cache(maxsize=4096)
-def _expressions(term: Term) -> frozenset[object]:
-    return frozenset(_without_index_names(part) for part in subterms(term) if part.args and part.type.kind != "bool")
-
-
-@lru_cache(maxsize=16384)
-def _without_index_names(term: Term) -> object:
-    if term.args:
-        return (term.op, *map(_without_index_names, term.args))
-    return None if term.is_symbol and term.type == INTEGER else term
-
-
-def _applied(proposal: Proposal, inquiry: Inquiry) -> list[Claim]:
-    """The document's claims after the change. A side that two links of a chain share is written only once."""
-    old, new = inquiry.records[proposal.claim.id].claim, proposal.claim
-
-    def changed(record: Record) -> Claim:
-        if record.claim.id == old.id:
-            return replace(old, judgement=new.judgement, mirrored=new.mirrored)
-        if proposal.hypothesis:
-            return _assuming(record.claim, proposal.hypothesis) if record.witness else record.claim
-        return _with_new_side(record.claim, old, new) if _are_chained(old, record.claim) else record.claim
-
-    return [changed(record) for record in inquiry.records.values()]
-
-
 def _is_rewritten(old: Claim, new: Claim) -> bool:
     return old.judgement.conclusion is not new.judgement.conclusion
-
-
-def _are_chained(one: Claim, other: Claim) -> bool:
-    a, b = one.span, other.span
-    return one.id != other.id and a.file == b.file and a.start < b.end and b.start < a.end
-
-
-def _with_new_side(neighbour: Claim, old: Claim, new: Claim) -> Claim:
-    judgement, relation = neighbour.judgement, neighbour.judgement.conclusion
-    before, after = old.judgement.conclusion.args, new.judgement.conclusion.args
-    gone, come = [side for side in before if side not in after], [side for side in after if side not in before]
-    if len(gone) != 1 or len(come) != 1 or judgement.variables != old.judgement.variables or relation.op.binds:
-        return neighbour
-    known = judgement.context.declared.keys() | {variable.symbol for variable in judgement.variables}
-    if gone[0] not in relation.args or gone[0].type != come[0].type or not symbols_of(come[0]) <= known:
-        return neighbour
-    rewritten = relation.op(*(come[0] if side is gone[0] else side for side in relation.args))
-    return replace(neighbour, judgement=replace(judgement, conclusion=rewritten))
-
-
-def _assuming(claim: Claim, hypothesis: Term) -> Claim:
-    context = claim.judgement.context
-    if not symbols_of(hypothesis) <= context.declared.keys():
-        return claim
-    context = replace(context, hypotheses=(*context.hypotheses, Hypothesis(hypothesis)))
-    return replace(claim, judgement=replace(claim.judgement, context=context))

@@ -69,3 +69,18 @@ def test_a_term_lost_in_copying_is_restored(project):
     assert repairs_of(project, r"2 x y + c \le x^2 + y^2", context=context)[0].startswith("write x^{2} + y^{2} + c for")
     steps = r"0 \le x^2 + 2 x y + y^2", r"(x + y)^2 = x^2 + y^2"
     assert repairs_of(project, *steps, context=context) == ["write x^{2} + y^{2} + 2 x y for x^{2} + y^{2}"]
+
+
+def test_a_slip_in_a_definition_is_repaired_there(project):
+    text = "Define $z = (x - y)^2$.\n\nThen $z = x^2 + 2 x y + y^2$.\n\nSo $4 x y \\le z$.\n"
+    first, second = project.check(project.write("a.md", text, r"let x, y \in \mathbb{R}"), "--json").claims
+    (repair,) = first["repairs"]
+    assert repair["description"] == "in the definition on line 1, write x + y for x - y"
+    assert (repair["verdict"], repair["also"]) == ("proved", [second["id"]])
+    assert (second["repairs"], second["causes"]) == ([], [first["id"]])
+
+
+def test_a_definition_that_other_steps_need_is_left_alone(project):
+    text = "Define $z = (x - y)^2$.\n\nThen $z = x^2 + 2 x y + y^2$.\n\nSo $4 x y \\le z$. Also $z + 4xy = (x+y)^2$.\n"
+    run = project.check(project.write("a.md", text, r"let x, y \in \mathbb{R}"))
+    assert "2 refuted" in run.out and "in the definition" not in run.out

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from audit.claims.contexts import Declaration
 from audit.claims.judgements import Claim
 from audit.terms import Term
 
@@ -48,3 +49,4 @@ class Proposal:
     claim: Claim
     cost: float = 0.0  # the lower, the likelier it is what the author meant
     hypothesis: Term | None = None  # if that is what it adds to the context
+    definition: Declaration | None = None  # as it would read, if that is what it edits
