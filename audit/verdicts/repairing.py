@@ -63,11 +63,12 @@ async def _blame_a_definition(findings: dict[str, Finding], causes: Sequence[str
     mended = {name: sum(1 + len(repair.also) for repair in findings[name].repairs) for name in causes}
     most = max(mended.values(), default=0)
     name = min((name for name in causes if inquiry.records[name].search.witness), key=mended.__getitem__, default=None)
-    if name is None or most >= sum(finding.verdict == "refuted" for finding in findings.values()):
+    refuted = {other for other, finding in findings.items() if finding.verdict == "refuted"}
+    if name is None or most >= len(refuted):
         return
     if (repair := await _redefinition(name, inquiry)) and 1 + len(repair.also) > mended[name]:
         findings[name] = replace(findings[name], repairs=(repair,))
-        findings |= {other: replace(findings[other], causes=(name,), repairs=()) for other in repair.also}
+        findings |= {other: replace(findings[other], causes=(name,), repairs=()) for other in refuted & {*repair.also}}
 
 
 def _refuted(inquiry: Inquiry) -> list[Record]:

@@ -39,6 +39,10 @@ def rule_all(inquiry: Inquiry) -> dict[str, Finding]:
 def _rule(record: Record, inquiry: Inquiry, settled: set[str]) -> Finding:
     behind = inquiry.behind(record)
     verdict, message = _on_refuted(record) if record.witness else _on_standing(record, inquiry, settled)
+    causes = _causes(behind, inquiry)
+    if verdict == "refuted" and causes and all(_on_refuted(cause)[0] == "unread" for cause in causes):
+        place = lines((cause.claim.span for cause in causes), record.claim.span)
+        verdict, message = "unread", f"it follows from {place}: settle that first. As read here it fails: {message}"
     finding = Finding(
         record.claim,
         verdict,
@@ -49,9 +53,7 @@ def _rule(record: Record, inquiry: Inquiry, settled: set[str]) -> Finding:
         proof=record.proof,
         missing=record.stuck.missing if record.stuck and not record.proof else "",
         sources=tuple(other.claim.id for other in behind if other.claim.cited is not None),
-        causes=tuple(other.claim.id for other in _causes(behind, inquiry) or inquiry.same_fault(record))
-        if verdict == "refuted"
-        else (),
+        causes=tuple(other.claim.id for other in causes or inquiry.same_fault(record)) if verdict == "refuted" else (),
     )
     if record.witness and record.proof and settled.issuperset(record.needs) and not finding.sources:
         message = f"the auditor both derived and refuted this; please report it. {record.witness.message}"

@@ -155,3 +155,9 @@ def test_a_claim_that_allows_too_little_failure_is_not_blamed_on_a_slip_before_i
     context = "let \\delta \\in (0,1)\nrandom X \\sim \\mathcal{N}(0,1)\ndefine c = \\sqrt{2 \\log(1/\\delta)}"
     _, slip, claim = project.check(project.write("a.md", text, context), "--json").claims
     assert slip["verdict"] == claim["verdict"] == "refuted" and not claim["causes"]
+
+
+def test_a_consequence_of_a_step_in_question_is_in_question(project):
+    text = "Define $y = 2x$.\n\nFor $x$ small enough, $y \\le 1$.\n\n## Later\n\nHence $y^2 \\le 1$. Also $4y \\le 1$."
+    run = project.check(project.write("a.md", text, r"let x \in (0,1)"), "--json", "--no-repairs")
+    assert verdicts(run) == ["unread", "unread", "refuted"] and "follows from line 3" in run.claims[1]["message"]
