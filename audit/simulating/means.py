@@ -1,8 +1,8 @@
 """Hunts for a regime that breaks a relation between probabilities and expectations, each of them estimated."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from audit.simulating.regimes import Regime
 from audit.simulating.runs import Run, replays_for
 from audit.simulating.search import Search
 from audit.simulating.tallies import CERTIFICATE, ERROR_BUDGET
-from audit.terms import Term, ops
+from audit.terms import Term, fresh, ops
 from audit.terms.evaluation import Undefined, Unevaluable
 from audit.terms.integration.enclosures import Interval, enclosure
 
@@ -90,11 +90,10 @@ class _Hunt:
         values, integrand = self._samples(run, average), average.args[0]
         if average.op is ops.probability:
             return _Mean(Interval(0, 1), Interval(0, 0), float(values.mean()), float(values.var()))
+        context = self._context if run.regime.reacts else _in_advance(self._context)
         tails = []  # each: a size, and the most that values beyond it add to the mean
         for order in (None, *_ORDERS) if average.op is ops.expectation else ():
-            if (bound := moment_bound(self._context, integrand, order)) and math.isfinite(
-                size := run.value(bound).item()
-            ):
+            if (bound := moment_bound(context, integrand, order)) and math.isfinite(size := run.value(bound).item()):
                 tails.append((size, 0.0) if order is None else (2 * size, 2 * size / 2**order / order))
         size, tail = min(tails, key=lambda pair: pair[0] + 1e3 * pair[1], default=(2 * abs(values).max(), math.inf))
         positive = is_nonnegative(run, integrand)
@@ -144,40 +143,47 @@ class _Hunt:
                 mean = trial.means[average]
                 offsets = self._samples(run, average, surely=surely).clip(*mean.window) - mean.centre
                 total += offsets.sum(), offsets @ offsets
-        runs, bounds = batches * batch, dict[Term, Interval]()
+        runs, bounds, centres = batches * batch, dict[Term, Interval](), dict[Term, Interval]()
         for (average, _), (first, second) in sums.items():
             pilot, variance = trial.means[average], max(second - first**2 / runs, 0) / (runs - 1)
-            found = _Mean(pilot.window, pilot.beyond, pilot.centre + first / runs, variance).bounds(runs, self._budget)
+            centres[average] = Interval(centre := pilot.centre + first / runs, centre)
+            found = _Mean(pilot.window, pilot.beyond, centre, variance).bounds(runs, self._budget)
             bounds[average] = Interval(bounds.get(average, found).low, found.high)
         margin, left, right = self._margin(run, bounds)
         if margin > 0:
             self._check(run, thoroughly=True)
-        return self._experiment(trial.regime, runs, margin, left, right)
+        return self._experiment(trial.regime, runs, margin, (left, right), self._margin(run, centres)[1:])
 
-    def _experiment(self, regime: Regime, runs: int, margin: float, *sides: Interval) -> Experiment:
+    def _experiment(
+        self, regime: Regime, runs: int, margin: float, sides: Sequence[Interval], guesses: Sequence[Interval]
+    ) -> Experiment:
         names = ("one side", "the other") if self._relation.op is ops.eq else ("the lower side", "the upper side")
-        found = zip(self._relation.args, names, sides, strict=True)
+        found = zip(self._relation.args, names, map(_spelt, sides, guesses), strict=True)
         message = f"after {runs:,} runs, " + "; ".join(
-            f"{term if term.size < _SHORT else name} is {_spelt(side)}"
-            for term, name, side in found
-            if not term.is_number
+            f"{term if term.size < _SHORT else name} is {side}" for term, name, side in found if not term.is_number
         )
         if margin > 0:
             witness = Witness("probability", message, regime.shown(), certificate=CERTIFICATE)
             return Experiment(message, runs, witness, shown=witness.shown)
         power = "a violation beyond those bounds would have been seen there"
         if margin <= -1 and not all(math.isfinite(end) for side in sides for end in side):
-            power = "runs cannot refute it, since nothing bounds the tails"
+            power = "runs cannot refute it, since no bound on the tails is known"
         return Experiment(
             f"in the worst of {len(self.search.trials)} regimes, {message}; {power}", runs, shown=regime.shown()
         )
 
 
-def _spelt(side: Interval) -> str:
+def _in_advance(context: Context) -> Context:
+    """With no free symbol depending on the past."""
+    fixed = (replace(d, adaptive=False) if d.kind == "free" else d for d in context.declarations)
+    return replace(context, declarations=tuple(fixed))
+
+
+def _spelt(side: Interval, guess: Interval) -> str:
     if side.low == side.high:
         return f"{side.low:.6g}"
     ends = [f"{word} {end:.6g}" for word, end in zip(("above", "below"), side, strict=True) if math.isfinite(end)]
-    return " and ".join(ends) or "unbounded"
+    return " and ".join(ends) or f"about {guess.low:.3g}"
 
 
 def _parts(term: Term) -> list[Term]:
@@ -202,7 +208,35 @@ def _enclosure(run: Run, side: Term, bounds: Mapping[Term, Interval]) -> Interva
     return enclosure(side, box)
 
 
+def _under_one_mean(context: Context, term: Term) -> Term:
+    """Σ E[…] as E[Σ …], since runs estimate only a fixed list of means."""
+
+    def inside(part: Term) -> Term | None:
+        """A quantity whose mean is this linear combination of means."""
+        if not averages(part):
+            return None if context.is_random(part) else part
+        if part.op in (ops.expectation, ops.probability):
+            return part.args[0] if part.op is ops.expectation else ops.indicator(part.args[0])
+        places = [i for i, operand in enumerate(part.args) if averages(operand)]
+        is_scaled = places == [0] if part.op is ops.div else part.op is ops.mul and len(places) == 1
+        if not (is_scaled or part.op in (ops.add, ops.neg) or (part.op is ops.total and places == [2])):
+            return None
+        if part.op is ops.total:
+            index = fresh("i", part.args[0].type, part)
+            body = None if context.is_random(part.args[1]) else inside(part.at(index))
+            return body and ops.total(index, part.args[1], body)
+        operands = [found for operand in part.args if (found := inside(operand))]
+        return part.op(*operands) if len(operands) == len(part.args) else None
+
+    if term.op is ops.total and averages(term) and (merged := inside(term)):
+        return ops.expectation(merged)
+    if term.op.binds or term.op in ops.AVERAGES:
+        return term
+    return term.with_args(_under_one_mean(context, operand) for operand in term.args)
+
+
 def hunt_means(context: Context, relation: Term, seed: Seed) -> Experiment | None:
+    relation = _under_one_mean(context, relation)
     estimated = _outermost(relation)
     if relation.op not in (ops.le, ops.lt, ops.eq) or not all(x.type.is_scalar for x in (*relation.args, *estimated)):
         return None

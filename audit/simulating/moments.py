@@ -4,8 +4,9 @@ Runs alone can never bound a mean, since something rare and huge may lie unseen.
 """
 
 from fractions import Fraction
+from functools import lru_cache
 
-from audit.claims import Context
+from audit.claims import Context, Declaration
 from audit.simulating.questions import has_draws
 from audit.simulating.runs import Run
 from audit.terms import ONE, Term, fresh, number, ops
@@ -15,13 +16,14 @@ _NO_LARGER = (
     *(ops.norm, ops.max_norm, ops.frobenius_norm, ops.spectral_norm),
 )
 _WITHIN_ONE = ops.indicator, ops.signum, ops.sin, ops.cos, ops.tanh
-_BOUNDED_LAWS = ops.uniform, ops.bounded, ops.rademacher, ops.bernoulli, ops.binomial, ops.categorical
+_BOUNDED_LAWS = ops.uniform, ops.bounded, ops.rademacher, ops.bernoulli, ops.binomial, ops.categorical, ops.uniform_on
 
 
 class _Unknown(Exception):
     pass
 
 
+@lru_cache(maxsize=256)
 def moment_bound(context: Context, term: Term, order: int | None) -> Term | None:
     """A term with no draws that is at least E[|term|^order]^(1/order); with no order, at least every |term|."""
     try:
@@ -43,11 +45,11 @@ def _bound(context: Context, term: Term, order: int | None) -> Term:
     if not context.is_random(term):
         return _size(term)
     if declaration := context.declaration_of(term):
-        if declaration.kind == "free" or context.is_recursive(declaration.symbol):
+        if any(context.is_random(index) for index in term.args[1:]):
+            return _at_any_index(context, term, order)
+        if declaration.kind == "free" or (declaration.kind == "defined" and _is_circular(context, declaration)):
             raise _Unknown
         body = declaration.body_at(*term.args[1:])
-        if any(context.is_random(index) for index in term.args[1:]):
-            raise _Unknown
         return of(body) if declaration.kind == "defined" else _of_law(context, body, order)
     match term:
         case Term(op, _) if op in _WITHIN_ONE:
@@ -81,8 +83,30 @@ def _bound(context: Context, term: Term, order: int | None) -> Term:
     raise _Unknown
 
 
+def _is_circular(context: Context, declaration: Declaration) -> bool:
+    """Whether it leads back to itself through definitions alone. A law in between is bounded without a look inside."""
+    seen, waiting = set[Term](), [declaration]
+    while waiting:
+        new = waiting.pop().body.free - seen
+        seen |= new
+        waiting += [found for x in new if (found := context.declared.get(x)) and found.kind == "defined"]
+    return declaration.symbol in seen
+
+
+def _at_any_index(context: Context, use: Term, order: int | None) -> Term:
+    """A member whose index is drawn is no larger than the largest member."""
+    family, *indices = use.args
+    place = next(i for i, index in enumerate(indices) if context.is_random(index))
+    domain = context.declared[family].parameters[place].domain
+    if not ops.is_plainly_finite(domain) or not domain.free <= context.declared.keys():
+        raise _Unknown
+    indices[place] = fresh("i", indices[place].type, use)
+    return _bound(context, ops.maximum(indices[place], domain, _size(family(*indices))), order)
+
+
 def _of_law(context: Context, law: Term, order: int | None) -> Term:
-    if context.is_random(law) or (order is None and law.op not in _BOUNDED_LAWS):
+    has_fixed_range = law.op in (ops.bernoulli, ops.categorical) or not context.is_random(law)
+    if not has_fixed_range or (order is None and law.op not in _BOUNDED_LAWS):
         raise _Unknown
     p = order or 0
     match law:
@@ -104,6 +128,8 @@ def _of_law(context: Context, law: Term, order: int | None) -> Term:
             return count
         case Term(ops.categorical, (chances,)):
             return chances.type.sizes[0]
+        case Term(ops.uniform_on, (Term(ops.integer_range, (low, high)),)):
+            return ops.greater(_size(low), _size(high))
     raise _Unknown
 
 

@@ -1,8 +1,10 @@
 """A regime: one choice of everything that a claim's hypotheses leave open."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, lru_cache
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -30,7 +32,7 @@ class Regime:
     noise: Noise = NOISES["gaussian"]
     geometry: int | None = None  # the seed of the vectors and sets; None if each run draws its own
     boundary: bool = True  # whether they lie on the boundary of their constraints
-    period: int | None = None  # with which free families repeat
+    period: int | None = None  # with which free families repeat in their first index
     adversary: bool = False  # whether one chooses what may depend on the past
     tilt: float | None = None  # for importance sampling: the guide's prior, as a multiple of the document's
     patience: int | None = None  # the most turns of the evaluator's loops that a batch may take
@@ -68,6 +70,11 @@ class Regime:
                 built.made[Key(symbol)] = _plain_number(self._plan, symbol, raw)
         return built
 
+    def is_as_large_as(self, other: "Regime") -> bool:
+        """Whether its runs are at least as long, and made in the same way."""
+        alike = (self.period, self.adversary, self.tilt) == (other.period, other.adversary, other.tilt)
+        return alike and all(size >= other.sizes.integers[x] for x, size in self.sizes.integers.items())
+
     def pinning(self, symbol: Term, value: float) -> "Regime":
         return replace(self, pinned={**self.pinned, symbol: value})
 
@@ -100,14 +107,12 @@ class Regime:
             return f"drawn in each run{count}"
         if not declaration.parameters:
             return _spelt(built[declaration.symbol])
-        listed = []
+        ranges = built.ranges(self._plan.recipes[declaration.symbol])[1:]
+        listed, others = [], ranges or [range(1, 2)] * (len(declaration.parameters) - 1)
         for index in range(1, 1 + min(self.period or 3, 3)):
-            try:
-                listed.append(
-                    _spelt(built.evaluator.root.value(declaration.symbol(*[index] * len(declaration.parameters))))
-                )
-            except (Undefined, Unevaluable):
-                continue
+            with suppress(Undefined, Unevaluable):
+                row = [built.evaluator.root.value(declaration.symbol(index, *at)) for at in product(*others)]
+                listed.append(f"({', '.join(map(_spelt, row))})" if others else _spelt(row[0]))
         rest = {1: " in every round", 2: " in turn", 3: " in turn"}.get(self.period or 0, ", …")
         chosen = " (an adversary picks among these, or stops)" if self.adversary and declaration.adaptive else ""
         return ", ".join(listed) + rest + chosen
@@ -156,7 +161,8 @@ def numbers(context: Context) -> list[Declaration]:
 
 
 def dimensions(context: Context) -> set[Term]:
-    return {x for d in context.declarations for size in d.symbol.type.dimensions() for x in size.free}
+    parts = (part for d in context.declarations for part in (d.symbol, *subterms(d.body)))
+    return {x for part in parts for size in part.type.dimensions() for x in size.free}
 
 
 def families(context: Context) -> list[Declaration]:
@@ -191,7 +197,7 @@ def _first_period(context: Context, formula: Term, period: int) -> Term | None:
     body, (low, high) = formula.at(index), formula.args[1].args
     uses = [part for part in subterms(body) if index in part.args]
     if ops.is_infinite(low) or not all(
-        use.op is ops.apply and use.args[0] in free and len(use.args) == 2 for use in uses
+        use.op is ops.apply and use.args[0] in free and index not in use.args[2:] for use in uses
     ):
         return None
     end = ops.greater(low, 1) + (period - 1)
@@ -202,6 +208,7 @@ def _first_period(context: Context, formula: Term, period: int) -> Term | None:
 def can_repeat(context: Context) -> bool:
     """Whether every round puts the same limits on each free family."""
     free = {d.symbol for d in families(context)}
-    steady = all(len(d.parameters) == 1 and d.parameters[0].symbol not in d.body.free for d in families(context))
+    limits = ((d.parameters[0].symbol, [d.body, *(p.domain for p in d.parameters)]) for d in families(context))
+    steady = not any(index in limit.free for index, own in limits for limit in own)
     bearing = [h.formula for h in context.hypotheses if free & context.reach(h.formula.free)]
     return steady and all(_first_period(context, h, 1) and not has_draws(context, h) for h in bearing)

@@ -15,8 +15,8 @@ from audit.simulating.regimes import Regime, numbers
 from audit.stressing.genes import Key
 from audit.stressing.instances import Instances
 from audit.terms import Term, ops
-from audit.terms.evaluation import Finite, Precise, Table, Unevaluable, Value
-from audit.terms.evaluation.values import stacked
+from audit.terms.evaluation import Precise, Table, Unevaluable, Value
+from audit.terms.evaluation.values import converted, stacked
 from audit.terms.integration import extensions
 
 Normals = dict[Key, Floats]  # what the draws are made from, as [index, run, row, column]
@@ -115,19 +115,14 @@ class Run(Instances):
         """The term in one run, computed again at high precision from the same values, draws and choices."""
         context, system = self.regime.context, Precise(_DIGITS)
 
-        def converted(value: Any) -> Any:
-            if isinstance(value, np.ndarray):
-                return system.array(value[..., [min(run, value.shape[-3] - 1)], :, :])
-            if isinstance(value, Table):
-                return Table(value.first, converted(value.values))
-            if isinstance(value, Finite):
-                return Finite(converted(value.elements))
-            return (lambda *at: converted(value(*at))) if callable(value) else value
+        def of_run(value: Floats) -> Floats:
+            row = value[..., [min(run, value.shape[-3] - 1)], :, :]
+            return row if row.dtype == bool else system.array(row)
 
         reached = [d for d in context.declarations if d.symbol in context.reach([*term.free, *self.sizes.integers])]
-        values = {d.symbol: converted(self[d.symbol]) for d in reached if d.kind != "defined"}
+        values = {d.symbol: converted(self[d.symbol], of_run) for d in reached if d.kind != "defined"}
         for choice in (d.symbol for d in reached if d.parameters and d.body.op in (ops.argmax, ops.argmin)):
-            values[choice] = converted(lambda *at, choice=choice: self.evaluator.root.value(choice(*at)))
+            values[choice] = converted(lambda *at, choice=choice: self.evaluator.root.value(choice(*at)), of_run)
         # A series, an integral or an extremum would be cut short by the same rule as in floats, which shows nothing.
         exact = {op: form for op, form in self.evaluator.extensions.items() if not op.binds}
         precise = evaluator(context, system, values, extensions=exact)

@@ -16,7 +16,8 @@ VACUOUS = "the bound is vacuous at this horizon: even the worst actions stay wit
 
 def compiled_plan(context: Context, margin: Term) -> Plan | None:
     unconditioned = not any(has_draws(context, h.formula) for h in context.hypotheses)
-    return recognise(context, margin) if unconditioned and can_repeat(context) else None
+    repeats = can_repeat(context) and all(len(d.parameters) == 1 for d in families(context))
+    return recognise(context, margin) if unconditioned and repeats else None
 
 
 def sampler_for(margin: Term, regime: Regime, probes: Probes | None = None) -> Sampler:

@@ -15,7 +15,7 @@ from audit.terms.evaluation.values import TooLarge
 _BUILDING, _GIVING_UP = 2.5e6, 60e6  # steps, for one regime and for a run that exhausts its patience
 # Of what exploring leaves: the share spent by the end of a climb from each of the best two, and of each later stage.
 _STARTS, _STAGES = (0.12, 0.24), (0.46, 0.7, 1.0)
-_SMALL_LOSS = 0.1
+_SMALL_LOSS, _DEAR = 0.1, 0.05
 
 
 class Scored(Protocol):
@@ -43,11 +43,11 @@ class Search(Generic[Trial]):
     judge: Callable[[Regime, Trial | None], Trial]
     trials: list[Trial] = field(default_factory=list)
     _spent: float = 0.0
+    _too_large: list[Regime] = field(default_factory=list)
 
     def run(self, budget: float, exploring: float) -> list[Trial]:
         """The trials, the best first. The search ends at a plain violation, and makes it as simple as it can."""
-        while not self._is_done(budget * (exploring if self.trials else 0.5)):
-            self._attempt(self.space.random(), None)
+        self._explore(budget, exploring)
         for start, share in zip(self._ranked(), _STARTS, strict=False):
             self._climb(start, budget * (exploring + (1 - exploring) * share))
         for share in _STAGES if self.trials else ():
@@ -56,6 +56,15 @@ class Search(Generic[Trial]):
         if self.trials:
             self._probe(self.space.corners(self._ranked()[0].regime))
         return [self._simplified(self.trials[-1])] if self._is_done(math.inf) else self._ranked()
+
+    def _explore(self, budget: float, share: float) -> None:
+        """Random regimes, but none as large as one that proved dear, so that steps are left for the climb."""
+        dear: list[Regime] = []
+        while not self._is_done(budget * (share if self.trials else 0.5)):
+            regime, before = self.space.random(), self._spent
+            self._attempt(None if regime and any(map(regime.is_as_large_as, dear)) else regime, None)
+            if regime and self.trials and self._spent - before > _DEAR * budget:
+                dear.append(regime)
 
     def _ranked(self) -> list[Trial]:
         return sorted(self.trials, key=lambda trial: trial.score, reverse=True)
@@ -66,11 +75,13 @@ class Search(Generic[Trial]):
     def _attempt(self, regime: Regime | None, rival: Trial | None) -> Trial | None:
         self._spent += _BUILDING
         try:
-            if regime is None or not regime.is_admissible():
+            if regime is None or any(map(regime.is_as_large_as, self._too_large)) or not regime.is_admissible():
                 return None
             trial = self.judge(regime, rival)
         except (Unevaluable, Undefined) as error:
-            self._spent += _GIVING_UP * isinstance(error, TooLarge)
+            if regime and isinstance(error, TooLarge):
+                self._spent += _GIVING_UP
+                self._too_large.append(regime)
             return None
         self._spent += trial.cost
         self.trials.append(trial)

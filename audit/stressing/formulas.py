@@ -33,9 +33,9 @@ class Bowl(NamedTuple):
     def ranges(point: Type, _: Type) -> list[Term]:
         return [ops.REALS, ops.closed_interval(-1, 1), NON_NEGATIVE, *[ops.everything(point)] * 4]
 
-    @staticmethod
-    def in_words() -> str:
-        return "k + b·u + Σ hᵢuᵢ²/2 + w·m·(a·u − m/2), m = a·u clipped to ±r; unlisted: 0"
+    def in_words(self) -> str:
+        kink = "" if self.w is ZERO else " + w·m·(a·u − m/2), m = a·u clipped to ±r"
+        return f"k + b·u + Σ hᵢuᵢ²/2{kink}; unlisted: 0"
 
     def _parts(self, x: Term) -> tuple[Term, Term, Term]:
         u = x - self.c
@@ -44,11 +44,12 @@ class Bowl(NamedTuple):
 
     def at(self, x: Term) -> Term:
         u, curved, clipped = self._parts(x)
-        return self.k + self.b.T * u + u.T * curved / 2 + self.w * clipped * (self.a.T * u - clipped / 2)
+        quadratic = self.k + self.b.T * u + u.T * curved / 2
+        return quadratic if self.w is ZERO else quadratic + self.w * clipped * (self.a.T * u - clipped / 2)
 
     def gradient(self, x: Term) -> Term:
         _, curved, clipped = self._parts(x)
-        return self.b + curved + self.w * clipped * self.a
+        return self.b + curved if self.w is ZERO else self.b + curved + self.w * clipped * self.a
 
     def curvature(self, low: Term | None, high: Term | None) -> Term:
         def bounds(h: Term) -> Term:

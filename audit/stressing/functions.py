@@ -17,8 +17,8 @@ Remarks = tuple[tuple[str, str], ...]
 
 
 class _Replacement:
-    def __init__(self, context: Context) -> None:
-        self.context = context
+    def __init__(self, context: Context, *, quadratic: bool = False) -> None:
+        self.context, self._quadratic = context, quadratic
         self.atoms = [atom for h in context.hypotheses for atom in atoms(context, Atom(h.formula))]
         self.kinds = {d.symbol: self._kind(d) for d in context.declarations if _is_replaced(d)}
         self.coefficients = {name: _coefficients(context.declared[name], kind) for name, kind in self.kinds.items()}
@@ -56,7 +56,8 @@ class _Replacement:
         if found is None or found.symbol not in self.coefficients:
             return None
         coefficients = (d.symbol(*use.args[1:]) if d.parameters else d.symbol for d in self.coefficients[found.symbol])
-        return self.kinds[found.symbol](*coefficients)
+        f = self.kinds[found.symbol](*coefficients)
+        return f._replace(w=ZERO) if self._quadratic and isinstance(f, Bowl) else f
 
     def bowl(self, use: Term) -> Bowl | None:
         return f if isinstance(f := self.formula(use), Bowl) else None
@@ -243,11 +244,13 @@ def as_written(context: Context, terms: tuple[Term, ...], part: Term) -> Term:
     return restored(part)
 
 
-def with_formulas(context: Context, terms: tuple[Term, ...]) -> tuple[Context, tuple[Term, ...], Remarks]:
+def with_formulas(
+    context: Context, terms: tuple[Term, ...], *, quadratic: bool = False
+) -> tuple[Context, tuple[Term, ...], Remarks]:
     """The context and the terms with a formula for each real function that has none, and what a reader must be told."""
     if not any(map(_is_replaced, context.declarations)):
         return context, terms, ()
-    replacement, declarations, remarks = _Replacement(context), [], []
+    replacement, declarations, remarks = _Replacement(context, quadratic=quadratic), [], []
     formulas = list(map(replacement.sufficient, replacement.atoms))
     for declaration in context.declarations:
         if declaration.symbol not in replacement.coefficients:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -188,7 +189,7 @@ def _power_law(x: Array, rng: np.random.Generator) -> Array:
     return np.asarray(x.take([0], axis) * places ** rng.normal(-0.5, 0.4, (len(x), 1, 1, 1)))
 
 
-_STYLES = (
+_STYLES: tuple[Callable[[Array, np.random.Generator], Array], ...] = (
     lambda x, rng: np.sign(x),
     lambda x, rng: np.sign(x[:, :1, :1, :1]) + 0 * x,
     lambda x, rng: x[:, :1] + 0 * x,

@@ -215,7 +215,7 @@ class Instances(Valuation):
         if recipe.is_uniform and not self.genes.period and (indices := self.ranges(recipe)[0]):
             return Table(indices.start, self._make(recipe, Key(recipe.declaration.symbol)))
         if period := self.genes.period:
-            return lambda *index: self._member(recipe, *(i if i <= period else (i - 1) % period + 1 for i in index))
+            return lambda t, *rest: self._member(recipe, t if t <= period else (t - 1) % period + 1, *rest)
         return super()._family(recipe)
 
     def _shaped(self, recipe: Recipe, key: Key, scope: Scope, limits: list[Limit]) -> Array:
@@ -228,7 +228,7 @@ class Instances(Valuation):
         edge = _edge(limits) if unit is ONE else "one"
 
         def draw(part: str) -> Array:
-            at, drawn = ((), 1 if whole_family else layers) if self.sizes.steady else (key.at, layers)
+            at, drawn = (key.at[1:], 1 if whole_family else layers) if self.sizes.steady else (key.at, layers)
             shape = (drawn, 1, 1) if part else (drawn, rows, columns)
             raw = self.genes.take(Key(key.symbol, at, part), shape, edge=None if part else edge).swapaxes(0, 1)
             return raw if unit is ONE else raw * scope.lenient(unit)

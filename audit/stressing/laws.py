@@ -1,7 +1,11 @@
 """The values that a draw can take."""
 
+from collections.abc import Iterable
+
 from audit.claims import Context, for_all
 from audit.terms import ONE, ZERO, Term, ops
+from audit.terms.integration.draws import Draws
+from audit.terms.integration.laws import exists
 
 
 def in_support(x: Term, law: Term) -> Term:
@@ -23,11 +27,11 @@ def in_support(x: Term, law: Term) -> Term:
             return in_support(x, ops.binomial(1, p))
         case Term(ops.binomial, (n, p)):
             sure = [ops.any_of(ops.lt(0, p), ops.eq(x, 0)), ops.any_of(ops.lt(p, 1), ops.eq(x, n))]
-            return ops.all_of(ops.le(0, x), ops.le(x, n), *sure)
+            return ops.all_of(ops.le(0, x), ops.le(x, n), *sure, exists(law))
         case Term(ops.poisson, (rate,)):
             return ops.all_of(ops.le(0, x), ops.any_of(ops.lt(0, rate), ops.eq(x, 0)))
         case Term(ops.categorical, (p,)):
-            return ops.all_of(ops.member(x, ops.positions(p.type.sizes[0])), ops.lt(0, ops.entry(p, x, 1)))
+            return ops.all_of(ops.member(x, ops.positions(p.type.sizes[0])), ops.lt(0, ops.entry(p, x, 1)), exists(law))
         case Term(ops.uniform_on, (collection,)):
             return ops.member(x, collection)
         case Term(ops.bounded, (low, high, mean)):
@@ -45,6 +49,12 @@ def laws_exist(context: Context) -> tuple[Term, ...]:
         for condition in d.body.op.domain(*d.body.args)
         if condition.free and not context.is_random(condition)
     )
+
+
+def hold_surely(context: Context, hypotheses: Iterable[Term]) -> tuple[Term, ...]:
+    """An instance checks a hypothesis about draws in one outcome, but a mean ranges over them all."""
+    about_draws = filter(Draws(context, in_advance=True).of, hypotheses)
+    return tuple(ops.le(ops.probability(ops.negation(formula)), 0) for formula in about_draws)
 
 
 def spread(law: Term) -> Term:

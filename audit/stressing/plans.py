@@ -23,7 +23,7 @@ class Sizes(NamedTuple):
 
     integers: dict[Term, int]
     members: int = 2
-    steady: bool = False  # all members of a family are built from the same genes
+    steady: bool = False  # a family is built from the same genes at every first index
 
     @property
     def key(self) -> tuple[int, ...]:

@@ -12,11 +12,12 @@ from audit.claims import Context, Declaration, Hypothesis, Judgement, symbols_of
 from audit.stressing.continua import at_points, new_symbol, with_finite_hypotheses
 from audit.stressing.extrema import with_extrema
 from audit.stressing.functions import as_written, plainer, with_formulas
-from audit.stressing.laws import constant_member, laws_exist
+from audit.stressing.laws import constant_member, hold_surely, is_continuous, laws_exist
 from audit.stressing.plans import Plan
 from audit.terms import ONE, REAL, Operator, Term, definedness, ops, subterms
 from audit.terms.evaluation import Form
 from audit.terms.integration import extensions, members
+from audit.terms.integration.draws import Draws
 
 _PROPERTIES = (ops.convex, ops.concave, ops.strongly_convex, ops.lipschitz, ops.smooth, ops.non_decreasing)
 _FACTORISED = (
@@ -100,21 +101,31 @@ class Problem:
 @lru_cache(maxsize=64)
 def problems(judgement: Judgement) -> tuple[Problem, ...]:
     """Problems of which any one solution refutes the judgement."""
-    found = []
     judgement = judgement.trimmed()
-    for problem in _without_chance(replace(judgement, context=plainer(judgement.context, judgement.formula))):
-        context, (conclusion, *events), remarks = with_formulas(problem.context, (problem.conclusion, *problem.events))
-        found.append(
-            replace(
-                problem,
-                context=with_finite_hypotheses(context),
-                conclusion=conclusion,
-                events=tuple(events),
-                remarks=problem.remarks + remarks,
-                as_written=partial(as_written, problem.context, (problem.conclusion,)),
-            )
-        )
+    stated = list(_without_chance(replace(judgement, context=plainer(judgement.context, judgement.formula))))
+    found = [_with_functions(problem, quadratic=False) for problem in stated]
+    for problem, general in zip(stated, found[:], strict=True):
+        # Continuous draws have exact means through a quadratic function, and seldom through one with a kink.
+        draws = (d.body for d in problem.context.declarations if d.kind == "random")
+        if any(is_continuous(problem.context, law) for law in draws) and any(
+            x.op in ops.AVERAGES for x in problem.terms
+        ):
+            plain = _with_functions(problem, quadratic=True)
+            found += [replace(plain, name=f"{plain.name} quadratic")] * (plain.context != general.context)
     return (*found, *(other for problem in found for other in _at_points(problem)))
+
+
+def _with_functions(problem: Problem, *, quadratic: bool) -> Problem:
+    terms = problem.conclusion, *problem.events
+    context, (conclusion, *events), remarks = with_formulas(problem.context, terms, quadratic=quadratic)
+    return replace(
+        problem,
+        context=with_finite_hypotheses(context),
+        conclusion=conclusion,
+        events=tuple(events),
+        remarks=problem.remarks + remarks,
+        as_written=partial(as_written, problem.context, (problem.conclusion,)),
+    )
 
 
 def _at_points(problem: Problem) -> Iterator[Problem]:
@@ -174,7 +185,9 @@ def _without_chance(judgement: Judgement) -> Iterator[Problem]:
     chance, context = judgement.chance, judgement.context
     if chance is None:
         problem = replace(_opened(judgement), events=tuple(event.formula for event in judgement.events))
-        yield from _for_each_law(problem) if any(term.op in ops.AVERAGES for term in problem.terms) else [problem]
+        is_pathwise = bool(Draws(context, in_advance=True).of(judgement.conclusion))  # and so are its conditions
+        assumed = (context if is_pathwise else problem.context).hypotheses
+        yield from _for_each_law(problem, assumed) if any(x.op in ops.AVERAGES for x in problem.terms) else [problem]
         return
     at_least, probability = chance.direction == "at least", ops.probability(judgement.conclusion)
     constants = {
@@ -196,11 +209,13 @@ def _without_chance(judgement: Judgement) -> Iterator[Problem]:
     simultaneous = any(term.op in (ops.forall, ops.exists) for term in subterms(judgement.conclusion))
     if not simultaneous and not any(d.adaptive for d in context.declarations):  # the rest is left to simulation
         bounded = ops.le(chance.bound, probability) if at_least else ops.le(probability, chance.bound)
-        yield from _for_each_law(_opened(replace(judgement, conclusion=bounded)))
+        problem = _opened(replace(judgement, conclusion=bounded))
+        yield from _for_each_law(problem, problem.context.hypotheses)
 
 
-def _for_each_law(problem: Problem) -> Iterator[Problem]:
-    problem = replace(problem, events=(*problem.events, *laws_exist(problem.context)))
+def _for_each_law(problem: Problem, assumed: tuple[Hypothesis, ...]) -> Iterator[Problem]:
+    surely = hold_surely(problem.context, (hypothesis.formula for hypothesis in assumed))
+    problem = replace(problem, events=(*problem.events, *laws_exist(problem.context), *surely))
     for member, description in enumerate(members(problem.context)):
         remarks = ((r"\text{law}", description),) if description else ()
         yield replace(problem, name=f"law {member}", member=member, remarks=remarks)

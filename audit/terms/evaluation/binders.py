@@ -82,7 +82,7 @@ def _chunks(scope: Scope, term: Term, listed: Finite) -> Iterator[tuple[Array, A
     """Stacks of elements, of the body's values there, and of whether each element is present."""
     variable, _, body = term.args
     numbers, evaluator = scope.numbers, scope.evaluator
-    outer = scope.arrays_bound(body.free)  # by enclosing binders, each with its own axis
+    outer = [x for x in scope.bound(body.free).values() if type(x) is np.ndarray]  # each has an axis of its own
     dimensions = max([3, *(x.ndim for x in outer), 3 if listed.present is None else listed.present.ndim - 1])
     width = max([evaluator.batch, *(x[..., 0, 0].size for x in outer)])
     vectorised = not numbers.strict and is_pointwise(body, variable)
@@ -121,9 +121,11 @@ def _accumulate(scope: Scope, term: Term) -> Value:
         return scope.extension(term)
     operation, neutral = (np.add, 0) if term.op is ops.total else (np.multiply, 1)
     indices, known = listed.elements, {}
-    if isinstance(indices, range) and listed.present is None and not scope.home(body.free - {variable}).parent:
+    outer = scope.bound(body.free - {variable})
+    if isinstance(indices, range) and listed.present is None and all(type(x) is int for x in outer.values()):
         # A sum up to t continues the sum up to t - 1, so that a whole run costs O(T).
-        known = scope.evaluator.partial.setdefault((term.op(variable, ops.INTEGERS, body), indices.start), {})
+        series = term.op, variable, body, indices.start, frozenset(outer.items())
+        known = scope.evaluator.partial.setdefault(series, {})
         if len(indices) not in known and len(indices) - 1 in known:
             known[len(indices)] = operation(
                 known[len(indices) - 1], scope.binding({variable: indices[-1]}).lenient(body)

@@ -46,8 +46,9 @@ class Evaluator:
     def __post_init__(self) -> None:
         self.root = Scope(self, None, {})
         self.members: dict[Term, dict[tuple[int, ...], Value]] = {}  # of each family, by index
-        self.partial: dict[tuple[Term, int], dict[int, Array]] = {}  # sums and products, by their upper end
+        self.partial: dict[object, dict[int, Array]] = {}  # sums and products, by their upper end
         self.reached: dict[Term, int] = {}  # how far each recursion has run
+        self.inner: dict[object, Any] = {}  # what extensions keep from term to term; each has a `release`
         self.computed = self.entries = 0  # terms, and numbers in their values: what a budget counts
 
     def value(self, term: Term, bound: Mapping[Term, Value] | None = None) -> Array:
@@ -61,6 +62,8 @@ class Evaluator:
 
     def release(self) -> None:
         """Free its arrays now. It and its scopes refer to each other, so they would pile up until a collection."""
+        for kept in vars(self).get("inner", {}).values():
+            kept.release()
         vars(self).clear()
 
     def spend(self, steps: int) -> None:
@@ -94,24 +97,19 @@ class Scope:
     def binding(self, values: Mapping[Term, Value]) -> Scope:
         return Scope(self.evaluator, self, values)
 
-    def home(self, symbols: frozenset[Term]) -> Scope:
-        """The innermost scope that binds one of the symbols, or the root."""
-        scope = self
-        while scope.parent and symbols.isdisjoint(scope._bound):
+    def bound(self, symbols: frozenset[Term]) -> dict[Term, Value]:
+        """Those of the symbols that this scope or an outer one binds, with their values."""
+        found, scope = dict[Term, Value](), self
+        while scope.parent:
+            for symbol in scope._bound & symbols:
+                found.setdefault(symbol, scope.own[symbol])
             scope = scope.parent
-        return scope
-
-    def arrays_bound(self, symbols: frozenset[Term]) -> list[Array]:
-        """Those values of the symbols that a scope binds to an array."""
-        if not self.parent:
-            return []
-        own = [x for symbol, x in self.own.items() if symbol in symbols and isinstance(x, np.ndarray)]
-        return own + self.parent.arrays_bound(symbols - self._bound)
+        return found
 
     def value(self, term: Term) -> Any:
         """In whichever form is cheapest: an integer that the batch shares is a Python integer."""
         home = self
-        while home.parent and term.free.isdisjoint(home._bound):  # as `home` does, without the call
+        while home.parent and term.free.isdisjoint(home._bound):
             home = home.parent
         if (found := home.known.get(term)) is None:
             found = home.known[term] = home._compute(term)

@@ -63,6 +63,19 @@ class Finite:
 Value = int | Array | Table | Finite | Callable[..., Any]
 
 
+def converted(value: Any, change: Callable[[Array], Array]) -> Any:
+    """The value with each of its arrays changed."""
+    if isinstance(value, np.ndarray):
+        return change(value)
+    if isinstance(value, Table):
+        return Table(value.first, change(value.values))
+    if isinstance(value, Finite):
+        return Finite(converted(value.elements, change), converted(value.present, change))
+    if isinstance(value, list):
+        return [converted(member, change) for member in value]
+    return (lambda *at: converted(value(*at), change)) if callable(value) else value
+
+
 def some(mask: Array) -> bool:
     """Whether any entry is true or not 0. On a small array `any` and `all` take four times as long."""
     return bool(np.count_nonzero(mask))

@@ -3,6 +3,8 @@
 from contextlib import suppress
 from functools import lru_cache
 
+import numpy as np
+
 from audit.terms import definedness, ops
 from audit.terms.core import INTEGER, Operator, Term, fresh, is_bound, ordered, rewrite, substitute
 from audit.terms.evaluation import Evaluator, Floats, Form, Scope, Undefined, Unevaluable, Value
@@ -13,6 +15,9 @@ from audit.terms.integration.draws import Declarations, Draws, head
 from audit.terms.integration.expectations import Expectations
 from audit.terms.integration.gaussians import basis_vector, gaussian_integral
 from audit.terms.integration.laws import MEMBERS
+from audit.terms.integration.outcomes import Outcomes
+from audit.terms.integration.quadratics import Nudges, is_quadratic
+from audit.terms.integration.reruns import Reruns
 from audit.terms.integration.unrolling import LaterDraws, unrolled
 
 
@@ -119,11 +124,21 @@ class _Extensions:
             term, [c for c in definedness(term.args[0]) if not self.draws.of(c) and not mentions(c, ops.is_defined)]
         )
         closed = exact_form(self.context, self.member, term, None)
+        if closed is None and term.op is ops.expectation and is_quadratic(self.context, term.args[0]):
+            return self._by_reruns(Nudges, scope, term)
         if closed is None or mentions(closed, ops.integral):
             closed = exact_form(self.context, self.member, term, self._sizes(scope, term)) or closed
-        if closed is None:
-            raise Unevaluable(f"{term:brief} has no exact form")
-        return _value_of(scope, closed, term)
+        return self._by_reruns(Outcomes, scope, term) if closed is None else _value_of(scope, closed, term)
+
+    def _by_reruns(self, kind: type[Reruns], scope: Scope, term: Term) -> Value:
+        time, kept = scope.integer(term.args[1]) if term.op is ops.expectation_given else None, scope.evaluator.inner
+        if (kind, time) not in kept:
+            kept[kind, time] = kind(self.context, self.member, scope.evaluator, time)
+        inside = ops.indicator(term.args[0]) if term.op is ops.probability else term.args[0]
+        try:
+            return np.asarray(kept[kind, time].mean(inside, scope.bound(term.free)))
+        except Unevaluable as error:
+            raise type(error)(f"{term:brief} has no exact form: {error}") from error
 
     def _sizes(self, scope: Scope, term: Term) -> tuple[tuple[Term, int], ...]:
         found = []

@@ -154,6 +154,15 @@ def _is_inside(condition: Term) -> bool | None:
     return False if condition.op in (ops.le, ops.eq) else None
 
 
+def exists(law: Term) -> Term:
+    """That its parameters make it a law. Balls cannot show that irrational chances add up to exactly 1."""
+    if law.op is not ops.categorical:
+        return ops.all_of(*law.op.domain(*law.args)) if law.op.domain else ops.TRUE
+    total, slack = ops.over_entries(ops.total, law.args[0], lambda p: p), Fraction(1, 10**40)
+    signs = ops.over_entries(ops.forall, law.args[0], lambda p: ops.le(0, p))
+    return ops.all_of(signs, ops.le(1 - slack, total), ops.le(total, 1 + slack))
+
+
 def named(law: Term, cases: Cases) -> Law:
     match law:
         case Term(ops.normal, (mean, variance)):
