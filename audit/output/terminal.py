@@ -141,7 +141,7 @@ def report_reading(documents: Sequence[Document | Audit]) -> Iterator[str]:
             yield row(document.error.span, "error", document.error.message)
             continue
         for formula in document.formulas:
-            yield row(formula.span, formula.role, formula.latex)
+            yield row(formula.span, formula.role, formula.understood if formula.is_worded else formula.latex)
             yield f"    {'read as' if formula.parsed else 'not parsed'}: {plain(formula.understood)}"
             if formula.shapes:
                 yield "    " + plain("; ".join(f"{name}: {shape}" for name, shape in formula.shapes))

@@ -131,3 +131,16 @@ def test_a_slip_is_refuted_if_it_fails_under_what_may_be_a_hypothesis_too(projec
     text = r"In every round, $z_t \le 1$. So $\sum_{t=1}^T z_t \le T$. So $\sum_{t=1}^T z_t \le T/2$."
     found = project.run("check", "--json", "--no-repairs", project.write("a.md", text, CONTEXT))
     assert [claim["verdict"] for claim in found.claims] == ["unread", "unread", "refuted"]
+
+
+def test_a_proof_is_tried_under_the_condition_of_each_claim_of_its_theorem(project):
+    text = r"""**Lemma.** We have $x^2 \ge 0$. If $x > 1$ then $x^2 > x$.
+
+    **Proof.** So $x^3 > x$. So $x^3 > 2x$. ∎""".replace("    ", "")
+    found = project.run("check", "--json", "--no-repairs", project.write("a.md", text, CONTEXT))
+    assert [claim["verdict"] for claim in found.claims[2:]] == ["unread", "refuted"]
+
+
+def test_a_relation_made_by_words_is_shown_as_it_was_read(read):
+    (formula,) = read("Let $x$ be positive.").document.formulas
+    assert (formula.role, formula.understood, formula.is_worded) == ("hypothesis", "x > 0", True)

@@ -138,3 +138,17 @@ def test_a_likely_hypothesis_is_offered_but_stays_a_claim(project):
     assert len(read_document("a.md").claims) == 2
     Path("a.audit").write_text(Path("a.audit").read_text().replace("# at ", "at "))
     assert [item.latex for item in read_document("a.md").assumed] == [r"w^2 \le 1"]
+
+
+def test_an_arm_is_declared_once_though_it_is_an_index_in_one_passage_only(project):
+    text = r"""Define $z_{t,i} = \mathbb{1}\{A_t = i\}$.
+    \begin{lemma} $\mathbb{E}[\sum_{t=1}^T \ell_{t,A_t} z_{t,1}] \le \sum_{i=1}^K \ell_{T,i}$. \end{lemma}"""
+    lines = lines_of(project.run("init", "--print", project.write("a.tex", text)).out)
+    assert [line for line in lines if "A_{t}" in line] == [
+        r"random A_{t} \sim \mathrm{Unif}(\{1,\dots,K\}) for t \in \{1,\dots,T\}"
+    ]
+
+
+def test_a_p_before_a_difference_is_no_probability(project):
+    path = project.write("a.md", r"So $\|P(u - w)\| \le \|P u\| + \|P w\|$.")
+    assert r"let P \in \mathbb{R}^{d \times d}" in lines_of(project.run("init", "--print", path).out)

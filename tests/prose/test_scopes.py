@@ -23,7 +23,7 @@ from audit.reading import read_document
         (
             "**Lemma.** If $x>1$ then $x^2>x$. If $x<0$ then $x^3<0$. ¶ **Proof.** So $x^4>x$. ∎",
             "",
-            ["1<x⊢x<x^2", "x<0⊢x^3<0", "x<x^4?"],
+            ["1<x⊢x<x^2", "x<0⊢x^3<0", "x<x^4"],
         ),
         ("# Setting ¶ Assume $x>0$. ¶ # Result ¶ So $x^5>0$.", "", ["0<x⊢0<x^5"]),
         (r"\section{A}\begin{assumption} $x>0$. \end{assumption}\section{B} So $x^3>0$.", "", ["0<x⊢0<x^3"]),
@@ -164,3 +164,7 @@ def test_the_context_is_found_beside_the_document(project):
     assert len(read_document(path).claims) == 1
     with pytest.raises(InputError, match=r"other\.audit"):
         read_document(path, "other.audit")
+
+
+def test_no_break_spaces_in_a_context_line_are_spaces(read):
+    assert read(r"So $x^2 \ge x$.", 'at "So" claim for x \\ge 1'.replace(" ", "\u00a0")).statements == ["1≤x⊢x≤x^2"]

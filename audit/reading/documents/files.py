@@ -30,7 +30,8 @@ def read_file(path: str | Path, contents: Contents = NO_CONTENTS) -> File:
     text = _stand_in(Path(path), contents)
     if text is None:
         text = _decode(path)
-    file = File(str(path), re.sub("\r\n?", "\n", normalize("NFC", text).removeprefix("\ufeff")))
+    text = re.sub("[\u00a0\u202f]", " ", normalize("NFC", text).removeprefix("\ufeff"))  # no-break spaces
+    file = File(str(path), re.sub("\r\n?", "\n", text))
     if "\0" in file.content:
         at = file.content.index("\0")
         raise InputError(file.span(at, at + 1), "the file is not UTF-8 text: it holds a NUL byte", _SAVE_AS)

@@ -34,13 +34,14 @@ def drawn_symbols(parts: Sequence[Part]) -> set[Symbol]:
             drawn.update(symbol for symbol in likely if _rank(symbol) < len(_SURELY))
             drawn.update(likely[:1] if drawn.isdisjoint(reached) else ())
     keys = {symbol.key for symbol in drawn}
-    return drawn | {symbol for symbol in candidates if symbol.key in keys and _rank(symbol) < len(_SURELY)}
+    return drawn | {s for s in candidates if s.key in keys and (s.picks or _rank(s) < len(_SURELY))}
 
 
 def _may_be_drawn(symbol: Symbol, part: Part) -> bool:
     entries = (part.entry(symbol, step) for step in part.uses[symbol])
     is_open = any(entry is None or (entry.main.implied and entry.main.kind == "free") for entry in entries)
-    return is_open and not symbol.arguments and not symbol.marks & {"whole", "set"} and part.shape(symbol) != "matrix"
+    is_count = "whole" in symbol.marks and not (symbol.picks and symbol.key.lower and symbol.key.name in "AIJ")
+    return is_open and not (symbol.arguments or is_count or "set" in symbol.marks) and part.shape(symbol) != "matrix"
 
 
 def _is_said(symbol: Symbol, part: Part) -> bool:

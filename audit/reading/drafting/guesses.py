@@ -196,10 +196,13 @@ class Guesser:
         if shape != "number":
             return rf"\in {self._space(symbol)}", f"it is used as a {shape}"
         if self._is_whole(symbol):
-            picks = symbol.picks if letter_of(symbol.key.name).lower() in "aij" else ()
-            ranges = (self._range(family.key, place) for family, place in picks)
-            return rf"\in {next(filter(None, ranges), _NATURALS)}", "it counts or indexes something"
+            return rf"\in {self._choices(symbol) or _NATURALS}", "it counts or indexes something"
         return self._interval(symbol)
+
+    def _choices(self, symbol: Symbol) -> str | None:
+        """The range of the index in whose place it stands, as an arm does."""
+        picks = symbol.picks if letter_of(symbol.key.name).lower() in "aij" else ()
+        return next(filter(None, (self._range(family.key, place) for family, place in picks)), None)
 
     def _interval(self, symbol: Symbol) -> tuple[str, str]:
         name, traits = symbol.key.name, self._part.traits(symbol)
@@ -235,6 +238,8 @@ class Guesser:
     def _law(self, symbol: Symbol) -> str:
         if self._part.shape(symbol) == "vector":
             return rf"\sim \mathcal{{N}}(0, I_{_braced(self._size(symbol, 0))})"
+        if choices := self._choices(symbol):
+            return rf"\sim \mathrm{{Unif}}({choices})"
         law, mean = law_of(symbol, self._part)
         if mean:
             self._needed.append(

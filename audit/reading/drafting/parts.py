@@ -97,6 +97,7 @@ def parts_of(document: Document, is_wanted: Callable[[Span], bool]) -> tuple[lis
         around = [r for outer in list(scope.outwards())[1:] for r in grouped.get(outer, ()) if r.descriptions]
         parts.append(Part(scope, readings, frames, Survey(spellings, spellings.arities(own_trees)), around))
         _survey(parts[-1])
+    _share_indices(parts)
     _decide(parts)
     return parts, spellings
 
@@ -119,6 +120,17 @@ def _survey(part: Part) -> None:
     part.survey.symbols.share_wholeness()
     for steps in part.uses.values():
         steps.sort(key=lambda step: step.position)
+
+
+def _share_indices(parts: list[Part]) -> None:
+    """A sequence that picks an entry in one part, as the arm A_t does, picks one in all."""
+    symbols = [symbol for part in parts for symbol in part.survey.symbols.values() if symbol.key.lower]
+    picks = {symbol.key: symbol.picks for symbol in symbols if symbol.picks}
+    for part in parts:
+        for symbol in (s for s in part.survey.symbols.values() if s.key in picks and not s.picks):
+            if part.shape(symbol) in (None, "number"):
+                symbol.marks.add("whole")
+                symbol.picks = picks[symbol.key]
 
 
 def _decide(parts: list[Part]) -> None:

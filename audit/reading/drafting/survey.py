@@ -155,7 +155,10 @@ class Survey:
         operand = factors[0].base.inside(*ARGUMENT_BRACKETS) if factors else None
         if base.kind == "operator":
             return self._operator(node, factors)
-        if _AVERAGES.fullmatch(base.text) and (operand or (factors and len(base.text) > 1)):
+        is_factor = (
+            base.text == "P" and operand is not None and operand.kind == "sum" and operand.children[1].text == "-"
+        )
+        if _AVERAGES.fullmatch(base.text) and not is_factor and (operand or (factors and len(base.text) > 1)):
             self.operators.add(Key(base.text))
             return self._average(base.text, factors)
         if _INDICATORS.fullmatch(base.text) and (lower or (operand and operand.kind in ("chain", "logic"))):

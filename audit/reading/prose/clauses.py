@@ -98,6 +98,10 @@ _ABOUT_THE_TEXT = (
 _LEANS_ON = regex(r"\b(?:hold|us[ei]|valid|true|applies|work|rel[iy]|need|requir|only|them)")
 _OPERATION = regex(r"(?:and |by )?(?!us|apply|invok|recall|not|observ|exploit|leverag|employ)[a-z]+ing\b")
 _CONSIDERS = regex(r" *(?:(?:we|let us|now) )*consider")
+_ASSUMES_NOTHING = regex(
+    r"(?:and |but )?(?:(?:we )?(?:assume )?nothing (?:else|more|further|about)|(?:we )?make no (?:\w+ )?assumption)"
+    r"(?!.*\b(?:than|beyond|except|apart|besides|but|save)\b)"
+)
 _QUALIFIED = "[not would if claim premise]"
 _WIDENS = regex(
     r"\b(?:without(?! loss)|even|regardless|irrespective|whether or not|no matter|whatever|plays no role|not needed"
@@ -160,7 +164,8 @@ class _Part:
         if weakens is not None and weakens in self.tagged.steps and self.tagged.steps[weakens].only_introduces:
             weakens = None
         is_spelt_out = _opens(self.after, "[,(]* namely ,? [^claim ,;]* premise")
-        is_harmless = gives_value or is_spelt_out or (not governs and self._is_harmless())
+        is_void = is_spelt_out or _ASSUMES_NOTHING.match(text)
+        is_harmless = gives_value or is_void or (not governs and self._is_harmless())
         if (is_harmless and weakens is None) or any(step.is_vouched_for for step in steps):
             return None
         is_range = not RANGE_WORDS.isdisjoint(self.lemmas) or _has(own, "is in symbol")
@@ -213,7 +218,8 @@ class _Part:
     @cached_property
     def predicates_thing(self) -> bool:
         """Whether something given, and unnamed, is the subject of its verb: "no gradient is …", "rewards help"."""
-        found = pattern(_ABOUT_DATA).match(self.own)
+        own = retagged(self.own, "derived", "thing") if self.narrows else self.own
+        found = pattern(_ABOUT_DATA).match(own)
         return found is not None and self.lemmas[found.end() - 1].removesuffix("s") not in AGENTS
 
     @cached_property
@@ -246,11 +252,11 @@ class _Part:
         is_treated = any_is(self.lemmas, TREATING) and (_has(own, "[thing we]") or not _has(own, "derived"))
         if self.names_parameter or is_treated or (governs and _has(own, _FIRM_FRAMES)):
             return True
-        if any_is(self.lemmas, HEDGING) and not self.text.startswith("solving for"):
+        if any_is((word for word in self.lemmas if word != "solving"), HEDGING):
             return True
         if not _has(own, "[thing symbol]"):  # "by orthogonality", unlike "the larger root"
             is_trait = any_is((word for word in self.lemmas if not word.endswith(("er", "est"))), NARROWING)
-            is_of_part = _has(own, "[part fact]") or (_opens(own, "which") and _has(self.before, "part ,? $"))
+            is_of_part = _has(own, "[part fact derived]") or (_opens(own, "which") and _has(self.before, "part ,? $"))
             is_of_part |= not {"it", "they", "them"}.isdisjoint(self.lemmas)  # the words that they stand for will tell
             return _opens(own, f"{_LEAD} by .* condition") or (is_trait and not is_of_part)
         is_measured = self.narrows or not RANGE_WORDS.isdisjoint(self.lemmas) or _has(own, "[condition convex number]")

@@ -34,6 +34,7 @@ class FormulaReading(NamedTuple):
     role: str
     understood: str
     shapes: tuple[tuple[str, str], ...]
+    is_worded: bool  # its relation is made by the words around it
 
 
 @dataclass(frozen=True)
@@ -85,16 +86,19 @@ class Document:
     def _understood(self, written: Written) -> FormulaReading:
         roles = dict.fromkeys("unread" if step.problem else step.role for step in written.steps)
         frame = next((self.frame_of[step] for step in written.steps if step in self.frame_of), self.root)
+        worded = [step.latex for step in written.steps if step.link and not step.statement]
         trees = [statement.tree for statement in written.tree.statements] if written.tree else []
         names = dict.fromkeys(name for tree in trees for name in mentioned(tree))
+        read = [*(trees if written.has_relation or not worded else ()), *worded]
         return FormulaReading(
             written.piece.span,
             written.piece.display,
             written.latex,
             written.tree is not None,
             "+".join(roles) or "mention",
-            written.error[1] if written.error else r" \quad ".join(map(str, trees)),
+            written.error[1] if written.error else r" \quad ".join(map(str, read)),
             tuple((name, describe(d.symbol.type)) for name in names for d in frame.context.declarations(name)[-1:]),
+            bool(worded) and not written.has_relation,
         )
 
 

@@ -39,7 +39,7 @@ class Doubts:
     def about(self, step: Step, reading: Reading, frame: Frame, judgement: Judgement) -> str | None:
         """The first question that a failure of this claim would raise. Claims must come in reading order."""
         context = judgement.context
-        if judgement.formula in [hypothesis.formula for hypothesis in context.hypotheses]:
+        if judgement.formula in [hypothesis.formula for hypothesis in context.hypotheses] or _is_declared(judgement):
             self._assumed_already.add(step)
         elif step.defines and _may_set_up(step, reading) and _gives_value(judgement, step.defines):
             step.doubt = IS_IT_ASSUMED
@@ -123,6 +123,14 @@ class Doubts:
 
 def _names(step: Step, judgement: Judgement) -> list[str]:
     return sorted({*step.names, *(declaration.symbol.name for declaration in judgement.context.declarations)})
+
+
+def _is_declared(judgement: Judgement) -> bool:
+    """Whether it only repeats the range that its symbol was given."""
+    ranges = (d for d in judgement.context.declarations if d.kind == "free" and not (d.parameters or d.guessed))
+    return any(
+        d.symbol.type.kind != "function" and judgement.conclusion is ops.membership(d.symbol, d.body) for d in ranges
+    )
 
 
 def _can_be_met(judgement: Judgement) -> bool:

@@ -40,6 +40,12 @@ class _Told:
             return True
         return not (clause.lasts or (is_beside and clause.is_pointed))
 
+    @property
+    def is_about_sequences(self) -> bool:
+        """Whether it is a reason, about some data, for a claim that has them as indexed symbols."""
+        is_reason = self.clause.is_about_data and not (self.is_assumed or self.clause.names_parameter)
+        return is_reason and any(step.indices for step in self.reading.steps if step.role == "claim")
+
     def question(self) -> str:
         about = f" of `{self.subjects[0]}`" if self.subjects else ""
         return (
@@ -174,11 +180,13 @@ class _Symbols:
 
     def are_open_to(self, told: _Told, *, is_near: bool, is_beside: bool = False) -> bool:
         if self.are_vouched_for and told.is_narrative(is_beside=is_beside, is_argued=self.are_argued_about):
-            return is_near and told.clause.is_about_data and not told.subjects and self._has_only_unknown_data(told)
+            return is_near and told.clause.is_about_data and not told.subjects and self._has_only_unknown_data()
         if told.subjects:
             named = [self.by_name[name] for name in told.subjects if name in self.by_name]
             is_open = any(self._is_open(declaration, told) for declaration in named)
             return is_open and (is_near or told.is_assumed or not self._is_modelled(told))
+        if told.is_about_sequences and not is_beside and self._has_only_numbers():
+            return False
         if told.clause.is_about_functions:
             return any(d.body.op is ops.functions for d in self._loose(told))
         if is_near and told.clause.names_trait and self._has_only_plain_data():
@@ -207,14 +215,18 @@ class _Symbols:
         is_step = self._is_in_proof or any(d.kind == "defined" for d in self.by_name.values())
         return self.are_vouched_for and is_step and not (subject and subject.kind == "free")
 
+    def _has_only_numbers(self) -> bool:
+        return all(d.symbol.type.is_scalar and not d.parameters for d in self.by_name.values())
+
     def _has_only_plain_data(self) -> bool:
         """Whether it is about given sequences, and nothing in it is random."""
         kinds = {d.kind for d in self.by_name.values() if d.parameters and d.body.op is not ops.functions}
         return "free" in kinds and "random" not in kinds
 
-    def _has_only_unknown_data(self, told: _Told) -> bool:
+    def _has_only_unknown_data(self) -> bool:
         """Whether nothing at all is known of them, so that words about them are all there is."""
-        return self._has_only_plain_data() and not self._is_modelled(told)
+        data = [d for d in self.by_name.values() if d.kind == "free" and (d.parameters or not d.symbol.type.is_scalar)]
+        return self._has_only_plain_data() and not any(_is_bounded(d.body) or d.symbol in self._assumed for d in data)
 
     def _loose(self, told: _Told) -> list[Declaration]:
         return [d for d in self.by_name.values() if d.kind == "free" and self._is_open(d, told)]

@@ -21,7 +21,6 @@ from audit.reading.prose.objections import about_chance, objections
 from audit.reading.prose.passages import Position, Scope
 from audit.reading.prose.premises import Premises, is_it_in_force
 from audit.reading.prose.quantifiers import jointly, monotone, quantified_inside, without_idle_conditions
-from audit.reading.prose.roles import IS_IT_ASSUMED
 from audit.reading.prose.settling import conditions_of
 from audit.reading.prose.steps import Reading, Step, steps_of
 from audit.terms import ops
@@ -222,12 +221,13 @@ class Judge:
         frame = self._frame_of[step]
         others = self._doubts.perhaps_assumed(step, frame, judgement)
         versions = [
-            (replace(step), self._assuming(group, frame), f"on line {group[0].span.line}, {IS_IT_ASSUMED}")
+            (replace(step), self._assuming(group, frame), is_it_in_force(group))
             for group in [*([other] for other in others), *([others] if others[1:] else [])]
         ]
         for premises in self._premises.for_claim(step, reading, frame, judgement):
-            within = self._assuming(others, frame) if others else frame
-            versions.append((replace(step, conditions=[*step.conditions, *premises]), within, is_it_in_force(premises)))
+            if not set(premises) <= set(others):
+                variant = replace(step, conditions=[*step.conditions, *premises])
+                versions.append((variant, self._assuming(others, frame) if others else frame, is_it_in_force(premises)))
         for variant, within, question in versions:
             typed = self._typed_in(within, variant)
             if not isinstance(typed, meaning.Question):

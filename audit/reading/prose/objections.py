@@ -38,7 +38,8 @@ def objections(reading: Reading, frame: Frame) -> Iterator[Step]:
             yield _objection(reading, reading.formulas[description.at], cause)
     for clause in (clause for clause in reading.unread if clause.adds):
         problem = f'the words "{reading.quoted(clause)}" claim more than the formula', _STATE_IT
-        yield Step(None, "", reading.sentence.span, reading.sentence.start, problem=problem)
+        words = re.sub(r"`(.*?)`", r"$\1$", reading.quoted(clause))
+        yield Step(None, rf"\text{{{words}}}", reading.sentence.span, reading.sentence.start, problem=problem)
     if reading.mode in ("suppose", "let", "consider") or any(step.role == "hypothesis" for step in reading.steps):
         for match in _TAILS.finditer(reading.shape):
             yield from _about_tails(match, reading, frame, frame.context.context())

@@ -66,6 +66,7 @@ class Premises:
         nearby = (
             _appended(step, reading),
             _quoted_range(step, judgement),
+            *step.perhaps,
             *self._groups(step, reading.sentence, frame),
         )
         groups = [[p for p in group if p.link and p.link.left not in own] for group in nearby]
@@ -130,6 +131,8 @@ def _bears_on(premise: Step, names: set[str], frame: Frame) -> bool:
 
 
 def is_it_in_force(premises: Sequence[Step]) -> str:
+    if premises[0].role == "claim":
+        return f"on line {premises[0].span.line}, {IS_IT_ASSUMED}"
     given = " and ".join(premise.latex for premise in premises)
     return (
         f"does `{given}` of line {premises[0].span.line} hold here? "

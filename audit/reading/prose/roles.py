@@ -259,7 +259,7 @@ class _Roles:
 
     def _is_apposed(self, step: Step) -> bool:
         """Whether a plain range follows the noun for its symbol, as in "the adversary picks losses ℓ ∈ [0,1]"."""
-        noun = self.shape[: step.at].split()[-1:]
+        noun = self.shape[: step.at].rstrip().removesuffix(" is").split()[-1:]
         is_noun = bool(noun) and (class_of(noun[0]) == "thing" or noun[0] in ("constant", "constants", "factor"))
         is_plain = step.link and (step.link.relation == r"\in" or len(step.names) == 1)
         is_whole = step.statement and len(step.statement.links) == 1

@@ -120,6 +120,7 @@ class _Settler:
             return
         subjects = {condition.link.left for condition in step.conditions if condition.link}
         for claims in (self._premises.get(theorem, []) for theorem in scope.proves):
+            partial = []
             for premise in dict.fromkeys(premise for own in claims for premise in own):
                 origin = frame.origin(premise.bounded or premise.defines or "")
                 is_renewed = origin and not origin.line and origin.frame.scope is scope
@@ -127,8 +128,12 @@ class _Settler:
                     continue
                 if all(premise.latex in (other.latex for other in own) for own in claims):
                     step.conditions.append(premise)
-                elif set(premise.names) & set(step.names):
-                    step.doubt = step.doubt or f"does `{premise.latex}` hold here? If so, place an `assume` line"
+                elif premise.is_general or premise.problem or premise.indices:
+                    if set(premise.names) & set(step.names):
+                        step.doubt = step.doubt or f"does `{premise.latex}` hold here? If so, place an `assume` line"
+                else:
+                    partial.append(premise)
+            step.perhaps += filter(None, ([premise for premise in own if premise in partial] for own in claims))
 
     def _enter(self, step: Step, reading: Reading, frame: Frame) -> Frame:
         link, name = step.link, step.defines

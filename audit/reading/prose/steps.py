@@ -160,6 +160,7 @@ class Step:
     role: Role = "claim"
     cue: str = ""  # the kind of words that gave the role; "line" for a context line
     conditions: list[Step] = field(default_factory=list)
+    perhaps: list[list[Step]] = field(default_factory=list)  # the conditions of other claims of the theorem it proves
     inside: list[str] = field(default_factory=list)  # letters quantified inside its probability
     odds: Odds | None = None
     is_aside: bool = False  # it annotates its statement, and is no link of the chain

@@ -175,7 +175,8 @@ PHRASES = {
     r"|put(?= ■)",
     "the": r"(?:non-?(?:negative|positive)|positive|negative|squared)(?= (?:\w+ )?(?:term|factor|distance|norm)s?\b)",
     "thing": r"linear bandit|inner product|(?:step|batch)[- ]sizes?|steps(?<=of steps)|discount factor"
-    r"|(?:the|a|confidence|action|decision) sets?|(?:time )?steps?(?= □)",
+    r"|(?:the|a|confidence|action|decision) sets?|(?:time )?steps?(?= □)"
+    r"|(?:one|each|every|any|best|returned|□) hypothes[ei]s|hypothesis(?= class| space)",
     "fact": r"inductive step|propert(?:y|ies)(?= of the)|case(?= \d)",
     # These spell out the words before them.
     "namely": r"i\.e\.|that is(?=,| ■)|namely|in the sense that|meaning(?: that)?",
