@@ -145,9 +145,10 @@ def _local_draw(typer: Typer, below: Node) -> tuple[Term, Term] | None:
 def _check_subscript(typer: Typer, name: str, below: Node, mean: Term) -> None:
     """A subscript may only name all that is random in the operand: anything else is a conditional expectation."""
     named = {stem(item.children[0] if item.kind == "chain" else item) for item in below.items}
-    drawn = {entry.key.name for entry in typer.scope.symbols.reached(mean.free) if entry.main.kind == "random"}
-    single = not any(entry.is_family for entry in typer.scope.symbols.reached(mean.free) if entry.main.kind == "random")
-    if not (drawn and drawn <= named and single) and not typer.attempt.sketch:
+    whole = {item.text for item in below.items if item.kind == "name" and item.text not in typer.bound}
+    drawn = [entry for entry in typer.scope.symbols.reached(mean.free) if entry.main.kind == "random"]
+    is_all = drawn and all(entry.key.name in (whole if entry.is_family else named) for entry in drawn)
+    if not is_all and not typer.attempt.sketch:
         written = spelled(name, [("sub", below)])
         is_round = not INDEX_LETTERS.isdisjoint(mentioned(below)) and below.text not in ("i", "j")
         past = str(below) if below.kind == "sum" else f"{below}-1" if is_round else "t-1"
@@ -226,16 +227,20 @@ def _law_name(head: Node) -> str:
     return (stem(head) or head.text).removesuffix("}").rpartition("{")[2].lstrip("\\").lower()
 
 
+def names_law(typer: Typer, node: Node) -> bool:
+    head, *rest = node.factors
+    return _law_name(head) in _LAWS and not head.children and not typer.knows(head.text) and len(rest) <= 1
+
+
 def law(typer: Typer, node: Node) -> Term:
     """A law by name, or a vector of probabilities to draw a position from."""
     head, *rest = node.factors
-    name = _law_name(head)
-    if name not in _LAWS or head.children or typer.knows(head.text) or len(rest) > 1:
+    if not names_law(typer, node):
         if stem(head) and typer.scope.visible(stem(head) or ""):
             return ops.categorical(ops.zeros(2, 1) if typer.attempt.sketch else typer.term(node))
         known = r"\mathcal{N}, \mathrm{Unif}, \mathrm{Ber}, \mathrm{Rad}, \mathrm{Exp}, \mathrm{subG}, \mathrm{Bin}"
         raise Question(f"`{node}` is not a law that I know", rf"Use one of {known}, or `\in [a,b] with mean m`.")
-    count, build = _LAWS[name]
+    count, build = _LAWS[_law_name(head)]
     content = rest[0].inside("( )") if rest else None
     arguments = arguments_in(content) if content else rest
     if count >= 0 and len(arguments) != count:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from audit.reading.formulas import Node, mentioned
-from audit.reading.meaning import chance, derivatives, functions, orders, scripts, sets, shapes, usage
-from audit.reading.meaning.clauses import ARGUMENT_BRACKETS, Script, arguments_in, spelled
+from audit.reading.meaning import chance, derivatives, divergences, functions, orders, scripts, sets, shapes, usage
+from audit.reading.meaning.clauses import ARGUMENT_BRACKETS, Script, spelled
 from audit.reading.meaning.questions import Question, undeclared
 from audit.terms import BOOL, INTEGER, ONE, Term, number, ops, symbol
 from audit.terms.ops.signatures import element
@@ -28,6 +28,8 @@ def name(factors: Factors, text: str, attached: list[Script]) -> Term:
     typer = factors.typer
     if text in _INDICATORS and (found := indicator(factors, attached)):
         return found
+    if text == r"\#" and not attached and factors.is_adjacent:
+        return ops.cardinality(sets.region(typer, factors.take()))
     if text in _IDENTITIES | _FILLED:
         return _constant_array(typer, text, attached)
     if text in _CONSTANTS and not (attached and attached[0][0] == "sub"):
@@ -86,7 +88,7 @@ def _special(factors: Factors, text: str, attached: list[Script]) -> Term | None
     content, later = factors.enclosed("( )", "[ ]") or (None, [])
     result = None
     if content and (text in _DIVERGENCES or (text == "D" and r"\|" in [sign.text for sign in content.children])):
-        result = _divergence(typer, *map(typer.term, _two(content)))
+        result = divergences.divergence(typer, content)
     elif content and text == r"\Phi" and not below and chance.has_normal_law(typer):
         result = ops.erfc(-typer.term(content) / ops.sqrt(2)) / 2
     elif content and below and text in _PROJECTIONS:
@@ -99,32 +101,6 @@ def _special(factors: Factors, text: str, attached: list[Script]) -> Term | None
     if result is None:
         factors.at = at
     return result and scripts.attach(typer, result, attached[bool(below) :] + later)
-
-
-def _two(content: Node) -> tuple[Node, ...]:
-    if len(found := arguments_in(content)) != 2:
-        raise Question(f"a divergence needs two arguments, not `{content}`")
-    return found
-
-
-def _divergence(typer: Typer, p: Term, q: Term) -> Term:
-    """Between two vectors of probabilities, or two Bernoulli means, with 0 log 0 = 0. Claims are about finite ones."""
-
-    def part(a: Term, b: Term) -> Term:
-        return ops.indicator(ops.lt(0, a)) * (a * ops.log(a / b))
-
-    def finite(a: Term, b: Term) -> Term:
-        return ops.implies(ops.lt(0, a), ops.lt(0, b))
-
-    if p.type.is_scalar and q.type.is_scalar:
-        typer.attempt.provisos += [finite(p, q), finite(1 - p, 1 - q)]
-        return part(p, q) + part(1 - p, 1 - q)
-    if not p.type.is_vector or p.type != q.type:
-        raise Question(f"`{p}` and `{q}` must be two vectors of probabilities, or two numbers, to have a divergence")
-    i = typer.new("i", INTEGER)
-    positions, entries = ops.positions(p.type.sizes[0]), (shapes.entry(p, i), shapes.entry(q, i))
-    typer.attempt.provisos.append(ops.forall(i, positions, finite(*entries)))
-    return ops.total(i, positions, part(*entries))
 
 
 def _free_index(factors: Factors, text: str, attached: list[Script]) -> Term:

@@ -64,10 +64,22 @@ def entry(typer: Typer, term: Term, indices: Sequence[Node]) -> Term:
         written = f"{term}_{{{', '.join(map(str, indices))}}}"
         fix = rf"Declare it, as in `let {written} \in \mathbb{{R}} for …`, or say `read {written} as …`."
         raise Question(f"`{written}` is not declared, and is no entry of `{term}`", fix, symbol=written)
+    if _is_full_matrix(term) and [index.kind for index in indices].count("blank") == 1:
+        return _line_of(typer, term, *indices)
     places = [typer.index(index) for index in indices]
     if len(places) == 1:
         places = [places[0], ONE] if term.type.is_vector else [ONE, places[0]]
     return ops.entry(term, *places)
+
+
+def _line_of(typer: Typer, matrix: Term, row: Node, column: Node) -> Term:
+    """A column, or a row. Some authors stand a row upright, so shapes that do not fit refute nothing."""
+    rows, columns = matrix.type.sizes
+    if row.kind == "blank":
+        place = typer.index(column)
+        return shapes.by_entries(rows, ONE, lambda i, _: ops.entry(matrix, i, place), matrix, place)
+    place, typer.attempt.guessed = typer.index(row), True
+    return shapes.by_entries(ONE, columns, lambda _, j: ops.entry(matrix, place, j), matrix, place)
 
 
 def _superscripted(typer: Typer, term: Term, script: Node) -> Term:
