@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from audit.claims import Context
 from audit.proving.ledger import Effort, Failure
-from audit.terms import Term, fresh, ops, substitute
+from audit.terms import Operator, Term, fresh, ops, substitute
 from audit.terms.integration import inlined
 from audit.terms.integration.arithmetic import NoClosedForm
 from audit.terms.integration.derivatives import derivative
@@ -17,12 +17,12 @@ from audit.terms.integration.derivatives import derivative
 if TYPE_CHECKING:
     from audit.proving.kernel import Scope
 
-_WITH_TANGENTS = (ops.convex, ops.concave, ops.strongly_convex, ops.smooth)
+_WITH_TANGENTS = {ops.convex, ops.concave, ops.strongly_convex, ops.smooth}
 
 
 def require_gradient(scope: Scope, gradient: Term, effort: Effort) -> None:
     function, point = gradient.args
-    if not _has_a_formula(scope.context, function) or _has_tangents(scope, function):
+    if not _has_a_formula(scope.context, function) or _WITH_TANGENTS & properties_everywhere(scope, function).keys():
         return
     x = fresh("x", gradient.type, gradient)
     body = function.at(x) if function.op is ops.mapsto else function(x)
@@ -45,8 +45,8 @@ def _has_a_formula(context: Context, function: Term) -> bool:
     return not function.is_symbol or (function in context.declared and context.declared[function].kind == "defined")
 
 
-def _has_tangents(scope: Scope, function: Term) -> bool:
-    """On the whole space, since a convex function may have no subgradient at the edge of its domain."""
+def properties_everywhere(scope: Scope, function: Term) -> dict[Operator, Term]:
+    """Those supposed on the whole space. A convex function may have no subgradient at the edge of its domain."""
     space = ops.everything(function.type.parts[0])
     supposed = (*(hypothesis.formula for hypothesis in scope.context.hypotheses), *scope.assumed)
-    return any(formula.op in _WITH_TANGENTS and formula.args[:2] == (function, space) for formula in supposed)
+    return {formula.op: formula for formula in supposed if formula.args[:2] == (function, space)}

@@ -5,7 +5,7 @@ TRUSTED = {
     "normal form": "The laws of rings, powers, logarithms, matrices and finite sums by which terms are rewritten.",
     "order": "Signs and monotonicity of the operators, and non-negative combinations checked in exact rationals.",
     "sums": "Comparing, splitting, shifting and exchanging finite sums; the defining properties of extrema.",
-    "matrices": "The definition of the Loewner order, det AB = det A det B, and the spectral theorem.",
+    "matrices": "The Loewner order, det AB = det A det B, the Neumann series and the spectral theorem.",
     "union bound": "Events that fail with probabilities p and q both hold except with probability p + q.",
     "ball arithmetic": "Arb's enclosures of constants and of functions on intervals.",
     "calculus": "The rules of differentiation and the mean value theorem.",

@@ -25,6 +25,16 @@ FALSE = {
     r"let k \in \mathbb{N}_0": [r"\lambda_{\min}(I_k) > 0", r"\|I_k\| = 1", r"\operatorname{tr}(I_k) > 0"],
     # A function with values in a smaller set is real-valued, but only on its own domain.
     r"let g : [0,1] \to [0,\infty) be 1-smooth; let u \in [0,1]": [r"\nabla g(u)^2 \le 2 g(u)"],
+    # A recursion has moments only if it grows slowly, and the next point has seen the noise.
+    "$sgd; assume g is convex": [r"\mathbb{E}[\|x_{n+2}\|^2] \ge 0"],
+    "$sgd; assume g is 1-smooth": [r"\mathbb{E}[e^{g(x_{n+1})}] \ge 0", r"\mathbb{E}[x_{n+1}^\top Z_n] = 0"],
+    "$bandit": [
+        r"\mathbb{E}[z_{t,A_t} \mid \mathcal{F}_{t-1}] = 1",
+        r"\mathbb{E}[p_{t+1,m} z_{t,m} \mid \mathcal{F}_{t-1}] = p_{t+1,m}",
+    ],
+    rf"{NOISE}; let c_k \in \mathbb{{R}} for k \in \mathbb{{N}}": [r"\mathbb{E}[c_t^2] \ge 0"],
+    r"$chain; let u \in \mathbb{R}^n": [r"\det(I - P) \ne 0", r"\|P^\top u\|_\infty \le \|u\|_\infty"],
+    r"$v; let g : \mathbb{R}^k \to \mathbb{R} be convex; assume g(x) \le g(z) for all z": [r"\nabla g(x) = 0"],
     # The neighbours of what squares, recurrences and known sums give.
     r"$v; let h \in \mathbb{R}; let P \in \mathbb{S}^k; let B \in \mathbb{R}^{k \times k}": [
         r"2 x^\top y \le h^2 \|x\|^2 + \|y\|^2",

@@ -1,5 +1,7 @@
 from dataclasses import replace
 
+import numpy as np
+
 from audit.claims.results.proofs import Proof, Stuck
 from audit.proving import TRUSTED, prove, select_premises
 from audit.proving.kernel import Scope
@@ -15,9 +17,10 @@ def test_a_true_claim_is_proved_and_every_theorem_on_the_way_holds_in_floats(cla
     proof = prove(claim(true_text))
     assert isinstance(proof, Proof)
     assert 0 < len(proof.steps) <= 14
-    for scope, theorem in used:
+    for scope, theorem in [(s, t) for s, t in used if t.formula.op in RELATIONS and s.admits(t)]:
         scope.ledger.steps = 10**9
-        assert not (theorem.formula.op in RELATIONS and scope.admits(theorem) and seems_false(scope, theorem.formula))
+        with np.errstate(all="ignore"):
+            assert not seems_false(scope, theorem.formula)
 
 
 def test_a_derivation_names_its_lemma_and_what_it_trusts(claim):

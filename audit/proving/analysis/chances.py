@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import TypeVar
 
 from flint import fmpq
 
@@ -21,27 +20,19 @@ from audit.proving.tactics.common import maybe, rearranged
 from audit.proving.tactics.knowledge import general, instance
 from audit.proving.tactics.matching import Matcher
 from audit.proving.tactics.replacing import concluded
-from audit.terms import INTEGER, ONE, Term, number, ops, ordered, rewrite
-from audit.terms.integration.arithmetic import NoClosedForm, mentions, replaced
+from audit.terms import ONE, Term, number, ops, ordered, rewrite
+from audit.terms.integration.arithmetic import mentions, replaced
 from audit.terms.integration.derivatives import derivative
 from audit.terms.integration.draws import Draws
 from audit.terms.integration.expectations import Expectations
 
-Result = TypeVar("Result")
 Method = Callable[[Scope, Term], Theorem]
 _UNWIELDY = (ops.integral, ops.choose, ops.if_else, ops.gamma_tail)
 
 
-def _tried(work: Callable[..., Result], *arguments: object, **options: object) -> Result | None:
-    try:
-        return work(*arguments, **options)
-    except (Failure, NoClosedForm):
-        return None
-
-
 def exactly(scope: Scope, term: Term) -> Theorem:
     """The closed form, if it is one that the rest of the prover can work with."""
-    value = _tried(closed_form, scope, term)
+    value = maybe(closed_form, scope, term)
     if not value or any(mentions(value, op) and (op is ops.integral or not mentions(term, op)) for op in _UNWIELDY):
         raise Failure("the closed form is of no help")
     return means.computed(scope, term)
@@ -153,7 +144,7 @@ def _ville(scope: Scope, event: Term) -> Theorem:
 
 def _by_alternatives(method: Method, scope: Scope, event: Term) -> Theorem:
     """The method's bound on the event, or on each way in which it can occur."""
-    if found := _tried(method, scope, event):
+    if found := maybe(method, scope, event):
         return found
     whole = alternatives(event)
     if whole.op is ops.exists:
@@ -187,6 +178,9 @@ def _jensen(scope: Scope, average: Term, *, above: bool) -> Theorem:
     inside, *others = [x for x in y.args if draws.of(x)] or [y]
     if others or y.op not in (ops.exp, ops.log, ops.sqrt, ops.power, ops.div):
         raise Failure("not a function of a random number")
+    is_convex = y.op is ops.exp or (y.op is ops.power and y.args[1].is_number and y.args[1].rational % 2 == 0)
+    if is_convex if above else y.op in (ops.log, ops.sqrt):
+        raise Failure("the tangent is on the other side")
     f, mean = replaced(y, inside, X), ops.expectation(inside)
     tangent = at(f, mean) + at(derivative(f, X), mean) * (inside - mean)
     return _between_means(scope, average, tangent, at(f, mean), above=above)
@@ -274,7 +268,7 @@ def bounds(scope: Scope, average: Term, *, above: bool) -> Iterator[Theorem]:
     elif not above and average.args[0].op is ops.absolute:
         yield from filter(None, [maybe(independent.khintchine, scope, average.args[0].args[0])])
     elif mentions(scope.simplified(average), ops.expectation, ops.gamma):
-        yield from filter(None, (_tried(method, scope, average, above=above) for method in (_jensen, _chord)))
+        yield from filter(None, (maybe(method, scope, average, above=above) for method in (_jensen, _chord)))
 
 
 def rewritten(scope: Scope, atom: Term) -> Theorem | None:
@@ -291,10 +285,6 @@ def facts(scope: Scope, atom: Term) -> Iterator[Theorem]:
     elif atom.op in ops.AVERAGES and atom.type.is_scalar:
         time = atom.args[1] if atom.op is ops.expectation_given else None
         yield from filter(None, [maybe(concentration.sub_gaussian_mean, scope, atom)])
-        draws = Draws(scope.context)
-        for draw in [x for x in draws.of(atom.args[0]) if draws.is_tangled(x) and x.free <= atom.free][-1:]:
-            if time is None and draw.op is ops.apply and draw.args[1].type == INTEGER:
-                yield from filter(None, [maybe(means.tower, scope, atom.args[0], draw.args[1] - 1)])
         if scope.sure.attempt(ops.le(0, atom.args[0])):
             yield means.monotone_mean(scope, number(0), atom.args[0], time)
 

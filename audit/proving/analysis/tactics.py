@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from audit.proving.analysis import chances, sums
+from audit.proving.analysis import averaging, chances, sums
 from audit.proving.analysis.calculus import by_calculus, is_transcendental
 from audit.proving.analysis.guided import Guided
 from audit.proving.analysis.samples import leaves, picture
@@ -90,4 +90,4 @@ TACTICS = (
 )
 DEFINEDNESS = (chances.exists, sums.converges)
 FACTS = (chances.facts,)
-REWRITES = (chances.rewritten, sums.rewritten)
+REWRITES = (chances.rewritten, averaging.settled_by_the_past, sums.rewritten)

@@ -152,4 +152,8 @@ def _average(n: Normaliser, term: Term) -> Polynomial:
     sure = n.scope.sure
     if not sure.is_defined(term):
         return Polynomial.of(term)
-    return n.atom(n.rebuilt(term)) if sure is n.scope else sure.normal(term)
+    if sure is not n.scope:
+        return sure.normal(term)
+    simpler = n.rebuilt(term)
+    is_constant = sure.is_random(term.args[0]) and not sure.is_random(simpler.args[0])  # as a recursion's start is
+    return n.given(simpler.args[0]) if is_constant and term.op is not ops.probability else n.atom(simpler)

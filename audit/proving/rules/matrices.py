@@ -76,6 +76,26 @@ def definite(scope: Scope, matrix: Term) -> Term:
     return ops.is_definite(matrix)
 
 
+@rule("matrices", "since the difference has no length")
+def coincide(scope: Scope, goal: Term, effort: Effort) -> Term:
+    if goal.op is not ops.eq or not goal.args[0].type.is_vector:
+        raise Failure("coincide: not an equation between vectors")
+    scope.need(ops.le(ops.norm(_difference(goal)) ** 2, 0), effort)
+    return goal
+
+
+@rule("matrices", "by the Neumann series")
+def near_identity(scope: Scope, matrix: Term, *, by_rows: bool) -> Term:
+    """A matrix is invertible if it is less than 1 away from I, in the operator norm or in that of the largest row."""
+    size = matrix.type.sizes[0]
+    rest = scope.simplified(ops.identity(size) - matrix)
+    inner, i = scope.fix(ops.positions(size))
+    j = fresh("j", INTEGER, rest, i)
+    row = ops.total(j, ops.positions(size), ops.absolute(ops.entry(rest, i, j)))
+    (inner if by_rows else scope).need(ops.lt(row if by_rows else ops.spectral_norm(rest), 1), Effort.LINEAR)
+    return ops.ne(ops.det(matrix), 0)
+
+
 @rule("matrices", "multiplying by an invertible matrix")
 def cancelled(scope: Scope, goal: Term, factor: Term, on_left: bool, effort: Effort) -> Term:
     if goal.op is not ops.eq:

@@ -25,7 +25,7 @@ def _lead(context: Context, family: Term) -> int | None:
 def is_known(scope: Scope, term: Term, time: Term, lags: tuple[tuple[Term, int], ...] = ()) -> bool:
     """Whether the draws with index up to `time`, and the choices made from them, determine the term.
 
-    `lags` is an induction hypothesis: each of these recursive families is known by its index plus that lag.
+    `lags` is an induction hypothesis: each of these recursive families is known by its first index plus that lag.
     """
     context = scope.context
     if not scope.is_random(term) or term.op in (ops.expectation, ops.probability):
@@ -44,17 +44,17 @@ def is_known(scope: Scope, term: Term, time: Term, lags: tuple[tuple[Term, int],
         return False
     if found.kind == "defined" and not context.is_recursive(found.symbol):
         return is_known(scope, found.body_at(*indices), time, lags)
-    if len(indices) != 1 or indices[0].type != INTEGER:
+    if not indices or indices[0].type != INTEGER or (len(indices) > 1 and found.kind != "defined"):
         return False
     if found.kind != "defined":
         lead = 0 if found.kind == "random" else _lead(context, found.symbol) if found.adaptive else None
         return lead is not None and scope.holds(ops.le(indices[0] - lead, time))
     if found.symbol in dict(lags):
         return scope.holds(ops.le(indices[0] + dict(lags)[found.symbol], time))
-    inner, s = scope.fix(found.parameters[0].domain)
+    inner, (s, *others) = scope.fix_all(found.parameters)
     return any(
         scope.holds(ops.le(indices[0] + lag, time))
-        and is_known(inner, found.body_at(s), s + lag, (*lags, (found.symbol, lag)))
+        and is_known(inner, found.body_at(s, *others), s + lag, (*lags, (found.symbol, lag)))
         for lag in (0, -1)
     )
 
@@ -111,7 +111,7 @@ class Given(Draws):
                 case Term(ops.if_else, (condition, then, otherwise)):
                     holds = self.scope.holds
                     return then if holds(condition) else otherwise if holds(ops.negation(condition)) else node
-                case Term(ops.apply, (_, index)) if value := self.context.unfold(node):
+                case Term(ops.apply, (_, index, *_)) if value := self.context.unfold(node):
                     is_open = self.of(node) or not self.context.is_recursive(head(node))
                     if is_open and (self._is_next(index) or self._is_next(index - 1)):
                         self.scope.spend(50)

@@ -13,6 +13,7 @@ from audit.proving.polynomials import UNIT, Polynomial, is_bracket
 from audit.proving.rules.arithmetic import combination
 from audit.terms import Term, ops
 from audit.terms.definedness import guarded_operands
+from audit.terms.integration.arithmetic import NoClosedForm
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -24,7 +25,7 @@ QUICK, LINEAR, STRONG, FULL = Effort
 def maybe(work: Callable[Arguments, Result], *arguments: Arguments.args, **options: Arguments.kwargs) -> Result | None:
     try:
         return work(*arguments, **options)
-    except Failure:
+    except (Failure, NoClosedForm):
         return None
 
 

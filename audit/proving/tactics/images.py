@@ -28,7 +28,7 @@ from audit.proving.tactics.definitions import Unfold, is_plain
 from audit.proving.tactics.linear import ABOVE, BELOW, Fact, Problem
 from audit.terms import Term, number, ops
 
-_COMPARISON_STEPS, _UNFOLDED_STEPS = 1_000, 3_000
+_COMPARISON_STEPS, _UNFOLDED_STEPS, _IMAGE_STEPS = 1_000, 3_000, 600
 _MOST_PAIRS = 30
 _MONOTONE = (ops.log, ops.exp, ops.power, ops.greater, ops.lesser, ops.floor, ops.ceiling, ops.factorial)
 
@@ -136,9 +136,10 @@ def from_images(problem: Problem) -> None:
         if problem.once("images", fact, len(problem.needs)):
             for sides, function in _useful_images(problem, fact):
                 if problem.once(fact, sides, function) and fact.theorem:
-                    problem.add(
-                        _image(problem.scope, fact.theorem, sides, function), derived=not isinstance(function, str)
+                    image = problem.scope.ledger.within(
+                        _IMAGE_STEPS, _image, problem.scope, fact.theorem, sides, function
                     )
+                    problem.add(image, derived=not isinstance(function, str))
 
 
 @noted

@@ -26,7 +26,7 @@ _QUICK = (
 )  # fmt: skip
 _LINEAR = (
     *_QUICK, images.from_images, extrema.from_attainment, extrema.from_closed_forms, matrices.from_matrix_facts,
-    norms.from_norms,
+    norms.from_norms, analysis.from_outcomes,
 )  # fmt: skip
 
 
@@ -84,6 +84,15 @@ def _outside_sums(scope: Scope, goal: Term, effort: Effort, farthest: int) -> Th
     if not is_summed and any(atom.op is ops.total for atom in gap(scope, goal).atoms):
         return None
     return _widening(_problem(scope, goal, effort, _outside_sums), goal, _LINEAR, farthest)
+
+
+def directly(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
+    """Premises as they stand, or summed. Nothing else is looked at, so this is cheap however many there are."""
+    if not scope.ledger.premises or all(x.type.is_scalar for x in goal.free):
+        return None
+    problem = _problem(scope, goal, effort, directly)
+    problem.widen(HORIZONS[2])
+    return problem.solve(goal, _also_under_sums(facts.from_knowledge, analysis.from_outcomes), 3)
 
 
 def nearby_outside_sums(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:

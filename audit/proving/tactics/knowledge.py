@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
-from itertools import islice
+from functools import cache, cached_property, partial
+from itertools import islice, product
 
 from audit import lemmas
 from audit.claims import Claim, Context
@@ -101,6 +101,7 @@ def _general(scope: Scope) -> list[Entry]:
             ]
         return own + general(scope.parent)
     found = [e for h in scope.context.hypotheses for e in entries_of(scope, logic.assumed(scope, h.formula))]
+    found += _curvatures(scope)
     if not view_of(scope).sees_premises:
         return found
     for ends in chains(scope.ledger.premises.values()):
@@ -110,6 +111,20 @@ def _general(scope: Scope) -> list[Entry]:
     return found + [
         entry for premise in scope.ledger.premises.values() for entry in _entries_of_premise(scope, premise)
     ]
+
+
+def _curvatures(scope: Scope) -> Iterator[Entry]:
+    """That μ ≤ L goes without saying, for a function that is μ-strongly convex and L-smooth."""
+    stated = [hypothesis.formula for hypothesis in scope.context.hypotheses]
+    for below, above in product(*([x for x in stated if x.op is op] for op in (ops.strongly_convex, ops.smooth))):
+        f, region, mu = below.args
+        if above.args[0] is f and region.op is ops.matrices:
+            make = partial(_by_curvatures, f=f, d=region.args[0], mu=mu, L=above.args[2])
+            yield Entry(scope.context, Clause((), (), ops.le(mu, above.args[2])), (), make)
+
+
+def _by_curvatures(scope: Scope, *_: object, **values: Term) -> Theorem:
+    return lemma_at(chain(scope)[0], "gradients.curvatures", **values)
 
 
 def _entries_of_premise(scope: Scope, premise: Claim) -> Iterator[Entry]:
@@ -156,6 +171,12 @@ def lemma_entry(name: str) -> Entry:
     clause = instances.clauses_of(lemma.judgement)[0]
     make = lambda scope, *rest: instances.by_lemma(scope, name, *rest)  # noqa: E731
     return Entry(lemma.judgement.context, clause, (*lemma.variables, *clause.variables), make, costly=True)
+
+
+def lemma_at(scope: Scope, name: str, effort: Effort = QUICK, /, **values: Term) -> Theorem:
+    """With the values given by the letters of the lemma's variables."""
+    entry = lemma_entry(name)
+    return entry.make(scope, entry.clause, {x: values[x.name.lstrip("\\")] for x in entry.variables}, effort)
 
 
 @noted

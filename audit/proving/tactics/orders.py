@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 
 from audit.proving.kernel import Effort, Failure, Scope, Theorem
-from audit.proving.polynomials import Polynomial, monomial, quotient
+from audit.proving.polynomials import UNIT, Polynomial, monomial, quotient
 from audit.proving.rules import arithmetic, logic, signs
+from audit.proving.rules.matrices import near_identity
 from audit.proving.tactics.common import LINEAR, QUICK, at_work, closed_parts, counting, gap, maybe
-from audit.proving.tactics.knowledge import general, lemma_entry
+from audit.proving.tactics.knowledge import general, lemma_at
 from audit.proving.tactics.matrices import letters_of, only_matrix, undoing
 from audit.proving.tactics.replacing import concluded
 from audit.terms import Term, ops
@@ -47,12 +48,7 @@ def _extreme_bounded(scope: Scope, atom: Term, difference: Polynomial, effort: E
     way = -1 if is_least else 1
     scope.need(ops.loewner_le(*(sides[0], sides[1] * ops.identity(matrix.type.sizes[1]))[::way]), effort)
     rows, columns = matrix.type.sizes
-    return _by_lemma(scope, _LEMMAS[atom.op], A=matrix, c=bound, d=rows, m=rows, n=columns)
-
-
-def _by_lemma(scope: Scope, name: str, **values: Term) -> Theorem:
-    entry = lemma_entry(name)
-    return entry.make(scope, entry.clause, {x: values[x.name] for x in entry.variables}, QUICK)
+    return lemma_at(scope, _LEMMAS[atom.op], A=matrix, c=bound, d=rows, m=rows, n=columns)
 
 
 def _by_traces(scope: Scope, goal: Term, difference: Polynomial, effort: Effort) -> Theorem | None:
@@ -78,6 +74,13 @@ def by_definiteness(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
     return arithmetic.distinct(scope, goal, QUICK)
 
 
+def by_neumann_series(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
+    """A determinant is not 0 if its matrix is I less a small one."""
+    if goal.args[0].op is not ops.det or scope.normal(matrix := goal.args[0].args[0]).get(UNIT) != 1:
+        return None
+    return next(filter(None, (maybe(near_identity, scope, matrix, by_rows=way) for way in (True, False))), None)
+
+
 def by_congruence(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
     """A ⪯ B, from CAC ⪯ CBC for an invertible symmetric C."""
     if goal.op is not ops.loewner_le or at_work(scope, by_congruence):
@@ -95,7 +98,7 @@ def _between(scope: Scope, goal: Term, factor: Term, effort: Effort) -> Theorem 
     scope.need(ops.loewner_le(low, high), effort)
     size = factor.type.sizes[0]
     return logic.restated(
-        scope, goal, _by_lemma(scope, "loewner.congruence", A=low, B=high, C=factor**-1, d=size, n=size)
+        scope, goal, lemma_at(scope, "loewner.congruence", A=low, B=high, C=factor**-1, d=size, n=size)
     )
 
 

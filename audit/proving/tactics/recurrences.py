@@ -3,20 +3,34 @@
 from audit.proving.kernel import Effort, Failure, Scope, Theorem
 from audit.proving.tactics.common import LINEAR, QUICK, STRONG, at_work, closed_parts, counting, maybe
 from audit.proving.tactics.knowledge import Entry, entries_of, general, instance
+from audit.proving.tactics.matching import matches
 from audit.proving.tactics.replacing import given
 from audit.proving.tactics.steps import slope
 from audit.proving.tactics.structure import by_induction, inducted
-from audit.terms import INTEGER, Term, fresh, ops, substitute, subterms
+from audit.terms import INTEGER, Term, fresh, ops, rewrite, substitute, subterms
 
 
 def by_unrolling(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
     """A bound on one member, by induction in the direction in which the recurrence runs."""
     member = goal.args[0]
-    if goal.op is not ops.le or member.op is not ops.apply or len(member.args) != 2 or at_work(scope, by_unrolling):
+    if goal.op is not ops.le or at_work(scope, by_unrolling):
         return None
     with counting(scope, by_unrolling):
+        if member.op is not ops.apply or len(member.args) != 2:
+            recurs = any(_recurs(scope, entry, member) for entry in general(scope))
+            return by_induction(scope, goal, effort) if recurs else None
         tries = (maybe(_unrolled, scope, goal, entry, effort) for entry in general(scope) if _bounds(entry, member))
         return next(filter(None, tries), None)
+
+
+def _recurs(scope: Scope, entry: Entry, quantity: Term) -> bool:
+    """Whether the entry bounds such a quantity, a norm or a mean, by the same at the index before."""
+    if entry.conclusion.op is not ops.le or [x.type for x in entry.variables] != [INTEGER]:
+        return False
+    (low, high), (t,) = entry.conclusion.args, entry.variables
+    earlier = (rewrite(low, lambda x: new if x is old else x) for old, new in ((t + 1, t), (t, t - 1)))  # noqa: B023
+    is_recurrence = any(x is not low and x in closed_parts(high) for x in earlier)
+    return is_recurrence and bool(matches(scope, entry.variables, low, quantity, {}))
 
 
 def _bounds(entry: Entry, member: Term) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from audit.proving import analysis
-from audit.proving.kernel import Effort, Failure, Scope, Theorem
+from audit.proving.kernel import Effort, Scope, Theorem
 from audit.proving.rules import arithmetic, logic, signs, sums
 from audit.proving.rules import matrices as matrix_rules
 from audit.proving.rules.logic import averages_in
@@ -50,6 +50,7 @@ _COMPOUND = (ops.conjunction, ops.disjunction, ops.implies, ops.forall, ops.TRUE
 _IN_ONE_VIEW = (
     by_one_lemma,
     nonlinear.by_common_factor,
+    inequalities.directly,
     inequalities.nearby_outside_sums,
     inequalities.linear_outside_sums,
     structure.by_increments,
@@ -58,13 +59,17 @@ _IN_ONE_VIEW = (
     recurrences.by_unrolling,
 )
 _LONG = (
+    analysis.by_outcomes,
+    analysis.by_the_past,
     cancelling.by_tangents,
     summing.by_exchange,
+    summing.termwise,
     nonlinear.by_common_factor,
     structure.by_increments,
     perturbations.by_products,
     orders.as_an_order,
 )
+_AMONG_PREMISES = (inequalities.directly, inequalities.nearby, inequalities.linear_outside_sums, inequalities.linear)
 _AFTER_PREMISES = ((QUICK, inequalities.linear), (STRONG, by_one_lemma))
 _UNKNOWN = (ops.apply, ops.entry)
 _MEMBERS = 2  # of one family, whose signs may wait for each other
@@ -146,7 +151,7 @@ def _allowance(tactic: Tactic, level: Effort, is_promising: bool) -> int:
     """In a document most steps follow linearly from others. Calculus is long, but declines other goals at once."""
     if level == QUICK and tactic in (nonlinear.by_factors, inequalities.linear):
         return _ALLOWANCE // 4
-    likely = is_promising and tactic in (inequalities.nearby, inequalities.linear_outside_sums, inequalities.linear)
+    likely = is_promising and tactic in _AMONG_PREMISES
     return _ALLOWANCE * (3 if level == FULL or tactic in (*_LONG, *analysis.TACTICS) else 2 if likely else 1)
 
 
@@ -161,8 +166,8 @@ def _shown_before(goal: Term, viewed: Scope, views: list[Scope]) -> bool:
 
 def _tried(scope: Scope, tactic: Tactic, goal: Term, effort: Effort) -> Theorem | bool:
     try:
-        return tactic(scope, goal, effort) or False
-    except (Failure, ShapeError):
+        return maybe(tactic, scope, goal, effort) or False
+    except ShapeError:
         return False
 
 
@@ -190,7 +195,7 @@ def _plan(goal: Term, effort: Effort) -> Plan:
     if goal.op is ops.ne:
         return [
             *at(QUICK, look_up, *([arithmetic.distinct] if scalar else [])),
-            *at(LINEAR, arithmetic.distinct),
+            *at(LINEAR, orders.by_neumann_series, arithmetic.distinct),
             *at(STRONG, orders.by_definiteness, arithmetic.distinct, *analysis.TACTICS),
         ]
     if goal.op in matrix_rules.LOEWNER:
@@ -230,24 +235,29 @@ def _plan(goal: Term, effort: Effort) -> Plan:
     powers = any(x.op is ops.product or (x.op is ops.power and x.args[1].free) for x in goal.args)
     switches = any(part.op is ops.indicator for part in closed_parts(goal))
     nearby = [
+        (LINEAR, inequalities.directly),
+        *(at(STRONG, summing.termwise) if _are_like_sums(goal) else []),
         (LINEAR, inequalities.nearby_outside_sums),
         (STRONG, structure.by_increments),
         (STRONG, cancelling.by_tangents),
         (LINEAR, inequalities.nearby),
         (STRONG, structure.by_potential),
     ]
+    taking_means = [(FULL, recurrences.by_unrolling), (LINEAR, inequalities.directly), (STRONG, analysis.by_the_past)]
     calculus = at(STRONG, *analysis.TACTICS)
     return [
         *at(QUICK, inequalities.constant, _stated, _by_signs, nonlinear.by_factors, inequalities.linear),
         *at(QUICK, structure.invariant),
+        *(taking_means if averages_in(goal) else []),
         *([*calculus, (FULL, analysis.through_bounds)] if averages_in(goal) else []),  # which goes on where it stopped
         *at(STRONG, inequalities.absurdity, by_one_lemma, nonlinear.by_common_factor),
         *(at(FULL, structure.by_cases) if switches else []),
         *(at(FULL, nonlinear.by_images) if any(side.op is ops.product for side in goal.args) else []),
         *at(LINEAR, _monotone, *([nonlinear.by_images] if powers else [])),
         *(nearby if effort >= STRONG else []),
+        *at(STRONG, analysis.by_outcomes),
         *at(LINEAR, inequalities.linear_outside_sums),
-        *at(STRONG, squares.by_squares),
+        *at(STRONG, squares.by_squares, cancelling.by_first_order),
         *at(FULL, recurrences.by_unrolling),
         *(at(FULL, summing.by_regrouping, summing.termwise) if _splits_a_sum(goal) else []),
         *(at(STRONG, analysis.through_bounds) if _has_a_series(goal) else []),
@@ -257,9 +267,7 @@ def _plan(goal: Term, effort: Effort) -> Plan:
         *at(STRONG, perturbations.by_products),
         *([] if averages_in(goal) else calculus),
         *at(LINEAR, extrema.every_member),
-        *at(
-            STRONG, cancelling.by_first_order, summing.termwise, by_lemmas, orders.as_an_order, cancelling.by_one_bound
-        ),
+        *at(STRONG, summing.termwise, by_lemmas, orders.as_an_order, cancelling.by_one_bound),
         *([] if powers else at(LINEAR, nonlinear.by_images)),
         *at(STRONG, _monotone, extrema.every_member),
         *(structural if counts else []),
@@ -279,6 +287,10 @@ def _is_a_sum(side: Term) -> bool:
     if side.op is ops.log:
         return side.args[0].op is ops.product or (side.args[0].op is ops.exp and _is_a_sum(side.args[0].args[0]))
     return side.op is ops.total or (side.op in (ops.add, ops.mul, ops.neg) and any(map(_is_a_sum, side.args)))
+
+
+def _are_like_sums(goal: Term) -> bool:
+    return all(side.op is ops.total for side in goal.args) and goal.args[0].args[1] is goal.args[1].args[1]
 
 
 def _splits_a_sum(goal: Term) -> bool:

@@ -1,21 +1,26 @@
 """The step of an induction on an inequality, reduced to a goal that no longer needs the induction hypothesis."""
 
+from collections.abc import Iterator
+
 from flint import fmpq
 
 from audit.proving.kernel import Effort, Failure, Scope, Theorem
 from audit.proving.polynomials import UNIT, Polynomial, monomial
 from audit.proving.rules import logic
-from audit.proving.rules.arithmetic import combination
+from audit.proving.rules.arithmetic import combination, is_scalar_relation
 from audit.proving.tactics.common import LINEAR, QUICK, closed_parts, gap, maybe, view_of
-from audit.proving.tactics.knowledge import Entry, Pool, general, instances_at
+from audit.proving.tactics.knowledge import Entry, Pool, general, instance, instances_at
 from audit.proving.tactics.matrices import by_lemma_at
+from audit.proving.tactics.nonlinear import by_factors
 from audit.proving.tactics.replacing import as_sum_of, given, weighted
-from audit.terms import Term, operators_in, ops, subterms
+from audit.terms import INTEGER, Term, operators_in, ops, ordered, subterms
 
 
 def families_compared(entry: Entry) -> list[Term]:
     """The families of which the entry relates two members, at any index."""
-    heads = [part.args[0] for part in closed_parts(entry.conclusion) if part.op is ops.apply and entry.variables]
+    outer = closed_parts(entry.conclusion) if entry.variables else ()
+    parts = {*outer, *(x for mean in outer if mean.op is ops.expectation for x in closed_parts(mean.args[0]))}
+    heads = [part.args[0] for part in ordered(parts) if part.op is ops.apply]
     return [family for family in dict.fromkeys(heads) if heads.count(family) > 1]
 
 
@@ -36,12 +41,25 @@ def by_recurrence(step: Scope, case: Term, effort: Effort) -> Theorem:
     scope = step.searched_by(view_of(step).fitted(step, case)[0])
     hypothesis = logic.assumed(scope, step.assumption)
     passing = [x for x in gap(scope, hypothesis.formula).atoms if x not in gap(scope, case).atoms]
-    for entry in general(scope):
-        for member in [x for x in passing if x.op is ops.apply and x.args[0] in families_compared(entry)]:
-            for recurrence in instances_at(scope, entry, Pool([member]), QUICK):
-                if found := maybe(_eliminated, scope, case, member, (hypothesis, recurrence), effort):
-                    return step.keep(found)
+    for recurrence in _recurrences(scope, passing):
+        for member in [x for x in gap(scope, recurrence.formula).atoms if x in passing][-1:]:
+            if found := maybe(_eliminated, scope, case, member, (hypothesis, recurrence), effort):
+                return step.keep(found)
     raise Failure(case)
+
+
+def _recurrences(step: Scope, passing: list[Term]) -> Iterator[Theorem]:
+    """Relations between two members of a family, at this step and the next."""
+    n = step.parent and step.parent.variable
+    families = {x for atom in passing for x in atom.free}
+    in_the_mean = any(atom.op is ops.expectation for atom in passing)
+    for entry in [e for e in general(step) if (ops.expectation in operators_in(e.conclusion)) == in_the_mean]:
+        if is_scalar_relation(entry.conclusion) and not families.isdisjoint(families_compared(entry)):
+            members = Pool(x for atom in passing for x in subterms(atom) if x.op is ops.apply and x.free <= atom.free)
+            found = instances_at(step, entry, members, QUICK)
+            if n and not found and [x.type for x in entry.variables] == [INTEGER]:  # a mean hides its triggers
+                yield from filter(None, (instance(step, entry, {entry.variables[0]: n + k}, QUICK) for k in (1, 0, 2)))
+            yield from found
 
 
 def slope(polynomial: Polynomial, atom: Term) -> Polynomial:
@@ -54,14 +72,15 @@ def _eliminated(scope: Scope, case: Term, member: Term, known: tuple[Theorem, Th
         raise Failure(case)
     gaps = [gap(scope, theorem.formula) for theorem in known]
     first, second = (slope(part, member) for part in gaps)
-    weights = (second, -first) if first.value == -1 else (-second, first)
+    weights = (second.scaled(-1 / first.value), Polynomial.constant(1)) if first.value else (-second, first)
     rest = gap(scope, case) - weights[0] * gaps[0] - weights[1] * gaps[1]
-    if any(x.op is ops.apply and x.args[0] is member.args[0] for x in set(rest.atoms) - set(gap(scope, case).atoms)):
+    families = {x for x in member.free if x.type.kind == "function"}
+    if any(families & x.free for x in set(rest.atoms) - set(gap(scope, case).atoms)):
         raise Failure("another member is left")
     parts = [weighted(scope, theorem, weight) for theorem, weight in zip(known, weights, strict=True)]
     left = ops.le(0, rest.term())
     by_tangent = maybe(_by_tangent, scope, left, (known[0].formula, case))
-    scope.keep(by_tangent or scope.need(left, effort))
+    scope.keep(by_tangent or maybe(by_factors, scope, left, effort) or scope.need(left, effort))
     return as_sum_of(scope, case, [*parts, rest.term()])
 
 

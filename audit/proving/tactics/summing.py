@@ -13,6 +13,8 @@ from audit.proving.normal.matrices import letters
 from audit.proving.polynomials import UNIT, Monomial, Polynomial, monomial, quotient
 from audit.proving.rules import logic, sums
 from audit.proving.rules.arithmetic import Inequality, combination
+from audit.proving.rules.calculus import X
+from audit.proving.rules.series import telescoped
 from audit.proving.rules.signs import nonempty
 from audit.proving.tactics.common import LINEAR, QUICK, closed_parts, gap, maybe, noted
 from audit.proving.tactics.knowledge import instance, nearby
@@ -138,9 +140,17 @@ def from_ranges(problem: Problem) -> None:
                 for end in (whole.args[1].args[0], whole.args[1].args[1] - 1):
                     problem.add(cut := maybe(sums.split, scope, whole, end))
                     _leave_whole(problem, cut)
-        for index in problem.pool.points(whole.args[0]) if whole.op is ops.total else ():
+                problem.add(maybe(_geometric, scope, whole))
+        for index in _indices(problem, whole) if whole.op is ops.total else ():
             if problem.once("one term", whole, index) and _occurs(problem, whole, index):
                 problem.add(maybe(sums.one_term, scope, whole, index))
+
+
+def _indices(problem: Problem, whole: Term) -> list[Term]:
+    """Those at hand, and the symbols of the problem that range over the same set, as a comparator does."""
+    ranges = {d.symbol: d.body for d in problem.scope.context.declarations} | problem.scope.variables
+    named = [x for x, domain in ranges.items() if domain is whole.args[1] and x not in whole.free]
+    return [*problem.pool.points(whole.args[0]), *(x for x in named if x in problem.pool.terms)]
 
 
 def _leave_whole(problem: Problem, cut: Theorem | None) -> None:
@@ -153,6 +163,14 @@ def _leave_whole(problem: Problem, cut: Theorem | None) -> None:
 def _is_geometric(whole: Term) -> bool:
     parts = list(subterms(whole.args[2]))
     return any(part.op in (ops.exp, ops.power) for part in parts) and all(part.op is not ops.apply for part in parts)
+
+
+def _geometric(scope: Scope, whole: Term) -> Theorem | None:
+    """(q - 1) Σ qᵗ telescopes, also where q may be 0 or 1."""
+    x, domain, body = whole.args
+    if body.op is not ops.power or x in body.args[0].free:
+        return None
+    return telescoped(scope, ops.total(x, domain, (body.args[0] - 1) * body), whole.at(X), ())
 
 
 def _occurs(problem: Problem, whole: Term, index: Term) -> bool:

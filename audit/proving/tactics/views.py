@@ -11,6 +11,7 @@ from audit.proving.polynomials import UNIT, Polynomial
 from audit.proving.rules import logic, matrices, sums
 from audit.proving.tactics.common import QUICK, chain, closed_parts, gap, maybe, noted, reviewed
 from audit.proving.tactics.definitions import Unfold, is_plain, is_stepwise, symbol_of, unfolded
+from audit.proving.tactics.functions import at_a_minimum
 from audit.proving.tactics.knowledge import Entry, Pool, general, instances_at
 from audit.proving.tactics.matrices import rank_one_rewrite
 from audit.proving.tactics.summing import exchanged
@@ -35,7 +36,8 @@ class View:
     entries: bool = False  # scalar products and traces are written as sums
 
     def rewrite(self, scope: Scope, atom: Term) -> Theorem | None:
-        for source in (self._definition, self._range, _sifted, self._matrix, self._equation, *analysis.REWRITES):
+        own = (self._definition, self._range, _sifted, self._matrix, self._equation, at_a_minimum)
+        for source in (*own, *analysis.REWRITES):
             if found := maybe(source, scope, atom):
                 return found
         return None
