@@ -263,3 +263,8 @@ def test_the_suggested_line_lets_the_claim_be_read(claim):
     with pytest.raises(Question) as asked:
         read_claims(context, claim)
     assert read_claims(context + asked.value.fix.split("`")[1], claim)
+
+
+def test_a_process_may_sum_up_to_its_index_without_a_start():
+    plain, short = (read_context(PROCESS.replace("_{s=1}^t", ends)).context() for ends in ("_{s=1}^t", r"_{s \le t}"))
+    assert short == plain and any(d.symbol.name == "G" for d in short.declarations)

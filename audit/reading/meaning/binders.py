@@ -121,6 +121,7 @@ def ranged(
     inner, drafts, facts = variables.introduce(
         typer, names, conditions, (script, Node("product", "", tuple(body))), "count" if counting else ""
     )
+    typer.attempt.operated.update(draft.symbol for draft in drafts)
     term = operand(inner)
     if typer.attempt.sketch:
         return [Variable(d.symbol, d.domain or ops.everything(d.symbol.type)) for d in drafts], term

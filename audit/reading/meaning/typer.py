@@ -54,6 +54,7 @@ class Attempt:
     ambiguities: list[str] = field(default_factory=list)
     free: dict[str, Term] = field(default_factory=dict)  # undeclared letters taken for indices
     indexing: set[str] = field(default_factory=set)  # the letters met in an index
+    operated: set[Term] = field(default_factory=set)  # the variables of sums, extrema and the like
     provisos: list[Term] = field(default_factory=list)  # under which a divergence is finite
     serial: int = 0
     steps: int = 0

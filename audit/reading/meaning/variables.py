@@ -136,7 +136,16 @@ def _integer_range(
         lows.append(ONE if from_one else ZERO if indices.is_index(variable, found) else least)
     domain, conditions = indices.range_of(variable, found, later, indices.between(lows, highs))
     facts += conditions
+    if len(above) == 1 and domain.op is ops.integer_range and not draft.domain and _runs_to(typer, variable, highs[1]):
+        domain = ops.integer_range(domain.args[0], highs[1])
     return _simplified(typer, domain)
+
+
+def _runs_to(typer: Typer, variable: Term, end: Term) -> bool:
+    """A sum over `s \\le t` runs all the way to an index t, whose own range will follow from that."""
+    operated = typer.attempt.operated
+    is_index = len(end.free) == 1 and end.free.isdisjoint({*typer.scope.symbols.entries, *operated})
+    return variable in operated and is_index and indices.offset(end, *end.free) is not None
 
 
 def _simplified(typer: Typer, domain: Term) -> Term:
