@@ -55,6 +55,9 @@ def test_a_condition_in_words_is_still_a_question_in_a_proof(read, words):
         ("Consider a vector $u$ whose Euclidean norm is at most $S$", r"\|u\|≤S"),
         ("Fix $u$ with norm bounded by $S$", r"\|u\|≤S"),
         (r"We study a vector $u$ with $\|u\|$ at most $S$", r"\|u\|≤S"),
+        (r"Fix $u$ whose $\ell_1$-norm is at most $S$", r"\|u\|_1≤S"),
+        (r"**Theorem.** The parameter satisfies $\|u\| \le S$", r"\|u\|≤S"),
+        (r"Consider $u$ with $\|u\| \le S$, light noise with variance $x$, and a horizon", r"\|u\|≤S"),
         ("Let $u$ lie in the ball of radius $S$", r"\|u\|≤S"),
         ("Suppose that the norm of $u$ does not exceed one", r"\|u\|≤1"),
         ("Assume that $u$ has unit length", r"\|u\|=1"),
@@ -121,6 +124,16 @@ def test_a_starting_value_is_no_claim(read):
     assert [claim.latex for claim in found.claims] == [r"w_0^2 \le 1"]
 
 
+def test_a_starting_value_may_follow_its_recursion(read):
+    found = read(r"It keeps $Q_t = Q_{t-1} + z_t$, initialised at $Q_0 = 0$. So $Q_1 = z_1$.", context=CONTEXT)
+    assert found.statements == ["Q_1=z_1"]
+
+
+def test_a_closed_form_does_not_replace_its_recursion(read):
+    text = r"Let $Q_0 = 0$ and $Q_t = Q_{t-1} + z_t$. ¶ **Lemma.** It is a multiple: $$Q_t = t z_t.$$"
+    assert last(read, text) == "Q_t=tz_t"
+
+
 def test_a_remark_may_use_what_the_proof_of_its_theorem_defines(read):
     text = r"""\begin{lemma} $x^2 \ge 0$. \end{lemma} \begin{proof} Let $V = x^2$. So $V \ge 0$. \end{proof}
     \begin{remark} Also $V \le x$. \end{remark}"""
@@ -144,3 +157,31 @@ def test_a_proof_is_tried_under_the_condition_of_each_claim_of_its_theorem(proje
 def test_a_relation_made_by_words_is_shown_as_it_was_read(read):
     (formula,) = read("Let $x$ be positive.").document.formulas
     assert (formula.role, formula.understood, formula.is_worded) == ("hypothesis", "x > 0", True)
+
+
+@pytest.mark.parametrize(
+    "words", ["Let $Q$ denote $x^2 + 1$", "Here $Q$ is the quantity $x^2 + 1$", "Let $Q$ be defined as $x^2 + 1$"]
+)
+def test_a_definition_may_be_made_in_words(read, words):
+    assert read(f"{words}. So $Q > 0$.").assumed("definition") == ["Q := x^2 + 1"]
+
+
+@pytest.mark.parametrize("words", ["Let $Q$ be the least $x + 1$", "Let $Q$ be $O(n)$", "So $Q$ is $x^2 + 1$"])
+def test_other_words_define_nothing(read, words):
+    assert not read(f"{words}.").assumed("definition")
+
+
+def test_what_grows_as_its_index_does_is_one_claim(read):
+    assert len(read("So $R_t$ does not decrease as $t$ grows.", context=CONTEXT).statements) == 1
+    assert len(read(r"As $T$ grows, $R_T \ge 0$.", context=CONTEXT).statements) == 1
+
+
+def test_at_all_times_is_inside_the_probability_on_the_side_of_the_event(read):
+    inside = read(r"With probability $1 - \delta$, at all times $X_t \le 1/\delta$.").claims[0].judgement
+    outside = read(r"At all times, with probability $1 - \delta$, $X_t \le 1/\delta$.").claims[0].judgement
+    assert (len(inside.variables), len(outside.variables)) == (0, 1)
+
+
+def test_a_condition_for_all_rounds_that_can_be_ensured_is_claimed(read):
+    found = read(r"So $R_T \le T$ whenever $z_t^2 \le 1$ for all $t$ (which can be ensured).", context=CONTEXT)
+    assert found.statements[-1] == "(z_t)^2≤1"

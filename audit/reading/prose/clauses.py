@@ -311,7 +311,10 @@ class _Part:
             return self._place(len(before) + phrase.start())
         last = pattern("premise [,(]* $").search(before)
         is_phrase = _opens(own, f"also* ({_PHRASE} | if [^claim premise]* $)") and not _opens(own, "of [^not]* $")
-        is_phrase &= not _opens(own, "[also the unknown convex]* thing+ symbol? $")  # the next item of a list
+        is_item = before.endswith(",") and _opens(
+            own, "[also the unknown convex fact]* thing [^in not if would some]* $"
+        )
+        is_phrase &= not (is_item and (_has(own, "thing $") or _opens(self.after, ",? and")))  # of a list of givens
         if last and is_phrase and (_has(own, "not") or not _opens(self.after, ",? [^so]* claim")):
             return self._place(last.start())
         is_reported = _has(own, "[unknown condition not would]") and _opens(self.after, "we? also* suppose")

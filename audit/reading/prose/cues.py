@@ -36,7 +36,7 @@ _KINDS = {
     r"|impl(?:y|ies|ying)|shows?|showing|proves?|proving|means|leads? to|ensur(?:es|ing)|guarantees|becomes|note|notice"
     r"|observe|recall|in particular|get|obtain|see|find|conclude|deduce|derive|arrive|clearly"
     r"|(?:we|one) (?:\w+ )?(?:know|claim|bound)s?"
-    r"|obviously|indeed|(?<=, )which (?:\w+ )?(?:is|are|satisf\w+|obeys?|has)"
+    r"|obviously|indeed|(?<=, )which (?:\w+ )?(?:is|are|satisf\w+|obeys?|has)(?! (?:known|assumed|required) to)"
     r"|(?:(?:reduc|simplifi|translat|collaps|rearrang|speciali[sz]|telescop)es|lifts|amounts|boils down) to(?= ■)"
     r"|can be (?:re)?written|(?:can|may) (?:now )?(?:re)?write"
     rf"|{_LET_US}(?! (?:\w+ )?(?:assume|suppose|define|denote|fix|set|consider|take|choose|introduce|write))",
@@ -82,7 +82,7 @@ NEW_CLAUSE = regex(r"(?:;|\b(?:and|but|while|whereas|then|so|hence|thus|that)),?
 OWN_CONDITION = regex(r",? *(?:if|for|when|whenever|otherwise)\b")
 OF_SOMETHING = regex(r"\b(?:of|in|on|by|to|at|over|with|for|from|between|than|times|[a-z]{3,}ing) $")
 ASSERTED = regex(
-    r"(?: *\(|[ ,—–-]*(?:which|as|and this|a condition)\b)"
+    r"(?: for (?:all|each|every) □)?(?: *\(|[ ,—–-]*(?:which|as|and this|a condition)\b)"
     r"(?:(?!\b(?:not|cannot|never|if|when|only|whether)\b)[^.;:()■□]){0,30}?"
     r"\b(?:holds|follows|true|the case|ensur|guarante|arrang|achiev|enforc|satisfied|met\b|automatic|shown|implied"
     r"|verif|(?:can|may) (?:be )?assum|without loss|w\.?l\.?o\.?g|by (?:re)?scaling)"
@@ -130,6 +130,9 @@ CASE_GIVEN = regex(r" *(?:when |if )?■(?:,? (?:and )?■)* *[.:)]? *$")
 INSTEAD = _words(r"now|otherwise|instead|conversely|next|finally|on the other hand")
 FURTHER = _words(r"further(?:more)?|also|in addition|additionally|moreover|too|as well")
 SIMULTANEOUS = _words(r"simultaneously|uniformly|at once|jointly")
+_ALWAYS = r"(?:in|at|for) (?:all|every|each) (?:round|time|step|iteration)s?"
+ALWAYS = _words(rf"{_ALWAYS}(?! □)")
+ALWAYS_BEFORE = regex(rf"{_ALWAYS} ")
 
 _WITH_PROBABILITY = (
     r"(?:(?:with|(?:on )?an? (?:\w+ )?(?:event|set) (?:of|with|that has)) (?:an? )?(?:failure |error )?"
@@ -138,7 +141,8 @@ _WITH_PROBABILITY = (
     r"|at least|(?:greater|more|larger|higher) than|no (?:less|smaller) than|exceeding|above)(?: or equal to)? )?"
 )
 ODDS = regex(
-    rf"(?P<except>(?:except|outside)(?: of| on| for)? )?{_WITH_PROBABILITY}(?P<bound>[□■])"
+    rf"(?P<except>(?:except|outside)(?: of| on| for)? )?{_WITH_PROBABILITY}(?P<bound>[□■])(?: or more)?"
+    r"|with high probability \((?:at least )?(?P<aside>[□■])\)"
     r"|(?:on|with) an? (?:probability[- ](?P<adjective>□)|(?P<noun>□)[- ]probability) event"
 )
 OF_FAILURE = regex("failure|error", re.I)
@@ -154,6 +158,7 @@ DENIED = regex(
 INTRODUCES = regex(r"(?:,? (?:and )?■)* (?:is|are|denotes?) (?:an?|the|our|some|fixed|given)\b")
 RECALLED = _words(r"recall|by (?:our |the )?(?:assumption|hypothesis|construction|choice)")
 STARTS = regex(r"\b(?:start|begin|initiali[sz])\w* (?:from|at|with) $")
+INFERS = _words(r"then|hence|thus|so|therefore|consequently|we|gives?|yields?|impl\w+|follows|since|because|note")
 CONDITIONING = _words(r"condition(?:al|ally|ed|ing) on|given that")
 DEPENDS_ON_CHANCE = _words(r"random|stopping|chosen|selected|played|pulled")
 PROMISED = _words(r"(?:verif|show|prov|check|justif)\w* (?:this |it )?(?:later|below|shortly)")

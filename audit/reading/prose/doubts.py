@@ -155,7 +155,11 @@ def _is_unannounced(step: Step, reading: Reading) -> bool:
         and step.is_inline
         and ((gap == ", " and not is_first) or (step.cue == "reason" and reading.looks_back))
     )
-    return bool(step.cue == "none" or is_appended or is_chosen or (is_first and cues.RECALLED.search(reading.shape)))
+    premises = [other.at for other in reading.steps if other.role == "hypothesis" and other.at < step.at]
+    runs_on = premises and not cues.INFERS.search(reading.shape, premises[-1], step.at)
+    return bool(
+        step.cue == "none" or runs_on or is_appended or is_chosen or (is_first and cues.RECALLED.search(reading.shape))
+    )
 
 
 def _may_set_up(step: Step, reading: Reading) -> bool:
@@ -237,7 +241,8 @@ def _may_have_lapsed(origin: Origin, step: Step, frame: Frame) -> bool:
         return False
     is_here = origin.frame.scope is frame.scope or origin.frame.scope in frame.scope.proves
     is_again = any(clause.left == step.link.left for clause in origin.clauses) and step.link.relation == "="
-    is_again &= not step.trend
+    is_recursion = any(step.defines in mentioned(clause.right) for clause in origin.clauses)
+    is_again &= not (step.trend or (is_recursion and step.defines not in mentioned(step.link.right)))  # a closed form
     if origin.is_setting:
         return is_again or not (origin.is_announced and (is_here or origin.frame.scope.kind == "document"))
     return is_again and step.cue == "none" and (step.is_inline or not is_here)

@@ -11,9 +11,10 @@ from audit.reading.prose.descriptions import symbols_at
 from audit.reading.prose.steps import Description, Reading
 from audit.reading.prose.worded import COMPARISONS, NUMBERS, key_of
 
-# @ is the symbol, and #1 and #2 are the values.
+# @ is the symbol, #0 is the p of an ℓ_p norm, and #1 and #2 are the values.
 _MEASURES = {
     r"\|@\|": r"(?:euclidean |operator |spectral )?(?:norm|length)s?",
+    r"\|@\|_#0": r"□[- ]norms?",
     r"\|@\|^2": r"squared (?:euclidean )?(?:norm|length)s?",
     r"\|@\|_F": r"frobenius norms?",
     r"\|@\|_\infty": r"(?:sup|max|maximum|infinity)[- ]norms?",
@@ -29,7 +30,8 @@ _REGIONS = {
     r"#1 \le @ \le #2": r"between (□|zero|one|\d+) and (□|zero|one|\d+)",
 }
 _MEASURE = f"(?P<measure>{'|'.join(_MEASURES.values())})"
-_BOUND = rf"(?:(?P<how>{'|'.join(COMPARISONS.values())}) )?(?P<value>□|zero|one|\d+)"
+_VALUE = r"(?P<value>□|zero|one|\d+)"
+_BOUND = rf"(?:(?P<how>{'|'.join(COMPARISONS.values())}) )?{_VALUE}"
 _SUBJECT = r"(?P<symbols>[□■](?:(?:,| and|, and) □){0,12})"
 _VERB = r"(?P<verb>(?:is|are|be|lies?|stays?|remains?) )"
 # Anything else may go on to qualify the phrase, as "for the sup norm" or "times as large" would.
@@ -39,8 +41,10 @@ _MEASURED = (
           rf"{_BOUND}{_ENDS}"),
     regex(rf"the {_MEASURE} of {_SUBJECT} (?:{_VERB}|(?=does not|cannot|never)){_BOUND}{_ENDS}"),
     regex(rf"{_SUBJECT} {_VERB}?{_BOUND} in {_MEASURE}{_ENDS}"),
+    regex(rf"{_SUBJECT} {_VERB}?(?P<how>bounded) in {_MEASURE} by {_VALUE}{_ENDS}"),
 )  # fmt: skip
 _PLACED = regex(rf"{_SUBJECT} {_VERB}?(?P<region>{'|'.join(_REGIONS.values())}){_ENDS}")
+_LP = regex(r"\s*(?:\\ell\s*[_^])?\{?(1|2|\\infty)\}?\s*")
 _BY = regex(r"\bby\b")
 _TELLTALE = regex("norm|length|absolute|trace|determinant|ball|unit|between")
 
@@ -50,8 +54,12 @@ def read_measures(reading: Reading) -> None:
     if not _TELLTALE.search(reading.shape):
         return
     for match in (match for pattern in _MEASURED for match in pattern.finditer(reading.shape)):
-        relation = key_of(COMPARISONS, match["how"]) if match["how"] else "="
-        _describe(reading, match, f"{key_of(_MEASURES, match['measure'])} {relation} #1", [match.span("value")])
+        relation = {None: "=", "bounded": r"\le"}.get(match["how"]) or key_of(COMPARISONS, match["how"])
+        measure = key_of(_MEASURES, match["measure"])
+        if (named := reading.formulas.get(match.start("measure"))) and (order := _LP.fullmatch(named.latex)):
+            measure = measure.replace("#0", order[1])
+        if "#0" not in measure:
+            _describe(reading, match, f"{measure} {relation} #1", [match.span("value")])
     for match in _PLACED.finditer(reading.shape):
         values = [match.span(group) for group in range(_PLACED.groupindex["region"] + 1, _PLACED.groups + 1)]
         _describe(reading, match, key_of(_REGIONS, match["region"]), [span for span in values if span[0] >= 0])

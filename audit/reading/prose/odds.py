@@ -16,7 +16,7 @@ def read_odds(reading: Reading) -> None:
     for step in reading.steps:
         _read_own_odds(reading, step)
     for match in cues.ODDS.finditer(reading.shape):
-        at = max(match.start(group) for group in ("bound", "adjective", "noun"))
+        at = max(match.start(group) for group in ("bound", "aside", "adjective", "noun"))
         written = reading.formulas[at]
         bound, at_most = written.expression, bool(match["most"])
         link = written.steps[0].link if len(written.steps) == 1 else None
@@ -59,14 +59,22 @@ def attach_odds(step: Step, reading: Reading, governing: Sequence[Run]) -> None:
     step.odds = odds
     is_joint = bool(cues.SIMULTANEOUS.search(reading.shape))
     for run in governing:
-        is_inside = run.at > odds.at if odds.at < step.at else step.at < run.at < odds.at
-        if run.cue != "if" and (is_inside or (is_joint and cues.SIMULTANEOUS.search(reading.shape, max(run.at, 0)))):
+        if run.cue != "if" and (
+            _is_inside(run.at, odds, step) or (is_joint and cues.SIMULTANEOUS.search(reading.shape, max(run.at, 0)))
+        ):
             step.inside += [*run.letters, *filter(None, (condition.bounded for condition in run.steps))]
     if step.link:
         own = (Step.given(link, step).bounded for link in step.link.conditions)
         step.inside += [*step.link.quantified, *filter(None, own)]
-    if is_joint and not step.inside:
+    ranged = {run.at for run in governing if run.steps}
+    always = {words.start() for words in cues.ALWAYS.finditer(reading.shape)} - ranged
+    is_always = any(_is_inside(at, odds, step) for at in always)
+    if (is_joint or is_always) and not step.inside:
         step.inside.append(EVERY_LETTER)
+
+
+def _is_inside(at: int, odds: Odds, step: Step) -> bool:
+    return at > odds.at if odds.at < step.at else step.at < at < odds.at
 
 
 def _odds_of(step: Step, reading: Reading) -> Odds | None:

@@ -181,6 +181,8 @@ class _Roles:
     def _opens(self, run: Run, step: Step, gap: str, is_range: bool) -> bool:
         """Whether the first relation after a cue is its condition, unlike in "in every round A"."""
         is_adjacent, is_qualified = not gap.strip(), bool(cues.QUALIFIES.search(gap))
+        if step.indices and cues.ALWAYS_BEFORE.fullmatch(self.shape, run.at, step.at):  # "at all times X_t ≤ 1"
+            return False
         if run.cue == "setting":
             return is_range
         if run.cue == "for" and self.shape[run.at : run.at + 3] != "for":  # unlike "this results in A"
@@ -250,9 +252,6 @@ class _Roles:
         if steps and is_plain and cues.INTRODUCES.match(self.shape, steps[0].at + 1):
             for step in steps:
                 step.role, step.cue, step.doubt = "hypothesis", "introduced", None
-        for step in steps:
-            if _is_start(step) and cues.STARTS.search(self.shape, 0, step.at):
-                step.role, step.cue = "definition", "let"
         for step in steps if self.reading.sentence.scope.kind != "proof" else ():
             if step.cue == "none" and not step.doubt and self._is_apposed(step):
                 step.role, step.cue = "hypothesis", "introduced"
@@ -276,12 +275,6 @@ class _Roles:
         if not any(step.bounded or _assigns(step) or (step.link and not step.statement) for step in last):
             for step in last:
                 step.role, step.cue, step.doubt = "claim", "none", IS_IT_ASSUMED
-
-
-def _is_start(step: Step) -> bool:
-    """Whether it gives the first term of a sequence its value."""
-    first = step.link.left.scripts()[0] if step.link and step.is_inline and step.opens_chain else None
-    return bool(first and first.kind == "number" and step.defines)
 
 
 def _assigns(step: Step) -> bool:

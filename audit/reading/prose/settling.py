@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby
 
 from audit.reading import meaning
 from audit.reading.formulas import Link, Node, Statement, mentioned
@@ -16,7 +17,7 @@ from audit.reading.prose.definitions import IS_IT_INDEPENDENT, Definitions
 from audit.reading.prose.frames import Frame, Frames, Origin
 from audit.reading.prose.passages import Scope
 from audit.reading.prose.roles import ASSUMING, IS_IT_ASSUMED
-from audit.reading.prose.steps import Description, Reading, Step
+from audit.reading.prose.steps import Description, Reading, Step, bare_name
 from audit.reading.prose.stretches import Stretches
 
 _ANNOUNCING = (*ASSUMING, "define", "write", "line")
@@ -60,6 +61,7 @@ class _Settler:
         self._inductions = {
             r.sentence.scope for r in readings if r.sentence.scope.kind == "proof" and cues.INDUCTION.search(r.shape)
         }
+        self._before_then = set(_before_then(readings))
         self._stretches = Stretches(frames)
         self._uncued: dict[Scope, list[Step]] = {}
         self._premises: dict[Scope, list[list[Step]]] = {}  # the conditions of each claim of a theorem
@@ -69,7 +71,10 @@ class _Settler:
         frame = self._stretches.before(reading)
         if cues.INDUCTION.search(reading.shape) and sentence.scope.kind != "theorem":
             self._inductions.add(frame.scope)
+        if reading in self._before_then:
+            _assume_plain_bounds(reading, frame)
         if reading.steps:
+            _assume_starts(reading, frame)
             self._definitions.settle(reading, self.frames.within_ranges(frame, reading.steps[0].position))
         follows = previous if cues.SAME_CONDITIONS.match(reading.shape) else None
         attach(reading, self._by_sentence[sentence.lead_in] if sentence.lead_in else follows)
@@ -249,6 +254,44 @@ class _Settler:
             step.doubt = IS_IT_ASSUMED  # a bare free symbol against a bound, in words that give no cue
         if step.doubt == IS_IT_ASSUMED and not (step.cited or step.skipped or step.expected):
             self.frames.doubt(frame, step, [name] if name else step.names, step.doubt)
+
+
+def _before_then(readings: Sequence[Reading]) -> Iterator[Reading]:
+    """The sentences of each theorem that come before its first "Then"."""
+    for scope, group in groupby(readings, lambda reading: reading.sentence.scope):
+        own = list(group) if scope.kind == "theorem" else []
+        yield from own[: next((at for at, reading in enumerate(own) if cues.THEN.match(reading.shape)), 0)]
+
+
+def _assume_starts(reading: Reading, frame: Frame) -> None:
+    """ "We start from x_0 = 0" gives a value to a first term that a `let` line leaves free."""
+    for step in (step for step in reading.steps if step.role == "claim" and step.is_inline and step.opens_chain):
+        first = step.link.left.scripts()[0] if step.link else None
+        if first and first.kind == "number" and cues.STARTS.search(reading.shape, 0, step.at) and step.cue != "line":
+            origin = frame.origin(step.defines or "")
+            if origin and origin.kind == "let":
+                step.role, step.cue = "hypothesis", "let"
+
+
+def _assume_plain_bounds(reading: Reading, frame: Frame) -> None:
+    """There, "the parameter satisfies ‖θ‖ ≤ S" is assumed, if nothing is known from which it could follow."""
+    known = {name for hypothesis in frame.in_force() if len(hypothesis.names) > 1 for name in hypothesis.names}
+    for step in (step for step in reading.steps if step.role == "claim" and step.cue == "none" and step.is_inline):
+        link, names = step.link, set(step.names) - step.indices
+        if (
+            link is None
+            or link.relation not in (r"\le", "<", r"\ge", ">")
+            or step.cited
+            or step.skipped
+            or step.expected
+        ):
+            continue
+        is_plain = all(
+            bare_name(s.base.inside(r"\| \|", "| |") or s) or s.kind == "number" for s in (link.left, link.right)
+        )
+        is_free = all(origin and origin.kind == "let" for origin in map(frame.origin, names))
+        if is_plain and names and is_free and known.isdisjoint(names):
+            step.role, step.cue, step.doubt = "hypothesis", "introduced", None
 
 
 def _depends_on_draws(said: Description, reading: Reading, frame: Frame) -> bool:

@@ -26,7 +26,7 @@ _WORDS = {
     separately deterministically surely still everywhere globally pointwise besides yet alternatively symmetrically
     interestingly fortunately luckily remarkably subsequently afterwards later briefly carefully quickly quantitatively
     qualitatively happily amazingly surprisingly famously explicitly algebraically taken straightforwardly componentwise
-    elementwise forward apart around""",
+    elementwise henceforth forward apart around""",
     # What a problem is given. To call a symbol one of these says nothing of its value.
     "thing": """number scalar vector matrix matrices function sequence point element value variable parameter index
     indices size rate stepsize learning dimension horizon time round iteration episode epoch trial arm action expert run
@@ -150,7 +150,7 @@ PHRASES = {
     r"|is (?:easy|not hard|not difficult|straightforward|simple) to|turns out"
     r"|remains to (?:show|prove|check|verify)|suffices to (?:observe|note|notice|recall|apply|use)|there holds"
     r"|need(?= the following (?:[\w-]+ ){0,2}(?:estimate|lemma|fact|inequality|identity|result))"
-    r"|(?:lets|leaves) us(?: with)?"
+    r"|(?:lets|leaves|takes?) us(?: with)?"
     r"|(?:allows|enables) us to|end up with|are left with|results in|given by(?= ■)|equivalent to(?= ■)"
     r"|bounded(?: above| below)? (?:by|as)(?= ■| foll|:)",
     "we": r"the reader|let(?: us|'s|’s)|one(?= (?:can|has|gets|obtains|finds|sees|checks|verifies|shows|concludes"

@@ -10,6 +10,7 @@ from audit.reading.formulas import Link, Node, mentioned, parse, stem
 from audit.reading.patterns import regex
 from audit.reading.prose import cues
 from audit.reading.prose.steps import Reading, Step, Written, bare_name, reaching
+from audit.reading.prose.vocabulary import class_of
 
 _ADVERB = r"(?:(?:also|then|thus|hence|therefore|always|again|just|now|still|indeed|clearly|simply|exactly) )*"
 _SUBJECT = (
@@ -58,16 +59,23 @@ _RATE = regex(
     r" (?P<right>□)(?![-–])"
 )
 _GIVES = regex(
-    rf"{_SUBJECT},? {_ADVERB}(?P<how>gives|yields|equals|becomes|(?:simplifies|evaluates|reduces|works out) to){_RIGHT}"
+    rf"{_SUBJECT},? {_ADVERB}(?P<how>gives|yields|equals|becomes|(?:simplifies|evaluates|reduces|works out) to"
+    rf"|has the closed form|in closed form (?:gives|yields)){_RIGHT}"
 )
 _TREND = regex(
     rf"(?P<left>□) {_ADVERB}(?:(?:is|are) {_ADVERB}(?:an? )?|can only )?(?:monoton\w+ )?"
     rf"(?P<how>{'|'.join(_TRENDS.values())})(?: monotonically| sequence| function)?"
-    rf"(?: (?:in|with|of|as a function of) (?P<letter>□)| (?:with|over|in) time|(?! (?:by|as|with)\b){_ENDS})"
+    rf"(?: (?:in|with|of|as a function of|as(?= □ (?:grow|increase)s)) (?P<letter>□)(?: grows| increases)?"
+    rf"| (?:with|over|in) time|(?! (?:by|as|with)\b){_ENDS})"
 )
-_BOUNDS = regex(r"(?:upper[- ])?bound (?P<left>□) (?P<how>(?:from )?above by|by) (?P<right>□)(?![-–])")
+_BOUNDS = regex(r"(?:upper[- ])?bound(?:ing)? (?P<left>□) (?P<how>(?:from )?above by|by) (?P<right>□)(?![-–])")
 _MEMBER = regex(
     r"(?P<left>□)(?P<more>(?:(?:,| and|, and) □){0,12}) (?P<how>(?:(?:is|are|be|lies?) )?in|belongs? to) (?P<right>□)"
+)
+_NAMES = regex(
+    r"(?P<left>□) (?P<how>denotes?|stands? for|(?:is |be )?defined (?:as|by|to be)|is|be)"
+    r"(?: the (?:[\w-]+ )?(?P<noun>\w+))? "
+    rf"(?P<right>□){_ENDS}"
 )
 _ON = regex(r"■,? (?:(?:holds|is valid|valid) )?(?P<cue>on) (?P<region>□|the unit interval)")
 _CONTINUES = regex(r"(?P<left>□) (?:is )?■")
@@ -76,6 +84,8 @@ _EVALUATED = regex(
     r"|evaluating|computing|expanding|simplifying|rewriting|factoring) $"
 )
 _REASONING = regex(r"\b(?:using|noting|assuming|supposing|recalling) $")
+_VARYING = regex(r"\b(?:as|when|whenever|while|if) $")
+_NAMING = regex(r"\b(?:let|where|here) $")
 _RANGING = regex(r"\b(?:for|all|any|each|every|fix|take|given) $")
 _ORDER_SIGN = regex(r"(?:\\(?:(?:wide)?tilde|mathcal|mathrm)\W*)*(?:[Oo]|\\Omega|\\Theta|\\omega)\}* ?\(.*\)")
 # Each pattern, and a part of it that is quicker to look for.
@@ -83,11 +93,12 @@ _TELLTALES = (
     (_COMPARED, regex("|".join(COMPARISONS.values()))),
     (_SIGNED, regex("tive|psd|zero")),
     (_TREND, regex("creas|constant|grow|shrink")),
-    (_GIVES, regex("gives|yields|equals|becomes|[st] to")),
+    (_NAMES, regex("denote|stand|defined|(?:let|where|here) □")),
+    (_GIVES, regex("gives|yields|equals|becomes|[st] to|closed")),
     (_ORDER, regex(_BE)),
     (_RATE, regex("s as|s like|rate|bound")),
     (_MEMBER, regex("(?:in|to) □")),
-    (_BOUNDS, regex("bound □")),
+    (_BOUNDS, regex("bound(?:ing)? □")),
 )
 NUMBERS = {"zero": "0", "one": "1"}
 
@@ -181,6 +192,16 @@ def _mapping(written: Written) -> Link | None:
     return links[0] if len(links) == 1 and links[0].relation == r"\mapsto" else None
 
 
+def _is_named(name: Node, value: Node, noun: str | None) -> bool:
+    """Whether "let NAME be the NOUN VALUE" defines it, unlike "let n be the least n" or "where r is O(1)"."""
+    is_plain = all(part.kind not in ("dots", "list") for part in value.walk()) and not (
+        is_order(value) or _is_set(value)
+    )
+    is_compound = not stem(value) and value.kind != "number" and bare_name(name) not in mentioned(value)
+    is_noun = noun is None or class_of(noun) in ("thing", "part", "derived")
+    return bool(bare_name(name)) and is_plain and is_compound and is_noun
+
+
 def _is_set(node: Node) -> bool:
     ends = node.base.inside("( )", "[ ]", "( ]", "[ )")
     is_interval = ends is not None and len(ends.items) == 2
@@ -242,7 +263,7 @@ class _Phrase:
     def _rest(self) -> tuple[str, Node, str] | None:
         """The relation and its right side."""
         pattern, how = self.pattern, self.groups.get("how") or ""
-        only = {_MEMBER: r"\in", _BOUNDS: r"\le"}.get(pattern, "=")
+        only = {_MEMBER: r"\in", _BOUNDS: r"\le", _NAMES: ":="}.get(pattern, "=")
         table = {_COMPARED: COMPARISONS, _SIGNED: _SIGNS, _TREND: _TRENDS}.get(pattern, {only: ".*"})
         relation, _, number = key_of(table, how).partition(" ")
         word = self.groups.get("right") or number or "0"
@@ -263,6 +284,8 @@ class _Phrase:
         left = self.formulas[0].expression
         if pattern is _MEMBER:
             return _is_set(right) and left is not None and all(map(bare_name, left.items))
+        if pattern is _NAMES:
+            return left is not None and _is_named(left, right, self.groups["noun"])
         if pattern is _RATE:
             return is_order(right)
         if pattern is _ORDER and not is_order(right):
@@ -284,6 +307,12 @@ class _Phrase:
         """Whether the words are about the formula itself, unlike "the derivative of f is positive"."""
         if pronoun := self.groups.get("pronoun"):
             return pronoun != "which" or self._lead.rstrip(" ,(").endswith("■")
+        if self.pattern is _TREND and self.match["how"].startswith(("grow", "shrink", "increase", "decrease")):
+            subject = self.formulas[0].expression  # "as T grows" claims nothing
+            if _VARYING.search(self._lead) or (subject and subject.kind == "name" and not self.match["letter"]):
+                return False
+        if self.pattern is _NAMES:
+            return self.match["how"] not in ("is", "be") or bool(_NAMING.search(self._lead))
         if self.pattern is _MEMBER:
             return self.match["how"] != "in" or bool(_RANGING.search(self._lead))
         if _EVALUATED.search(self._lead) or (self.pattern is not _GIVES and _REASONING.search(self._lead)):
@@ -333,10 +362,12 @@ class _Phrase:
         mapping = _mapping(self.formulas[0])
         variable = mapping.left if mapping else named and named.expression
         letters = mentioned(variable or subscript or subject.factors[-1])
-        step.link = Link.of(subject, "=", subject)
-        step.latex = rf"{latex} \text{{ is {self.groups['how']}}}"
+        step.link, how = Link.of(subject, "=", subject), self.match["how"]
+        step.latex = rf"{latex} \text{{ {'is ' * how.endswith(('ing', 'ant'))}{how}}}"
         if len(letters) == 1 and (variable or subscript or len(subject.factors) > 1):
             step.trend = letters[0], relation
+            if not variable and self.groups["how"] in ("grow", "grows", "shrink", "shrinks"):
+                step.doubt = step.doubt or "does it do so at every step? If not, place `skip REASON` there"
             step.latex += rf" \text{{ in }} {letters[0]}"
         else:
-            step.problem = f"in which variable is it {self.groups['how']}?", "State it with `claim FORMULA`"
+            step.problem = f'in which variable is "{self.groups["how"]}" meant?', "State it with `claim FORMULA`"
