@@ -98,8 +98,9 @@ async def _redefinition(name: str, inquiry: Inquiry) -> Repair | None:
     with suppress(EngineFault):
         for proposal in (await searcher.workers.call(engines.propose_definitions, claim, searcher.seed))[:_SCREENED]:
             if proposal.definition and await _mends_every_slip(proposal, inquiry):
-                place = lines([claim.judgement.context.declared[proposal.definition.symbol].span], claim.span)
-                placed = replace(proposal, description=f"in the definition on {place}, {proposal.description}")
+                written = claim.judgement.context.declared[proposal.definition.symbol]
+                place = f"in the definition of {written.symbol} on {lines([written.span], claim.span)}"
+                placed = replace(proposal, description=f"{place}, {proposal.description}")
                 found = await _first_screened(iter([placed]), inquiry)
                 return await _audited(*found, inquiry) if found else None
     return None

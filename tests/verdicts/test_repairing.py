@@ -75,7 +75,7 @@ def test_a_slip_in_a_definition_is_repaired_there(project):
     text = "Define $z = (x - y)^2$.\n\nThen $z = x^2 + 2 x y + y^2$.\n\nSo $4 x y \\le z$.\n"
     first, second = project.check(project.write("a.md", text, r"let x, y \in \mathbb{R}"), "--json").claims
     (repair,) = first["repairs"]
-    assert repair["description"] == "in the definition on line 1, write x + y for x - y"
+    assert repair["description"] == "in the definition of z on line 1, write x + y for x - y"
     assert (repair["verdict"], repair["also"]) == ("proved", [second["id"]])
     assert (second["repairs"], second["causes"]) == ([], [first["id"]])
 
