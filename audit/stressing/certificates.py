@@ -24,6 +24,7 @@ from audit.stressing.tails import LAST, LOOKS_AHEAD, Tail, cut, endless, is_alwa
 from audit.stressing.trials import work_of
 from audit.terms import INTEGER, Term, number, ops, subterms
 from audit.terms.evaluation import Array, Balls, Finite, Scope, Undecided, Undefined, Unevaluable, Value
+from audit.terms.evaluation.balls import FINE_ORDER
 
 VERSION = 1
 _PRECISIONS = (192, 1536)
@@ -183,7 +184,8 @@ class Certificate(NamedTuple):
 
 def spectral_work(problem: Problem, integers: Iterable[tuple[Term, int]]) -> int:
     """The steps that enclosing eigenvalues adds to one certificate."""
-    return 25 * max((n for s, n in integers if s in problem.dimensions), default=2) ** 3 * _spectra(problem)
+    order = max((n for s, n in integers if s in problem.dimensions), default=2)
+    return (25 * order**3 if order <= FINE_ORDER else 4 * order**2) * _spectra(problem)
 
 
 @lru_cache(maxsize=16)

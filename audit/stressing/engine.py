@@ -16,6 +16,7 @@ from audit.stressing.problems import Problem, problem_named, problems, thin_prob
 from audit.stressing.schedule import Climbs
 from audit.stressing.search import Found, Search
 from audit.stressing.shrinking import shrink
+from audit.stressing.trends import follow_trends
 from audit.stressing.trials import INADMISSIBLE
 from audit.stressing.witnesses import shown, witness
 from audit.terms import ops
@@ -23,6 +24,7 @@ from audit.terms import ops
 Effort = Literal["quick", "full"]
 BUDGETS = {"quick": 5_000, "full": 360_000}  # steps, each about one operation on a small array
 _OVERDRAFT = 25_000  # each problem runs a few batches however dear they are, but not once this is spent too
+_TRENDS = 700_000  # spent only on a pattern that heads for a violation
 _TIE = -1e-9
 
 
@@ -58,6 +60,12 @@ def hunt(judgement: Judgement, seed: int, effort: Effort) -> tuple[list[Search],
     for problem in thin_problems(judgement) if effort == "full" else ():
         if found := schedule.survey(search := Search(problem, seed), 0, 64):
             return [*searches, search], (search, found)
+    sloping = [search.problem for search in searches if search.closest and not search.problem.certainty]
+    if sloping and effort == "full":
+        searches.append(search := Search(sloping[0], seed, _TRENDS))
+        if found := follow_trends(search):
+            return searches, (search, found)
+        search.closest = None  # tightness is shown at sizes that a reader can take in
     return searches, None
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from audit.claims import Context, for_all
 from audit.terms import ONE, ZERO, Term, ops
-from audit.terms.integration.draws import Draws
+from audit.terms.integration.draws import Draws, isotropic_variance
 from audit.terms.integration.laws import exists
 
 
@@ -45,10 +45,17 @@ def laws_exist(context: Context) -> tuple[Term, ...]:
     return tuple(
         for_all([p for p in d.parameters if p.symbol in d.body.free], condition)
         for d in context.declarations
-        if d.kind == "random" and d.body.op.domain
-        for condition in d.body.op.domain(*d.body.args)
+        if d.kind == "random"
+        for condition in _parameters_fit(d.body)
         if condition.free and not context.is_random(condition)
     )
+
+
+def _parameters_fit(law: Term) -> Iterable[Term]:
+    """A multiple of the identity needs no matrix to be built."""
+    if variance := isotropic_variance(law):
+        return [ops.le(0, variance)]
+    return law.op.domain(*law.args) if law.op.domain else ()
 
 
 def hold_surely(context: Context, hypotheses: Iterable[Term]) -> tuple[Term, ...]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from fractions import Fraction
 from functools import cached_property
 from typing import NamedTuple
 
@@ -105,9 +106,9 @@ class Plan:
         fixed = any(other.kind == "exact" and slot(declaration) not in other.terms[0].free for other in others)
         if fixed or any(other.kind == "root" for other in others):
             return 30
-        return 2 * (limit.cost > 2 and len(others) > 1) + 20 * (
-            limit.kind == "exact" and any(o.kind == "exact" for o in others)
-        )
+        is_squeezed = any(_direction(other) * _direction(limit) < 0 for other in others)  # perhaps to nothing
+        is_solved_twice = limit.kind == "exact" and any(other.kind == "exact" for other in others)
+        return 2 * (limit.cost > 2 and len(others) > 1) + 4 * is_squeezed + 20 * is_solved_twice
 
     def _can_wait_for(self, symbol: Term, mentions: set[Term]) -> bool:
         """Whether the symbol can be built after these. A family may wait for its own earlier members."""
@@ -182,6 +183,12 @@ class Plan:
                 break
             chosen[symbol] = int(choose(symbol, low, high))
         return chosen
+
+
+def _direction(limit: Limit) -> Fraction:
+    """Positive for an upper end that depends on other symbols, and negative for such a lower end."""
+    is_known = limit.kind == "bound" and limit.terms[0].free and limit.terms[1].is_number
+    return limit.terms[1].rational if is_known else Fraction(0)
 
 
 def _in_order(context: Context, integers: list[Term], unshared: set[Term]) -> list[Term]:

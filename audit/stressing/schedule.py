@@ -90,14 +90,23 @@ def edges(search: Search) -> Found | None:
     return None
 
 
-def ladders(search: Search, steps: int, batch: int) -> Found | None:
-    """Let each integer grow with the others small, then all together, until a batch costs too much."""
+def growing_together(search: Search) -> list[list[Term]]:
+    """Each integer alone, then the counts, all, and the dimensions."""
     integers = search.problem.plan.integers
     dimensions = [s for s in integers if s in search.problem.dimensions]
     counts = [s for s in integers if s not in dimensions]
     groups = [[s] for s in integers] + [counts] * (len(counts) > 1) + [integers] * (len(integers) > len(counts) > 0)
-    groups += [dimensions] * (len(dimensions) > 1)
-    end = search.work + steps
+    return groups + [dimensions] * (len(dimensions) > 1)
+
+
+def sizes_with(search: Search, group: list[Term], step: int, rest: int) -> Sizes | None:
+    """A group so many steps above its least values, and the other integers `rest` steps."""
+    return _sizes(search, {s: step if s in group else rest for s in search.problem.plan.integers})
+
+
+def ladders(search: Search, steps: int, batch: int) -> Found | None:
+    """Let each group of integers grow with the others small, until a batch costs too much."""
+    groups, end = growing_together(search), search.work + steps
     for position, group in enumerate(groups):
         stop = search.work + (end - search.work) // (len(groups) - position)
         if found := _ladder(search, group, stop, batch):
@@ -117,8 +126,7 @@ def _ladder(search: Search, group: list[Term], stop: int, batch: int) -> Found |
     best = max(search.visits.values(), key=lambda visit: round(visit.fitness, 9), default=None)
     while step < top - 1:
         step = min(int(step * (1.5 if top == _LARGEST_ORDER else 2 if step < 64 else 3)), top - 1)
-        rest = int(search.rng.integers(2))
-        sizes = _sizes(search, {s: step if s in group else rest for s in search.problem.plan.integers})
+        sizes = sizes_with(search, group, step, int(search.rng.integers(2)))
         if sizes is None or all(abs(sizes.integers[s]) <= last[s] for s in group):  # as an index that its range holds
             continue
         last, before = {s: abs(sizes.integers[s]) for s in group}, search.work

@@ -9,13 +9,13 @@ from audit.stressing.search import Found, Search
 from audit.terms import Term
 
 _STEPS = 60_000  # for each of the two stages
-_CLIMB = 2_500
+_CLIMB, _CROPPING = 2_500, 400_000
 
 
 def shrink(search: Search, found: Found) -> Found:
     stop, search.limit = search.work + _STEPS, math.inf
     for symbol in [*search.problem.plan.integers, None] * 2:
-        found = _least(search, _cropped(search, found, symbol), symbol, stop)
+        found = _least(search, _cropped(search, found, symbol, stop + _CROPPING), symbol, stop)
     stop, failures = search.work + _STEPS, 0
     kind = "undefined" if found.certificate.undefined else "doubtful"
     while failures < 2 and search.work < stop:
@@ -39,12 +39,12 @@ def _resized(search: Search, sizes: Sizes, symbol: Term | None, wanted: int) -> 
     return smaller._replace(steady=sizes.steady) if smaller and _size(smaller, symbol) == wanted else None
 
 
-def _cropped(search: Search, found: Found, symbol: Term | None) -> Found:
+def _cropped(search: Search, found: Found, symbol: Term | None, stop: int) -> Found:
     """Bisect with the same genes in floats alone, and certify once: at a long horizon each certificate is dear."""
     sizes = found.row.sizes
 
     def is_broken(wanted: int) -> bool:
-        smaller = _resized(search, sizes, symbol, wanted)
+        smaller = _resized(search, sizes, symbol, wanted) if search.work < stop else None
         trial = search.evaluate(smaller, found.row.genes()) if smaller and smaller.key not in search.failed else None
         return bool(trial and trial.broken.any())
 

@@ -169,7 +169,10 @@ def run(problem: Problem, sizes: Sizes, genes: Genes, most_work: int = 100_000) 
                 shaken.release()
     building = 60 * len(instances.made) + _STEPS - instances.evaluator.steps_left
     order = max((n for symbol, n in sizes.integers.items() if symbol in problem.dimensions), default=2)
-    factorising = genes.batch * problem.factorisations * (order + 2) ** 2 // 60 + instances.evaluator.entries // 400
+    factorising = (
+        genes.batch * problem.factorisations * (order + 2) ** 2 * (1 + order // 48) // 60
+        + instances.evaluator.entries // 400
+    )
     return Trial(
         instances, violation, gap, scale, noise, work + work_of(instances.evaluator) + building + factorising + 40
     )

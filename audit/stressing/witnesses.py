@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Container
+from collections.abc import Callable, Container
 from contextlib import suppress
 from fractions import Fraction
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -20,6 +21,7 @@ from audit.terms import Term, ops, substitute, subterms
 from audit.terms.evaluation import Array, Undefined, Unevaluable
 
 _LISTED = 8  # members of a family that are shown; the stored witness has them all
+_WHOLE = 24  # rows or columns of a matrix, likewise
 _READING_STEPS = 2_000  # to learn which members the conclusion reads
 
 
@@ -41,10 +43,15 @@ def written(x: Any, digits: int = 6, *, exactly: bool = False) -> str:
 
 
 def _matrix(value: Array, digits: int = 6, *, exactly: bool = False) -> str:
-    lines = [[written(x, digits, exactly=exactly) for x in line] for line in value.reshape(value.shape[-2:])]
-    if len(lines[0]) == 1:
-        return lines[0][0] if len(lines) == 1 else f"({', '.join(line[0] for line in lines)})"
-    return "[" + ", ".join(f"[{', '.join(line)}]" for line in lines) + "]"
+    """A large one loses its middle rows and columns."""
+
+    def listed(parts: Array, spelt: Callable[[Any], str]) -> str:
+        return ", ".join([*map(spelt, parts[:3]), "…", spelt(parts[-1])] if len(parts) > _WHOLE else map(spelt, parts))
+
+    entry, lines = partial(written, digits=digits, exactly=exactly), value.reshape(value.shape[-2:])
+    if value.shape[-1] == 1:
+        return entry(lines[0, 0]) if len(lines) == 1 else f"({listed(lines[:, 0], entry)})"
+    return "[" + listed(lines, lambda line: f"[{listed(line, entry)}]") + "]"
 
 
 def shown(problem: Problem, stored: Stored) -> tuple[tuple[str, str], ...]:

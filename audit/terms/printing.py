@@ -31,7 +31,7 @@ def latex(term: Term, *, bracketed: bool = False, depth: int = -1) -> str:
             return (f"x_{{{node.data[1]}}}" if is_bound(node) else node.name), POWER if "^" in node.name else ATOM
         if node.is_number:
             return _number(node.rational), SUM if node.rational < 0 else ATOM if node.type.kind == "integer" else POWER
-        template, args = _spelling(node)
+        template, args = _spelling(node, term.free)
         precedence, *needs = node.op.binding or (ATOM,)
         texts = [operand(a, needs[min(i, len(needs) - 1)] if needs else 0, level + 1) for i, a in enumerate(args)]
         if node.op.name == "mul" and texts[1][0].isdigit():
@@ -60,11 +60,11 @@ def briefly(*terms: Term) -> list[str]:
     return [shortened(substitute(term, names)) for term in terms]
 
 
-def _spelling(term: Term) -> tuple[str, tuple[Term, ...]]:
+def _spelling(term: Term, outside: Iterable[Term]) -> tuple[str, tuple[Term, ...]]:
     """The template and its operands, with the shorter forms that authors use."""
     name, args, template = term.op.name, term.args, term.op.latex
     if term.op.binds:
-        variable, domain = readable_variable(term), args[1]
+        variable, domain = _named_apart(args[0], [*term.free, *outside]), args[1]
         args = (variable, domain, substitute(args[2], {args[0]: variable}))
         if domain.op.name == "integer_range" and "_{#1 \\in #2}" in template:
             low, high = domain.args

@@ -91,3 +91,9 @@ def test_a_witness_needs_laws_that_exist_and_values_that_suit_every_outcome(clai
 def test_runs_refute_a_sum_of_means_over_adaptive_draws(claim):
     found = hunt(claim(EXP3 + r" |- \sum_{t=1}^T \mathbb{E}[c_{t,A_t} - c_{t,k}] \le 1/20"), seed=0)
     assert found.witness
+
+
+def test_every_member_that_is_tried_is_sub_gaussian(claim):
+    context = r"let u \in [-9, 9]; random X \sim \mathrm{subG}(1)"
+    found = stress(claim(context + r" |- \mathbb{E}[e^{u X}] \le e^{u^2/2}"), seed=0)
+    assert found.admissible and not found.witness

@@ -71,3 +71,9 @@ def test_only_the_rate_that_is_too_good_is_refuted(claim, name):
     context, quantity, right, wrong = RATES[name]
     assert stress(claim(f"{context} |- {quantity} = {wrong}"), seed=0).witness.kind == "growth"
     assert stress(claim(f"{context} |- {quantity} = {right}"), seed=0).witness is None
+
+
+@pytest.mark.parametrize(("relation", "is_refuted"), [(r"\ge", True), (">", False)])
+def test_an_exponent_is_tried_on_the_boundary_of_its_hypothesis(claim, relation, is_refuted):
+    context = rf"let T, d \in @N; assume T \to \infty; let s \in @+; assume 3 s {relation} d"
+    assert bool(stress(claim(context + " |- T^{d/(3s)} = o(T)"), seed=0).witness) == is_refuted

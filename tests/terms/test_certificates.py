@@ -1,6 +1,8 @@
 """True claims on which a certificate could go wrong, each beside a false one that must still be refuted."""
 
+import numpy as np
 import pytest
+from flint import arb
 
 from audit.reading.meaning import read_claims
 from audit.stressing import stress
@@ -48,3 +50,11 @@ def test_what_an_undecided_guard_protects_is_not_called_undefined():
     never = ops.lt(ops.sqrt(2) * ops.sqrt(2), 2)
     with pytest.raises(Unevaluable):
         Evaluator(Balls(), {}).value(ops.implies(never, ops.le(ops.log(0), 1)))
+
+
+def test_the_eigenvalues_of_a_large_matrix_are_enclosed():
+    order, balls = 30, Balls(192)
+    with balls.active():
+        found = balls.eigenvalues(balls.array([np.eye(order, k=1) + np.eye(order, k=-1)]))
+        exact = [2 * (arb.pi() * k / (order + 1)).cos() for k in range(1, order + 1)]
+        assert all(ball.contains(x) and ball.rad() < 1e-10 for ball, x in zip(found.flat, exact, strict=True))

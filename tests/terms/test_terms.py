@@ -64,3 +64,8 @@ def test_an_indicator_guards_its_factor():
 )
 def test_printing_brackets_what_it_must(term, written):
     assert latex(term) == written
+
+
+def test_a_bound_variable_is_not_printed_as_a_symbol_outside_its_binder():
+    s, i = symbol("s", REAL), symbol("i", INTEGER)
+    assert str(s * ops.total(i, ops.integer_range(1, 3), i)) == r"s (\sum_{t=1}^{3} t)"

@@ -6,6 +6,7 @@ from itertools import combinations, islice, product
 
 from audit.claims import Claim, Context
 from audit.claims.results.searches import Stress, Witness
+from audit.stressing.algebra import solve_affine
 from audit.stressing.growth.explicit import special_case
 from audit.stressing.growth.magnitudes import Regime
 from audit.stressing.growth.statements import Growth, tends
@@ -14,7 +15,7 @@ from audit.terms.integration.arithmetic import over, plus, raised, tidy
 from audit.terms.integration.draws import head
 from audit.terms.integration.enclosures import EVERYTHING, Interval, enclosure
 
-_MOST_PATHS = 60
+_MOST_PATHS, _LARGE = 60, 1000
 _POWERS = (Fraction(1, 10), Fraction(1), Fraction(3))
 _HALVES = {
     ops.big_theta: (ops.big_o, ops.big_omega),
@@ -66,6 +67,7 @@ def _paths(growth: Growth, regime: Regime, clock: Term) -> Iterator[dict[Term, T
     bases = [dict(zip(others, values, strict=True)) for values in islice(product(*fixed.values()), 200)]
     bases = [base for base in bases if _may_be_admissible(regime, {**base, **path})] or bases[:1]
     yield from ({**base, **path} for base in bases[:: max(len(bases) // 3, 1)][:4])
+    yield from ({**moved, **path} for base in bases[:1] for moved in _critical(sides, regime, base))
     movable = [x for x in ordered(growth.judgement.conclusion.args[1].free) if x in others or x in list(path)[1:]]
     for count in (1, 2):
         for power, moved in product(_POWERS, combinations(movable, count)):
@@ -77,6 +79,18 @@ def _paths(growth: Growth, regime: Regime, clock: Term) -> Iterator[dict[Term, T
 def _may_be_admissible(regime: Regime, path: dict[Term, Term]) -> bool:
     gaps = (substitute(fact.args[1] - fact.args[0], path) for fact in regime.facts if fact.op in (ops.le, ops.lt))
     return all(enclosure(gap, {}).high >= 0 for gap in gaps)
+
+
+def _critical(sides: Term, regime: Regime, base: dict[Term, Term]) -> Iterator[dict[Term, Term]]:
+    """A rate changes its kind where a symbol in a variable power meets the boundary of a hypothesis, or is large."""
+    powers = (part for part in subterms(sides) if part.op is ops.power and not part.args[1].is_number)
+    for x in ordered({x for power in powers for x in power.free if x in base}):
+        rest = {y: value for y, value in base.items() if y is not x}
+        bounds = (f.args for f in regime.facts if f.op is ops.le and x in f.free and f.free <= base.keys())
+        roots = (solve_affine(substitute(low - high, rest), x) for low, high in bounds)
+        for value in [*(tidy(root[0]) for root in roots if root), number(_LARGE)]:
+            if x.type.accepts(value.type) and _may_be_admissible(regime, moved := {**base, x: value}):
+                yield moved
 
 
 def _met_by_zero(fact: Term, context: Context) -> Term:

@@ -13,6 +13,7 @@ from audit.terms.evaluation.numbers import Numbers
 from audit.terms.evaluation.precise import Precise, boxed, each, truth
 from audit.terms.evaluation.values import Array, Undecided, Unevaluable
 
+FINE_ORDER = 24  # the eigenvalues of a larger matrix are enclosed only to about the precision of floats
 _EXACT_BITS = 200_000  # an exact power or factorial longer than this becomes a ball
 _FRACTION_BITS = 2_500  # likewise for a fraction, since adding long ones is slow
 _EXACT_POINTS = {"exp": (0, 1), "log": (1, 0), "sin": (0, 0), "cos": (0, 1), "atan": (0, 0), "erfc": (0, 1)}
@@ -134,7 +135,7 @@ class Balls(Numbers):
         gap = b - a
         if not self.symmetric(gap).item():
             return truth(False)
-        if _is_exact(gap):
+        if _is_exact(gap) and self._exact_diagonal(gap) is None:
             return truth(_exactly_definite(gap, strictly))
         return (self.lt if strictly else self.le)(self.constant(0), self.eigenvalues(gap)[:, -1:])
 
@@ -149,6 +150,12 @@ class Balls(Numbers):
 
     def gamma_tail(self, shape: Array, x: Array) -> Array:
         return each(lambda a, y: fmpq(1) if y == 0 else arb(y).gamma_upper(arb(a), regularized=1), shape, x)
+
+    def matmul(self, a: Array, b: Array) -> Array:
+        if min(*a.shape[-2:], b.shape[-1]) < 8 or (a.ndim, b.ndim) != (3, 3):
+            return super().matmul(a, b)
+        kind: Any = fmpq_mat if _is_exact(a) and _is_exact(b) else arb_mat
+        return boxed((kind(a[0].tolist()) * kind(b[0].tolist())).tolist())
 
     def det(self, a: Array) -> Array:
         return boxed([[_matrix(a).det()]])
@@ -172,7 +179,8 @@ class Balls(Numbers):
             return boxed([[x] for x in sorted(diagonal.flat, reverse=True)])
         values, _, error = self._diagonalise(a)
         enclosed: Array = values + arb(0, error)
-        for root, multiplicity in _matrix(a).charpoly().roots() if _is_exact(a) else ():  # a tie needs exact values
+        is_fine = _is_exact(a) and a.shape[-1] <= FINE_ORDER  # a tie needs exact values
+        for root, multiplicity in _matrix(a).charpoly().roots() if is_fine else ():
             near = each(arb(root).overlaps, values + arb(0, error)).astype(bool)
             if near.sum() == multiplicity:
                 enclosed[near] = root
@@ -189,7 +197,7 @@ class Balls(Numbers):
         near = error.sqrt().abs_upper()
         images = function(self.greater(values + arb(0, 2 * near), self.constant(0)))
         column_error = 2 * max(arb(x).rad() for x in images.flat) + 2 * _frobenius(images) * near
-        return np.asarray(vectors @ (images * vectors.swapaxes(-1, -2)) + arb(0, a.shape[-1] * column_error))
+        return np.asarray(self.matmul(vectors, images * vectors.swapaxes(-1, -2)) + arb(0, a.shape[-1] * column_error))
 
     def _exact_diagonal(self, a: Array) -> Array | None:
         if _is_exact(a) and not any(a[0][~np.eye(a.shape[-1], dtype=bool)]):
@@ -201,13 +209,21 @@ class Balls(Numbers):
 
         U is the orthogonal matrix nearest to the approximate eigenvectors Q, so ‖U - Q‖ ≤ ‖QᵀQ - I‖.
         """
-        precise = Precise(self.bits * 3 // 10)
         if not all(arb(x).is_finite() for x in a.flat):
             raise Undecided("a matrix that overflowed")
-        middle = each(lambda x: precise.mp.mpf(tuple(map(int, arb(x).mid().man_exp()))), a)
-        values, vectors = (each(lambda x: arb(x).mid(), part) for part in precise.eigensystem(middle))
-        skew = _frobenius(vectors.swapaxes(-1, -2) @ vectors - self.identity(a.shape[-1]))
+        values, vectors = (each(lambda x: arb(x).mid(), part) for part in self._near_eigensystem(a))
+        skew = _frobenius(self.matmul(vectors.swapaxes(-1, -2), vectors) - self.identity(a.shape[-1]))
         if not skew < 0.5:
             raise Undecided("the eigenvectors of a matrix")
         vectors = vectors + arb(0, skew)
-        return values, vectors, _frobenius(a - vectors @ (values * vectors.swapaxes(-1, -2)))
+        return values, vectors, _frobenius(a - self.matmul(vectors, values * vectors.swapaxes(-1, -2)))
+
+    def _near_eigensystem(self, a: Array) -> tuple[Array, Array]:
+        """Largest first. Nothing rests on how near it is."""
+        if a.shape[-1] <= FINE_ORDER:
+            precise = Precise(self.bits * 3 // 10)
+            return precise.eigensystem(each(lambda x: precise.mp.mpf(tuple(map(int, arb(x).mid().man_exp()))), a))
+        if not np.isfinite(middle := each(lambda x: float(arb(x)), a).astype(float)).all():
+            raise Undecided("a matrix that overflowed")
+        values, vectors = np.linalg.eigh(middle)
+        return values[..., ::-1, None], vectors[..., ::-1]

@@ -118,7 +118,7 @@ class Numbers(ABC):
 
     def singular_values(self, a: Array) -> Array:
         """As a column, largest first."""
-        squares = self.eigenvalues(a.swapaxes(-1, -2) @ a)[..., : min(a.shape[-2:]), :]
+        squares = self.eigenvalues(self.matmul(a.swapaxes(-1, -2), a))[..., : min(a.shape[-2:]), :]
         return self.elementary("sqrt", self.greater(squares, self.constant(0)))
 
     def matrix_power(self, a: Array, exponent: Array) -> Array:
@@ -129,5 +129,6 @@ class Numbers(ABC):
         square = self.inverse(a) if remaining < 0 else a
         result = self.identity(a.shape[-1])
         for bit in bin(abs(remaining))[2:]:
-            result = result @ result @ square if bit == "1" else result @ result
+            result = self.matmul(result, result)
+            result = self.matmul(result, square) if bit == "1" else result
         return result

@@ -193,12 +193,14 @@ MEMBERS = {
         "Gaussian with variance σ²",
         "21σ/10 with chance 1/10, and else -7σ/30",
         "-21σ/10 with chance 1/10, and else 7σ/30",
+        "±2σ with chance 1/9 each, and else 0",
     ),
     ops.bounded: (
         "at one end or the other",
         "always its mean",
         "halfway from its mean to one end or the other",
         "a tenth of the way from its mean to one end or the other",
+        "its mean with chance 7/9, and else at one end or the other",
     ),
 }
 _TENTH = number(Fraction(1, 10))
@@ -206,13 +208,27 @@ _TENTH = number(Fraction(1, 10))
 _SKEWED = binomial(ONE, _TENTH).mapped(lambda k: times(Fraction(7, 3), minus(k, _TENTH)))
 
 
+def _mostly_at(mean: Term, low: Term, high: Term, upwards: Term, cases: Cases) -> Law:
+    """With chance 2/9 it is at an end. For ±2, the kurtosis is above the Gaussian's, yet E exp(uX) ≤ exp(u²/2)."""
+
+    def one_of(*options: Term) -> Function:
+        return lambda k: cases.choose(ops.eq(k, 0), options[0], cases.choose(ops.eq(k, 1), *options[1:]))
+
+    away = Fraction(2, 9)
+    masses = number(1 - away), times(away, minus(1, upwards)), times(away, upwards)
+    return Law(one_of(mean, low, high), (), ops.integer_range(0, 2), one_of(*masses))
+
+
 def member_of(law: Term, member: int, cases: Cases) -> Law:
     if law.op is ops.sub_gaussian:
-        standard = (named(ops.rademacher(), cases), GAUSSIAN, _SKEWED, _SKEWED.mapped(negative))[member]
+        peaked = _mostly_at(ZERO, number(-2), number(2), HALF, cases)
+        standard = (named(ops.rademacher(), cases), GAUSSIAN, _SKEWED, _SKEWED.mapped(negative), peaked)[member]
         return standard.mapped(lambda x: times(law.args[0], x))
     low, high, mean = law.args
-    share = (ONE, ZERO, HALF, _TENTH)[member]
-    upper = binomial(ONE, cases.choose(ops.lt(low, high), over(mean - low, high - low), 0))
+    upwards, shares = cases.choose(ops.lt(low, high), over(mean - low, high - low), 0), (ONE, ZERO, HALF, _TENTH)
+    if member == len(shares):
+        return _mostly_at(mean, low, high, upwards, cases)
+    share, upper = shares[member], binomial(ONE, upwards)
     return upper.mapped(lambda k: plus(mean, times(share, plus(low - mean, times(high - low, k)))))
 
 
