@@ -4,6 +4,7 @@
 
 The large input is proofs/oful.md unless one is given; the edit replaces OLD by NEW in it. Each figure is the median of
 three new processes, or one if it takes over 5 s. Only the re-checks have a cache. Compiled code is warm.
+The last column is a generated paper of 30 pages, for `check` alone.
 """
 
 import os
@@ -14,6 +15,8 @@ import time
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
+
+from reading import paper
 
 PROOFS = Path(__file__).resolve().parent.parent / "proofs"
 DEFAULT = [PROOFS / "oful.md", PROOFS / "oful.audit", r"r_t \le 2 \beta_T w_t", r"r_t \le 2 w_t \beta_T"]
@@ -105,9 +108,13 @@ def main():
             path.write_text(text, encoding="utf-8")
             path.with_suffix(".audit").write_text(lines, encoding="utf-8")
         columns = [measure(small, r"\delta^2", r"\delta^3"), measure(large, old, new)]
-        print("| seconds | small | large |\n|---|---|---|")
+        (long := Path("paper.tex")).write_text(paper(30), encoding="utf-8")
+        checks = measure(long, r"\frac{1}{40}", r"\frac{2}{40}").items()
+        columns.append({name: timed for name, timed in checks if name.startswith("`check") and "html" not in name})
+        print("| seconds | small | large | 30 pages |\n|---|---|---|---|")
         for name in columns[0]:
-            print(f"| {name} |", *(f"{column[name]():.2f} |" for column in columns), flush=True)
+            cells = (f"{column[name]():.2f} |" if name in column else "|" for column in columns)
+            print(f"| {name} |", *cells, flush=True)
 
 
 if __name__ == "__main__":
