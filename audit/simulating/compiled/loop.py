@@ -31,16 +31,18 @@ from audit.simulating.compiled.programs import (
     COORDINATES,
     ERROR,
     ERROR_VECTOR,
+    FIRST_COLUMN,
     FITTED,
     GAUSSIAN,
+    LATEST,
     LOG_WEIGHT,
     MEAN,
     NOISE,
+    NOISE_SUM,
     NOISE_VECTOR,
     PICK,
     PLAYED_MEAN,
     POOL,
-    RESULTS,
     TWO_POINTS,
     UNTILTED,
     WORST_MARGIN,
@@ -54,18 +56,28 @@ _LARGEST_LEAN = 0.98  # every value must stay possible, or the weights are not t
 
 
 @subroutine
+def _operand(place: int, latest: Lanes, tables: Floats, step: int, registers: Floats) -> Lanes:
+    if place == LATEST:
+        return latest
+    return load(registers, place) if place > LATEST else fill(tables[step, FIRST_COLUMN - place])
+
+
+@subroutine
 def _execute(code: NDArray[np.int64], tables: Floats, step: int, now: int, registers: Floats) -> None:
     """An undefined value is NaN, and spreads."""
+    value = fill(0.0)
     for line in range(len(code)):
-        operation = code[line, 0]
-        if operation == Operation.table:
-            store(registers, RESULTS + line, tables[step, code[line, 1]])
-            continue
-        left, right = load(registers, code[line, 1]), load(registers, code[line, 2])
+        operation, result = code[line, 0], code[line, 3]
+        left = _operand(code[line, 1], value, tables, step, registers)
+        right = _operand(code[line, 2], value, tables, step, registers)
         if operation == Operation.add:
             value = left + right
+        elif operation == Operation.subtract:
+            value = left - right
         elif operation == Operation.mul:
             value = left * right
+        elif operation == Operation.table:
+            value = left
         elif operation == Operation.neg:
             value = 0.0 - left
         elif operation == Operation.absolute:
@@ -75,9 +87,9 @@ def _execute(code: NDArray[np.int64], tables: Floats, step: int, now: int, regis
         elif operation == Operation.sqrt:
             value = sqrt(left)
         elif operation == Operation.total:
-            value = load(registers, RESULTS + line) + left if now else fill(0.0)
+            value = load(registers, result) + left if now else fill(0.0)
         elif operation == Operation.product:
-            value = load(registers, RESULTS + line) * left if now else fill(1.0)
+            value = load(registers, result) * left if now else fill(1.0)
         elif operation == Operation.guarded:
             value = if_greater(left, 0.0, right, 0.0 * left)
         elif operation == Operation.log:
@@ -86,7 +98,8 @@ def _execute(code: NDArray[np.int64], tables: Floats, step: int, now: int, regis
             value = exp(left)
         else:
             value = greater(left, right) if operation == Operation.greater else lesser(left, right)
-        store(registers, RESULTS + line, value)
+        if result != LATEST:
+            store(registers, result, value)
 
 
 @subroutine
@@ -133,16 +146,20 @@ def _subtract(vectors: Floats, vector: int, step: Lanes) -> tuple[Lanes, Lanes]:
 
 
 @subroutine
-def _learn(vectors: Floats, width: Lanes, misjudged: Lanes, noise: Lanes, registers: Floats) -> tuple[Lanes, Lanes]:
-    """Add this round to the error and to the noise sum. Returns the factor of the rank-one update, and aᵀA⁻¹v for
-    the first of the pool.
+def _learn(
+    vectors: Floats, width: Lanes, misjudged: Lanes, echo: Lanes, noise: Lanes, registers: Floats, sums_noise: int
+) -> tuple[Lanes, Lanes, Lanes]:
+    """Add this round to the error, and perhaps to the noise sum. Returns the factor of the rank-one update, aᵀA⁻¹v for
+    the first of the pool, and the step that the estimate takes along A⁻¹a.
     """
-    shrink = 1.0 / (1.0 + width + sqrt(1.0 + width))
-    along = misjudged
-    for vector in range(ERROR_VECTOR, POOL):
-        norm, along = _subtract(vectors, vector, (along + noise * width) * shrink - noise)
-        store(registers, ERROR + vector - ERROR_VECTOR, norm)
-    return shrink, along
+    root = sqrt(1.0 + width)
+    shared = 1.0 / ((1.0 + width) * (1.0 + root))  # one division for two quotients
+    shrink = shared * root
+    if sums_noise:
+        store(registers, NOISE_SUM, _subtract(vectors, NOISE_VECTOR, (echo + noise * width) * shrink - noise)[0])
+    norm, along = _subtract(vectors, ERROR_VECTOR, (misjudged + noise * width) * shrink - noise)
+    store(registers, ERROR, norm)
+    return shrink, along, (noise - misjudged) * shared * (1.0 + root)
 
 
 @subroutine
@@ -180,7 +197,7 @@ def _tilted(
     log_ratio = if_greater(load(registers, WORST_MARGIN), 0.0, 0.0, log_ratio)  # the weight stops at the event
     store(registers, LOG_WEIGHT, load(registers, LOG_WEIGHT) + log_ratio)
     if len(guide) > POOL:
-        shrink, along = _learn(guide, width, predicted, noise, registers)
+        shrink, along, _ = _learn(guide, width, predicted, echo, noise, registers, 0)
         for vector in range(POOL, len(guide) - 1):
             along = _subtract(guide, vector, along * shrink)[1]
     return noise
@@ -233,7 +250,7 @@ def advance(
                 noise = store(draws, position, _tilted(guides[group], width, echo, own, noise, coin, settings))
             noise = store(own, NOISE, noise * settings.noise_scale)
 
-            shrink, along = _learn(state, width, misjudged, noise, own)
+            shrink, along, surprise = _learn(state, width, misjudged, echo, noise, own, settings.sums_noise)
             store(own, ACTION, width)
             store(own, PLAYED_MEAN, load(state, MEAN))
             store(own, BEST_MEAN, load(best_means, group * menus + (now - 1) % menus))
@@ -242,5 +259,4 @@ def advance(
                 worst = load(own, WORST_MARGIN)
                 store(own, WORST_MARGIN, if_greater(worst, 0.0, worst, greater(worst, load(own, settings.margin))))
 
-            surprise = (noise - misjudged) / (1.0 + width)
             store(own, PICK, _choose(state, shrink, along, surprise, own, now % menus, settings))

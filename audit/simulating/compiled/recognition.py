@@ -141,15 +141,18 @@ class _Translator:
             rivals = member, substitute(self._offered, {ROUND: now}), member.T * theta
             offers |= dict.fromkeys([ops.maximum(*rivals), ops.argmax(*rivals).T * theta], programs.BEST_MEAN)
             if same((ops.argmax(*rivals) - action).T * theta):
-                return self._emit("add", programs.BEST_MEAN, self._emit("neg", programs.PLAYED_MEAN))
+                return self._emit("subtract", programs.BEST_MEAN, programs.PLAYED_MEAN)
         for written, register in offers.items():
             if same(written):
                 return register
         raise NotCovered
 
+    def _is_shared(self, term: Term) -> bool:
+        """A fixed set's best mean is not random, but it differs between runs that each draw their own set."""
+        return not self._context.is_random(term) and self._offered not in self._context.reach(term.free)
+
     def _translate(self, term: Term, now: Term) -> Register:
-        # A fixed set's best mean is not random, but it differs between runs that each draw their own set.
-        if not self._context.is_random(term) and self._offered not in self._context.reach(term.free):
+        if self._is_shared(term):
             return self._table(term)
         if opened := self._expander.unfold(term):
             return self._translate(opened, now)
@@ -165,6 +168,12 @@ class _Translator:
                     return self._if_positive(*(self._translate(part, now) for part in (test, then, otherwise)))
             case Term(ops.power, (base, exponent)) if exponent in (number(2), _HALF):
                 return self._translate(ops.sqrt(base) if exponent is _HALF else base * base, now)
+            case Term(ops.div, (top, bottom)) if self._is_shared(bottom):  # dividing is what the loop does slowest
+                return self._translate(top * (1 / bottom), now)
+            case Term(ops.add, (first, Term(ops.neg, (second,)))):
+                return self._emit("subtract", self._translate(first, now), self._translate(second, now))
+            case Term(ops.add, (Term(ops.add, (rest, first)), second)) if self._is_shared(first + second):
+                return self._translate(rest + (first + second), now)
             case Term(ops.weighted_norm, parts) if term.op.meaning:
                 return self._translate(term.op.meaning(*parts), now)
             case Term(op, parts) if op.name in Operation.__members__ and not op.binds:

@@ -130,6 +130,10 @@ class CompiledSampler:
     def _first_tables(self) -> Floats:
         return self._tables(0)
 
+    @cached_property
+    def _program(self) -> NDArray[np.int64]:
+        return np.array(programs.assembled(self.plan.code, (self.plan.margin, self.plan.radius))).reshape(-1, 4)
+
     def stretches(self, runs: Callable[[], int] = lambda: WIDTH) -> Iterator[tuple[int, Floats]]:
         """Where each stretch of rounds starts, and its tables. It is short enough for its draws to stay in cache."""
         for start in range(0, self.last + 1, _SEGMENT):
@@ -150,6 +154,7 @@ class CompiledSampler:
             plan.margin,
             -1 if plan.radius is None or self.regime.adversary else plan.radius,
             self._constants.root.integer(plan.first),
+            int(self.tilt is not None or programs.NOISE_SUM in plan.statistics),
             UNTILTED if self.tilt is None else tilt,
             *law.ends,
         )
@@ -201,7 +206,7 @@ class CompiledSampler:
 
     def advance(self, state: State, draws: Floats, start: int, tables: Floats, key: int = 0) -> None:
         arrays = state.vectors, state.guides, state.registers, state.best_means
-        call("loop.advance", *arrays, draws, key, np.array(self.plan.code), tables, start, self._settings)
+        call("loop.advance", *arrays, draws, key, self._program, tables, start, self._settings)
 
     def _draws(self, state: State, generator: np.random.Generator, rounds: int) -> Floats:
         shape = len(state.vectors), rounds, WIDTH
