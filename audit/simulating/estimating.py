@@ -27,6 +27,7 @@ _TILTS = (1.0, 0.03, 30.0, 1e-3, 1e3, 1e-5)
 _GOOD_SPREAD = 10  # a tilt whose scores have no larger relative variance is not worth improving on
 _COMMON = 10  # events in the pilot
 _FEWEST_POPULATIONS = 24
+_REPORTED = 8  # one block in so many, since an interval holds the other threads up
 
 
 @dataclass(frozen=True)
@@ -104,12 +105,14 @@ def estimates(
     executor: Executor | None = None,
     budget: float = BUDGET,
 ) -> Iterator[Estimate]:
-    """The estimate so far, after each block of runs."""
+    """The estimate so far, after every few blocks of runs."""
     pilot = _choose(question.margin(), regime, runs, method, (seed,), budget)
     sampler, planned = pilot.sampler, _planned(pilot, runs, budget)
     allowed = float(np.median(regime.instances(runs=255).value(question.allowed))) if question.allowed else None
     each = POPULATION if isinstance(sampler, SplittingSampler) else 1
-    for tally in tallies(sampler, planned, (seed,), executor):
+    for blocks, tally in enumerate(tallies(sampler, planned, (seed,), executor)):
+        if blocks % _REPORTED and tally.runs < planned:
+            continue
         notes = _notes(tally, sampler, allowed) if tally.runs == planned else ()
         yield Estimate(sampler.method, tally.runs * each, tally.mean, *tally.interval(), allowed, planned * each, notes)
 
