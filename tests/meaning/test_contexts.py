@@ -243,9 +243,10 @@ def test_a_law_may_be_computed_entry_by_entry_from_its_own_earlier_draws(seed):
 @pytest.mark.parametrize(
     ("line", "claim", "is_free"),
     [
-        ("define x_i = 1/d", r"\|x\| \le 1", False),
+        (r"define x_i = 1/d for i \in [d]", r"\|x\| \le 1", False),
+        (r"define x_t = 1/t for t \ge 1", r"\|x\| \le 1", True),
         (r"random x_i \sim \mathrm{Rad} for i \in [d]", r"\|x\| \le d", False),
-        ("define M_{i,j} = i - j", r"\operatorname{tr}(M) = 0", False),
+        (r"define M_{i,j} = i - j for i, j \in [d]", r"\operatorname{tr}(M) = 0", False),
         (r"define x_t = 1/t for t \in [T]", r"\|x\| \le 1", True),
         (r"define x_t = t \|x\|", r"\|x\| \le 1", True),
         (r"define x_t = t \mathbf{1}_d", r"\|x\| \le 1", True),
@@ -268,3 +269,17 @@ def test_the_suggested_line_lets_the_claim_be_read(claim):
 def test_a_process_may_sum_up_to_its_index_without_a_start():
     plain, short = (read_context(PROCESS.replace("_{s=1}^t", ends)).context() for ends in ("_{s=1}^t", r"_{s \le t}"))
     assert short == plain and any(d.symbol.name == "G" for d in short.declarations)
+
+
+@pytest.mark.parametrize(
+    ("line", "is_in_doubt"),
+    [
+        (r"define p_i = w_i / Z", True),
+        (r"define p_i = 1/n", True),
+        (r"define p_i = 1/n for i \in [n]", False),
+        (r"define p_i = w_i / \sum_{j=1}^n w_j", False),
+    ],
+)
+def test_a_failure_is_a_question_where_the_let_may_say_more_than_the_entries(line, is_in_doubt):
+    context = "let n \\in \\mathbb{N}\nlet p \\in \\Delta_n\nlet Z > 0\nlet w_i \\in (0,1) for i \\in [n]\n" + line
+    assert bool(read_claims(context, r"\|p\|^2 \le 1/n")[0].doubt) == is_in_doubt

@@ -73,7 +73,7 @@ def value(latex):
         (r"\mathrm{KL}(p \| q)", -math.log(0.75)),
         (r"\mathrm{KL}(\mathrm{Ber}(a), \mathrm{Ber}(b))", a * math.log(a / b) + (1 - a) * math.log((1 - a) / (1 - b))),
         (r"\mathrm{KL}(\mathcal{N}(a, 1) \| \mathcal{N}(b, 4))", math.log(2) + (1 + (a - b) ** 2) / 8 - 0.5),
-        (r"X_{2,:} u + \|X_{\cdot d}\|", X[1] @ u + norm(X[:, 1])),
+        (r"X_{2,:} u + \|X_{:,d}\|", X[1] @ u + norm(X[:, 1])),
         (r"\#\{i \in [n] : x_i > 1\}", 2),
         (r"\begin{cases} 1 & a > b \\ 2 & n = 3 \\ 3 & \text{otherwise} \end{cases}", 2),
         (r"\begin{pmatrix} A & u \\ v^\top & 1 \end{pmatrix}", np.block([[A, u[:, None]], [v, 1]])),

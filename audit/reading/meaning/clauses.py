@@ -31,7 +31,7 @@ def peel(node: Node) -> tuple[Node, list[Script]]:
 
 def split_indices(script: Node) -> tuple[Node, ...]:
     """The indices of `i,j`, and of `ij` and `s:t` too."""
-    if script.kind == "product" and all(factor.base.kind in ("name", "blank") for factor in script.children):
+    if script.kind == "product" and all(factor.base.kind == "name" for factor in script.children):
         return script.children
     return script.children[::2] if script.kind == "given" and script.children[1].text == ":" else script.items
 

@@ -24,11 +24,14 @@ def divergence(typer: Typer, content: Node) -> Term:
 
 def _of_laws(typer: Typer, p: Term, q: Term) -> Term:
     if p.op is q.op is ops.bernoulli:
+        typer.attempt.provisos += [
+            ops.member(mean, ops.closed_interval(0, 1)) for mean in (*p.args, *q.args) if mean.free
+        ]
         return _of_weights(typer, *p.args, *q.args)
     if not p.op is q.op is ops.normal:
         raise Question(f"the divergence between `{p}` and `{q}` is not known", "Say what it is with `read … as …`.")
     (mean, variance), (other_mean, other_variance) = p.args, q.args
-    typer.attempt.provisos += [ops.lt(0, variance), ops.lt(0, other_variance)]
+    typer.attempt.provisos += [ops.lt(0, spread) for spread in (variance, other_variance) if spread.free]
     shift, ratio = (mean - other_mean) ** 2 / (2 * other_variance), variance / other_variance
     return shift if variance is other_variance else shift + (ratio - 1 - ops.log(ratio)) / 2
 

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from audit.claims import Chance, Claim, Judgement
 from audit.reading.formulas import Link, Node, bound_by, mentioned
-from audit.reading.meaning import relations, uses, variables
+from audit.reading.meaning import entrywise, relations, variables
 from audit.reading.meaning.attempts import readings
 from audit.reading.meaning.questions import Question
 from audit.reading.meaning.typer import Attempt, Typer
@@ -72,7 +71,7 @@ def judge(scope: Scope, link: Link, odds: Odds | None) -> Reading:
             raise question.softened() from None
         raise
     judgement, *rivals = found
-    doubt = _doubt(scope, judgement) or _left_free(scope, judgement)
+    doubt = _doubt(scope, judgement) or entrywise.doubt(scope, judgement.context)
     if rivals and not doubt:
         doubt = f"It is unclear {attempt.ambiguities[0]}. Add brackets, or say which with `read … as …`."
     mirrored = link.relation in relations.MIRRORED and judgement.conclusion.op not in ops.ORDERS
@@ -95,16 +94,6 @@ def _judgement(typer: Typer, link: Link, odds: Odds | None) -> Judgement:
     if _has_average(bare.conclusion) and not context.is_random(terms[0]):
         _check_randomness(scope, terms[0])
     return Judgement(context, bare.conclusion, bare.variables, bare.conditions, chances[0] if chances else None)
-
-
-def _left_free(scope: Scope, judgement: Judgement) -> str | None:
-    """What was said before the entries of a vector were defined is about the vector that the `let` declares."""
-    for declaration in judgement.context.declarations:
-        symbol, entry = declaration.symbol, scope.symbols.entries[declaration.symbol]
-        with suppress(Question):
-            if uses.entries_of(scope, entry, symbol.type.element if declaration.parameters else symbol.type):
-                return f"`{symbol}` is used before its entries are defined. If it is the same, remove its `let`."
-    return None
 
 
 def _lacks_limit(order: Term) -> Question:

@@ -64,7 +64,7 @@ def entry(typer: Typer, term: Term, indices: Sequence[Node]) -> Term:
         written = f"{term}_{{{', '.join(map(str, indices))}}}"
         fix = rf"Declare it, as in `let {written} \in \mathbb{{R}} for …`, or say `read {written} as …`."
         raise Question(f"`{written}` is not declared, and is no entry of `{term}`", fix, symbol=written)
-    if _is_full_matrix(term) and [index.kind for index in indices].count("blank") == 1:
+    if _is_full_matrix(term) and [index.text for index in indices].count(":") == 1:  # a dot may mean a total
         return _line_of(typer, term, *indices)
     places = [typer.index(index) for index in indices]
     if len(places) == 1:
@@ -73,13 +73,13 @@ def entry(typer: Typer, term: Term, indices: Sequence[Node]) -> Term:
 
 
 def _line_of(typer: Typer, matrix: Term, row: Node, column: Node) -> Term:
-    """A column, or a row. Some authors stand a row upright, so shapes that do not fit refute nothing."""
+    """A column, or a row, which some authors stand upright."""
     rows, columns = matrix.type.sizes
+    place = typer.index(column if row.kind == "blank" else row)
     if row.kind == "blank":
-        place = typer.index(column)
         return shapes.by_entries(rows, ONE, lambda i, _: ops.entry(matrix, i, place), matrix, place)
-    place, typer.attempt.guessed = typer.index(row), True
-    return shapes.by_entries(ONE, columns, lambda _, j: ops.entry(matrix, place, j), matrix, place)
+    upright = shapes.by_entries(columns, ONE, lambda j, _: ops.entry(matrix, place, j), matrix, place)
+    return upright.T if typer.prefers_first(f"whether a row of `{matrix}` lies flat") else upright
 
 
 def _superscripted(typer: Typer, term: Term, script: Node) -> Term:

@@ -6,14 +6,13 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from audit.reading.formulas import Node, mentioned
-from audit.reading.meaning import scripts, shapes
+from audit.reading.meaning import entrywise, scripts, shapes
 from audit.reading.meaning.clauses import Entry, Key, Script, arguments_in, peel, spelled, split_indices
 from audit.reading.meaning.questions import Question
 from audit.terms import INTEGER, ONE, Term, Type, ops
 
 if TYPE_CHECKING:
     from audit.reading.meaning.products import Factors
-    from audit.reading.meaning.scopes import Scope
     from audit.reading.meaning.typer import Typer
 
 
@@ -44,7 +43,7 @@ def resolve(typer: Typer, name: str, attached: list[Script]) -> Resolved | None:
     """A name whose scripts are part of it comes first, then the family with the most indices, then the bare name."""
     entries = typer.scope.visible(name)
     if not attached and name not in typer.bound and (plain := entries.get(Key(name))):
-        return Resolved(_from_entries(typer, plain, typer.symbol(plain)), [], [], plain)
+        return Resolved(entrywise.of_entries(typer, plain, typer.symbol(plain)), [], [], plain)
     for count in range(len(attached), 0, -1):
         whole = Key(spelled(name, attached[:count]))
         if whole in entries and typer.bound.keys().isdisjoint(n for _, s in attached[:count] for n in mentioned(s)):
@@ -58,11 +57,13 @@ def resolve(typer: Typer, name: str, attached: list[Script]) -> Resolved | None:
         if entries[key].is_family and len(indices) >= key.lower and (given or not key.upper):
             indices[key.lower : key.lower] = [given] if given and key.upper else []
             member, left = applied(typer, typer.symbol(entries[key]), indices)
-            return Resolved(_from_entries(typer, entries[key], member), left, after[bool(key.upper) :], entries[key])
+            return Resolved(
+                entrywise.of_entries(typer, entries[key], member), left, after[bool(key.upper) :], entries[key]
+            )
     if name in typer.bound:
         return Resolved(typer.bound[name], [], attached, None)
     if (plain := entries.get(Key(name))) and not (lower and typer.symbol(plain).type.is_scalar):
-        return Resolved(_from_entries(typer, plain, typer.symbol(plain)), [], attached, plain)
+        return Resolved(entrywise.of_entries(typer, plain, typer.symbol(plain)), [], attached, plain)
     if lower and (longer := entries.get(Key(name, len(lower.items) + 1))):
         return Resolved(_gathered(typer, longer, lower.items), [], after, None)
     return None
@@ -123,29 +124,6 @@ def _position(factors: Factors) -> tuple[Term, list[Script]] | None:
         return None
     factors.take()
     return position, later
-
-
-def _from_entries(typer: Typer, whole: Entry, use: Term) -> Term:
-    family = None if typer.attempt.sketch else entries_of(typer.scope, whole, use.type)
-    if family is None:
-        return use
-    (rows, columns), count = use.type.sizes, 1 if use.type.is_vector else 2
-    return shapes.by_entries(rows, columns, lambda i, j: family(*use.args[1:], *(i, j)[:count]), use)
-
-
-def entries_of(scope: Scope, whole: Entry, type: Type) -> Term | None:
-    """The family that defines or draws the entries of a vector or a matrix which a `let` leaves free."""
-    if whole.main.kind != "free" or type.kind != "matrix" or whole.key.upper:
-        return None
-    sizes = type.sizes[: 1 if type.is_vector else 2]
-    family = scope.find(whole.key._replace(lower=whole.key.lower + len(sizes)))
-    if family is None or family.main.kind == "free" or family.main.uses(whole.key):
-        return None
-    if not (symbol := scope.symbols.symbol(family)).type.element.is_scalar:
-        return None
-    places = zip(scope.symbols.parameters_afresh(symbol)[-len(sizes) :], sizes, strict=True)
-    fits = all(p.domain is ops.positions(size) or not ops.is_plainly_finite(p.domain) for p, size in places)
-    return symbol if fits else None
 
 
 def _gathered(typer: Typer, family: Entry, indices: Sequence[Node]) -> Term:
