@@ -8,7 +8,7 @@ from functools import reduce
 import numpy as np
 
 from audit.claims import Claim, Context, Declaration, Judgement
-from audit.claims.results.proofs import Proof, Stuck
+from audit.claims.results.proofs import Proof, Step, Stuck
 from audit.memory import without_collection
 from audit.proving import STEPS, analysis
 from audit.proving.derivations import describe, what_is_missing
@@ -25,6 +25,7 @@ from audit.proving.tactics.worlds import keep_to
 from audit.terms import Term, latex, ops
 
 _TO_EXPLAIN, _DIRECT_STEPS = 100, 20_000
+_CONSTANTS = (2, 20)  # an induction needs a tight one, and other bounds a generous one
 _DEEPEST_CALLS = 20_000
 
 
@@ -37,7 +38,8 @@ def prove(claim: Claim, premises: Sequence[Claim] = (), *, steps: int = STEPS) -
     if judgement.conclusion.op in ops.ORDERS:
         from audit.proving.rules.growth import prove_growth
 
-        return prove_growth(claim, premises)
+        rate = prove_growth(claim, premises)
+        return rate if premises or isinstance(rate, Proof) else _by_a_constant(claim, steps) or rate
     sys.setrecursionlimit(max(sys.getrecursionlimit(), _DEEPEST_CALLS))
     premises = [p for p in premises if p.id != claim.id and p.judgement.conclusion.op not in ops.ORDERS]
     context = _extended(judgement.context, premises)
@@ -52,6 +54,19 @@ def prove(claim: Claim, premises: Sequence[Claim] = (), *, steps: int = STEPS) -
     except OutOfSteps:
         return Stuck(f"No derivation was found within {steps:,} steps.")
     return describe(outcome) if isinstance(outcome, Theorem) else outcome
+
+
+def _by_a_constant(claim: Claim, steps: int) -> Proof | None:
+    """A rate follows from the inequalities that it stands for, with a number for the hidden constant."""
+    from audit.proving.rules.growth import spelt_out
+
+    for constant in _CONSTANTS:
+        explicit = spelt_out(claim.judgement, constant)
+        outcome = explicit and prove(replace(claim, judgement=explicit), steps=steps // len(_CONSTANTS))
+        if isinstance(outcome, Proof):
+            rate = Step("and so", latex(claim.judgement.conclusion))
+            return replace(outcome, steps=(*outcome.steps, rate), trusted=(*outcome.trusted, "growth"))
+    return None
 
 
 def _ranks(claim: Claim, premises: Sequence[Claim]) -> dict[str, int]:

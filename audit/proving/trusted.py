@@ -11,7 +11,7 @@ TRUSTED = {
     "calculus": "The rules of differentiation and the mean value theorem.",
     "growth": "The axioms of orders of magnitude, with Z3's linear arithmetic as an oracle.",
     "probability": "Linearity, independence, the named laws' densities and moments, the tower rule, and the "
-    "inequalities of Markov, Hoeffding, Bernstein, Khintchine and Ville.",
+    "inequalities of Markov, Hoeffding, Bernstein, Khintchine, Doob and Ville.",
     "nlsat": "Z3's decision procedure for polynomial inequalities, as an oracle.",
     "library": "The lemmas' derivations in SymPy's ring arithmetic, and any axiom that a proof names.",
 }

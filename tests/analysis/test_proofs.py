@@ -21,6 +21,7 @@ from audit.terms import ONE, ZERO, ops
 N = r"let n \in \mathbb{N}"
 LIMIT = N + r"; assume n \to \infty"
 EACH = r"for i \in \{1,\dots,n\}"
+SIGNS = rf"random S_i \sim \mathrm{{Rad}} {EACH}"
 NOISE = rf"random Z_i \sim \mathrm{{subG}}(1) {EACH} given the past"
 ADAPTED = rf"{N}; let t \in \{{1,\dots,n\}}; let w_i \in [-1,1] {EACH}; {NOISE}"
 
@@ -41,6 +42,16 @@ def scope_of(claim):
         (r"let v \in [0,@]", r"e^{v} \le 1 + v + 0.9v^2", "1.5", "1.6", "ball arithmetic"),
         (r"let v \in (0,\infty)", r"e^{1/v} > 1 + \frac{@}{v} + \frac{1}{2v^2}", "1", "1.01", "calculus"),
         (r"let a, b \in (0,\infty)", r"a\log(1+b/a) \le @\sqrt{ab}", "0.81", "0.8", "calculus"),
+        (rf"{N}; {SIGNS}", r"\mathbb{E}[\max_{1 \le t \le n} (\sum_{i=1}^t S_i)^2] \le @n", "4", "1", "probability"),
+        (rf"{N}; {SIGNS}", r"\mathbb{P}(\max_{1 \le t \le n} |\sum_{i=1}^t S_i| \ge 1) \le @n",
+         "1", "0.9", "probability"),
+        (rf"{N}; {SIGNS}", r"\mathbb{E}[\max_{1 \le i \le n} i S_i] \le @\sqrt{2\log n}", "n", "0.5", "probability"),
+        (r"random V \sim \mathrm{subG}(1)", r"\mathbb{E}[|V|^3] \le @", "3", "1", "probability"),
+        (r"random V \sim \mathrm{subG}(1)", r"\mathbb{E}[e^{|V|}] \le @\sqrt{e}", "2", "1", "probability"),
+        (r"let s \in [0,1]; random V \sim \mathrm{subG}(s)", r"\mathbb{P}(V @ 2s) \le e^{-2}",
+         ">", r"\ge", "probability"),
+        (rf"{N}; random W_i \sim \mathrm{{Exp}}(1) {EACH}", r"\mathbb{E}[\max_{1 \le i \le n} W_i] \le @ + \log n",
+         "1", "0.9", "probability"),
         (N, r"\sum_{i=1}^n i^{-4} \le @", "1.09", "1.08", "calculus"),
         (rf"{N}; let u \in (0,\infty); random V_i \sim \mathrm{{Unif}}(-1,1) {EACH}",
          r"\mathbb{P}(|\sum_{i=1}^n V_i| > u) \le 2e^{-u^2/(@n)}", "2", "0.2", "probability"),
@@ -198,3 +209,9 @@ def test_a_claim_is_proved_but_not_its_near_miss_even_unsteered(context, claim, 
     assert isinstance(prove(true), Proof)
     monkeypatch.setattr(worlds, "_outermost", lambda *_: None)
     assert not isinstance(prover.prove(false, steps=5_000), Proof)
+
+
+def test_the_rate_of_a_mean_follows_from_bounds_with_a_constant():
+    size = r"\mathbb{E}[|\sum_{i=1}^n S_i|]"
+    assert "growth" in prove(read(f"{LIMIT}; {SIGNS}", rf"{size} = \Theta(\sqrt{{n}})")).trusted
+    assert not isinstance(prove(read(f"{LIMIT}; {SIGNS}", rf"-{size} = O(1)"), steps=8_000), Proof)

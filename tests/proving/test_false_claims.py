@@ -35,6 +35,7 @@ FALSE = {
     rf"{NOISE}; let c_k \in \mathbb{{R}} for k \in \mathbb{{N}}": [r"\mathbb{E}[c_t^2] \ge 0"],
     r"$chain; let u \in \mathbb{R}^n": [r"\det(I - P) \ne 0", r"\|P^\top u\|_\infty \le \|u\|_\infty"],
     r"$v; let g : \mathbb{R}^k \to \mathbb{R} be convex; assume g(x) \le g(z) for all z": [r"\nabla g(x) = 0"],
+    r"$n; let P, Q \in \mathbb{S}_{++}^n; let s, t \in [0,1]": [r"\det(s P + t Q) > 0"],
     # The neighbours of what squares, recurrences and known sums give.
     r"$v; let h \in \mathbb{R}; let P \in \mathbb{S}^k; let B \in \mathbb{R}^{k \times k}": [
         r"2 x^\top y \le h^2 \|x\|^2 + \|y\|^2",
@@ -48,6 +49,9 @@ FALSE = {
     r"$n; let u_i \in [0,1] for i \in [n]; assume \sum_{i=1}^n u_i \le 1": [r"\sum_{i=1}^n \max\{u_i, 0\} = 1"],
     # A draw that may be past is not averaged out.
     SIGNS: [
+        r"\mathbb{E}[\max_{1 \le j \le t} (\sum_{i=1}^j X_1)^2] \le 4 t",
+        r"\mathbb{E}[\max_{1 \le j \le t} (\sum_{i=1}^j (X_i + 1))^2] \le 4 t",
+        r"\mathbb{E}[e^{\sum_{i=1}^t |X_i|}] \le 2 e^{t/2}",
         r"\mathbb{E}[X_s \mid \mathcal{F}_t] = 0",
         r"\mathbb{E}[\sum_{k=1}^{2t} X_k \mid \mathcal{F}_t] = 0",
         r"\mathbb{E}[X_1 X_t \mid \mathcal{F}_{t-1}] = 0",

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import product
 
 from flint import fmpq
 
@@ -16,12 +17,12 @@ from audit.proving.rules.chance import alternatives
 from audit.proving.rules.logic import averages_in
 from audit.proving.rules.means import cases_in, closed_form
 from audit.proving.rules.tails import excess
-from audit.proving.tactics.common import maybe, rearranged
+from audit.proving.tactics.common import closed_parts, maybe, rearranged
 from audit.proving.tactics.knowledge import general, instance
 from audit.proving.tactics.matching import Matcher
 from audit.proving.tactics.replacing import concluded
 from audit.terms import ONE, Term, number, ops, ordered, rewrite
-from audit.terms.integration.arithmetic import mentions, replaced
+from audit.terms.integration.arithmetic import is_natural, mentions, replaced
 from audit.terms.integration.derivatives import derivative
 from audit.terms.integration.draws import Draws
 from audit.terms.integration.expectations import Expectations
@@ -59,8 +60,8 @@ def _markov(scope: Scope, event: Term) -> Theorem:
     return tails.markov(scope, event, event.args[0] if event.op in (ops.le, ops.lt) else ONE, 1)
 
 
-def _chernoff(scope: Scope, event: Term) -> Theorem:
-    """At the rate that is best for a count of rare events, or else for a sum of squares or of waiting times."""
+def _chernoff(scope: Scope, event: Term, *, exact: bool = False) -> Theorem:
+    """At the rate that is best for a count of rare events, for a sum of squares or of waiting times, or for coins."""
     draws = Draws(scope.context)
     y = core = draws.exposed(excess(event))
     while len(random := [x for x in core.args if draws.of(x)]) == 1 and (core.op is ops.add or draws.linear_in(core)):
@@ -70,6 +71,12 @@ def _chernoff(scope: Scope, event: Term) -> Theorem:
     least = replaced(y, core, number(0))
     slope, mean = replaced(y, core, ONE) - least, _mean_of(scope, core)
     level = scope.simplified(-least / slope)
+    if exact:
+        if core.op is not ops.total or any(draws.law(x).op is not ops.bernoulli for x in draws.of(y)):
+            raise Failure("not a count of successes")
+        trials = cases_in(scope).count(core.args[1])
+        odds = level * (trials - mean) / (mean * (trials - level))
+        return tails.chernoff(scope, event, scope.simplified(ops.log(odds) / slope))
     if not all(draws.law(draw).op in (ops.bernoulli, ops.binomial, ops.poisson) for draw in draws.of(y)):
         best = (1 - mean / level) * mean / _mean_of(scope, (core - mean) ** 2)
         return tails.chernoff(scope, event, scope.simplified(best / slope))
@@ -79,6 +86,12 @@ def _chernoff(scope: Scope, event: Term) -> Theorem:
     if not (relaxed := maybe(by_calculus, scope, ops.le(generating, rare), Effort.STRONG)):
         return found
     return combination(scope, ops.le(probability, rare), [(x, fmpq(1), UNIT) for x in (None, found, relaxed)])
+
+
+def _by_variance(scope: Scope, event: Term) -> Theorem:
+    """Chernoff's bound at the rate that is best for a Gaussian, which serves a tail that is lighter still."""
+    mean = _mean_of(scope, y := excess(event))
+    return tails.chernoff(scope, event, scope.simplified(-mean / _mean_of(scope, (y - mean) ** 2)))
 
 
 def _bernstein(scope: Scope, event: Term, *, centred: bool) -> Theorem:
@@ -167,7 +180,10 @@ _METHODS: tuple[Method, ...] = (
     _markov,
     _exact,
     _chernoff,
+    partial(_chernoff, exact=True),
     partial(_chebyshev, order=4),
+    concentration.kolmogorov,
+    _by_variance,
     _ville,
 )
 
@@ -208,6 +224,29 @@ def _between_means(scope: Scope, average: Term, other: Term, mean: Term, *, abov
     return rearranged(scope, ops.le(*(average, mean)[::way]), means.monotone_mean(scope, *pointwise.args))
 
 
+def _by_moment(scope: Scope, event: Term, y: Term) -> Theorem:
+    """Markov's inequality for the exponential or the power whose mean the author names."""
+    if y.op is not ops.exp:
+        order = int(y.args[1].rational) if y.op is ops.power and is_natural(y.args[1]) else 1
+        return _chebyshev(scope, event, order) if order > 1 else _markov(scope, event)
+    draws = Draws(scope.context)
+    ours, theirs = (scope.sure.normal(draws.exposed(x)) for x in (y.args[0], excess(event)))
+    for (above, a), (below, b) in product(ours.items(), theirs.items()):
+        if draws.of(above.term) and not draws.of((rate := quotient(above, below)).term):
+            return tails.chernoff(scope, event, Polynomial({rate: a / b}).term())
+    raise Failure("the exponent is not a multiple of the event's excess")
+
+
+def _above_typical(scope: Scope, average: Term) -> Theorem:
+    """A maximum of draws with exponential tails passes their mean times the logarithm of their number by little."""
+    if (maximum := Draws(scope.context).exposed(average.args[0])).op is not ops.maximum:
+        raise Failure("not a maximum")
+    inner, i = scope.sure.fix(maximum.args[1])
+    if i in (mean := _mean_of(inner, maximum.at(i))).free:
+        raise Failure("the terms differ")
+    return means.above_level(scope, maximum, mean * ops.log(cases_in(scope).count(maximum.args[1])))
+
+
 def compared(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
     """Averages on both sides: by inclusion of the events, by the union bound, or by comparing what is averaged."""
     if goal.op is not ops.le or goal.args[0].op not in ops.AVERAGES:
@@ -217,6 +256,8 @@ def compared(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
         pointwise = rewrite(large, lambda x: x.args[0] if x.op is small.op and x.args[1:] == small.args[1:] else x)
         if scope.sure.attempt(ops.le(small.args[0], pointwise), Effort.QUICK if pointwise is large else Effort.STRONG):
             return rearranged(scope, goal, means.monotone_mean(scope, small.args[0], pointwise, *small.args[1:]))
+    elif moment := next((x for x in closed_parts(large) if x.op is ops.expectation), None):
+        return concluded(scope, goal, _by_moment(scope, small.args[0], moment.args[0]))
     elif all(part.op is ops.probability for part in ops.summands(large)):
         return rearranged(scope, goal, chance.covered(scope, small.args[0], [p.args[0] for p in ops.summands(large)]))
     elif large.op is ops.total and (whole := alternatives(small.args[0])).op is ops.exists:
@@ -228,16 +269,20 @@ def compared(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
     return None
 
 
-def apart_from_zero(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
-    """A tail bound divides by a mean or a scale that may be 0, where the bound that is claimed is at least 1."""
+def unless_trivial(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
+    """A tail bound may be claimed also where a scale is 0, or the level is below the mean. There it is at least 1."""
     if goal.op is not ops.le or goal.args[0].op is not ops.probability:
         return None
-    for x in ordered(x for x in goal.args[1].free if x.type.is_scalar):
-        if not scope.attempt(ops.le(0, x)) or scope.attempt(ops.lt(0, x)):
+    event = goal.args[0].args[0]
+    scales = [x for x in ordered(goal.args[1].free) if x.type.is_scalar and scope.attempt(ops.le(0, x))]
+    margin = maybe(lambda: _mean_of(scope, -excess(event)))
+    is_open = margin and not averages_in(margin) and not scope.attempt(ops.le(0, margin), Effort.LINEAR)
+    for x in [*scales, *([margin] if margin and is_open else [])]:
+        if scope.attempt(ops.lt(0, x)):
             continue
-        zero = scope.assuming(ops.le(x, 0))
-        if trivial := zero.attempt(ops.le(1, goal.args[1]), Effort.LINEAR):
-            zero.keep(concluded(zero, goal, chance.at_most_one(zero, goal.args[0].args[0]), trivial))
+        other = scope.assuming(ops.le(x, 0))
+        if trivial := other.attempt(ops.le(1, goal.args[1]), Effort.LINEAR):
+            other.keep(concluded(other, goal, chance.at_most_one(other, event), trivial))
             return logic.cases(scope, goal, ops.lt(0, x), effort)
     return None
 
@@ -252,6 +297,9 @@ def _mixture(scope: Scope, average: Term) -> Theorem:
 def bounds(scope: Scope, average: Term, *, above: bool) -> Iterator[Theorem]:
     """Theorems with the average alone on one side."""
     if average.op is ops.probability:
+        is_one_tail = any(side.is_symbol and scope.is_random(side) for side in average.args[0].args)
+        if not above and is_one_tail and (exact := maybe(exactly, scope, average)):
+            yield rearranged(scope, ops.le(*exact.formula.args[::-1]), exact, -1)
         event = average.args[0] if above else logic.opposite(average.args[0])
         for method in _METHODS:
             if found := maybe(_by_alternatives, method, scope, event):
@@ -260,11 +308,14 @@ def bounds(scope: Scope, average: Term, *, above: bool) -> Iterator[Theorem]:
                 yield found if above else combination(scope, ops.le(1 - found.formula.args[1], average), parts)
         return
     if above:
-        yield from filter(None, (maybe(bound, scope, average) for bound in (concentration.sub_gaussian_mean, _mixture)))
+        methods = (concentration.doob, concentration.sub_gaussian_mean, _mixture, _above_typical)
+        yield from filter(None, (maybe(method, scope, average) for method in methods))
     if average.op is not ops.expectation:
         return
     if above and average.args[0].op in (ops.absolute, ops.norm, ops.weighted_norm, ops.sqrt):
         yield from filter(None, [maybe(means.root_mean_square, scope, average.args[0])])
+    elif not above and (maximum := average.args[0]).op is ops.maximum and maximum.args[1].op is ops.integer_range:
+        yield from filter(None, [maybe(means.monotone_mean, scope, maximum.at(maximum.args[1].args[0]), maximum)])
     elif not above and average.args[0].op is ops.absolute:
         yield from filter(None, [maybe(independent.khintchine, scope, average.args[0].args[0])])
     elif mentions(scope.simplified(average), ops.expectation, ops.gamma):

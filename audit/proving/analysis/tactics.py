@@ -11,6 +11,7 @@ from audit.proving.kernel import Effort, Scope, Theorem
 from audit.proving.tactics.common import gap, maybe, reviewed
 from audit.proving.tactics.definitions import Unfold
 from audit.proving.tactics.replacing import concluded
+from audit.proving.tactics.summing import summed
 from audit.terms import Term, ops
 from audit.terms.integration import inlined
 from audit.terms.integration.arithmetic import mentions, replaced
@@ -37,6 +38,15 @@ def _wanted(scope: Scope, term: Term, above: bool) -> Iterator[tuple[Term, bool]
         yield from _wanted(scope, operand, above == (direction > 0)) if direction else ()
 
 
+def _bounds(scope: Scope, part: Term, *, above: bool) -> Iterator[Theorem]:
+    if part.op is not ops.total:
+        return chances.bounds(scope, part, above=above)
+    if above and part.args[2].op in ops.AVERAGES:  # as after a union bound
+        inner, x = scope.fix(part.args[1])
+        return (summed(scope, part.args[1], bound) for bound in chances.bounds(inner, part.at(x), above=True))
+    return sums.bounds(scope, part, above=above)
+
+
 def through_bounds(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
     """Replace a probability, a mean or a sum by a bound on it, and prove what is left."""
     if goal.op not in (ops.le, ops.lt) or isinstance(scope.search, Guided):
@@ -51,7 +61,7 @@ def through_bounds(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
     unfinished = []
     looked = scope.notes.setdefault((through_bounds, goal, effort > Effort.LINEAR), {})  # for a second try to go on
     for part, above in islice(wanted, 2):
-        for bound in (sums if part.op is ops.total else chances).bounds(scope, part, above=above):
+        for bound in _bounds(scope, part, above=above):
             left = replaced(written, part, bound.formula.args[above])
             if left not in looked:
                 looked[left] = scope.ledger.within(_FIRST_LOOK, by, bound, left)
@@ -82,7 +92,7 @@ def _remainder(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
 
 TACTICS = (
     chances.compared,
-    chances.apart_from_zero,
+    chances.unless_trivial,
     through_bounds,
     sums.by_partial_sums,
     sums.by_the_mean,

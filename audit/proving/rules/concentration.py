@@ -126,8 +126,13 @@ def _proxy_of(scope: Scope, average: Term) -> Proxy:
 
 def _tail(scope: Scope, event: Term, found: Proxy) -> Term:
     scope.need(ops.le(found.mean, 0), Effort.LINEAR)
-    scope.need(ops.lt(0, found.variance), Effort.STRONG if mentions(found.variance, ops.total) else Effort.LINEAR)
-    return ops.le(ops.probability(event), ops.exp(-(found.mean**2) / (2 * found.variance)))
+    is_spread, bound = ops.lt(0, found.variance), ops.exp(-(found.mean**2) / (2 * found.variance))
+    if not scope.holds(is_spread, Effort.STRONG if mentions(found.variance, ops.total) else Effort.LINEAR):
+        if event.op is not ops.lt:  # a constant reaches its mean, but does not pass it
+            raise Failure(is_spread)
+        bound = scope.assuming(is_spread).simplified(bound)
+        scope.need(ops.le(0, bound))
+    return ops.le(ops.probability(event), bound)
 
 
 @rule("probability", "by the sub-Gaussian tail bound (Hoeffding's inequality)")
@@ -138,33 +143,62 @@ def tail(scope: Scope, event: Term) -> Term:
 @rule("probability", "by the maximal form of Hoeffding's inequality")
 def running_tail(scope: Scope, event: Term) -> Term:
     """A sum of centred terms reaches a fixed level at some time no more often than the bound for the last time says."""
-    level, final = _last_of_walk(scope, alternatives(event))
-    variance = _proxy_of(scope, ops.expectation(final)).variance
-    total = final.args[0] if final.op is ops.neg else final
-    inner, i = scope.sure.fix(total.args[1])
-    means, term = averaged(inner, ops.expectation(total.at(i)))
-    inner.need(ops.eq(_of_term(inner, means, term, i).mean, 0))
-    return _tail(scope, event, Proxy(-level, variance))
-
-
-def _last_of_walk(scope: Scope, event: Term) -> tuple[Term, Term]:
-    """The level and the sum at the last time, if nothing but the sum's upper end changes with the time."""
-    match event:
-        case Term(ops.exists, (t, Term(ops.integer_range, (_, last)) as times, Term(ops.le | ops.lt, (level, walk)))):
-            match walk.args[0] if walk.op is ops.neg else walk:
-                case Term(ops.total, (_, Term(ops.integer_range, (first, end)), term)) if end is t:
-                    if t not in level.free | first.free | term.free and not any(map(scope.is_random, (level, times))):
-                        return level, event.at(last).args[1]
+    match alternatives(event):
+        case Term(ops.exists, (t, times, Term(ops.le | ops.lt, (level, walk)))) if _is_fixed(scope, level, t):
+            return _tail(scope, event, Proxy(-level, _variance_of_walk(scope, t, times, walk)))
     raise Failure("running_tail: not a sum that reaches a level at some time")
+
+
+@rule("probability", "by Kolmogorov's maximal inequality")
+def kolmogorov(scope: Scope, event: Term) -> Term:
+    match alternatives(event):
+        case Term(ops.exists, (t, times, Term(ops.le | ops.lt, (level, walk)))) if _is_fixed(scope, level, t):
+            scope.need(ops.lt(0, level))
+            return ops.le(ops.probability(event), _variance_of_walk(scope, t, times, _unsigned(walk)) / level**2)
+    raise Failure("kolmogorov: not a sum that reaches a level at some time")
+
+
+@rule("probability", "by Doob's maximal inequality")
+def doob(scope: Scope, average: Term) -> Term:
+    """For the largest square of a sum so far; for its largest value, by integrating the maximal tail bound."""
+    match average:
+        case Term(ops.expectation, (Term(ops.maximum, (t, times, y)),)):
+            is_square = _half_power(y) == 1
+            variance = _variance_of_walk(scope, t, times, _unsigned(y.args[0] if is_square else y))
+            factor = 4 if y.op is ops.absolute else ops.PI / 2
+            return ops.le(average, 4 * variance if is_square else ops.sqrt(factor * variance))
+    raise Failure("doob: not the mean of a maximum")
+
+
+def _unsigned(y: Term) -> Term:
+    return y.args[0] if y.op is ops.absolute else y
+
+
+def _is_fixed(scope: Scope, level: Term, t: Term) -> bool:
+    return t not in level.free and not scope.is_random(level)
+
+
+def _variance_of_walk(scope: Scope, t: Term, times: Term, walk: Term) -> Term:
+    """The proxy at the last time, of a sum of centred terms in which nothing but the upper end changes with t."""
+    match times, walk.args[0] if walk.op is ops.neg else walk:
+        case Term(ops.integer_range, (_, last)), Term(ops.total, (i, Term(ops.integer_range, (first, end)), term)):
+            if end is t and t not in first.free | term.free and not scope.is_random(times):
+                total = ops.total(i, ops.integer_range(first, last), term)
+                variance = _proxy_of(scope, ops.expectation(total)).variance
+                inner, i = scope.sure.fix(total.args[1])
+                means, step = averaged(inner, ops.expectation(total.at(i)))
+                inner.need(ops.eq(_of_term(inner, means, step, i).mean, 0))
+                return variance
+    raise Failure("not the partial sums of one sequence")
 
 
 @rule("probability", "by the bound on a sub-Gaussian moment generating function")
 def sub_gaussian_mean(scope: Scope, average: Term) -> Term:
-    """A bound on the mean of an exponential, an even power or a maximum."""
+    """A bound on the mean of an exponential, a power or a maximum."""
     if average.op not in (ops.expectation, ops.expectation_given):
         raise Failure("sub_gaussian_mean: not a mean")
     means, inside = averaged(scope, average)
-    of_kind = _of_even_power if _half_power(inside) else _of_maximum if inside.op is ops.maximum else _of_exponential
+    of_kind = {ops.maximum: _of_maximum, ops.power: _of_power}.get(inside.op, _of_exponential)
     bound = of_kind(scope.sure, means, inside)
     scope.require_defined(bound, Effort.LINEAR)
     return ops.le(scope.vouch(average), bound)
@@ -177,16 +211,19 @@ def _half_power(term: Term) -> int:
 
 
 def _of_base(scope: Scope, means: Expectations, power: Term) -> Proxy:
-    base = power.args[0]
-    return proxy(scope, means, base.args[0] if base.op is ops.absolute else base)
+    return proxy(scope, means, _unsigned(power.args[0]))
 
 
-def _of_even_power(scope: Scope, means: Expectations, y: Term) -> Term:
+def _of_power(scope: Scope, means: Expectations, y: Term) -> Term:
+    if means.draws.of(order := y.args[1]) or y.args[0].op is ops.exp:
+        return _of_exponential(scope, means, y)
     (mean, variance), k = _of_base(scope, means, y), _half_power(y)
     if k == 1:
         return mean**2 + variance
-    scope.need(ops.eq(mean, 0))
-    return 2 * factorial(k) * (2 * variance) ** k  # by integrating the tail bound
+    scope.need(ops.eq(mean, 0)), scope.need(ops.lt(0, order))
+    if k:
+        return 2 * factorial(k) * (2 * variance) ** k  # by integrating the tail bound
+    return 2 * (order * variance / ops.E) ** (order / 2)  # since |y|ᵖ ≤ (p/eλ)ᵖ exp(λ|y|), at λ² = p/variance
 
 
 def _of_exponential(scope: Scope, means: Expectations, y: Term) -> Term:
@@ -196,9 +233,12 @@ def _of_exponential(scope: Scope, means: Expectations, y: Term) -> Term:
         raise Failure("sub_gaussian_mean: not such a mean")
     scope.need(ops.le(0, scale))
     exponent = plus(*(factor.args[0] for factor in factors if factor.op is ops.exp))
-    with suppress(NoClosedForm):
-        mean, variance = proxy(scope, means, exponent)
-        return times(scale, ops.exp(mean + variance / 2))
+    sizes = [part for part in means.draws.holders(exponent) if part.op is ops.absolute][-1:]
+    by_sign = [replaced(exponent, x, way * x.args[0]) for x in sizes for way in (1, -1)]  # one is the exponent
+    for cases in filter(None, ([exponent], by_sign)):
+        with suppress(NoClosedForm, Failure):
+            scope.require_defined(cases[0]), scope.require_defined(cases[-1])
+            return times(scale, plus(*(ops.exp(m + v / 2) for m, v in (proxy(scope, means, x) for x in cases))))
     return times(scale, _of_squared_exponent(scope, means, exponent))
 
 
@@ -217,10 +257,15 @@ def _of_squared_exponent(scope: Scope, means: Expectations, exponent: Term) -> T
 def _of_maximum(scope: Scope, means: Expectations, maximum: Term) -> Term:
     indices = means.draws.opened(maximum)[1]
     inner, i = scope.fix(indices)
-    is_folded = (y := maximum.at(i)).op is ops.absolute
-    found = proxy(inner, Expectations(means.draws, cases_in(inner)), y.args[0] if is_folded else y)
+    is_square, count = _half_power(y := maximum.at(i)) == 1, means.cases.count(indices)
+    is_folded = (y := y.args[0] if is_square else y).op is ops.absolute
+    found = proxy(inner, Expectations(means.draws, cases_in(inner)), _unsigned(y))
     mean, variance = map(inner.simplified, found)
-    if i in mean.free | variance.free:
-        raise Failure("sub_gaussian_mean: the terms of the maximum differ")
-    spread = ops.sqrt(2 * variance * ops.log(times(1 + is_folded, means.cases.count(indices))))
-    return (ops.absolute(mean) if is_folded else mean) + spread
+    mean, variance = (
+        ops.maximum(i, indices, x) if i in x.free else x
+        for x in (ops.absolute(mean) if is_folded or is_square else mean, variance)
+    )
+    if is_square:  # by Jensen's inequality, since exp(Y² / 4v) has a mean of at most √2
+        scope.need(ops.eq(mean, 0))
+        return 4 * variance * ops.log(ops.sqrt(2) * count)
+    return mean + ops.sqrt(2 * variance * ops.log(times(1 + is_folded, count)))

@@ -14,6 +14,8 @@ from audit.terms.integration.arithmetic import replaced
 
 _UPPER = (ops.big_o, ops.little_o, ops.soft_o)
 _LOWER = (ops.big_omega, ops.little_omega, ops.soft_omega)
+_AT_MOST = (ops.big_o, ops.soft_o, ops.big_theta, ops.soft_theta)
+_AT_LEAST = (ops.big_omega, ops.soft_omega, ops.big_theta, ops.soft_theta)
 
 
 def _holds(growth: Growth, regime: Regime, order: Term, *defined: Term) -> bool:
@@ -116,6 +118,18 @@ def prove_growth(claim: Claim, premises: Sequence[Claim]) -> Proof | Stuck:
     proofs = (proof for premise in bounds for proof in _from_premise(claim.judgement, premise))
     shortfalls = (stuck for premise in bounds for stuck in _shortfalls(claim, premise))
     return next(proofs, None) or next(shortfalls, Stuck("The two orders of growth could not be compared."))
+
+
+def spelt_out(judgement: Judgement, constant: int) -> Judgement | None:
+    """Inequalities that imply the rate, from 3 on in whatever tends to infinity."""
+    order, growth = judgement.conclusion, Growth.of(judgement)
+    left, right = order.args
+    above = [ops.le(side, constant * right) for side in (left, -left)] if order.op in _AT_MOST else []
+    below = [ops.le(0, right), ops.le(right, constant * left)] if order.op in _AT_LEAST else []
+    if judgement.chance or not above + below or not growth.limits or growth.regime().shows(ops.FALSE):
+        return None
+    large = [ops.le(3, x) for x, limit in judgement.context.limits if limit is ops.INFINITY and x in order.free]
+    return replace(judgement, conditions=(*judgement.conditions, *large), conclusion=ops.all_of(*above, *below))
 
 
 def _joined(judgement: Judgement, premise: Judgement) -> Context:

@@ -194,6 +194,8 @@ def at_eigenvalue(scope: Scope, function: Term, matrix: Term, value: Term) -> Te
 
     def of_letter(letter: Term) -> Term:
         base, exponent = as_power(letter)
+        if base is letter and letter.op is ops.matrix_power and letter.args[1].type == INTEGER:
+            return at_eigenvalue(scope, letter.args[0], matrix, value) ** letter.args[1]
         if base is letter and letter.op not in _SCALAR_FUNCTIONS:
             raise Failure("not a function of the one matrix")
         inside = at_eigenvalue(scope, letter.args[0], matrix, value)

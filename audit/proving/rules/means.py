@@ -3,7 +3,7 @@
 from audit.proving.kernel import Effort, Failure, Scope, rule
 from audit.proving.rules.logic import opposite
 from audit.proving.rules.past import draws_for
-from audit.terms import ONE, Term, latex, ops, subterms
+from audit.terms import ONE, Term, fresh, latex, ops, rewrite, subterms
 from audit.terms.integration.arithmetic import Cases
 from audit.terms.integration.draws import Draws
 from audit.terms.integration.expectations import Expectations
@@ -30,7 +30,15 @@ def averaged(scope: Scope, average: Term) -> tuple[Expectations, Term]:
     scope.sure.require_defined(inside)
     draws = draws_for(scope.sure, average.args[1] if average.op is ops.expectation_given else None)
     plain = Expectations(Draws(scope.context), cases_in(scope.sure))
-    return Expectations(draws, plain.cases), plain.closed(draws.exposed(inside))
+    return Expectations(draws, plain.cases), plain.closed(rewrite(draws.exposed(inside), _with_minima))
+
+
+def _with_minima(term: Term) -> Term:
+    """The normal form has only maxima, but the laws are known for the least of some draws."""
+    match term:
+        case Term(ops.maximum, (x, indices, Term(ops.neg, (body,)))):
+            return -ops.minimum(x, indices, body)
+    return term
 
 
 def closed_form(scope: Scope, term: Term) -> Term:
@@ -107,3 +115,14 @@ def tonelli(scope: Scope, average: Term, bound: Term) -> Term:
 def root_mean_square(scope: Scope, y: Term) -> Term:
     scope.require_defined(square := ops.expectation(y**2))
     return ops.le(ops.expectation(y), scope.vouch(ops.sqrt(square)))
+
+
+@rule("probability", "by what each term has above one level")
+def above_level(scope: Scope, maximum: Term, level: Term) -> Term:
+    if maximum.op is not ops.maximum or not ops.is_plainly_finite(indices := maximum.args[1]):
+        raise Failure("above_level: not a maximum of finitely many terms")
+    if scope.is_random(level) or scope.is_random(indices):
+        raise Failure("above_level: the level and the terms must be fixed")
+    i = fresh("i", maximum.args[0].type, maximum, level)
+    excesses = ops.total(i, indices, ops.expectation(ops.greater(maximum.at(i) - level, 0)))
+    return ops.le(ops.expectation(maximum), level + excesses)

@@ -63,6 +63,9 @@ def _sufficient(scope: Scope, term: Term, strict: bool) -> Iterator[list[Term]]:
         case Term(ops.add, (a, b)) if ops.neg not in (a.op, b.op):
             yield [like(a), weak(b)]
             yield [weak(a), like(b)]
+            if strict and a.op is b.op is ops.mul and a.args[0].type.is_scalar and b.args[0].type.is_scalar:
+                (s, x), (t, y) = a.args, b.args  # a mixture, in which either weight may be 0
+                yield [weak(s), weak(t), like(s + t), like(x), like(y)]
         case Term(ops.mul | ops.div | ops.lesser, (a, b)):
             yield [like(a), like(b)]
             if a is b and not strict and term.op is ops.mul:

@@ -13,14 +13,15 @@ from audit.proving.polynomials import UNIT, Monomial, Polynomial, monomial, quot
 from audit.proving.rules.arithmetic import mapped, unmapped
 from audit.proving.rules.instances import instantiated
 from audit.proving.tactics import facts
-from audit.proving.tactics.common import LINEAR, QUICK, at_work, counting, gap, maybe
-from audit.proving.tactics.knowledge import general, instance, lemma_entry
+from audit.proving.tactics.common import LINEAR, QUICK, at_work, closed_parts, counting, gap, maybe
+from audit.proving.tactics.knowledge import general, instance, lemma_at, lemma_entry
 from audit.proving.tactics.library import PROPERTIES, triggered
 from audit.proving.tactics.linear import Fact, Problem
 from audit.proving.tactics.matrices import by_lemma_at
 from audit.proving.tactics.replacing import as_sum_of, concluded, weighted
 from audit.proving.tactics.squares import by_squares
-from audit.proving.tactics.worlds import seems_negative
+from audit.proving.tactics.summing import termwise
+from audit.proving.tactics.worlds import seems_false, seems_negative
 from audit.terms import INTEGER, Term, operators_in, ops
 from audit.terms.integration.arithmetic import replaced
 
@@ -176,8 +177,20 @@ def by_first_order(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
         return None
     for place, (op, name) in enumerate(((ops.log, "logarithm.tangent"), (ops.exp, "exponential.tangent"))):
         if (side := goal.args[place]).op is op and (tangent := by_lemma_at(scope, name, place, side)):
+            if seems_false(scope, left := replaced(goal, side, tangent.formula.args[1 - place])):
+                continue
             with counting(scope, by_first_order):
-                rest = scope.attempt(replaced(goal, side, tangent.formula.args[1 - place]), effort)
+                rest = maybe(termwise, scope, left, effort) or scope.attempt(left, effort)
             if rest:
                 return concluded(scope, goal, tangent, rest)
+    return None
+
+
+def by_exponential(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
+    """Replace a power such as (1 - x)ⁿ by the exponential above it."""
+    powers = [x for x in closed_parts(goal) if x.op is ops.power and x.args[0].op is ops.add and x.args[1].free]
+    for power in powers[:1] if goal.op is ops.le else ():
+        bound = lemma_at(scope, "bernoulli.exponential", x=scope.simplified(power.args[0] - 1), p=power.args[1])
+        rest = scope.need(replaced(goal, power, bound.formula.args[1]), effort)
+        return concluded(scope, goal, bound, rest)
     return None

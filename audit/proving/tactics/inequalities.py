@@ -26,7 +26,7 @@ _QUICK = (
 )  # fmt: skip
 _LINEAR = (
     *_QUICK, images.from_images, extrema.from_attainment, extrema.from_closed_forms, matrices.from_matrix_facts,
-    norms.from_norms, analysis.from_outcomes,
+    matrices.from_known_orders, norms.from_norms, analysis.from_outcomes,
 )  # fmt: skip
 
 

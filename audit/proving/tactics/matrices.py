@@ -10,13 +10,15 @@ from audit.proving.polynomials import Polynomial, Word, monomial, quotient
 from audit.proving.rules import logic, matrices, signs
 from audit.proving.rules.matrices import LOEWNER
 from audit.proving.rules.signs import signed
-from audit.proving.tactics.common import LINEAR, QUICK, closed_parts, gap, maybe, noted
+from audit.proving.tactics.common import LINEAR, QUICK, closed_parts, deep_atoms, gap, maybe, noted
 from audit.proving.tactics.definitions import is_plain, is_stepwise
 from audit.proving.tactics.knowledge import Pool, entries_of, general, instance, instances_at, lemma_entry, nearby
 from audit.proving.tactics.linear import Problem
 from audit.proving.tactics.matching import Matcher, turned
 from audit.proving.tactics.replacing import given
-from audit.terms import Term, Type, ops
+from audit.proving.tactics.summing import termwise
+from audit.terms import Term, Type, operators_in, ops
+from audit.terms.integration.arithmetic import replaced
 
 _SPECTRAL = (ops.trace, ops.det, ops.lambda_max, ops.lambda_min, ops.spectral_norm, ops.nuclear_norm)
 _FUNCTIONS = (ops.inverse, ops.matrix_power, ops.matrix_exp, ops.matrix_log)
@@ -170,6 +172,22 @@ def by_order(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
     return order and logic.restated(scope, goal, matrices.quadratic_form(scope, order, x))
 
 
+def by_spectrum(scope: Scope, goal: Term, effort: Effort) -> Theorem | None:
+    """Write a goal about functions of one symmetric matrix in its eigenvalues, and start afresh."""
+    difference = gap(scope, goal)
+    atoms = [x for x in dict.fromkeys(deep_atoms(scope, difference)) if x.op in _SPECTRAL]
+    matrix = only_matrix(scope, *(x.args[0] for x in atoms)) if atoms else None
+    if not matrix or all(x.args[0] is matrix for x in atoms) or ops.eigenvalue in operators_in(goal):
+        return None
+    equations = [matrices.spectral(scope, atom, matrix) for atom in atoms]
+    rest = goal.op(*(side.term() for side in difference.sides()))
+    for equation in equations:
+        rest = replaced(rest, *equation.formula.args)
+    scope.require_defined(rest, LINEAR)
+    found = maybe(termwise, scope, rest, effort) or scope.need(rest, effort)
+    return given(scope, goal, [found, *equations], LINEAR)
+
+
 def from_eigenvalues(problem: Problem) -> None:
     """Traces, determinants and norms of functions of one symmetric matrix, and what orders say of its eigenvalues."""
     scope = problem.scope
@@ -181,6 +199,12 @@ def from_eigenvalues(problem: Problem) -> None:
             and (matrix := only_matrix(scope, atom.args[0]))
         ):
             problem.add(maybe(matrices.spectral, scope, atom, matrix))
+    from_known_orders(problem)
+
+
+def from_known_orders(problem: Problem) -> None:
+    scope = problem.scope
+    for atom in list(problem.atoms):
         if atom.op is ops.eigenvalue and problem.once("eigenvalue", atom):
             for theorem in _eigenvalue_bounds(scope, atom) or ():
                 problem.add(theorem)
