@@ -218,7 +218,8 @@ class _Part:
     @cached_property
     def predicates_thing(self) -> bool:
         """Whether something given, and unnamed, is the subject of its verb: "no gradient is …", "rewards help"."""
-        own = retagged(self.own, "derived", "thing") if self.narrows else self.own
+        is_of_all = not {"are", "each", "every"}.isdisjoint(self.lemmas)  # "all the summands are positive"
+        own = retagged(self.own, "[derived part]" if is_of_all else "derived", "thing") if self.narrows else self.own
         found = pattern(_ABOUT_DATA).match(own)
         return found is not None and self.lemmas[found.end() - 1].removesuffix("s") not in AGENTS
 

@@ -132,7 +132,7 @@ PHRASES = {
     r"|(?:each|every|the first) time(?= (?:that )?■)|all but|at least one of|one of|from some|can happen|on average"
     r"|(?<=□ )(?:\w+ ){0,2}(?:above|below)(?= □)|in expectation|up to(?! time| round| step)",
     "unknown": r"(?:first|last|final|initial|next|previous) (?:round|iteration|epoch|episode|time)s?|at (?:most|least)"
-    r"|no (?:more|less|further|larger|smaller|greater)",
+    r"|points? (?:in )?the same (?:way|direction)|no (?:more|less|further|larger|smaller|greater)",
     # These claim more than the relation before them.
     "strict": r"(?:is|are) (?:\w+ )?(?:strict|(?:an )?equalit(?:y|ies))|with strict|is never tight|sides are equal"
     r"|vice versa|and conversely(?= *[.;])"
@@ -145,7 +145,7 @@ PHRASES = {
     r" (?:bound|inequality|estimate|identity)(?=[^■:]*(?:(?:for|if|when) ■\W*)?$)"
     r"|(?:is equally (?:valid|true)|never fails|(?:extends this|this extends) to)(?=[^■:]*$)"
     r"|this holds (?:with probability (?:one|1)|almost surely)(?=\W*$)",
-    "condition": r"(?:definition|values?)(?= of □|,| ■| we)|construction|base case",
+    "condition": r"(?:stopping|selection|termination) rule|(?:definition|values?)(?= of □|,| ■| we)|construction|base case",
     "gives": r"is bounded as follows|take advantage of|make use of"
     r"|is (?:easy|not hard|not difficult|straightforward|simple) to|turns out"
     r"|remains to (?:show|prove|check|verify)|suffices to (?:observe|note|notice|recall|apply|use)|there holds"
