@@ -119,6 +119,15 @@ def test_a_failure_probability_is_the_complement(read):
     assert len({read(text).claims[0].judgement for text in texts}) == 1
 
 
+def test_a_failure_probability_from_below_bounds_the_event_from_above(read):
+    (claim,) = read(r"With failure probability at least $\delta$, $X_1 \le 0$.").claims
+    assert (repr(claim.judgement.chance.bound), claim.judgement.chance.direction) == (r"1 - \delta", "at most")
+
+
+def test_a_probability_that_is_not_read_is_a_question(read):
+    assert read(r"*Proof.* Then with probability exactly $1/2$, $X_1 \le 0$.").claims[0].doubt
+
+
 def test_a_starting_value_is_no_claim(read):
     found = read(r"Starting from $w_0 = 0$, the method satisfies $w_0^2 \le 1$.", r"let w_0 \in \mathbb{R}")
     assert [claim.latex for claim in found.claims] == [r"w_0^2 \le 1"]

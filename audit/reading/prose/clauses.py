@@ -76,14 +76,14 @@ _SETTING = (
 )
 # A clause that governs a claim, and has the form of a condition or a hedge.
 _FRAMES = (
-    f"^ {_LEAD} ([if let suppose not] | {_SETTING} | of the* (unknown | thing | symbol) (?![unknown the]* fact)"
+    f"^ {_LEAD} ([if let suppose not] | {_SETTING} | of the* [unknown thing symbol not] (?![unknown the]* fact)"
     " | unknown $) | [would some condition] | not [^;]* claim | thing unknown+ symbol"
     " | unknown [also that in of is we]* claim | is in gives that? claim"  # unfamiliar words bring the claim in
 )
 # Those of them that owe nothing to an unfamiliar verb.
 _FIRM_FRAMES = (
-    f"^ {_LEAD} ([if let suppose not] | {_SETTING}) | [would some] | not [^;]* claim | thing unknown+ symbol"
-    f"| ^ (?!{_LEAD} by | .* gives the* condition of symbol) .* condition | claim .* [in if not]"
+    f"^ {_LEAD} ([if let suppose] | (of the*)? not | {_SETTING}) | [would some] | not [^;]* claim"
+    f"| thing unknown+ symbol | ^ (?!{_LEAD} by | .* gives the* condition of symbol) .* condition | claim .* [in if not]"
 )
 # "By the optimality of x", "which is not always true".
 _APPEALS = "condition | ^ not | ^ which .* not | ^ by (?!part) .* would | by the* [unknown convex]+ of the* symbol"

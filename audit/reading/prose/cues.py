@@ -138,7 +138,8 @@ _WITH_PROBABILITY = (
     r"(?:(?:with|(?:on )?an? (?:\w+ )?(?:event|set) (?:of|with|that has)) (?:an? )?(?:failure |error )?"
     r"(?:probability|confidence)(?: of)?|w\.p\.) "
     r"(?:(?:(?P<most>at most|(?:less|smaller) than|no (?:more|greater|larger) than|below)"
-    r"|at least|(?:greater|more|larger|higher) than|no (?:less|smaller) than|exceeding|above)(?: or equal to)? )?"
+    r"|(?P<least>at least|(?:greater|more|larger|higher) than|no (?:less|smaller) than|exceeding|above))"
+    r"(?: or equal to)? )?"
 )
 ODDS = regex(
     rf"(?P<except>(?:except|outside)(?: of| on| for)? )?{_WITH_PROBABILITY}(?P<bound>[□■])(?: or more)?"

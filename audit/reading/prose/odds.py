@@ -18,14 +18,15 @@ def read_odds(reading: Reading) -> None:
     for match in cues.ODDS.finditer(reading.shape):
         at = max(match.start(group) for group in ("bound", "aside", "adjective", "noun"))
         written = reading.formulas[at]
-        bound, at_most = written.expression, bool(match["most"])
+        bound, at_most, at_least = written.expression, bool(match["most"]), bool(match["least"])
         link = written.steps[0].link if len(written.steps) == 1 else None
         if link and link.left.kind == "blank":
             bound, at_most = link.right, link.relation in (r"\le", "<")
+            at_least = link.relation in (r"\ge", ">")
         if bound is not None:
             reading.steps = [step for step in reading.steps if step.at != at]
             of_failure = bool(match["except"] or cues.OF_FAILURE.search(match[0]))
-            _add_odds(reading, bound, at_most, of_failure, match.start())
+            _add_odds(reading, bound, at_least if of_failure else at_most, of_failure, match.start())
             reading.blank(*match.span(), "%")
 
 
@@ -37,12 +38,14 @@ def _read_own_odds(reading: Reading, step: Step) -> None:
         if bounds:
             step.link = replace(step.link, qualifier="")
             if not any(odds.bound is bounds[0] for odds in reading.odds):
-                _add_odds(reading, bounds[0], bool(match["most"]), bool(cues.OF_FAILURE.search(match[0])), step.at)
+                of_failure = bool(cues.OF_FAILURE.search(match[0]))
+                _add_odds(reading, bounds[0], bool(match["least" if of_failure else "most"]), of_failure, step.at)
 
 
 def _add_odds(reading: Reading, bound: Node, at_most: bool, of_failure: bool, at: int) -> None:
-    if str(bound) != "1" or at_most:  # what holds almost surely is an ordinary claim
-        reading.odds.append(Odds(bound, "at most" if at_most and not of_failure else "at least", at, of_failure))
+    """`at_most` is said of the event itself, even if the bound is on its failure."""
+    if str(bound) != "1" or at_most or of_failure:  # what holds almost surely is an ordinary claim
+        reading.odds.append(Odds(bound, "at most" if at_most else "at least", at, of_failure))
     else:
         reading.is_sure = True
 

@@ -145,7 +145,8 @@ PHRASES = {
     r" (?:bound|inequality|estimate|identity)(?=[^■:]*(?:(?:for|if|when) ■\W*)?$)"
     r"|(?:is equally (?:valid|true)|never fails|(?:extends this|this extends) to)(?=[^■:]*$)"
     r"|this holds (?:with probability (?:one|1)|almost surely)(?=\W*$)",
-    "condition": r"(?:stopping|selection|termination) rule|(?:definition|values?)(?= of □|,| ■| we)|construction|base case",
+    "condition": r"(?:stopping|selection|termination) rule"
+    r"|(?:definition|values?)(?= of □|,| ■| we)|construction|base case",
     "gives": r"is bounded as follows|take advantage of|make use of"
     r"|is (?:easy|not hard|not difficult|straightforward|simple) to|turns out"
     r"|remains to (?:show|prove|check|verify)|suffices to (?:observe|note|notice|recall|apply|use)|there holds"
