@@ -19,6 +19,7 @@ from audit.simulating.regimes import Regime
 from audit.simulating.runs import Run, replays_for
 from audit.simulating.search import Search
 from audit.simulating.tallies import CERTIFICATE, ERROR_BUDGET
+from audit.stressing.functions import is_coefficient
 from audit.terms import Term, fresh, ops
 from audit.terms.evaluation import Undefined, Unevaluable
 from audit.terms.integration.enclosures import Interval, enclosure
@@ -160,7 +161,9 @@ class _Hunt:
         names = ("one side", "the other") if self._relation.op is ops.eq else ("the lower side", "the upper side")
         found = zip(self._relation.args, names, map(_spelt, sides, guesses), strict=True)
         message = f"after {runs:,} runs, " + "; ".join(
-            f"{term if term.size < _SHORT else name} is {side}" for term, name, side in found if not term.is_number
+            f"{term if term.size < _SHORT and not any(map(is_coefficient, term.free)) else name} is {side}"
+            for term, name, side in found
+            if not term.is_number
         )
         if margin > 0:
             witness = Witness("probability", message, regime.shown(), certificate=CERTIFICATE)

@@ -1,11 +1,14 @@
 """The values that a draw can take."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator
 
 from audit.claims import Context, for_all
-from audit.terms import ONE, ZERO, Term, ops
-from audit.terms.integration.draws import Draws, isotropic_variance
+from audit.terms import ONE, ZERO, Term, fresh, operators_in, ops, rewrite, substitute
+from audit.terms.integration.arithmetic import replaced
+from audit.terms.integration.draws import Draws, head, isotropic_variance
 from audit.terms.integration.laws import exists
+
+_SIZES = ops.absolute, ops.norm, ops.one_norm, ops.max_norm, ops.frobenius_norm, ops.spectral_norm
 
 
 def in_support(x: Term, law: Term) -> Term:
@@ -58,10 +61,61 @@ def _parameters_fit(law: Term) -> Iterable[Term]:
     return law.op.domain(*law.args) if law.op.domain else ()
 
 
-def hold_surely(context: Context, hypotheses: Iterable[Term]) -> tuple[Term, ...]:
-    """An instance checks a hypothesis about draws in one outcome, but a mean ranges over them all."""
-    about_draws = filter(Draws(context, in_advance=True).of, hypotheses)
-    return tuple(ops.le(ops.probability(ops.negation(formula)), 0) for formula in about_draws)
+def hold_surely(context: Context, hypotheses: Iterable[Term], averages: Collection[Term]) -> Iterator[Term]:
+    """An instance checks a hypothesis about draws in one outcome, but a mean ranges over all, or all with one past."""
+    times = dict.fromkeys(x.args[1] if x.op is ops.expectation_given else None for x in averages)
+    pasts = [time for time in times if time and time.free <= context.declared.keys()]
+    for formula in hypotheses:
+        draws, failure = Draws(context, in_advance=True).of(formula), ops.negation(formula)
+        if draws and len(pasts) < len(times):
+            yield ops.le(ops.probability(failure), 0)
+        elif draws and ops.expectation_given not in operators_in(formula):
+            yield from (ops.le(ops.expectation_given(ops.indicator(failure), time), 0) for time in pasts)
+
+
+def bounds_for_other_draws(context: Context) -> Iterator[Term]:
+    """A bound on the size of something random, such as a noisy gradient, is meant for every outcome. So it must also
+    hold with other values for its own draws: the ends of their range, or else their mean.
+    """
+
+    def opened(term: Term, done: frozenset[Term]) -> Term:
+        def rule(use: Term) -> Term:
+            body = context.unfold(use) if context.is_random(use) and head(use) not in done else None
+            is_past = body and body.op is ops.if_else and context.is_recursive(head(use))
+            return opened(body, done | {head(use)}) if body and not is_past else use
+
+        return rewrite(term, rule)
+
+    def bounds(formula: Term) -> Iterator[Term]:
+        match formula:
+            case Term(ops.forall, (variable, domain, _)):
+                index = fresh("t", variable.type, formula)
+                yield from (ops.forall(index, domain, inner) for inner in bounds(formula.at(index)))
+            case Term(ops.conjunction, parts):
+                yield from (inner for part in parts for inner in bounds(part))
+            case Term(ops.le | ops.lt, (size, _)) if (size.args[0] if size.op is ops.power else size).op in _SIZES:
+                for draw in Draws(context, in_advance=True).of(whole := opened(formula, frozenset())):
+                    found = context.declaration_of(draw)
+                    if found and found.kind == "random" and draw.free <= whole.free:
+                        yield from _at_other_values(whole, draw, found.body_at(*draw.args[1:]))
+
+    return (bound for h in context.hypotheses if context.is_random(h.formula) for bound in bounds(h.formula))
+
+
+def _at_other_values(formula: Term, draw: Term, law: Term) -> Iterator[Term]:
+    value = fresh("x", draw.type, formula, law)
+    varied = replaced(formula, draw, value)
+    match law:
+        case Term(ops.uniform_on, (values,)) if ops.is_plainly_finite(values):
+            yield ops.forall(value, values, varied)
+        case Term(ops.rademacher | ops.bernoulli, _):
+            yield ops.forall(value, ops.finite_set(-1, 0, 1), ops.implies(in_support(value, law), varied))
+        case Term(ops.uniform, ends):
+            yield from (substitute(varied, {value: end}) for end in ends)
+        case Term(ops.normal | ops.multivariate_normal, (mean, _)):
+            yield substitute(varied, {value: mean})
+        case _ if constant := constant_member(law):
+            yield substitute(varied, {value: constant})
 
 
 def spread(law: Term) -> Term:

@@ -12,7 +12,7 @@ from audit.claims import Context, Declaration, Hypothesis, Judgement, symbols_of
 from audit.stressing.continua import at_points, new_symbol, with_finite_hypotheses
 from audit.stressing.extrema import with_extrema
 from audit.stressing.functions import as_written, plainer, with_formulas
-from audit.stressing.laws import constant_member, hold_surely, is_continuous, laws_exist
+from audit.stressing.laws import bounds_for_other_draws, constant_member, hold_surely, is_continuous, laws_exist
 from audit.stressing.plans import Plan
 from audit.terms import ONE, REAL, Operator, Term, definedness, ops, subterms
 from audit.terms.evaluation import Form
@@ -184,7 +184,8 @@ def problem_named(judgement: Judgement, name: object) -> Problem | None:
 def _without_chance(judgement: Judgement) -> Iterator[Problem]:
     chance, context = judgement.chance, judgement.context
     if chance is None:
-        problem = replace(_opened(judgement), events=tuple(event.formula for event in judgement.events))
+        events = *(event.formula for event in judgement.events), *bounds_for_other_draws(context)
+        problem = replace(_opened(judgement), events=events)
         is_pathwise = bool(Draws(context, in_advance=True).of(judgement.conclusion))  # and so are its conditions
         assumed = (context if is_pathwise else problem.context).hypotheses
         yield from _for_each_law(problem, assumed) if any(x.op in ops.AVERAGES for x in problem.terms) else [problem]
@@ -214,7 +215,8 @@ def _without_chance(judgement: Judgement) -> Iterator[Problem]:
 
 
 def _for_each_law(problem: Problem, assumed: tuple[Hypothesis, ...]) -> Iterator[Problem]:
-    surely = hold_surely(problem.context, (hypothesis.formula for hypothesis in assumed))
+    claimed = Problem(replace(problem.context, hypotheses=()), problem.conclusion).terms
+    surely = hold_surely(problem.context, (h.formula for h in assumed), [x for x in claimed if x.op in ops.AVERAGES])
     problem = replace(problem, events=(*problem.events, *laws_exist(problem.context), *surely))
     for member, description in enumerate(members(problem.context)):
         remarks = ((r"\text{law}", description),) if description else ()

@@ -88,6 +88,16 @@ def test_a_witness_needs_laws_that_exist_and_values_that_suit_every_outcome(clai
     assert not stress(claim(text), seed=0, effort="quick").witness
 
 
+@pytest.mark.parametrize("law", [r"\mathrm{Rad}", r"\mathrm{Unif}(-1, 1)", r"\mathrm{subG}(1)", r"\mathcal{N}(0, 1)"])
+def test_a_bound_on_a_noisy_gradient_bounds_the_gradient(claim, law):
+    context = (
+        rf"let T \in @N; let G, u \in @+; random e_t \sim {law} @T; define x_1 = u; define g_t = 2 x_t + e_t @T; "
+        r"define x_{t+1} = x_t - g_t / 4 @T; assume |g_t| \le G @T"
+    )
+    true, false = (stress(claim(f"{context} |- {c} |x_T| \\le G"), seed=0, effort="quick") for c in (2, 4))
+    assert true.admissible and not true.witness and false.witness
+
+
 def test_runs_refute_a_sum_of_means_over_adaptive_draws(claim):
     found = hunt(claim(EXP3 + r" |- \sum_{t=1}^T \mathbb{E}[c_{t,A_t} - c_{t,k}] \le 1/20"), seed=0)
     assert found.witness
