@@ -12,7 +12,7 @@ from audit.proving.rules.means import averaged, cases_in
 from audit.proving.rules.moments import declared_range
 from audit.proving.rules.past import draws_for, is_known
 from audit.proving.rules.tails import excess
-from audit.terms import INTEGER, ONE, REAL, ZERO, ShapeError, Term, fresh, number, ops, subterms
+from audit.terms import INTEGER, ONE, REAL, ZERO, ShapeError, Term, fresh, is_bound, number, ops, subterms
 from audit.terms.integration.antiderivatives import polynomial
 from audit.terms.integration.arithmetic import (
     NoClosedForm,
@@ -50,7 +50,9 @@ def proxy(scope: Scope, means: Expectations, y: Term) -> Proxy:
     groups = draws.groups(draws.summands(y))
     if len(groups) > 1:
         return Proxy(*map(plus, *(proxy(scope, means, plus(*group)) for group in groups)))
-    if (whole := draws.merged(groups[0])).op is not ops.total:
+    if not draws.of(whole := draws.merged(groups[0] if groups else [])):  # they cancel
+        return Proxy(whole, ZERO)
+    if whole.op is not ops.total:
         match draws.of(whole)[-1]:
             case Term(ops.apply, (_, time)) as draw if time.type == INTEGER and draws.is_tangled(draw):
                 with suppress(NoClosedForm, Failure):
@@ -90,7 +92,7 @@ def fixed_bound(scope: Scope, term: Term, i: Term, varies: Callable[[Term], bool
             stated += [] if any(map(ops.is_infinite, ends)) else [ops.le(part, ops.greater(*map(ops.absolute, ends)))]
     for bound in (part for formula in stated for part in ops.conjuncts(formula) if part.op is ops.le):
         size = bound.args[0].args[0] if bound.args[0].op is ops.absolute else bound.args[0]
-        term = replaced(term, size, bound.args[1]) if varies(size) else term
+        term = replaced(term, size, bound.args[1]) if varies(size) and not any(map(is_bound, size.free)) else term
     return term
 
 
