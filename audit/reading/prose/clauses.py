@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from audit.reading.patterns import regex
+from audit.reading.prose import cues
 from audit.reading.prose.limits import HEDGING, NARROWING, TREATING, TUNING, any_is
 from audit.reading.prose.steps import Clause, Reading
 from audit.reading.prose.tagging import Tagged, pattern, retagged
@@ -83,7 +84,8 @@ _FRAMES = (
 # Those of them that owe nothing to an unfamiliar verb.
 _FIRM_FRAMES = (
     f"^ {_LEAD} ([if let suppose] | (of the*)? not | {_SETTING}) | [would some] | not [^;]* claim"
-    f"| thing unknown+ symbol | ^ (?!{_LEAD} by | .* gives the* condition of symbol) .* condition | claim .* [in if not]"
+    f"| thing unknown+ symbol | ^ (?!{_LEAD} by | .* gives the* condition of symbol) .* condition"
+    "| claim .* [in if not]"
 )
 # "By the optimality of x", "which is not always true".
 _APPEALS = "condition | ^ not | ^ which .* not | ^ by (?!part) .* would | by the* [unknown convex]+ of the* symbol"
@@ -319,6 +321,11 @@ class _Part:
         if last and is_phrase and (_has(own, "not") or not _opens(self.after, ",? [^so]* claim")):
             return self._place(last.start())
         is_reported = _has(own, "[unknown condition not would]") and _opens(self.after, "we? also* suppose")
+        is_limited = cues.ONLY_IN_PART.search(self.text.partition("■")[0]) and _has(
+            before + own + self.after, "[let suppose] [^claim]* (premise | :$)"
+        )
+        if is_limited and not _has(before, "premise [,(]* $") and _opens(own + self.after, "[^claim]* (premise | :$)"):
+            is_reported = True
         if is_reported or _opens(own, "[^claim premise]* [let suppose if] [^claim premise]* [not would] [^symbol]*? "
                                  "(premise | $)"):  # fmt: skip
             following = pattern("[claim premise] | $").search(own + self.after)

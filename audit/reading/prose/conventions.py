@@ -15,6 +15,7 @@ _OTHER_NORM = regex(
     r"(?:\b(?:a|any|some|arbitrary|general|generic|frobenius|nuclear|sup|supremum|max|maximum|infinity)"
     r"|(?:\\ell|L)_\{?(?:1|p|\\infty)\}?)[ -]norm"
 )
+_MEASURES = regex(r"\b(?:(?:we|are|is) measured? (?:\w+ ){0,3}(?:in|by|with)|(?:equipp|endow)ed with) the \S+ norm")
 _OTHER_PRODUCT = regex(r"\\cdot\W*(?:right\W*)?rangle\W* (?:be|is|denotes?) (?:an?|any|some)(?: \w+)? inner product")
 _OTHER_BASE = regex(r"binary logarithm|logarithms are binary|\bbase[ -](?:2|two|10)\b")
 
@@ -41,7 +42,7 @@ def _conventions(reading: Reading) -> Iterator[_Convention]:
     if not any(word in shape for word in ("norm", "base", "binary", "inner")):
         return
     text = "".join(formulas[at].latex if at in formulas else letter for at, letter in enumerate(shape))
-    names_norm = any(_BARE_NORM.fullmatch(written.latex) for written in formulas.values())
+    names_norm = any(_BARE_NORM.fullmatch(written.latex) for written in formulas.values()) or _MEASURES.search(shape)
     if names_norm and "euclid" not in text and (words := _OTHER_NORM.search(text)):
         fix = r"Say which norm to check, as in `read \|#1\| as \|#1\|_1`"
         yield _Convention(lambda step: _is_bare(step, r"\| \|"), words[0], fix)

@@ -6,6 +6,7 @@ The patterns run over a sentence's shape: ■ a relation, □ none, and words in
 import re
 
 from audit.reading.patterns import regex
+from audit.reading.prose.vocabulary import class_of
 
 
 def _words(pattern: str) -> re.Pattern[str]:
@@ -37,7 +38,8 @@ _KINDS = {
     r"|observe|recall|in particular|get|obtain|see|find|conclude|deduce|derive|arrive|clearly"
     r"|(?:we|one) (?:\w+ )?(?:know|claim|bound)s?"
     r"|obviously|indeed|(?<=, )which (?:\w+ )?(?:is|are|satisf\w+|obeys?|has)(?! (?:known|assumed|required) to)"
-    r"|(?:(?:reduc|simplifi|translat|collaps|rearrang|speciali[sz]|telescop)es|lifts|amounts|boils down) to(?= ■)"
+    r"|(?<!■ )(?<!task )(?<!goal )(?<!problem )(?<!equation )(?<!condition )(?<!claim )"
+    r"(?:(?:reduc|simplifi|translat|collaps|rearrang|speciali[sz]|telescop)es|lifts|amounts|boils down) to(?= ■)"
     r"|can be (?:re)?written|(?:can|may) (?:now )?(?:re)?write"
     rf"|{_LET_US}(?! (?:\w+ )?(?:assume|suppose|define|denote|fix|set|consider|take|choose|introduce|write))",
     "next": r"(?:on|under) (?:this|that|the(?= \w+ event[, ])) (?:\w+ )?event|in (?:this|that) case|moreover"
@@ -80,7 +82,11 @@ CONCLUDED = regex(r"■[^■]*\b(?:nothing to|done|trivial\w*|immediate\w*|obvio
 JOINED = regex(r"[ ,;]*(?:and )?(?:\(\w{1,3}\))? *")
 NEW_CLAUSE = regex(r"(?:;|\b(?:and|but|while|whereas|then|so|hence|thus|that)),? *$")
 OWN_CONDITION = regex(r",? *(?:if|for|when|whenever|otherwise)\b")
-OF_SOMETHING = regex(r"\b(?:of|in|on|by|to|at|over|with|for|from|between|than|times|[a-z]{3,}ing) $")
+_GOVERNS = regex(r"\b(of|in|on|by|to|at|over|with|for|from|between|than|times|plus|minus|[a-z]{3,}ing) $")
+_GOVERNS_NOUN = regex(
+    r"(?<=[a-z□] )(?<!that )(?<!then )(?<!and )(?<!so )(?<!hence )(?<!thus )(of|in|on|to|at|over|from|between|along) "
+    r"(?:(?!(?:that|then|and|so|we|if|when|where|since|because) )[a-z-]+ ){0,2}([a-z-]+) $"
+)
 ASSERTED = regex(
     r"(?: for (?:all|each|every) □)?(?: *\(|[ ,—–-]*(?:which|as|and this|a condition)\b)"
     r"(?:(?!\b(?:not|cannot|never|if|when|only|whether)\b)[^.;:()■□]){0,30}?"
@@ -115,8 +121,17 @@ THROUGHOUT = _opening(r"here|throughout")
 ALTERNATIVES = regex(r"■,? +or (?:else )? *■")
 ONE_INDEX = _words(r"for (?:some|at least one)|there (?:exists?|is an?)|□ be such that")
 SURELY = _words(
-    r"a\.s\.|probability (?:one|1)|deterministically|always|surely|every outcome|complement|(?:outside|off) \w+ event"
+    r"a\.s\.|probability (?:one|1)|deterministically|surely|every outcome|complement|(?:outside|off) \w+ event"
+    r"|always(?= (?:have|has|holds?|satisf\w+|true)\b|,? ■)|(?<=■ )always|(?<=■ holds )always"
+    r"|on (?:the|this|that) (?:bad|failure|complementary|opposite) event|event (?:fails|does not (?:hold|occur))"
 )
+ONLY_IN_PART = _words(
+    r"(?:for|in|at|on) (?:[\w□■-]+ ){0,3}?"
+    r"(?:sufficiently|enough|infinitely|even|odd|large|late|(?<!at )most|almost|but)"
+    r"|(?:in|during) (?:the |all |every |each )?(?!the |all |every |each |any )[a-z]+(?<!time) (?:round|phase|step)s?"
+    r"|eventually|asymptotically|typically|usually|on average|in expectation|up to (?:an? )?(?:constant|log|lower)\w*"
+)
+ARBITRARY = regex(r"[□■](?= (?:be|is|are) (?:now |again )?(?:an? )?arbitrary)|arbitrary (?:[a-z]+ ){0,2}[□■]")
 FOR_CONTRADICTION = _words(
     r"(?:for|towards?|by|of|seeking|derive|reach) (?:an? )?contradiction|(?:to|on) the contrary"
     r"|(?:suppose|assume) (?:not|otherwise|the (?:contrary|opposite))"
@@ -164,6 +179,15 @@ CONDITIONING = _words(r"condition(?:al|ally|ed|ing) on|given that")
 DEPENDS_ON_CHANCE = _words(r"random|stopping|chosen|selected|played|pulled")
 PROMISED = _words(r"(?:verif|show|prov|check|justif)\w* (?:this |it )?(?:later|below|shortly)")
 EQUALITY = regex(r"\bequality")
+
+
+def preposition_before(shape: str, at: int) -> str | None:
+    """The word that makes a formula part of another subject, as in "every row of the matrix A"."""
+    lead = shape[max(at - 60, 0) : at]
+    if found := _GOVERNS.search(lead):
+        return found[1]
+    found = _GOVERNS_NOUN.search(lead)
+    return found[1] if found and class_of(found[2]) in ("thing", "derived", "part", "unknown") else None
 
 
 def is_in_other_script(words: str) -> bool:

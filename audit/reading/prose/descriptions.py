@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from audit.reading import meaning
 from audit.reading.formulas import FormulaError, Link, Node, parse
-from audit.reading.prose.cues import OF_SOMETHING
+from audit.reading.prose.cues import preposition_before
 from audit.reading.prose.steps import Description, Reading, bare_name
 
 # Each trait, the words for it, and the relation that it stands for; @ is the symbol.
@@ -75,9 +75,7 @@ def read_descriptions(reading: Reading) -> None:
             for name, latex, has_formula in symbols_at(reading, at):
                 untranslated = rest or traits & {"distribution", "random", "convex", "concave"}
                 description = Description(name, latex, traits, words.strip(), at, bool(untranslated), has_formula)
-                description.is_predicate = match.re is _AFTER and not OF_SOMETHING.search(
-                    reading.shape[: match.start()][-30:]
-                )
+                description.is_predicate = match.re is _AFTER and not preposition_before(reading.shape, match.start())
                 if match.re is _AFTER and not description.is_predicate:
                     continue
                 description.span = match.span("words") if match.re is _BEFORE else (match.end("symbols"), match.end())
@@ -95,6 +93,7 @@ def keep_claimed_descriptions(reading: Reading) -> None:
                 step.described.says_more |= step.described.is_predicate or not is_range
                 continue
             step.described.is_claimed = step.role == "claim"
+            step.doubt = step.doubt or (None if step.role == "claim" else step.described.doubt)
             step.written.steps.append(step)
         kept.append(step)
     reading.steps = kept

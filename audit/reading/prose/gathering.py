@@ -23,7 +23,7 @@ from audit.reading.prose.signs import read_signs
 from audit.reading.prose.steps import Clause, Reading, Step, Written, asides_of, steps_of
 from audit.reading.prose.worded import last_statement, read_worded
 
-_PLAINLY = str.maketrans(ascii_uppercase + "%■□", ascii_lowercase + "   ")
+_PLAINLY = str.maketrans(ascii_uppercase + "%■□", ascii_lowercase + "‰  ")
 _STARTING_MODE = {"assumption": "suppose", "definition": "define", "algorithm": "define"}
 
 
@@ -104,7 +104,8 @@ def _withhold_premises(reading: Reading) -> None:
         places += [(before, clause, None) for clause in before.unread if clause.weakens == len(before.shape)]
     for said, clause, at in places:
         for step in (step for step in reading.steps if step.role in ("hypothesis", "condition")):
-            if at in (None, step.at) and not (step.is_vouched_for or step.only_introduces):
+            is_reached = at is None or at == step.at or (step.is_joined and clause.end <= at < step.at)
+            if is_reached and not (step.is_vouched_for or step.only_introduces):
                 step.problem = (
                     f'the words "{said.quoted(clause)}" may assume less than this relation',
                     "If they do not, place `ignore` at them; if they do, `skip` it and say what holds with `assume`",

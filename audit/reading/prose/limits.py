@@ -17,7 +17,7 @@ _TRAITS = """
     equal. coincid agree match balanc fair. unbiased uncorrelated disjoint feasib admissib optimum optimal optimi
     minimiz minimis maximiz maximis stationar equilibri converge interior boundary extrem tight separable realiz realis
     noiseless homogen isotrop degenera vanish bounded. boundedness exceed covarian gram. correlat
-    origin. lipschitzness"""
+    origin. lipschitzness distribution. simplex"""
 _TREATMENTS = """
     normali rescal scaled scaling centre centri center whiten standardi clip truncat rounding sorting reorder relabel
     permut tune doubling tuning calibrat choos choice chose pick adjust shrink shrunk restrict constrain confin
@@ -29,7 +29,7 @@ _ATTITUDES = """
     slip. lineari misconce misstat myth attempt onward mistaken typo misprint flaw fallac bogus student beginner novice
     careless naive heuristic informal moral loose crudely rough approxim essentially basically effectively nearly
     practic empiric experiment numeric ignor neglect suggest seem appear. appears. apparent presum perhaps probabl likel
-    plausib generic local ultimately occasional frequent rare"""
+    plausib generic local ultimately occasional frequent rare counterexample"""
 _TUNINGS = "balanc optimum optimal optimi minimiz minimis maximiz maximis tune tuning choos choice chose pick"
 TUNING = frozenset(_TUNINGS.split())  # these only explain a value that their sentence gives
 TREATING = frozenset(_TREATMENTS.split())

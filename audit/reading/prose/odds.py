@@ -72,6 +72,8 @@ def attach_odds(step: Step, reading: Reading, governing: Sequence[Run]) -> None:
     ranged = {run.at for run in governing if run.steps}
     always = {words.start() for words in cues.ALWAYS.finditer(reading.shape)} - ranged
     is_always = any(_is_inside(at, odds, step) for at in always)
+    if not is_joint and any(at > odds.at >= 0 and reading.shape[odds.at + 1 : at].isspace() for at in always):
+        step.doubt = step.doubt or "is the probability for all rounds at once? If so, place `claim` before it"
     if (is_joint or is_always) and not step.inside:
         step.inside.append(EVERY_LETTER)
 

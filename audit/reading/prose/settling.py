@@ -15,6 +15,7 @@ from audit.reading.prose import cues
 from audit.reading.prose.conditions import attach, limit_previous
 from audit.reading.prose.definitions import IS_IT_INDEPENDENT, Definitions
 from audit.reading.prose.frames import Frame, Frames, Origin
+from audit.reading.prose.freeing import FreedNames
 from audit.reading.prose.passages import Scope
 from audit.reading.prose.roles import ASSUMING, IS_IT_ASSUMED
 from audit.reading.prose.steps import Description, Reading, Step, bare_name
@@ -63,6 +64,7 @@ class _Settler:
         }
         self._before_then = set(_before_then(readings))
         self._stretches = Stretches(frames)
+        self._freed = FreedNames()
         self._uncued: dict[Scope, list[Step]] = {}
         self._premises: dict[Scope, list[list[Step]]] = {}  # the conditions of each claim of a theorem
 
@@ -85,6 +87,7 @@ class _Settler:
             frame = self.frames.start_stretch(frame, sentence.scope, sentence.start) if frame.has_claims else frame
             frame.speaks_of_event = True
             self.frames.speaking_of_event.post(frame.context, frame)
+        self._freed.note(reading, frame)
         for step in reading.steps:
             if step.role in ("hypothesis", "definition"):
                 frame = self._enter(step, reading, frame)
@@ -99,6 +102,7 @@ class _Settler:
                 self._share_premises(step, sentence.scope, frame)
                 self._share_suppositions(step, reading, frame)
                 self._place_claim(step, frame)
+                self._freed.object_to(step, self.frame_of[step])
         self.frames.after[sentence] = frame
         self._stretches.after(reading, frame)
 

@@ -34,7 +34,9 @@ _LOOKS_BACK = regex(
     r"\W*(?:(?:note|recall) that )?(?:here|where|this|these|it|(?:in |for )?the (?:last|above|first|second))\b"
 )
 _QUOTED = 80  # characters
-_BINDS = regex(r"\\mathbb ?\{?[EP]|\\Pr|\\int|\\mathbb ?\{?1|_\{[^{}]*(?:\\in|\\ne|[:<>])")
+_BINDS = regex(r"\\mathbb ?\{?[EP1]|\\Pr|\\int|cases\}|_\{[^{}]*(?:\\in|\\ne|[:<>])|_\{[^{}]+(?:\\[lg]e|=(?! ?1 ?\}))")
+_LABEL = regex(r"\((?:\d+|[ivxIVX]+|\\ast|\\star|\*)\)")
+_IN_WORDS = regex(r"(?:\s|\\[,;: ])*\\(?:text|mbox|mathrm)\w*\{\W*\w")
 _SCRIPT = regex(r"[_^]\{[^{}]*\}")
 
 
@@ -108,6 +110,7 @@ class Description:
     is_predicate: bool = False  # "x is real", not "a real x"
     is_claimed: bool = False
     span: tuple[int, int] = (0, 0)  # of the words, with their verb
+    doubt: str | None = None  # as a hypothesis, it may be meant to say more
 
 
 @dataclass(eq=False)
@@ -338,7 +341,7 @@ def steps_of(written: Written, at: int) -> list[Step]:
 def asides_of(written: Written, at: int) -> Iterator[Step]:
     """What a formula says in passing is claimed, whatever the formula itself is for."""
     for statement in written.tree.statements if written.tree else ():
-        for link in statement.asides:
+        for link in (link for link in statement.asides if not _LABEL.fullmatch(str(link.right))):
             span = written.piece.text.locate(link.start, link.end)
             position = written.index, written.piece.text.locate(statement.start, max(statement.end, link.end)).end
             step = Step(link, link.latex, span, position, at, written, statement, cue="reason", is_aside=True)
@@ -348,6 +351,8 @@ def asides_of(written: Written, at: int) -> Iterator[Step]:
                 step.role, step.cue = "definition", "define"
             elif _BINDS.search(written.latex):
                 step.doubt = "does this hold outside the mean or the range in which it stands? If so, `claim` it"
+            elif link.qualifier or _IN_WORDS.match(written.latex, link.end):
+                step.doubt = "do the words after it limit this? If not, `claim` it"
             yield step
 
 

@@ -101,7 +101,7 @@ _WORDS = {
     nonincreasing submultiplicative""",
     # Names for a relation that need not be true.
     "condition": """assumption hypothesis hypotheses condition premise proviso constraint requirement event case goal
-    aim criterion""",
+    aim criterion possibility""",
     # These deny or limit, even where an unknown word would only inform.
     "not": """not no never nor neither none without unless except until only or either otherwise enough sufficiently
     most almost often sometimes usually typically eventually approximately roughly asymptotically probability outside
@@ -130,7 +130,8 @@ PHRASES = {
     r"|pathwise|ahead of time|in advance|beforehand|in the worst case(?=,? (?:when|if) ■)|conditionally(?= □-)",
     "not": r"(?:apart|aside) from|other than|from(?<=■ from)(?= (?:\w+ ){0,2}(?:round|time|step|iteration|index))"
     r"|(?:each|every|the first) time(?= (?:that )?■)|all but|at least one of|one of|from some|can happen|on average"
-    r"|(?<=□ )(?:\w+ ){0,2}(?:above|below)(?= □)|in expectation|up to(?! time| round| step)",
+    r"|(?<=□ )(?:\w+ ){0,2}(?:above|below)(?= □)|in expectation|up to(?! time| round| step)"
+    r"|in the limit|half[- ](?:line|plane|space)",
     "unknown": r"(?:first|last|final|initial|next|previous) (?:round|iteration|epoch|episode|time)s?|at (?:most|least)"
     r"|points? (?:in )?the same (?:way|direction)|no (?:more|less|further|larger|smaller|greater)",
     # These claim more than the relation before them.

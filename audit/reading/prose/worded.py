@@ -75,7 +75,13 @@ _MEMBER = regex(
 _NAMES = regex(
     r"(?P<left>□) (?P<how>denotes?|stands? for|(?:is |be )?defined (?:as|by|to be)|is|be)"
     r"(?: the (?:[\w-]+ )?(?P<noun>\w+))? "
-    rf"(?P<right>□){_ENDS}"
+    r"(?P<right>□)(?= *(?:[.;:]|$|,? ?(?:[■□]|(?:and|so|then|where|we|for)\b)))"  # unlike ", rounded up"
+)
+# After these the right side is not all that is meant: "exceeds x by at most 1", "is at least 1/2".
+_GOES_ON = regex(
+    r"[/‰^]|,\d{3}| (?:by (?:□|\d|at (?:most|least)|(?:no )?(?:more|less) than|a (?:\w+ )?(?:factor|margin|constant))"
+    r"|in (?:modulus|magnitude|absolute value|(?:\S+ ){0,2}norm)|over|per ?cent|half|third|quarter|hundred|thousand"
+    r"|million|squared)(?![a-z])|(?:,? (?:and )?(?:□|\d+|zero|one))+,? \(?resp"
 )
 _ON = regex(r"■,? (?:(?:holds|is valid|valid) )?(?P<cue>on) (?P<region>□|the unit interval)")
 _CONTINUES = regex(r"(?P<left>□) (?:is )?■")
@@ -325,7 +331,7 @@ class _Phrase:
         ):
             self.doubt = f'does "{self.groups["how"]}" say that the two expressions are equal?'
         is_verbless = self._lead.endswith("with ") and self.match[0].startswith("□ at ")  # "with n at least 2"
-        return is_verbless or not cues.OF_SOMETHING.search(self._lead)
+        return is_verbless or not cues.preposition_before(self.reading.shape, self.match.start())
 
     def _subjects(self) -> Iterator[tuple[Node, str]]:
         if pronoun := self.groups.get("pronoun"):
@@ -350,6 +356,8 @@ class _Phrase:
             assert self.before
             step = Step(link, link.latex, self.before.span, self.reading.sentence.start)
         step.at = self.match.start()
+        if _GOES_ON.match(self.reading.shape, self.match.end()):
+            step.problem = "the words go on to change this relation", "`skip` it, and write it as one formula"
         step.doubt = self.doubt and f"{self.doubt} If not, place `skip REASON` and `claim FORMULA` there"
         for written in self.formulas:
             written.steps.append(step)
