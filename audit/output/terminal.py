@@ -75,7 +75,10 @@ def _heading(finding: Finding, *, verbose: bool, colour: bool) -> str:
     text = plain(finding.latex)
     text = text if problem or verbose or len(text) <= _SHOWN else text[: _SHOWN - 1] + "…"
     excuse = "" if finding.fails or not problem else " [expected]" if finding.link.expected else " [in the baseline]"
-    return row(finding.span, finding.verdict, text + excuse, colour)
+    span = finding.span
+    # In an aligned chain a link starts on the row above its sign, so the slip is often on its last line.
+    extent = f" [lines {span.line}–{span.end_line}]" * (problem and span.end_line > span.line)
+    return row(span, finding.verdict, text + extent + excuse, colour)
 
 
 def _problems(audit: Audit, *, quiet: bool, verbose: bool, colour: bool) -> Iterator[str]:

@@ -204,6 +204,12 @@ def test_steps_that_fail_for_one_reason_share_its_message(project):
     assert reason.startswith("    these 2: `z` is not declared")
 
 
+def test_a_failing_link_over_several_lines_names_them_all(project):
+    chain = "\n".join([r"\begin{align}", r"x^3 &\le x", r"\\ &\le x^2", r"\end{align}"])
+    first, second, *_ = project.check(project.write("a.tex", chain, r"let x \in (0,1)")).out.splitlines()
+    assert (first, second) == (r"a.tex:2: proved: x^3 \le x", r"a.tex:2: refuted: x \le x^2 [lines 2–3]")
+
+
 def test_a_document_without_context_is_pointed_to_init(project):
     Path("my proof.md").write_text(r"Then $z^2 \ge 0$.")
     assert "proof-audit init 'my proof.md'" in project.check("my proof.md").out
