@@ -13,6 +13,11 @@ class Span:
     start: int = 0
     end: int = 0
 
+    @property
+    def line_range(self) -> str:
+        """As a reader cites it: "7", or "7–9"."""
+        return f"{self.line}–{self.end_line}" if self.end_line > self.line else str(self.line)
+
     def __str__(self) -> str:
         return f"{self.file}:{self.line}"
 

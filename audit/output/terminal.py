@@ -77,7 +77,7 @@ def _heading(finding: Finding, *, verbose: bool, colour: bool) -> str:
     excuse = "" if finding.fails or not problem else " [expected]" if finding.link.expected else " [in the baseline]"
     span = finding.span
     # In an aligned chain a link starts on the row above its sign, so the slip is often on its last line.
-    extent = f" [lines {span.line}–{span.end_line}]" * (problem and span.end_line > span.line)
+    extent = f" [lines {span.line_range}]" * (problem and span.end_line > span.line)
     return row(span, finding.verdict, text + extent + excuse, colour)
 
 

@@ -216,7 +216,7 @@ def labels(audit: Audit) -> dict[str, str]:
     for finding in audit.findings:
         span = finding.span
         file = "" if span.file == audit.path else f"{Path(span.file).name}:"
-        places[f"{file}{span.line}" + f"–{span.end_line}" * (span.end_line > span.line)].append(finding.id)
+        places[file + span.line_range].append(finding.id)
     return {
         name: place + _letter(index) * (len(names) > 1)
         for place, names in places.items()
